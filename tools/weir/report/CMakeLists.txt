@@ -1,0 +1,1 @@
+weir_add_library(weir_report SOURCES report.cc PUBLIC absl::status)

@@ -1,0 +1,20 @@
+// Draws saved results as one self-contained page.
+//
+// Inputs are recognised by their content: Google Benchmark files (weir's own results.json
+// included), sweep results and history files, in any mix. `weir run`, `weir sweep` and
+// `weir history` pass the file that they have just saved, so their page is the one that
+// `weir report` draws from it later.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace weir::tool::report {
+
+// Writes `out` atomically. Its extension picks the format: .md, .csv, and otherwise HTML.
+absl::Status write_report(const std::vector<std::filesystem::path>& inputs,
+                          const std::filesystem::path& out);
+
+}  // namespace weir::tool::report
