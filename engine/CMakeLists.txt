@@ -5,3 +5,7 @@ target_include_directories(weir_queue INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(weir_queue INTERFACE cxx_std_20)
 target_link_libraries(weir_queue INTERFACE Threads::Threads)
+
+if(WEIR_BUILD_BROKER OR WEIR_BUILD_TOOLS)
+  add_subdirectory(src/broker)
+endif()
