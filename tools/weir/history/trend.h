@@ -1,0 +1,49 @@
+// How recorded benchmarks moved over time, as a plain value for rendering.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace weir::tool::history {
+
+// One commit on one kind of host. A commit recorded several times shows the median.
+struct Point {
+  std::string commit{};
+  std::string date{};  // As the result file gave it; may be empty.
+  double value = 0;    // Finite. Times are in nanoseconds.
+};
+
+enum class ShiftKind : std::uint8_t {
+  kStep,   // The level changed between points `from` and `to`, which are neighbours.
+  kDrift,  // It moved gradually from point `from` to point `to`.
+};
+
+struct Shift {
+  ShiftKind kind = ShiftKind::kStep;
+  std::size_t from = 0;
+  std::size_t to = 0;
+  double before = 0;  // The level up to `from`.
+  double after = 0;   // The level from `to` on.
+  double change = 0;  // (after - before) / before.
+  bool worse = false;
+};
+
+// One metric of one benchmark on one kind of host.
+struct Trend {
+  std::string host{};
+  std::string name{};
+  std::string metric{};
+  bool higher_is_better = false;
+  std::vector<Point> points{};  // Oldest first; never empty.
+  std::vector<Shift> shifts{};  // Oldest first.
+};
+
+struct Trends {
+  std::string source{};
+  std::vector<Trend> trends{};  // By host, then in order of first appearance.
+  std::vector<std::string> warnings{};
+};
+
+}  // namespace weir::tool::history

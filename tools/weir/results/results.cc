@@ -1,0 +1,40 @@
+#include "tools/weir/results/results.h"
+
+#include <algorithm>
+
+#include "bench/stats/summary.h"
+
+namespace weir::tool::results {
+namespace {
+
+template <class Named>
+const Named* find_named(const std::vector<Named>& items, std::string_view name) {
+  const auto found =
+      std::find_if(items.begin(), items.end(), [&](const Named& item) { return item.name == name; });
+  return found == items.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::string_view Context::field(std::string_view key) const {
+  const auto found = fields.find(key);
+  return found == fields.end() ? std::string_view() : found->second;
+}
+
+std::optional<double> Metric::typical() const {
+  if (!samples.empty()) return bench::stats::median(samples);
+  return median ? median : mean;
+}
+
+const Metric* Benchmark::find(std::string_view metric) const { return find_named(metrics, metric); }
+
+std::optional<double> Benchmark::typical(std::string_view metric) const {
+  const Metric* found = find(metric);
+  return found != nullptr ? found->typical() : std::nullopt;
+}
+
+bool Benchmark::contended() const { return threads > 1 || typical("workers").value_or(1) > 1; }
+
+const Benchmark* Results::find(std::string_view name) const { return find_named(benchmarks, name); }
+
+}  // namespace weir::tool::results
