@@ -18,6 +18,7 @@ struct Host {
   std::uint64_t cpus = 0;
   std::string compiler{};
   std::string commit{};
+  bool emulated = false;  // Then no time measured on the real clock is the hardware's.
 };
 
 struct WorkloadSummary {
