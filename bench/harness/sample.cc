@@ -1,0 +1,59 @@
+#include "bench/harness/sample.h"
+
+#include <utility>
+
+#include "bench/harness/team.h"
+
+namespace weir::bench {
+
+Sample time_loop(std::chrono::nanoseconds duration,
+                 const std::function<std::uint64_t(std::uint64_t)>& body) {
+  constexpr std::uint64_t kLargestBlock = std::uint64_t{1} << 20;
+  const Ticks long_enough = to_ticks(std::chrono::microseconds(50));
+  const Placement placement = Topology::host().place(1);
+  Sample sample{.label = describe(placement)};
+  run_team(placement, duration, [&](std::size_t, const Window& window) {
+    std::uint64_t block = 1;
+    Ticks now = fenced_ticks();
+    const auto run_block = [&] {
+      const std::uint64_t completed = body(block);
+      const Ticks before = std::exchange(now, fenced_ticks());
+      if (now - before < long_enough && block < kLargestBlock) block *= 2;
+      return completed;
+    };
+    while (now < window.begin) run_block();
+    const Ticks start = now;
+    do {
+      sample.operations += run_block();
+    } while (now < window.end);
+    sample.seconds = to_seconds(now - start);
+  });
+  return sample;
+}
+
+Sample time_bursts(std::chrono::nanoseconds duration, const std::function<void()>& prepare,
+                   const std::function<std::uint64_t()>& burst) {
+  const Placement placement = Topology::host().place(1);
+  Sample sample{.label = describe(placement)};
+  run_team(placement, duration, [&](std::size_t, const Window& window) {
+    for (Ticks end = 0; end < window.end;) {
+      prepare();
+      const Ticks start = fenced_ticks();
+      const std::uint64_t completed = burst();
+      end = fenced_ticks();
+      if (end < window.begin) continue;
+      sample.operations += completed;
+      sample.seconds += to_seconds(end - start);
+    }
+  });
+  return sample;
+}
+
+void add_latency(const Histogram& latency, Sample& sample) {
+  sample.counters["p50_ns"] = to_nanoseconds(latency.quantile(0.5));
+  sample.counters["p99_ns"] = to_nanoseconds(latency.quantile(0.99));
+  sample.counters["p999_ns"] = to_nanoseconds(latency.quantile(0.999));
+  sample.counters["latency_samples"] = static_cast<double>(latency.count());
+}
+
+}  // namespace weir::bench

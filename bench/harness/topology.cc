@@ -1,0 +1,190 @@
+#include "bench/harness/topology.h"
+
+#include <hwloc.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <set>
+#include <thread>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace weir::bench {
+namespace {
+
+using Machine = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+Bitmap empty_bitmap() { return {hwloc_bitmap_alloc(), hwloc_bitmap_free}; }
+
+Machine unloaded_machine() {
+  hwloc_topology_t machine = nullptr;
+  if (hwloc_topology_init(&machine) != 0) machine = nullptr;
+  return {machine, hwloc_topology_destroy};
+}
+
+Machine load_this_machine() {
+  Machine machine = unloaded_machine();
+  if (machine == nullptr || hwloc_topology_load(machine.get()) != 0) {
+    return {nullptr, hwloc_topology_destroy};
+  }
+  const Bitmap allowed = empty_bitmap();
+  if (hwloc_get_cpubind(machine.get(), allowed.get(), HWLOC_CPUBIND_PROCESS) == 0) {
+    hwloc_topology_restrict(machine.get(), allowed.get(), 0);
+  }
+  return machine;
+}
+
+// Null if hwloc cannot read this machine.
+hwloc_topology_t this_machine() {
+  static const Machine kMachine = load_this_machine();
+  return kMachine.get();
+}
+
+Cpu read_cpu(hwloc_topology_t machine, hwloc_obj_t unit) {
+  Cpu cpu{.id = unit->os_index, .core = unit->logical_index};
+  // Going outwards, the last cache seen is the last level. Without one, the package stands in.
+  hwloc_obj_t last_level = nullptr;
+  for (hwloc_obj_t part = unit->parent; part != nullptr; part = part->parent) {
+    if (part->type == HWLOC_OBJ_CORE) cpu.core = part->logical_index;
+    if (part->type == HWLOC_OBJ_PACKAGE) cpu.package = part->logical_index;
+    if (hwloc_obj_type_is_dcache(part->type) != 0) last_level = part;
+  }
+  cpu.cache = last_level == nullptr ? cpu.package
+                                    : static_cast<unsigned>(hwloc_bitmap_first(last_level->cpuset));
+  // hwloc ranks kinds from the least powerful upwards, or leaves them unranked.
+  const int kind = hwloc_cpukinds_get_by_cpuset(machine, unit->cpuset, 0);
+  int rank = -1;
+  if (kind >= 0) {
+    hwloc_cpukinds_get_info(machine, static_cast<unsigned>(kind), nullptr, &rank, nullptr, nullptr,
+                            0);
+  }
+  if (rank >= 0) cpu.kind = static_cast<unsigned>(hwloc_cpukinds_get_nr(machine, 0) - 1 - rank);
+  return cpu;
+}
+
+std::size_t count_distinct(const std::vector<Cpu>& cpus, unsigned Cpu::*part) {
+  std::set<unsigned> seen;
+  for (const Cpu& cpu : cpus) seen.insert(cpu.*part);
+  return seen.size();
+}
+
+std::string relation_of(const Cpu& a, const Cpu& b) {
+  if (a.core == b.core) return "smt";
+  if (a.kind != b.kind) return "big-little";
+  if (a.package != b.package) return "cross-socket";
+  if (a.kind != 0) return "little";
+  return a.cache == b.cache ? "shared-cache" : "cross-cache";
+}
+
+bool bind_thread(const std::vector<unsigned>& cpus) {
+  const Bitmap set = empty_bitmap();
+  for (const unsigned cpu : cpus) hwloc_bitmap_set(set.get(), cpu);
+  return hwloc_set_cpubind(this_machine(), set.get(), HWLOC_CPUBIND_THREAD) == 0;
+}
+
+}  // namespace
+
+Topology::Topology(std::vector<Cpu> cpus) : cpus_(std::move(cpus)) {
+  std::map<unsigned, unsigned> seen_on_core;
+  std::map<unsigned, unsigned> sibling_rank;
+  for (const Cpu& cpu : cpus_) sibling_rank[cpu.id] = seen_on_core[cpu.core]++;
+  const auto order = [&](const Cpu& cpu) {
+    return std::tuple(sibling_rank[cpu.id], cpu.kind, cpu.package, cpu.cache, cpu.core);
+  };
+  std::sort(cpus_.begin(), cpus_.end(),
+            [&](const Cpu& a, const Cpu& b) { return order(a) < order(b); });
+}
+
+const Topology& Topology::host() {
+  static const Topology kHost = [] {
+    if (this_machine() != nullptr) return from_hwloc(this_machine());
+    std::vector<Cpu> cpus(std::max(1U, std::thread::hardware_concurrency()));
+    for (unsigned i = 0; i < cpus.size(); ++i) cpus[i] = {.id = i, .core = i};
+    return Topology(std::move(cpus));
+  }();
+  return kHost;
+}
+
+absl::StatusOr<Topology> Topology::synthetic(const std::string& description) {
+  const Machine machine = unloaded_machine();
+  if (machine == nullptr || hwloc_topology_set_synthetic(machine.get(), description.c_str()) != 0 ||
+      hwloc_topology_load(machine.get()) != 0) {
+    return absl::InvalidArgumentError(absl::StrCat("not an hwloc topology: ", description));
+  }
+  return from_hwloc(machine.get());
+}
+
+Topology Topology::from_hwloc(hwloc_topology* machine) {
+  std::vector<Cpu> cpus;
+  hwloc_obj_t unit = nullptr;
+  while ((unit = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, unit)) != nullptr) {
+    cpus.push_back(read_cpu(machine, unit));
+  }
+  return Topology(std::move(cpus));
+}
+
+Placement Topology::place(std::size_t threads) const {
+  Placement placement{.name = "default", .cpus = {}, .oversubscribed = threads > cpus_.size()};
+  for (std::size_t i = 0; i < threads; ++i) placement.cpus.push_back(cpus_[i % cpus_.size()].id);
+  return placement;
+}
+
+std::vector<Placement> Topology::pairs() const {
+  std::vector<Placement> found;
+  std::set<std::string> relations;
+  for (std::size_t i = 0; i < cpus_.size(); ++i) {
+    for (std::size_t j = i + 1; j < cpus_.size(); ++j) {
+      std::string relation = relation_of(cpus_[i], cpus_[j]);
+      if (!relations.insert(relation).second) continue;
+      found.push_back({.name = std::move(relation), .cpus = {cpus_[i].id, cpus_[j].id}});
+    }
+  }
+  return found;
+}
+
+std::vector<std::size_t> Topology::thread_counts() const {
+  std::set<std::size_t> counts{count_distinct(cpus_, &Cpu::core), cpus_.size()};
+  for (std::size_t count = 1; count < cpus_.size(); count *= 2) counts.insert(count);
+  return {counts.begin(), counts.end()};
+}
+
+std::string Topology::describe() const {
+  const auto counted = [this](unsigned Cpu::*part, const char* noun) {
+    const std::size_t count = count_distinct(cpus_, part);
+    return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+  };
+  const std::size_t kinds = count_distinct(cpus_, &Cpu::kind);
+  return absl::StrCat(counted(&Cpu::package, "package"), ", ",
+                      counted(&Cpu::cache, "last-level cache"), ", ", counted(&Cpu::core, "core"),
+                      kinds > 1 ? absl::StrCat(" of ", kinds, " kinds") : "", ", ",
+                      counted(&Cpu::id, "CPU"));
+}
+
+std::string describe(const Placement& placement) {
+  return absl::StrCat(placement.cpus.size() == 1 ? "CPU " : "CPUs ",
+                      absl::StrJoin(placement.cpus, ","),
+                      placement.oversubscribed ? ", oversubscribed" : "");
+}
+
+ScopedPin::ScopedPin(unsigned cpu) {
+  // With a made-up machine in its environment, hwloc binds nothing and reports success.
+  if (this_machine() == nullptr || hwloc_topology_is_thissystem(this_machine()) == 0) return;
+  const Bitmap previous = empty_bitmap();
+  if (hwloc_get_cpubind(this_machine(), previous.get(), HWLOC_CPUBIND_THREAD) != 0) return;
+  for (int id = hwloc_bitmap_first(previous.get()); id >= 0;
+       id = hwloc_bitmap_next(previous.get(), id)) {
+    previous_.push_back(static_cast<unsigned>(id));
+  }
+  pinned_ = bind_thread({cpu});
+}
+
+ScopedPin::~ScopedPin() {
+  if (pinned_) bind_thread(previous_);
+}
+
+}  // namespace weir::bench
