@@ -6,6 +6,8 @@ target_include_directories(weir_queue INTERFACE
 target_compile_features(weir_queue INTERFACE cxx_std_20)
 target_link_libraries(weir_queue INTERFACE Threads::Threads)
 
+add_subdirectory(src/spill)
+
 if(WEIR_BUILD_BROKER OR WEIR_BUILD_TOOLS)
   add_subdirectory(src/broker)
 endif()

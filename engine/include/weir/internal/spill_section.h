@@ -1,0 +1,85 @@
+// The lock around a spilling queue's disk part, and what must happen each time it is let go.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <new>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "weir/internal/spill_log.h"
+#include "weir/results.h"
+#include "weir/spill_disk.h"
+
+namespace weir::internal {
+
+template <class T>
+class GuardedLog {
+ public:
+  // Holds the lock. Users' callbacks may call the queue, so they run only once it has ended.
+  class Section {
+   public:
+    explicit Section(GuardedLog& guarded) : guarded_(guarded) { guarded.enter(); }
+    Section(const Section&) = delete;
+    Section& operator=(const Section&) = delete;
+    ~Section() { guarded_.leave(); }
+
+    [[nodiscard]] SpillLog& log() const noexcept { return guarded_.log_; }
+
+   private:
+    GuardedLog& guarded_;
+  };
+
+  GuardedLog(DiskBuffer& disk, Sink<T> sink) : disk_(disk), sink_(std::move(sink)), log_(disk) {}
+
+  // Odd while the log holds messages. It changes only under the lock, after the log has.
+  [[nodiscard]] std::uint64_t epoch() const noexcept { return epoch_; }
+
+  [[nodiscard]] bool has_sink() const noexcept { return static_cast<bool>(sink_); }
+
+  // Gives an expired message to the sink, or keeps it until this thread's section ends.
+  void expire(T&& message) noexcept {
+    if (!sink_) return;
+    // Relaxed: a thread can find its own id here only if it wrote it.
+    if (holder_.load(std::memory_order_relaxed) == std::this_thread::get_id()) {
+      try {
+        deferred_.push_back(std::move(message));
+        return;
+      } catch (const std::bad_alloc&) {
+        // Better to call the sink under the lock than to lose the message.
+      }
+    }
+    sink_(std::move(message), DropReason::kExpired);  // NOLINT(bugprone-use-after-move)
+  }
+
+ private:
+  void enter() {
+    mutex_.lock();
+    holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);  // See expire().
+  }
+
+  void leave() noexcept {
+    if ((epoch_ % 2 == 0) != log_.empty()) ++epoch_;
+    const SpillTally lost = log_.take_unreported();
+    std::vector<T> expired = std::exchange(deferred_, {});
+    holder_.store({}, std::memory_order_relaxed);  // See expire().
+    mutex_.unlock();
+
+    for (T& message : expired) sink_(std::move(message), DropReason::kExpired);
+    if (lost.count > 0 && disk_.options().on_corruption) {
+      disk_.options().on_corruption({lost.count, lost.bytes});
+    }
+  }
+
+  std::atomic<std::uint64_t> epoch_{0};
+  const DiskBuffer& disk_;
+  const Sink<T> sink_;
+  std::mutex mutex_;
+  std::atomic<std::thread::id> holder_{};
+  std::vector<T> deferred_;
+  SpillLog log_;
+};
+
+}  // namespace weir::internal

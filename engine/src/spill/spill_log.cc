@@ -1,0 +1,155 @@
+#include "weir/internal/spill_log.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <limits>
+
+#include "engine/src/spill/crc32c.h"
+#include "engine/src/spill/disk_space.h"
+#include "engine/src/spill/disk_stream.h"
+
+namespace weir::internal {
+
+// Comes before each payload. No other process reads it, so it needs no version or byte order.
+struct SpillLog::Header {
+  std::uint32_t header_crc;
+  std::uint32_t payload_crc;
+  std::uint32_t payload_size;
+  // What the log had appended before it. After damage, these tell how much was skipped.
+  std::uint32_t count_before;
+  std::uint64_t bytes_before;
+  std::uint64_t bytes;
+  Duration::rep deadline;
+};
+
+namespace {
+
+constexpr Duration::rep kNoDeadline = Duration::max().count();
+constexpr std::uint64_t kLargestPayload = std::numeric_limits<std::uint32_t>::max();
+
+}  // namespace
+
+SpillLog::SpillLog(DiskBuffer& disk) : space_(*disk.space_) {}
+
+SpillLog::~SpillLog() = default;
+
+// Covers the stream and the position too, so that an intact record from the wrong place fails:
+// one that a lost write left behind, or one inside another's payload.
+std::uint32_t SpillLog::checksum(const Header& header, std::uint64_t position) const noexcept {
+  struct Covered {
+    Header header;
+    std::uint64_t salt;
+    std::uint64_t position;
+  } covered{header, salt_, position};
+  covered.header.header_crc = 0;
+  const auto bytes = std::bit_cast<std::array<char, sizeof covered>>(covered);
+  return crc32c({bytes.data(), bytes.size()});
+}
+
+SpillWriter& SpillLog::draft() {
+  static_assert(sizeof(Header) == kSpillHeaderBytes);
+  if (!stream_) {
+    stream_ = std::make_unique<DiskStream>(space_);
+    salt_ = space_.new_salt();
+  }
+  stream_->abandon();
+  const Header placeholder{};
+  stream_->write(&placeholder, sizeof placeholder);
+  return *stream_;
+}
+
+PushStatus SpillLog::commit(const MessageInfo& info) {
+  const std::span<char> record = stream_->draft();
+  const std::string_view payload(record.data() + sizeof(Header), record.size() - sizeof(Header));
+  PushStatus status = PushStatus::kDiskLimit;
+  if (record.size() > space_.max_bytes() || payload.size() > kLargestPayload) {
+    status = PushStatus::kTooLarge;
+  } else if (stream_->reserve_draft()) {
+    Header header{
+        .header_crc = 0,
+        .payload_crc = crc32c(payload),
+        .payload_size = static_cast<std::uint32_t>(payload.size()),
+        .count_before = static_cast<std::uint32_t>(appended_.count),
+        .bytes_before = appended_.bytes,
+        .bytes = info.bytes,
+        .deadline = info.deadline ? info.deadline->time_since_epoch().count() : kNoDeadline};
+    header.header_crc = checksum(header, stream_->write_position());
+    std::memcpy(record.data(), &header, sizeof header);
+    status = stream_->commit_reserved();
+  }
+  if (status == PushStatus::kAccepted) {
+    appended_ += {1, info.bytes};
+  } else {
+    abandon();
+  }
+  return status;
+}
+
+void SpillLog::abandon() noexcept {
+  if (empty()) stream_.reset();
+  if (stream_) stream_->abandon();
+}
+
+// Moves to the next intact header, which is the very next byte unless there is damage.
+std::optional<SpillLog::Header> SpillLog::read_header() {
+  for (; stream_->size() >= sizeof(Header); stream_->skip(1)) {
+    Header header{};
+    std::memcpy(&header, stream_->peek(sizeof header).data(), sizeof header);
+    const std::uint32_t missed = header.count_before - static_cast<std::uint32_t>(removed_.count);
+    if (missed < held().count && header.payload_size <= stream_->size() - sizeof header &&
+        header.header_crc == checksum(header, stream_->read_position())) {
+      if (missed > 0) lose({missed, header.bytes_before - removed_.bytes});
+      return header;
+    }
+  }
+  lose(held());
+  return std::nullopt;
+}
+
+const SpillRecord* SpillLog::front() {
+  if (front_) return &*front_;
+  for (abandon(); !empty(); abandon()) {
+    const std::optional<Header> header = read_header();
+    if (!header) continue;
+    const std::string_view payload =
+        stream_->peek(sizeof(Header) + header->payload_size).substr(sizeof(Header));
+    front_ = SpillRecord{{.bytes = header->bytes}, payload};
+    if (header->deadline != kNoDeadline) {
+      front_->info.deadline = TimePoint(Duration(header->deadline));
+    }
+    if (crc32c(payload) == header->payload_crc) return &*front_;
+    pop_as_corrupt();
+  }
+  return nullptr;
+}
+
+void SpillLog::pop() noexcept {
+  removed_ += {1, front_->info.bytes};
+  stream_->skip(sizeof(Header) + front_->payload.size());
+  front_.reset();
+  if (empty()) stream_.reset();
+}
+
+void SpillLog::pop_as_corrupt() noexcept {
+  count_corrupt({1, front_->info.bytes});
+  pop();
+}
+
+void SpillLog::lose(SpillTally lost) noexcept {
+  count_corrupt(lost);
+  removed_ += lost;
+}
+
+void SpillLog::count_corrupt(SpillTally lost) noexcept {
+  corrupt_ += lost;
+  unreported_ += lost;
+  space_.count_corrupt(lost.count);
+}
+
+std::size_t SpillLog::memory_bytes() const noexcept {
+  return stream_ ? stream_->memory_bytes() : 0;
+}
+
+}  // namespace weir::internal
