@@ -3,8 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
+#include "tools/weir/io/strings.h"
 
 namespace weir::tool::results {
 namespace {
@@ -21,7 +20,7 @@ std::string describe_cache(const Cache& cache) {
     size /= kKibi;
     unit = larger;
   }
-  return absl::StrCat("L", cache.level, use, " ", size, unit);
+  return io::cat("L", cache.level, use, " ", size, unit);
 }
 
 // The parts of a kind, each empty if the file does not give it.
@@ -30,8 +29,8 @@ std::array<std::string, 4> traits_of(const Context& context) {
   caches.reserve(context.caches.size());
   for (const Cache& cache : context.caches) caches.push_back(describe_cache(cache));
   return {std::string(context.field("cpu_model")), std::string(context.field("architecture")),
-          context.num_cpus > 0 ? absl::StrCat(context.num_cpus, " CPUs") : "",
-          absl::StrJoin(caches, " ")};
+          context.num_cpus > 0 ? io::cat(context.num_cpus, " CPUs") : "",
+          io::join(caches, " ")};
 }
 
 }  // namespace
@@ -39,7 +38,7 @@ std::array<std::string, 4> traits_of(const Context& context) {
 std::string host_kind(const Context& context) {
   std::string kind;
   for (const std::string& trait : traits_of(context)) {
-    if (!trait.empty()) absl::StrAppend(&kind, kind.empty() ? "" : ", ", trait);
+    if (!trait.empty()) kind += io::cat(kind.empty() ? "" : ", ", trait);
   }
   return kind.empty() ? "unknown host" : kind;
 }
@@ -49,7 +48,7 @@ std::optional<std::string> host_difference(const Context& a, const Context& b) {
   const auto second = traits_of(b);
   for (std::size_t i = 0; i < first.size(); ++i) {
     if (!first[i].empty() && !second[i].empty() && first[i] != second[i]) {
-      return absl::StrCat(first[i], " against ", second[i]);
+      return io::cat(first[i], " against ", second[i]);
     }
   }
   return std::nullopt;

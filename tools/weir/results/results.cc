@@ -26,10 +26,17 @@ std::optional<double> Metric::typical() const {
   return median ? median : mean;
 }
 
-const Metric* Benchmark::find(std::string_view metric) const { return find_named(metrics, metric); }
+const Metric* Benchmark::find(std::string_view called) const { return find_named(metrics, called); }
 
-std::optional<double> Benchmark::typical(std::string_view metric) const {
-  const Metric* found = find(metric);
+Metric& Benchmark::metric(std::string_view called) {
+  for (Metric& known : metrics) {
+    if (known.name == called) return known;
+  }
+  return metrics.emplace_back(Metric{.name = std::string(called)});
+}
+
+std::optional<double> Benchmark::typical(std::string_view called) const {
+  const Metric* found = find(called);
   return found != nullptr ? found->typical() : std::nullopt;
 }
 

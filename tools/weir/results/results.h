@@ -58,8 +58,9 @@ struct Benchmark {
   double iterations = 0;  // Of the last repetition.
   std::vector<Metric> metrics{};
 
-  const Metric* find(std::string_view metric) const;
-  std::optional<double> typical(std::string_view metric) const;
+  const Metric* find(std::string_view called) const;
+  Metric& metric(std::string_view called);  // Adds it if it is new.
+  std::optional<double> typical(std::string_view called) const;
   // Whether it ran several threads, the library's or, by its counters, its own.
   bool contended() const;
 };
