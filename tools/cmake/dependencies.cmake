@@ -12,6 +12,9 @@ if(WEIR_BUILD_TOOLS)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
   find_package(yaml-cpp REQUIRED)
+  if(NOT TARGET yaml-cpp::yaml-cpp)  # Before 0.8.
+    add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+  endif()
   pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 endif()
 

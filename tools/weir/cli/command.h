@@ -43,6 +43,23 @@ struct OptionSpec {
   std::string group;
   std::vector<std::string> choices;
   bool required = false;
+
+  bool positional() const { return !names.starts_with('-'); }
+};
+
+class Command;
+
+// What a Command was told, for the parser and for --help.
+struct CommandSpec {
+  std::string name;
+  std::string summary;
+  std::string details;
+  std::list<OptionSpec> options;
+  std::vector<std::string>* passed_through = nullptr;
+  std::string pass_through_help;
+  std::vector<std::pair<std::string, std::string>> examples;
+  std::vector<Command> subcommands;
+  std::function<absl::StatusOr<Exit>()> action;
 };
 
 // Refines the option just added.
@@ -114,25 +131,18 @@ class Command {
   // An error is printed as "weir: error: ..." and sets the exit code by exit_for.
   void action(Action run);
 
- private:
-  friend class Parser;
+  const CommandSpec& spec() const { return spec_; }
 
+ private:
   Option add(std::string names, OptionSpec::Arity arity,
              std::function<absl::Status(std::string_view, bool)> store, std::string help);
 
-  std::string name_;
-  std::string summary_;
-  std::string details_;
-  std::list<OptionSpec> options_;
-  std::vector<std::string>* passed_through_ = nullptr;
-  std::string pass_through_help_;
-  std::vector<std::pair<std::string, std::string>> examples_;
-  std::vector<Command> subcommands_;
-  Action action_;
+  CommandSpec spec_;
 };
 
 // Parses `arguments`, which leave out the program's name, runs the chosen action, and returns the
-// process's exit code.
+// process's exit code. With $WEIR_PARSE_ONLY set it only parses, which is how the manual's slow
+// examples are tested.
 int run_program(const Command& program, const std::vector<std::string>& arguments);
 
 // As in "0.1.0".

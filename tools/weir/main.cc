@@ -1,0 +1,37 @@
+// The weir command: a list of its subcommands.
+#include "tools/weir/cli/command.h"
+
+// run
+
+// sweep
+
+// report
+
+// compare, gate, history
+
+// explain, replay
+
+int main(int argc, char** argv) {
+  using namespace weir::tool;  // NOLINT(google-build-using-namespace)
+  cli::Command program("weir",
+                       "What happens when a queue is full, and what it costs on this machine");
+  // run
+
+  // sweep
+
+  // report
+
+  // compare, gate, history
+
+  // explain, replay
+
+  program.details(
+      "Results go to standard output; progress and errors go to standard error.\n"
+      "Exit codes: 0 done; 1 a regression, a missed budget or an unmet expectation; 2 bad usage or "
+      "input; 3 a benchmark failed or nothing could be compared; 4 inconclusive, with --strict; "
+      "130 interrupted.");
+  program.example("weir run", "Benchmark the queue beside its peers");
+  program.example("weir sweep", "See what each overflow strategy loses under overload");
+  program.example("weir gate --help", "Show a command's options");
+  return cli::run_program(program, {argv + 1, argv + argc});
+}
