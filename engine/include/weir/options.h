@@ -42,8 +42,8 @@ struct Options {
   MemoryPool* pool = nullptr;
   bool pool_counts_bytes = true;
 
-  // Promises that at most one thread at a time is on that side of the queue. close(),
-  // set_limits() and shrink() belong to the producer's side; expire() to the consumer's.
+  // Promises that at most one thread at a time pushes, or pops. A sink that pushes is a producer.
+  // Any thread may make the other calls.
   bool single_producer = false;
   bool single_consumer = false;
 };

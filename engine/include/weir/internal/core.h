@@ -1,0 +1,160 @@
+// The state of one queue, and the way into a call. Outflow, Inflow and Upkeep work on it.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <new>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+#include "weir/clock.h"
+#include "weir/internal/callers.h"
+#include "weir/internal/chain.h"
+#include "weir/internal/event_count.h"
+#include "weir/internal/pool_charges.h"
+#include "weir/internal/rules.h"
+#include "weir/internal/sync.h"
+#include "weir/internal/waiting_line.h"
+#include "weir/options.h"
+#include "weir/results.h"
+
+namespace weir::internal {
+
+// The deadline of a message that has none, and of a wait without one.
+inline constexpr TimePoint kNever = TimePoint::max();
+
+inline TimePoint saturating_add(TimePoint time, Duration by) noexcept {
+  Duration::rep ticks = 0;
+  if (!__builtin_add_overflow(time.time_since_epoch().count(), by.count(), &ticks)) {
+    return TimePoint(Duration(ticks));
+  }
+  return by > Duration::zero() ? TimePoint::max() : TimePoint::min();
+}
+
+template <class T, class Sync>
+struct Core {
+  using Record = Caller<Sync>;
+
+  Core(const Options& options, Sink<T> sink_to_use, EventCount<Sync>* shared_arrivals)
+      : Core(options, Rules::from({options.max_count, options.max_bytes, options.overflow}),
+             std::move(sink_to_use), shared_arrivals) {}
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+
+  ~Core() {
+    const Stop head = chain.head();
+    Stop last = head;
+    while (!last.link.is_end()) {
+      chain.read(last.link.next(), last);
+      chain.store().node(last.place.node()).clear();
+    }
+    PoolCharges::Memo account = nullptr;
+    pool.credit(account, head.load_up_to(last.place.position(), last.total));
+  }
+
+  // Runs `act` with a record for this call.
+  template <class Act>
+  [[gnu::always_inline]] auto call(Act act) {
+    if (Record* const record = callers.free_record()) [[likely]] {
+      const typename Callers<Sync>::Call in_progress(*record);
+      return act(*record);
+    }
+    return call_as_guest(act);
+  }
+
+  // The same for a call that uses the record's cursor, which shrink() may be taking away.
+  template <class Act>
+  [[gnu::always_inline]] auto call_with_cursor(Act act) {
+    if (Record* const record = callers.free_record()) [[likely]] {
+      const typename Callers<Sync>::Call in_progress(*record);
+      // [cursors-kept] acquire; pairs with [cursors-given-back].
+      if (!taking_cursors.load(kAcquire)) [[likely]] {
+        return act(*record);
+      }
+    }
+    return call_as_guest(act);
+  }
+
+  void return_block(Cursor& cursor) noexcept {
+    if (cursor.owns_block()) chain.store().return_block(cursor, chain.tail().position());
+  }
+
+  [[nodiscard]] TimePoint now() const noexcept {
+    return clock != nullptr ? clock->now() : Sync::steady_now();
+  }
+
+  [[nodiscard]] TimePoint deadline_for(const Expiry& expiry) const noexcept {
+    const Duration shortest = std::min(ttl, expiry.ttl.value_or(Duration::max()));
+    const TimePoint stated = expiry.deadline.value_or(kNever);
+    return shortest == Duration::max() ? stated : std::min(stated, saturating_add(now(), shortest));
+  }
+
+  // Relaxed: [link-swap] publishes it, and a stale value is found out by a failed swap.
+  [[nodiscard]] TimePoint deadline_of(NodeRef node) const noexcept {
+    if (!chain.store().header(node).has_deadline()) return kNever;
+    return TimePoint(Duration(chain.store().deadline(node).load(kRelaxed)));
+  }
+
+  // Producers move the head too once they evict or expire, so a sole consumer must share it.
+  void share_head_for_good() noexcept {
+    // [head-shared] release and acquire; a thread that sees the flag may swap the head at once.
+    if (head_is_shared.load(kAcquire)) return;
+    chain.head_writer().share();
+    head_is_shared.store(true, kRelease);
+  }
+
+  Chain<T, Sync> chain;
+
+  // Read by every call, and seldom written.
+  alignas(kIsolationBytes) RuleBook<Sync> rules;
+  const PoolCharges pool;
+  const Sink<T> sink;
+  const Clock* const clock;
+  const Duration ttl;
+  EventCount<Sync> own_arrivals;
+  EventCount<Sync> room;
+  EventCount<Sync>& arrivals;
+  Atomic<Sync, bool> has_deadlines{false};
+  Atomic<Sync, bool> head_is_shared{false};
+  Atomic<Sync, bool> taking_cursors{false};
+  WaitingLine<Sync> line;
+  Callers<Sync> callers;
+
+  // No push or pop takes either.
+  typename Sync::Mutex rules_mutex;
+  typename Sync::Mutex shrink_mutex;
+
+ private:
+  Core(const Options& options, const Rules& first_rules, Sink<T> sink_to_use,
+       EventCount<Sync>* shared_arrivals)
+      : chain(options.single_producer,
+              options.single_consumer && !options.ttl && options.overflow != Overflow::kDropOldest),
+        rules(first_rules),
+        pool(options),
+        sink(std::move(sink_to_use)),
+        clock(options.clock),
+        ttl(options.ttl.value_or(Duration::max())),
+        arrivals(shared_arrivals != nullptr ? *shared_arrivals : own_arrivals) {
+    if (ttl < Duration::zero()) throw std::invalid_argument("weir: ttl is negative");
+    Rules::checked("reserve", options.reserve);
+    if (!chain.store().reserve(options.reserve)) throw std::bad_alloc();
+  }
+
+  template <class Act>
+  [[gnu::noinline]] auto call_as_guest(Act act) {
+    struct Guest {
+      ~Guest() {
+        core.return_block(record.cursor);
+        core.callers.absorb(record);
+      }
+      Core& core;
+      Record record{};
+    };
+    const typename Callers<Sync>::Visit visit(callers);
+    Guest guest{*this};
+    return act(guest.record);
+  }
+};
+
+}  // namespace weir::internal

@@ -1,0 +1,97 @@
+// One message in the chain, with the running total that makes byte limits exact.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <new>
+
+#include "weir/internal/link.h"
+#include "weir/internal/sync.h"
+
+namespace weir::internal {
+
+inline constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::max();
+
+// All the bytes accepted up to some message. With 96 bits no backlog can wrap it, whatever sizes
+// the callers state.
+struct ByteTotal {
+  std::uint64_t low = 0;
+  std::uint32_t high = 0;
+
+  [[nodiscard]] constexpr ByteTotal plus(std::uint64_t bytes) const noexcept {
+    return {low + bytes, high + (low + bytes < low)};
+  }
+
+  // Saturates at kUnlimited, which exceeds every real limit.
+  [[nodiscard]] constexpr std::uint64_t since(ByteTotal earlier) const noexcept {
+    return high - earlier.high == std::uint32_t{low < earlier.low} ? low - earlier.low : kUnlimited;
+  }
+};
+
+// How far ahead of the node in hand to fetch. Nodes mostly follow each other in memory.
+inline constexpr std::size_t kPrefetchNodes = 16;
+
+enum class Tenant : std::uint32_t { kNone, kMessage, kMessageWithDeadline };
+
+// Threads that have fallen behind read these members while the node is being reused. They find
+// that out afterwards, from its link or from a failed CAS.
+template <class Sync>
+class NodeHeader {
+ public:
+  // [link-read] seq_cst; pairs with [link-swap]. Answers of "full" and "empty" rest on one order
+  // of all reads and swaps of the links and the head.
+  [[nodiscard]] Link link() const noexcept { return {link_.load(kSeqCst)}; }
+  [[nodiscard]] Atomic<Sync, std::uint64_t>& link_word() noexcept { return link_; }
+
+  // [total-read] acquire; pairs with [total-written], so that whoever sees the next tenant's total
+  // then sees that the link has changed too.
+  [[nodiscard]] ByteTotal total() const noexcept {
+    const std::uint64_t low = total_low_.load(kAcquire);
+    const std::uint32_t high = total_high_.load(kAcquire);
+    return {low, high};
+  }
+
+  // For a node that is not yet in the chain; [link-swap] publishes it.
+  void stamp(Link link, ByteTotal total) noexcept {
+    link_.store(link.word, kRelaxed);
+    // [total-written] release; pairs with [total-read].
+    total_low_.store(total.low, kRelease);
+    total_high_.store(total.high, kRelease);
+  }
+
+  // Both relaxed: [link-swap] publishes the tenant.
+  void occupy(Tenant tenant) noexcept { tenant_.store(tenant, kRelaxed); }
+  [[nodiscard]] bool has_deadline() const noexcept {
+    return tenant_.load(kRelaxed) == Tenant::kMessageWithDeadline;
+  }
+
+  // [vacated] release; pairs with [found-vacant], so the old message is gone before a new one
+  // comes.
+  void vacate() noexcept { tenant_.store(Tenant::kNone, kRelease); }
+  // [found-vacant] acquire; pairs with [vacated].
+  [[nodiscard]] bool is_vacant() const noexcept { return tenant_.load(kAcquire) == Tenant::kNone; }
+
+ private:
+  Atomic<Sync, std::uint64_t> link_{0};
+  Atomic<Sync, std::uint64_t> total_low_{0};
+  Atomic<Sync, std::uint32_t> total_high_{0};
+  Atomic<Sync, Tenant> tenant_{Tenant::kNone};
+};
+
+template <class T, class Sync>
+class Node : public NodeHeader<Sync> {
+ public:
+  [[nodiscard]] void* storage() noexcept { return storage_; }
+  [[nodiscard]] T& message() noexcept { return *std::launder(reinterpret_cast<T*>(storage_)); }
+
+  void clear() noexcept {
+    message().~T();
+    this->vacate();
+  }
+
+ private:
+  alignas(T) std::byte storage_[sizeof(T)];
+};
+
+}  // namespace weir::internal

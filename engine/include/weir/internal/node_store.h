@@ -1,0 +1,264 @@
+// Where nodes come from. A producer owns one block at a time and fills it in address order, so
+// messages that follow each other in the queue mostly do so in memory, where prefetching works.
+//
+// There is no free list, and consumers give nothing back. A hand goes round the blocks; messages
+// leave in the order that they came, so the next block is nearly always the one passed longest ago.
+// Only a whole round without a free block allocates.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+
+#include "weir/internal/chunk.h"
+#include "weir/internal/link.h"
+#include "weir/internal/node.h"
+#include "weir/internal/sync.h"
+
+namespace weir::internal {
+
+// The part of its block that a producer has yet to use.
+struct Cursor {
+  NodeRef next = 0;
+  NodeRef end = 0;
+  std::uint32_t block = 0;
+
+  [[nodiscard]] bool owns_block() const noexcept { return end != 0; }
+  [[nodiscard]] std::uint32_t chunk() const noexcept { return chunk_of(end - 1); }
+};
+
+template <class T, class Sync>
+class NodeStore {
+ public:
+  using ChunkType = Chunk<T, Sync>;
+  using Header = NodeHeader<Sync>;
+  using NodeType = Node<T, Sync>;
+
+  NodeStore() noexcept {
+    chunks_[0].memory.store(reinterpret_cast<std::byte*>(&sentinel_), kRelaxed);
+  }
+  NodeStore(const NodeStore&) = delete;
+  NodeStore& operator=(const NodeStore&) = delete;
+
+  ~NodeStore() {
+    for (std::uint32_t number = 1; number < kChunkCount; ++number) {
+      if (is_allocated(number)) chunk(number).deallocate();
+    }
+  }
+
+  // False if there is not that much memory. For a store that is not yet shared.
+  bool reserve(std::uint64_t messages) noexcept {
+    if (messages == 0) return true;
+    // Blocks are reused whole, so some lie partly empty: at the head, and one for each producer.
+    constexpr std::uint64_t kSpareNodes = 8 * ChunkType::kMaxBlockNodes;
+    std::uint32_t last = 0;
+    for (std::uint64_t nodes = 0; nodes < kSpareNodes || nodes - kSpareNodes < messages;) {
+      if (++last == kChunkCount) return false;
+      nodes += ChunkType::node_count(last);
+    }
+    for (; last_reserved_ < last; ++last_reserved_) {
+      if (!grow()) return false;
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] Header& header(NodeRef ref) const noexcept {
+    return *reinterpret_cast<Header*>(address_of(ref));
+  }
+  [[gnu::always_inline]] NodeType& node(NodeRef ref) const noexcept {
+    return *reinterpret_cast<NodeType*>(address_of(ref));
+  }
+  typename ChunkType::Deadline& deadline(NodeRef ref) const noexcept {
+    return chunk(chunk_of(ref)).deadline(offset_of(ref));
+  }
+
+  // Gives an empty cursor a block. False if there is no memory for one.
+  template <class ReadHead>
+  bool take_block(Cursor& cursor, ReadHead read_head) noexcept {
+    do {
+      const NodeRef hand = hand_.load(kRelaxed);  // A hint: any value will do.
+      std::uint32_t number = chunk_of(hand);
+      if (take_from(number, offset_of(hand), cursor, read_head)) return true;
+      const std::uint32_t highest = std::max(number, highest_chunk_.load(kRelaxed));
+      do {
+        number = number == highest ? 1 : number + 1;
+        if (take_from(number, 0, cursor, read_head)) return true;
+      } while (number != chunk_of(hand));
+    } while (grow());
+    return false;
+  }
+
+  // `newest` is no earlier than any position in the block.
+  void return_block(Cursor& cursor, Position newest) noexcept {
+    const std::uint32_t used = ChunkType::block_nodes(cursor.chunk()) - (cursor.end - cursor.next);
+    // [block-returned] release; pairs with [block-seen].
+    chunk(cursor.chunk())
+        .state(cursor.block)
+        .store(BlockState::returned(used, newest).word, kRelease);
+    // The next producer goes on where this one stopped.
+    if (cursor.next != cursor.end) hand_.store(node_ref(cursor.chunk(), cursor.block), kRelaxed);
+    cursor = {};
+  }
+
+  [[nodiscard]] std::size_t allocated_bytes() const noexcept {
+    std::size_t bytes = 0;
+    for (std::uint32_t number = 1; number < kChunkCount; ++number) {
+      if (is_allocated(number)) bytes += ChunkType::bytes(number);
+    }
+    return bytes;
+  }
+
+  // The rest is for one shrinking thread at a time.
+
+  // Closes the chunks that hold nothing to producers. True if there was one.
+  template <class ReadHead>
+  bool retire_idle_chunks(ReadHead read_head) noexcept {
+    bool any = false;
+    for (std::uint32_t number = last_reserved_ + 1; number < kChunkCount; ++number) {
+      if (is_allocated(number) && seize(number, read_head)) {
+        retired_[number].flag.store(true, kRelaxed);  // The caller's heavy fence publishes it.
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  // No call may be able to reach a retired chunk any more.
+  void free_retired_chunks() noexcept {
+    for (std::uint32_t number = 1; number < kChunkCount; ++number) {
+      if (!is_retired(number)) continue;
+      const ChunkType retired = chunk(number);
+      chunks_[number].memory.store(nullptr, kRelaxed);
+      // [chunk-gone] release; pairs with [retirement-seen], so no one finds the old memory.
+      retired_[number].flag.store(false, kRelease);
+      retired.deallocate();
+    }
+  }
+
+  // Opens them again, so that giving up costs no capacity.
+  void reopen_retired_chunks(Position passed) noexcept {
+    for (std::uint32_t number = 1; number < kChunkCount; ++number) {
+      if (!is_retired(number)) continue;
+      release_seized(number, ChunkType::block_count(number), passed);
+      retired_[number].flag.store(false, kRelaxed);  // The block states carry the ordering.
+    }
+  }
+
+ private:
+  // Relaxed: a reference to a node is published after its chunk.
+  [[gnu::always_inline]] std::byte* address_of(NodeRef ref) const noexcept {
+    return chunks_[chunk_of(ref)].memory.load(kRelaxed) + offset_of(ref) * sizeof(NodeType);
+  }
+  ChunkType chunk(std::uint32_t number) const noexcept {
+    return {number, address_of(node_ref(number, 0))};
+  }
+
+  // [chunk-seen] acquire; pairs with [chunk-added].
+  bool is_allocated(std::uint32_t number) const noexcept {
+    return chunks_[number].memory.load(kAcquire) != nullptr;
+  }
+  // [retirement-seen] acquire; pairs with [chunk-gone].
+  bool is_retired(std::uint32_t number) const noexcept {
+    return retired_[number].flag.load(kAcquire);
+  }
+
+  // Makes a block the caller's if the head has passed it or, unless it must be `whole`, if some of
+  // its nodes are unused. Returns how many of its nodes to skip, or kNotClaimed.
+  template <class ReadHead>
+  std::uint32_t claim(std::uint32_t number, std::uint32_t block, bool whole,
+                      ReadHead read_head) noexcept {
+    const ChunkType owner = chunk(number);
+    // [block-seen] acquire; pairs with [block-returned], for the nodes and for a head as recent.
+    BlockState state{owner.state(block).load(kAcquire)};
+    if (state.is_owned()) return kNotClaimed;
+    const bool empty = state.is_fresh() || state.is_passed(read_head());
+    if (!empty && (whole || state.used() == ChunkType::block_nodes(number))) return kNotClaimed;
+    // Acquire again: another producer may have taken the block and returned it just as it was.
+    if (!owner.state(block).compare_exchange_strong(state.word, BlockState::owned().word, kAcquire,
+                                                    kRelaxed)) {
+      return kNotClaimed;
+    }
+    if (state.is_fresh()) owner.construct_block(block);
+    return empty ? 0 : state.used();
+  }
+
+  template <class ReadHead>
+  bool take_from(std::uint32_t number, std::uint32_t block, Cursor& cursor,
+                 ReadHead read_head) noexcept {
+    if (is_retired(number) || !is_allocated(number)) return false;
+    for (; block < ChunkType::block_count(number); ++block) {
+      const std::uint32_t used = claim(number, block, false, read_head);
+      if (used == kNotClaimed) continue;
+      const NodeRef first = node_ref(number, block * ChunkType::block_nodes(number));
+      cursor = {first + used, first + ChunkType::block_nodes(number), block};
+      hand_.store(node_ref(number, block + 1), kRelaxed);
+      return true;
+    }
+    return false;
+  }
+
+  bool grow() noexcept {
+    std::uint32_t number = 1;
+    while (number < kChunkCount && is_allocated(number)) ++number;
+    std::byte* const memory = number < kChunkCount ? ChunkType::allocate(number) : nullptr;
+    if (memory == nullptr) return false;
+    std::uint32_t highest = highest_chunk_.load(kRelaxed);
+    while (highest < number &&
+           !highest_chunk_.compare_exchange_strong(highest, number, kRelaxed, kRelaxed)) {
+    }
+    std::byte* none = nullptr;
+    // [chunk-added] release; pairs with [chunk-seen].
+    if (!chunks_[number].memory.compare_exchange_strong(none, memory, kRelease, kRelaxed)) {
+      ChunkType(number, memory).deallocate();
+    }
+    hand_.store(node_ref(number, 0), kRelaxed);
+    return true;
+  }
+
+  // Takes every block of a chunk, or none.
+  template <class ReadHead>
+  bool seize(std::uint32_t number, ReadHead read_head) noexcept {
+    const ChunkType seized = chunk(number);
+    std::uint32_t blocks = 0;
+    bool idle = true;
+    while (idle && blocks < ChunkType::block_count(number)) {
+      idle = claim(number, blocks, true, read_head) != kNotClaimed;
+      if (!idle) break;
+      for (std::uint32_t i = seized.first_offset(blocks); i < seized.first_offset(blocks + 1);
+           ++i) {
+        idle = idle && seized.node(i).is_vacant();
+      }
+      ++blocks;
+    }
+    if (!idle) release_seized(number, blocks, read_head().position() - 1);
+    return idle;
+  }
+
+  void release_seized(std::uint32_t number, std::uint32_t blocks, Position passed) noexcept {
+    for (std::uint32_t block = 0; block < blocks; ++block) {
+      // [block-returned] release; pairs with [block-seen].
+      chunk(number).state(block).store(BlockState::returned(0, passed).word, kRelease);
+    }
+  }
+
+  static constexpr std::uint32_t kNotClaimed = ~0U;
+
+  struct ChunkEntry {
+    Atomic<Sync, std::byte*> memory{nullptr};
+  };
+  struct RetiredEntry {
+    Atomic<Sync, bool> flag{false};
+  };
+
+  std::array<ChunkEntry, kChunkCount> chunks_{};
+  std::array<RetiredEntry, kChunkCount> retired_{};
+  Header sentinel_;
+  std::uint32_t last_reserved_ = 0;
+  Atomic<Sync, std::uint32_t> highest_chunk_{1};
+  // A chunk's number above the index of a block, and written once for each block.
+  Atomic<Sync, NodeRef> hand_{node_ref(1, 0)};
+};
+
+}  // namespace weir::internal

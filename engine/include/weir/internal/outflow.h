@@ -1,0 +1,237 @@
+// The three ways out of a queue: delivery, eviction and expiry. Each is one swap of the head.
+//
+// What is read from nodes before that swap may be stale. If so, the swap fails.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "weir/internal/core.h"
+
+namespace weir::internal {
+
+template <class T, class Sync>
+class Outflow {
+ public:
+  using Record = Caller<Sync>;
+
+  [[gnu::always_inline]] Outflow(Core<T, Sync>& core, Record& record) noexcept
+      : core_(core), record_(record) {}
+
+  // Sets `drained` if the queue is both empty and closed.
+  [[gnu::always_inline]] std::optional<T> pop(bool& drained) noexcept {
+    for (;;) {
+      const Stop head = core_.chain.head();
+      // "Empty" takes effect at the read of this link: the head cannot be past the last node.
+      if (head.link.is_end()) {
+        drained = head.link.is_closed();
+        return std::nullopt;
+      }
+      const Place first = head.link.next();
+      auto& node = core_.chain.store().node(first.node());
+      if (node.has_deadline() && expire() > 0) [[unlikely]] {
+        continue;
+      }
+      if (!core_.chain.advance_head(head.place, first)) [[unlikely]] {
+        back_off<Sync>();
+        continue;
+      }
+      prefetch_after(node);
+      settle(Exit::kDelivered, {1, node.total().low - head.total.low});
+      const Vacating vacating{node};
+      return std::optional<T>(std::in_place, std::move(node.message()));
+    }
+  }
+
+  template <class Consume>
+  std::size_t pop_batch(Budget budget, Consume& consume) {
+    while (budget.max_count > 0) {
+      if (core_.has_deadlines.load(kRelaxed)) expire();
+      const Tail<Sync> tail = core_.chain.tail();
+      const Rules rules = core_.rules.read(tail.end);
+      if (!tail.is_current()) continue;
+      const Stop head = core_.chain.head();
+      if (head.link.is_end()) return 0;
+      const std::int64_t queued = distance(head.place.position(), tail.position());
+      Load most{
+          std::min(budget.max_count, static_cast<std::uint64_t>(std::max<std::int64_t>(queued, 1))),
+          budget.max_bytes};
+      // Beyond the limits lie pushes that have yet to evict, and so to take effect.
+      if (rules.overflow == Overflow::kDropOldest) {
+        most = {std::min(most.count, rules.limit.count), std::min(most.bytes, rules.limit.bytes)};
+      }
+      Stop last = head;
+      if (!find_batch_end(head, most, last)) continue;
+      if (core_.chain.advance_head(head.place, last.place)) return deliver(head, last, consume);
+      // A long walk would lose to single pops for ever.
+      budget.max_count = (head.load_up_to(last.place.position(), last.total).count + 1) / 2;
+      back_off<Sync>();
+    }
+    return 0;
+  }
+
+  // Moves the head just far enough for the messages up to `newest` to be within `limit`. The push
+  // or the change of limits that asks for this takes effect when the head gets there, whoever
+  // moves it. Returns what was then left of those messages.
+  [[gnu::always_inline]] Load trim(Stop head, Position newest, ByteTotal total,
+                                   Load limit) noexcept {
+    for (;; head = core_.chain.head()) {
+      if (distance(head.place.position(), newest) <= 0) return {};
+      Stop last = head;
+      Load left = last.load_up_to(newest, total);
+      if (left.is_within(limit)) return left;
+      bool whole = true;
+      do {
+        whole = step(last);
+        left = last.load_up_to(newest, total);
+      } while (whole && !left.is_within(limit));
+      if (!whole) continue;
+      if (core_.chain.advance_shared_head(head.place, last.place)) [[likely]] {
+        discard(head, last, Exit::kEvicted);
+        return left;
+      }
+      back_off<Sync>();
+    }
+  }
+
+  // Removes the overdue messages at the head.
+  [[gnu::noinline]] std::size_t expire() noexcept {
+    std::optional<TimePoint> now;
+    for (;;) {
+      const Stop head = core_.chain.head();
+      Stop last = head;
+      bool whole = true;
+      while (whole && !last.link.is_end() && is_overdue(last.link.next().node(), now)) {
+        whole = step(last);
+      }
+      if (!whole) continue;
+      if (last.place.word == head.place.word) {
+        if (core_.chain.head_place().word == head.place.word) return 0;
+      } else if (core_.chain.advance_shared_head(head.place, last.place)) {
+        return discard(head, last, Exit::kExpired);
+      }
+    }
+  }
+
+ private:
+  using NodeType = Node<T, Sync>;
+
+  struct Vacating {
+    [[gnu::always_inline]] ~Vacating() { node.clear(); }
+    NodeType& node;
+  };
+
+  // The messages that a swap of the head has made this thread's.
+  struct Run {
+    Place next;
+    std::uint64_t count;
+    std::uint64_t total_before;
+  };
+
+  static Run run_between(const Stop& head, const Stop& last) noexcept {
+    return {head.link.next(), head.load_up_to(last.place.position(), last.total).count,
+            head.total.low};
+  }
+
+  // Calls `take(message, bytes)` for the run's first message.
+  template <class Take>
+  [[gnu::always_inline]] void take_first(Run& run, Take take) {
+    NodeType& node = core_.chain.store().node(run.next.node());
+    const std::uint64_t before = run.total_before;
+    run = {node.link().next(), run.count - 1, node.total().low};
+    prefetch_after(node);
+    const Vacating vacating{node};
+    take(node.message(), run.total_before - before);
+  }
+
+  [[gnu::always_inline]] static void prefetch_after(const NodeType& node) noexcept {
+    prefetch_for_write(reinterpret_cast<std::uintptr_t>(&node) + kPrefetchNodes * sizeof(NodeType));
+  }
+
+  // False if `stop` is stale.
+  [[gnu::always_inline]] bool step(Stop& stop) const noexcept {
+    return !stop.link.is_end() && core_.chain.read(stop.link.next(), stop);
+  }
+
+  bool is_overdue(NodeRef node, std::optional<TimePoint>& now) const noexcept {
+    const TimePoint deadline = core_.deadline_of(node);
+    if (deadline == kNever) return false;
+    if (!now) now = core_.now();
+    return deadline <= *now;
+  }
+
+  // At least one message, unless it is overdue or the walk went stale.
+  bool find_batch_end(const Stop& head, Load most, Stop& last) noexcept {
+    std::optional<TimePoint> now;
+    std::uint64_t count = 0;
+    for (Stop next = head; count == 0 || count < most.count; ++count, last = next) {
+      if (next.link.is_end() || is_overdue(next.link.next().node(), now)) break;
+      if (!step(next)) return false;
+      if (count > 0 && next.total.since(head.total) > most.bytes) break;
+    }
+    return count > 0;
+  }
+
+  [[gnu::always_inline]] void settle(Exit exit, Load load) noexcept {
+    record_.tally.leave(exit, load);
+    core_.pool.credit(record_.pool_account, load);
+    core_.room.announce();
+  }
+
+  [[gnu::always_inline]] std::size_t discard(const Stop& head, const Stop& last,
+                                             Exit exit) noexcept {
+    Run run = run_between(head, last);
+    const std::size_t count = run.count;
+    settle(exit, {count, last.total.low - head.total.low});
+    sink_all(run, exit == Exit::kExpired ? DropReason::kExpired : DropReason::kEvicted);
+    return count;
+  }
+
+  [[gnu::always_inline]] void sink_all(Run& run, DropReason reason) noexcept {
+    while (run.count > 0) {
+      take_first(run, [this, reason](T& message, std::uint64_t /*bytes*/) {
+        if (core_.sink) core_.sink(std::move(message), reason);
+      });
+    }
+  }
+
+  template <class Consume>
+  std::size_t deliver(const Stop& head, const Stop& last, Consume& consume) {
+    // If `consume` throws, the rest cannot be put back. They go to the sink.
+    struct Delivery {
+      ~Delivery() {
+        const Load lost{run.count, last_total - run.total_before};
+        outflow.record_.tally.leave(Exit::kDelivered,
+                                    {all.count - lost.count, all.bytes - lost.bytes});
+        if (lost.count == 0) return;
+        outflow.record_.tally.leave(Exit::kEvicted, lost);
+        outflow.sink_all(run, DropReason::kEvicted);
+      }
+      Outflow& outflow;
+      Run run;
+      const std::uint64_t last_total;
+      const Load all{run.count, last_total - run.total_before};
+    } delivery{*this, run_between(head, last), last.total.low};
+    core_.pool.credit(record_.pool_account, delivery.all);
+    core_.room.announce();
+    while (delivery.run.count > 0) {
+      take_first(delivery.run, [&consume](T& message, [[maybe_unused]] std::uint64_t bytes) {
+        if constexpr (std::is_invocable_v<Consume&, T&&, std::uint64_t>) {
+          consume(std::move(message), bytes);
+        } else {
+          consume(std::move(message));
+        }
+      });
+    }
+    return delivery.all.count;
+  }
+
+  Core<T, Sync>& core_;
+  Record& record_;
+};
+
+}  // namespace weir::internal

@@ -1,0 +1,95 @@
+// What the queue needs from the processor and the kernel.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <thread>
+
+#if defined(__linux__)
+#include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <ctime>
+#endif
+
+#include "weir/clock.h"
+
+namespace weir::internal {
+
+// Two cache lines: x86-64 fetches them in pairs, and some ARM64 cores have lines this long.
+inline constexpr std::size_t kIsolationBytes = 128;
+
+inline void spin_hint() noexcept {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");  // `yield` takes no time on cores without SMT.
+#endif
+}
+
+// The address is a number because it may lie outside any object.
+inline void prefetch_for_write(std::uintptr_t address) noexcept {
+#if defined(__x86_64__)
+  asm("prefetchw (%0)" : : "r"(address));  // The builtin needs -mprfchw to ask for ownership.
+#else
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 1);
+#endif
+}
+
+#if defined(__linux__)
+
+// Whether heavy_fence() works on this kernel.
+inline bool has_heavy_fence() noexcept {
+  static std::atomic<int> known{0};
+  // Either thread that races here registers for itself, so nothing needs ordering.
+  int state = known.load(std::memory_order_relaxed);
+  if (state == 0) {
+    state = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 ? 1 : -1;
+    known.store(state, std::memory_order_relaxed);
+  }
+  return state > 0;
+}
+
+// Runs a full fence on every thread of the process, so that they need only a compiler barrier.
+inline void heavy_fence() noexcept {
+  // Once registered, it fails only while the kernel is short of memory.
+  while (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
+    std::this_thread::yield();
+  }
+}
+
+// Sleeps while `word` is `seen`, until the steady clock reaches `deadline`. May return early.
+inline void sleep_on(std::atomic<std::uint32_t>& word, std::uint32_t seen,
+                     TimePoint deadline) noexcept {
+  constexpr std::int64_t kBillion = 1'000'000'000;
+  const std::int64_t ticks = std::max<std::int64_t>(deadline.time_since_epoch().count(), 0);
+  const timespec until{ticks / kBillion, ticks % kBillion};
+  syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, seen,
+          deadline == TimePoint::max() ? nullptr : &until, nullptr, FUTEX_BITSET_MATCH_ANY);
+}
+
+inline void wake_all_on(std::atomic<std::uint32_t>& word) noexcept {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, std::numeric_limits<int>::max());
+}
+
+#else
+
+inline bool has_heavy_fence() noexcept { return false; }
+inline void heavy_fence() noexcept {}
+
+// std::atomic::wait has no deadline, so other systems poll.
+inline void sleep_on(std::atomic<std::uint32_t>&, std::uint32_t, TimePoint deadline) noexcept {
+  const TimePoint soon = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
+  std::this_thread::sleep_until(std::min(deadline, soon));
+}
+
+inline void wake_all_on(std::atomic<std::uint32_t>&) noexcept {}
+
+#endif
+
+}  // namespace weir::internal

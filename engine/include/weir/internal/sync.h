@@ -1,0 +1,78 @@
+// The one seam between the queue and the machine. The checks in tests/engine/checks put their own
+// type here, so the code that they explore is the code that ships.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <new>
+#include <thread>
+
+#include "weir/clock.h"
+#include "weir/internal/platform.h"
+#include "weir/internal/thread_id.h"
+
+namespace weir::internal {
+
+inline constexpr std::memory_order kRelaxed = std::memory_order_relaxed;
+inline constexpr std::memory_order kAcquire = std::memory_order_acquire;
+inline constexpr std::memory_order kRelease = std::memory_order_release;
+inline constexpr std::memory_order kSeqCst = std::memory_order_seq_cst;
+
+struct NativeSync {
+  template <class Value>
+  using Atomic = std::atomic<Value>;
+  using Mutex = std::mutex;
+  static_assert(Atomic<std::uint64_t>::is_always_lock_free);
+
+  // Tests start these just short of their wrap-around, and make blocks tiny.
+  static constexpr std::uint64_t kFirstPosition = 0;
+  static constexpr std::uint64_t kFirstByteTotal = 0;
+  static constexpr std::uint32_t kMaxBlockNodes = 128;
+
+  // How often a waiting call tries again before it sleeps.
+  static constexpr int kTriesBeforeSleep = 4;
+  // How many naps shrink() spends on calls in progress before it gives up.
+  static constexpr int kPatienceNaps = 2000;
+
+  static ThreadId thread_id() noexcept { return ThreadIds::current(); }
+  static ThreadId assign_thread_id() noexcept { return ThreadIds::assign(); }
+
+  static void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
+    return ::operator new (bytes, std::align_val_t{alignment}, std::nothrow);
+  }
+  static void deallocate(void* memory, std::size_t alignment) noexcept {
+    ::operator delete (memory, std::align_val_t{alignment});
+  }
+
+  // A light fence orders a store before a load only against a heavy fence on another thread.
+  static void light_fence() noexcept { std::atomic_signal_fence(kSeqCst); }
+  static void heavy_fence() noexcept { internal::heavy_fence(); }
+  static bool has_heavy_fence() noexcept { return internal::has_heavy_fence(); }
+
+  static void spin(unsigned hints) noexcept {
+    for (; hints > 0; --hints) spin_hint();
+  }
+  static void nap() noexcept { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+
+  static TimePoint steady_now() noexcept { return std::chrono::steady_clock::now(); }
+  static void sleep_on(Atomic<std::uint32_t>& word, std::uint32_t seen, TimePoint until) noexcept {
+    internal::sleep_on(word, seen, until);
+  }
+  static void wake_all_on(Atomic<std::uint32_t>& word) noexcept { internal::wake_all_on(word); }
+};
+
+template <class Sync, class Value>
+using Atomic = typename Sync::template Atomic<Value>;
+
+// The loser of a race stands aside, so that the winner makes many calls while the cache lines are
+// its own. It waits for no one: the pause ends whatever the winner does.
+template <class Sync>
+[[gnu::noinline]] void back_off() noexcept {
+  constexpr unsigned kSpinHints = 256;
+  Sync::spin(kSpinHints);
+}
+
+}  // namespace weir::internal

@@ -1,0 +1,163 @@
+// The calls that change a queue's rules or its memory, and those that only look at it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+
+#include "weir/internal/core.h"
+#include "weir/internal/outflow.h"
+#include "weir/stats.h"
+
+namespace weir::internal {
+
+// Both ends of the queue and its rules, as they were at one moment.
+template <class Sync>
+struct Snapshot {
+  Stop head;
+  Tail<Sync> tail;
+  Rules rules;
+
+  [[nodiscard]] Load load() const noexcept { return head.load_up_to(tail.position(), tail.total); }
+  // A push or a change of limits has yet to evict.
+  [[nodiscard]] bool needs_trim() const noexcept {
+    return rules.overflow == Overflow::kDropOldest && !load().is_within(rules.limit);
+  }
+};
+
+// The caller must be in a call or a visit.
+template <class T, class Sync>
+Snapshot<Sync> take_snapshot(const Core<T, Sync>& core) noexcept {
+  for (Stop before = core.chain.head();;) {
+    const Tail<Sync> tail = core.chain.tail();
+    const Rules rules = core.rules.read(tail.end);
+    if (!tail.is_current()) continue;
+    const Stop after = core.chain.head();
+    // It is enough that either end stood still while the other was read.
+    if (after.place.word == before.place.word || tail.is_current()) return {after, tail, rules};
+    before = after;
+  }
+}
+
+template <class T, class Sync>
+Snapshot<Sync> observe(const Core<T, Sync>& core) noexcept {
+  const typename Callers<Sync>::Visit visit(core.callers);
+  for (;;) {
+    Snapshot<Sync> seen = take_snapshot(core);
+    // Shows the queue as the eviction in progress will leave it.
+    bool whole = true;
+    while (whole && seen.needs_trim()) {
+      whole = !seen.head.link.is_end() && core.chain.read(seen.head.link.next(), seen.head);
+    }
+    if (whole) return seen;
+  }
+}
+
+template <class T, class Sync>
+Stats collect_stats(const Core<T, Sync>& core) noexcept {
+  const Snapshot<Sync> seen = observe(core);
+  const Load load = seen.load();
+  const auto excess = [](std::uint64_t amount, std::uint64_t limit) {
+    return amount > limit ? amount - limit : 0;
+  };
+  Stats stats{.count = load.count,
+              .bytes = seen.tail.total.low - seen.head.total.low,
+              .accepted_bytes = seen.tail.total.low - Sync::kFirstByteTotal,
+              .excess_count = excess(load.count, seen.rules.limit.count),
+              .excess_bytes = excess(load.bytes, seen.rules.limit.bytes)};
+  core.callers.add_tallies_to(stats);
+  return stats;
+}
+
+template <class T, class Sync>
+std::optional<MessageInfo> describe_front(const Core<T, Sync>& core) noexcept {
+  const typename Callers<Sync>::Visit visit(core.callers);
+  for (;;) {
+    const Stop head = core.chain.head();
+    if (head.link.is_end()) return std::nullopt;
+    const TimePoint deadline = core.deadline_of(head.link.next().node());
+    Stop first{};
+    if (!core.chain.read(head.link.next(), first)) continue;
+    if (core.chain.head_place().word != head.place.word) continue;
+    return MessageInfo{first.total.low - head.total.low,
+                       deadline == kNever ? std::nullopt : std::optional(deadline)};
+  }
+}
+
+template <class T, class Sync>
+void finish_evictions(Core<T, Sync>& core, Caller<Sync>& record,
+                      const Snapshot<Sync>& seen) noexcept {
+  if (!seen.needs_trim()) return;
+  Outflow(core, record).trim(seen.head, seen.tail.position(), seen.tail.total, seen.rules.limit);
+}
+
+// Calls `install` until it has swapped the end link. Evictions under the old rules are finished
+// before that, and those under the new ones after it.
+template <class T, class Sync, class Install>
+void change_end(Core<T, Sync>& core, Install install) noexcept {
+  core.chain.tail_writer().share();
+  core.call([&](Caller<Sync>& record) {
+    for (;;) {
+      const Snapshot<Sync> seen = take_snapshot(core);
+      finish_evictions(core, record, seen);
+      if (install(seen.tail)) break;
+    }
+    finish_evictions(core, record, take_snapshot(core));
+  });
+  core.chain.tail_writer().unshare();
+  core.room.announce();
+}
+
+template <class T, class Sync>
+void close(Core<T, Sync>& core) noexcept {
+  change_end(core, [&core](const Tail<Sync>& tail) {
+    return core.chain.replace_end(tail, tail.end.closed());
+  });
+  core.arrivals.announce();
+}
+
+template <class T, class Sync>
+void set_rules(Core<T, Sync>& core, const Rules& rules) noexcept {
+  if (rules.overflow == Overflow::kDropOldest) core.share_head_for_good();
+  change_end(core, [&](const Tail<Sync>& tail) {
+    // The lock is not held while evicting, so a sink may change the limits too.
+    const std::lock_guard lock(core.rules_mutex);
+    if (!tail.is_current()) return false;  // Or else the other page may be the one in force.
+    const Link end = tail.end.with_other_rules();
+    core.rules.write(end.rules_index(), rules);
+    return core.chain.replace_end(tail, end);
+  });
+  // Relaxed: pushes see the new era in the end link; this only forestalls its wrap-around.
+  core.callers.for_each([](Caller<Sync>& record) { record.safe_count.store(0, kRelaxed); });
+  core.line.wake_everyone();
+}
+
+template <class T, class Sync>
+void shrink(Core<T, Sync>& core) noexcept {
+  if (core.callers.is_inside_call()) return;  // It would wait for itself.
+  const std::lock_guard lock(core.shrink_mutex);
+  Chain<T, Sync>& chain = core.chain;
+
+  core.taking_cursors.store(true, kRelaxed);  // await_calls() publishes it.
+  core.callers.await_calls([&core](Caller<Sync>& record) { core.return_block(record.cursor); });
+  // [cursors-given-back] release; pairs with [cursors-kept].
+  core.taking_cursors.store(false, kRelease);
+
+  chain.tail_writer().share();
+  chain.head_writer().share();
+  chain.rest_on_sentinel();
+  chain.head_writer().unshare();
+  chain.tail_writer().unshare();
+
+  if (!chain.store().retire_idle_chunks([&chain] { return chain.head_place(); })) return;
+  // Calls in progress may still point the hint into those chunks, and later calls may follow it.
+  const auto await_calls = [&core] { return core.callers.await_calls([](Caller<Sync>&) {}); };
+  if (await_calls() && (chain.refresh_hint(), await_calls())) {
+    chain.store().free_retired_chunks();
+  } else {
+    chain.store().reopen_retired_chunks(chain.head_place().position() - 1);
+  }
+}
+
+}  // namespace weir::internal

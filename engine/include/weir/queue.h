@@ -1,0 +1,241 @@
+// A queue with exact count and byte limits, for any number of producers and consumers.
+//
+// Order: linearizable FIFO, answers of "full" and "empty" included.
+// Limits: never rounded. They count queued messages, and the sizes that pushes state.
+// Progress: try_push, try_pop, their batch forms, expire, close and the observers are lock-free,
+//   apart from allocation. So is push, except under kBlock. pop and the timed calls may sleep.
+//   set_limits and shrink take locks that no push or pop takes.
+// Not promised: that a victim reaches the sink on the thread, or before the return, of the push
+//   that displaced it; that try_push succeeds under kBlock while another producer waits.
+//
+// docs/guarantees.md has the algorithm and the evidence.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "weir/clock.h"
+#include "weir/internal/core.h"
+#include "weir/internal/inflow.h"
+#include "weir/internal/outflow.h"
+#include "weir/internal/upkeep.h"
+#include "weir/internal/waiting.h"
+#include "weir/memory_pool.h"
+#include "weir/options.h"
+#include "weir/results.h"
+#include "weir/stats.h"
+
+namespace weir {
+
+template <class T, class Sync>
+class ShardedQueue;
+
+// `Sync` is for weir's own checks.
+template <class T, class Sync = internal::NativeSync>
+class Queue {
+  static_assert(std::is_nothrow_move_constructible_v<T> && std::is_nothrow_destructible_v<T>,
+                "weir::Queue needs a T that moves and is destroyed without throwing");
+
+ public:
+  using value_type = T;
+
+  Queue() : Queue(Options{}) {}
+  // Throws std::invalid_argument, naming the option, or std::bad_alloc for `reserve`.
+  explicit Queue(const Options& options, Sink<T> sink = {})
+      : Queue(options, std::move(sink), nullptr) {}
+
+  // A refused message stays with the caller, except under kDropIncoming. Only push() under kBlock
+  // and its timed forms wait. The forms that take `const T&` push a copy.
+
+  [[gnu::always_inline]] PushResult try_push(T&& message, std::uint64_t bytes,
+                                             const Expiry& expiry = {}) noexcept {
+    return push_by(message, bytes, expiry, std::nullopt);
+  }
+  [[gnu::always_inline]] PushResult push(T&& message, std::uint64_t bytes,
+                                         const Expiry& expiry = {}) noexcept {
+    return push_by(message, bytes, expiry, internal::kNever);
+  }
+  template <class OtherClock, class OtherDuration>
+  PushResult push_until(T&& message, std::uint64_t bytes,
+                        std::chrono::time_point<OtherClock, OtherDuration> deadline,
+                        const Expiry& expiry = {}) noexcept {
+    return push_by(message, bytes, expiry, internal::steady_deadline<Sync>(deadline));
+  }
+  template <class Rep, class Period>
+  PushResult push_for(T&& message, std::uint64_t bytes, std::chrono::duration<Rep, Period> timeout,
+                      const Expiry& expiry = {}) noexcept {
+    return push_by(message, bytes, expiry, internal::deadline_after<Sync>(timeout));
+  }
+
+  PushResult try_push(const T& message, std::uint64_t bytes, const Expiry& expiry = {}) {
+    return try_push(T(message), bytes, expiry);
+  }
+  PushResult push(const T& message, std::uint64_t bytes, const Expiry& expiry = {}) {
+    return push(T(message), bytes, expiry);
+  }
+  template <class OtherClock, class OtherDuration>
+  PushResult push_until(const T& message, std::uint64_t bytes,
+                        std::chrono::time_point<OtherClock, OtherDuration> deadline,
+                        const Expiry& expiry = {}) {
+    return push_until(T(message), bytes, deadline, expiry);
+  }
+  template <class Rep, class Period>
+  PushResult push_for(const T& message, std::uint64_t bytes,
+                      std::chrono::duration<Rep, Period> timeout, const Expiry& expiry = {}) {
+    return push_for(T(message), bytes, timeout, expiry);
+  }
+
+  // Pushes in order, and stops at the first refusal. `size_of(message)` gives its bytes, and may be
+  // asked more than once. Other producers' messages may come between those of a batch.
+  template <std::invocable<const T&> SizeOf>
+  BatchResult try_push_batch(std::span<T> messages, SizeOf size_of, const Expiry& expiry = {}) {
+    return push_batch_by(messages, size_of, expiry, std::nullopt);
+  }
+  template <std::invocable<const T&> SizeOf>
+  BatchResult push_batch(std::span<T> messages, SizeOf size_of, const Expiry& expiry = {}) {
+    return push_batch_by(messages, size_of, expiry, internal::kNever);
+  }
+
+  // Overdue messages at the head go to the sink first.
+  [[nodiscard, gnu::always_inline]] std::optional<T> try_pop() noexcept {
+    bool drained = false;
+    return try_pop(drained);
+  }
+
+  // Waits for a message, or until the queue is closed and drained.
+  [[nodiscard]] PopResult<T> pop() noexcept { return pop_by(internal::kNever); }
+  template <class OtherClock, class OtherDuration>
+  [[nodiscard]] PopResult<T> pop_until(
+      std::chrono::time_point<OtherClock, OtherDuration> deadline) noexcept {
+    return pop_by(internal::steady_deadline<Sync>(deadline));
+  }
+  template <class Rep, class Period>
+  [[nodiscard]] PopResult<T> pop_for(std::chrono::duration<Rep, Period> timeout) noexcept {
+    return pop_by(internal::deadline_after<Sync>(timeout));
+  }
+
+  // Takes a prefix within the budget in one step, and returns its length: 0 only if the queue is
+  // empty. Calls `consume(T&&)` or `consume(T&&, bytes)` for each. If that throws, the rest of the
+  // prefix goes to the sink as evicted.
+  template <class Consume>
+  std::size_t try_pop_batch(Budget budget, Consume consume) {
+    return core_.call([&](Record& record) {
+      return internal::Outflow(core_, record).pop_batch(budget, consume);
+    });
+  }
+
+  // Sends the overdue messages at the head to the sink, and returns how many. Pops do this too, and
+  // so do pushes that find no room; nothing does it in the background.
+  std::size_t expire() noexcept {
+    return core_.call([this](Record& record) { return internal::Outflow(core_, record).expire(); });
+  }
+
+  // Refuses all further pushes, and wakes every waiting call. What is queued can still be popped.
+  void close() noexcept { internal::close(core_); }
+
+  // Under kDropOldest, lower limits evict at once; otherwise the backlog stays. Blocked producers
+  // try again under the new rules. Throws std::invalid_argument, and then changes nothing.
+  void set_limits(const Limits& limits) {
+    internal::set_rules(core_, internal::Rules::from(limits));
+  }
+
+  // Frees the memory that holds no message, beyond `reserve`. It waits a little for calls in
+  // progress, and frees nothing if one is stuck, or if it is called from the sink.
+  void shrink() noexcept { internal::shrink(core_); }
+
+  [[nodiscard]] Stats stats() const noexcept { return internal::collect_stats(core_); }
+  [[nodiscard]] Limits limits() const noexcept {
+    return internal::observe(core_).rules.to_limits();
+  }
+  [[nodiscard]] bool closed() const noexcept {
+    const typename internal::Callers<Sync>::Visit visit(core_.callers);
+    return core_.chain.tail().end.is_closed();
+  }
+  // The oldest message, even if it is overdue.
+  [[nodiscard]] std::optional<MessageInfo> front() const noexcept {
+    return internal::describe_front(core_);
+  }
+  // The queue itself and all that it has allocated, but not what the messages own.
+  [[nodiscard]] std::size_t memory_bytes() const noexcept {
+    return sizeof(Queue) + core_.chain.store().allocated_bytes() + core_.callers.allocated_bytes();
+  }
+
+ private:
+  friend ShardedQueue<T, Sync>;
+  using Record = internal::Caller<Sync>;
+  using Inflow = internal::Inflow<T, Sync>;
+
+  Queue(const Options& options, Sink<T> sink, internal::EventCount<Sync>* arrivals)
+      : core_(options, std::move(sink), arrivals) {}
+
+  // `wait_until` is empty for a call that must not wait.
+  [[gnu::always_inline]] PushResult push_by(T& message, std::uint64_t bytes, const Expiry& expiry,
+                                            std::optional<TimePoint> wait_until) noexcept {
+    const internal::Answer answer =
+        offer(message, bytes, core_.deadline_for(expiry), wait_until.has_value());
+    if (!wait_until || !answer.must_wait()) [[likely]] {
+      return {answer.status};
+    }
+    return {internal::wait_to_push(core_, message, bytes, expiry, *wait_until, answer).status};
+  }
+
+  internal::Answer offer(T& message, std::uint64_t bytes, TimePoint deadline,
+                         bool may_wait) noexcept {
+    return core_.call_with_cursor([&](Record & record) __attribute__((always_inline)) {
+      Inflow inflow(core_, record);
+      const internal::Answer answer = inflow.offer(message, bytes, deadline, false);
+      if (answer.status != PushStatus::kAccepted && !(may_wait && answer.must_wait())) {
+        inflow.refuse(message, bytes, answer);
+      }
+      return answer;
+    });
+  }
+
+  template <class SizeOf>
+  BatchResult push_batch_by(std::span<T> messages, SizeOf& size_of, const Expiry& expiry,
+                            std::optional<TimePoint> wait_until) {
+    std::array<std::uint64_t, Inflow::kMaxGroup> sizes;
+    for (std::size_t done = 0; done < messages.size();) {
+      const std::span<T> part =
+          messages.subspan(done, std::min(sizes.size(), messages.size() - done));
+      for (std::size_t i = 0; i < part.size(); ++i) sizes[i] = size_of(std::as_const(part[i]));
+      for (std::size_t i = 0; i < part.size();) {
+        const std::size_t linked = core_.call_with_cursor([&](Record& record) {
+          return Inflow(core_, record)
+              .offer_group(part.subspan(i), std::span(sizes).subspan(i, part.size() - i),
+                           core_.deadline_for(expiry));
+        });
+        if (linked == 0) {
+          const PushResult result = push_by(part[i], sizes[i], expiry, wait_until);
+          if (!result.accepted()) return {done + i, result.status};
+        }
+        i += std::max<std::size_t>(linked, 1);
+      }
+      done += part.size();
+    }
+    return {messages.size()};
+  }
+
+  [[gnu::always_inline]] std::optional<T> try_pop(bool& drained) noexcept {
+    return core_.call([&](Record & record) __attribute__((always_inline)) {
+      return internal::Outflow(core_, record).pop(drained);
+    });
+  }
+
+  PopResult<T> pop_by(TimePoint deadline) noexcept {
+    return internal::pop_or_wait<T>(core_.arrivals, core_.chain.tail_writer().is_sole(), deadline,
+                                    [this](bool& drained) { return try_pop(drained); });
+  }
+
+  internal::Core<T, Sync> core_;
+};
+
+}  // namespace weir
