@@ -17,7 +17,7 @@ function(weir_add_library name)
 endfunction()
 
 # weir_add_test(NAME SOURCES ... [LIBRARIES ...] [PROGRAMS ...] [LABELS ...])
-# One GoogleTest program, run as one CTest test.
+# One GoogleTest program, run as one CTest test. PROGRAMS are the targets that it starts.
 function(weir_add_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;PROGRAMS;LABELS" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
@@ -30,7 +30,32 @@ function(weir_add_test name)
     add_dependencies(${name} ${ARG_PROGRAMS})
   endif()
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 900)
+  weir_label_test(${name} ${ARG_LABELS})
+endfunction()
+
+# Puts a test into the groups asan, tsan and arm64 as its labels say (see docs/development.md).
+# A group is both a label, and a target GROUP_tests that builds only what the group runs.
+function(weir_label_test name)
+  set(labels ${ARGN})
+  set(engine_tests ${PROJECT_SOURCE_DIR}/tests/engine)
+  cmake_path(IS_PREFIX engine_tests ${CMAKE_CURRENT_SOURCE_DIR} is_engine_test)
+  if(is_engine_test)
+    list(APPEND labels engine)
+  endif()
+  set(groups)
+  if(NOT unsanitized IN_LIST labels)
+    list(APPEND groups asan)
+    if(threads IN_LIST labels)
+      list(APPEND groups tsan)
+    endif()
+  endif()
+  if(is_engine_test AND NOT native IN_LIST labels)
+    list(APPEND groups arm64)
+  endif()
+  foreach(group IN LISTS groups)
+    add_dependencies(${group}_tests ${name})
+  endforeach()
+  set_tests_properties(${name} PROPERTIES LABELS "${labels};${groups}" TIMEOUT 900)
 endfunction()
 
 # Adds every folder below the current one that has a CMakeLists.txt.

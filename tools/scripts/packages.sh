@@ -1,0 +1,75 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that each job needs, and how the missing ones are installed.
+
+build_packages=(g++ cmake ninja-build pkgconf git libabsl-dev libbenchmark-dev libcli11-dev
+  libconcurrentqueue-dev libhwloc-dev libpcre2-dev libyaml-cpp-dev nlohmann-json3-dev)
+# Further queues to measure against. The build does without any that is absent.
+peer_packages=(libatomic-queue-dev libboost-dev libreaderwriterqueue-dev libtbb-dev libxenium-dev)
+test_packages=(libgmock-dev libgtest-dev librapidcheck-dev python3 relacy-dev valgrind)
+lint_packages=(clang clang-format clang-tidy flake8 mypy shellcheck)
+sanitizer_packages=(clang libclang-rt-dev llvm)
+arm64_packages=(g++-aarch64-linux-gnu qemu-user)
+packaging_packages=(dpkg-dev file)
+# Tests that use these programs skip themselves where they are absent.
+ci_packages=(ccache chromium mosquitto)
+
+has_apt() { have apt-get && have dpkg-query; }
+
+missing_packages() {
+  local package
+  for package in "$@"; do
+    dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+      grep -qx installed || echo "$package"
+  done | sort -u
+}
+
+as_root() {
+  if [[ $(id -u) == 0 ]]; then
+    "$@"
+  elif have sudo; then
+    sudo "$@"
+  else
+    return 1
+  fi
+}
+
+apt_install() {
+  say "Installing $*"
+  if [[ -z ${apt_lists_updated:-} ]]; then
+    # One unreachable source should not stop an installation from the others.
+    as_root apt-get -qq update >&2 || true
+    apt_lists_updated=1
+  fi
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+    -o Dpkg::Use-Pty=0 install --yes --no-install-recommends --no-remove "$@" >/dev/null
+}
+
+# Installs those of the packages that are missing. Without apt it lists them and carries on, and
+# CMake then names any that it cannot find.
+require_packages() {
+  local missing
+  if [[ -n ${WEIR_NO_INSTALL:-} ]]; then return; fi
+  if ! has_apt; then
+    say "This system has no apt. Install its equivalents of these Debian packages: $*"
+    return
+  fi
+  mapfile -t missing < <(missing_packages "$@")
+  if ((${#missing[@]} == 0)); then return; fi
+  apt_install "${missing[@]}" ||
+    die "cannot install packages. As root, run: apt-get install ${missing[*]}"
+}
+
+# The same for packages that weir can do without, and that some distributions lack.
+want_packages() {
+  local missing package
+  if [[ -n ${WEIR_NO_INSTALL:-} ]]; then return; fi
+  if ! has_apt; then
+    say "Optional: $*"
+    return
+  fi
+  mapfile -t missing < <(missing_packages "$@")
+  if ((${#missing[@]} == 0)) || apt_install "${missing[@]}"; then return; fi
+  for package in "${missing[@]}"; do
+    apt_install "$package" || say "Going on without $package"
+  done
+}
