@@ -10,6 +10,8 @@
 // compare, gate, history
 
 // explain, replay
+#include "tools/weir/explain/command.h"
+#include "tools/weir/replay/command.h"
 
 int main(int argc, char** argv) {
   using namespace weir::tool;  // NOLINT(google-build-using-namespace)
@@ -24,6 +26,8 @@ int main(int argc, char** argv) {
   // compare, gate, history
 
   // explain, replay
+  program.subcommand(explain_command());
+  program.subcommand(replay_command());
 
   program.details(
       "Results go to standard output; progress and errors go to standard error.\n"

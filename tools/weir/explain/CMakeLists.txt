@@ -1,0 +1,5 @@
+# What each broker's reader builds on; the command then links the readers.
+weir_add_library(weir_explanation SOURCES configuration.cc explanation.cc PUBLIC weir_cli)
+weir_add_library(weir_explain SOURCES command.cc
+  PUBLIC weir_explanation
+  PRIVATE $<TARGET_NAME_IF_EXISTS:weir_azure>)

@@ -1,0 +1,15 @@
+// Reads a broker's configuration, whichever broker's it is.
+#pragma once
+
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "tools/weir/explain/explanation.h"
+
+namespace weir::tool::explain {
+
+// JSON, which may have comments, or YAML. Several YAML documents become one array.
+absl::StatusOr<Document> read_configuration(const std::string& path);
+
+}  // namespace weir::tool::explain
