@@ -1,7 +1,7 @@
 // The weir command: a list of its subcommands.
 #include "tools/weir/cli/command.h"
 
-// run
+#include "tools/weir/run/command.h"
 
 // sweep
 
@@ -17,7 +17,8 @@ int main(int argc, char** argv) {
   using namespace weir::tool;  // NOLINT(google-build-using-namespace)
   cli::Command program("weir",
                        "What happens when a queue is full, and what it costs on this machine");
-  // run
+  program.subcommand(run::run_command());
+  program.subcommand(run::merge_command());
 
   // sweep
 

@@ -28,9 +28,10 @@ std::array<std::string, 4> traits_of(const Context& context) {
   std::vector<std::string> caches;
   caches.reserve(context.caches.size());
   for (const Cache& cache : context.caches) caches.push_back(describe_cache(cache));
-  return {std::string(context.field("cpu_model")), std::string(context.field("architecture")),
-          context.num_cpus > 0 ? io::cat(context.num_cpus, " CPUs") : "",
-          io::join(caches, " ")};
+  const std::string_view cpu = context.field("weir_cpu");
+  return {std::string(cpu.empty() ? context.field("cpu_model") : cpu),
+          std::string(context.field("weir_architecture")),
+          context.num_cpus > 0 ? io::cat(context.num_cpus, " CPUs") : "", io::join(caches, " ")};
 }
 
 }  // namespace
@@ -40,7 +41,12 @@ std::string host_kind(const Context& context) {
   for (const std::string& trait : traits_of(context)) {
     if (!trait.empty()) kind += io::cat(kind.empty() ? "" : ", ", trait);
   }
-  return kind.empty() ? "unknown host" : kind;
+  return io::cat(kind.empty() ? "unknown host" : kind, is_emulated(context) ? ", emulated" : "");
+}
+
+bool is_emulated(const Context& context) {
+  const std::string_view emulation = context.field("weir_emulation");
+  return !emulation.empty() && emulation != "none";
 }
 
 std::optional<std::string> host_difference(const Context& a, const Context& b) {

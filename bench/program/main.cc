@@ -1,0 +1,115 @@
+// weir-bench: hands the chosen rows to Google Benchmark.
+//
+// A row starts its own pinned threads and times itself, so the library runs it exactly once and is
+// told the operations that it completed. `real_time` is then the time per completed operation in
+// every version of the library. Its `cpu_time` covers none of the work, and means nothing.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "bench/harness/host.h"
+#include "bench/program/flags.h"
+#include "bench/program/line_reporter.h"
+#include "bench/program/plan.h"
+
+namespace weir::bench {
+namespace {
+
+constexpr int kBadUsage = 2;
+constexpr int kFailed = 3;
+
+// On a busy machine a short window can pass before the threads get a CPU.
+absl::StatusOr<Sample> measure(const Row& row, Trial trial) {
+  for (int attempt = 0; attempt < 6; ++attempt, trial.duration *= 4) {
+    absl::StatusOr<Sample> sample = row.run(trial);
+    if (!sample.ok() || (sample->operations > 0 && sample->seconds > 0)) return sample;
+  }
+  return absl::InternalError("it completed no operation");
+}
+
+void register_row(const Row& row, const Trial& trial, bool& any_failed) {
+  const auto body = [&row, trial, &any_failed](benchmark::State& state) {
+    const absl::StatusOr<Sample> sample = measure(row, trial);
+    if (!sample.ok()) {
+      any_failed = true;
+      state.SkipWithError(std::string(sample.status().message()).c_str());
+      return;
+    }
+    state.SetLabel(sample->label);
+    for (const auto& [name, value] : sample->counters) state.counters[name] = value;
+    while (state.KeepRunningBatch(static_cast<benchmark::IterationCount>(sample->operations))) {
+      state.SetIterationTime(sample->seconds);
+    }
+  };
+  benchmark::RegisterBenchmark(row.name().c_str(), body)->UseManualTime();
+}
+
+void describe_run(const Registry& registry, const Flags& flags, const Plan& plan, unsigned rounds) {
+  std::map<std::string, std::string> context = to_context(describe_host());
+  context["weir_format"] = "1";
+  context["weir_suite"] = flags.selection.suite;
+  if (!flags.selection.part.empty()) context["weir_part"] = flags.selection.part;
+  // People reading the console have no use for these.
+  if (flags.lines) {
+    context["weir_rounds"] = std::to_string(rounds);
+    context["weir_rows"] = std::to_string(plan.rows.size());
+    context.merge(to_context(registry.targets()));
+  }
+  for (const Row* row : plan.rows) {
+    const Guarantees guarantees = registry.guarantees_of(row->contender);
+    const std::string key = "weir_contender." + row->contender;
+    context[key + ".role"] = to_string(guarantees.role);
+    if (!flags.lines) continue;
+    context[key + ".has"] = guarantees.has;
+    context[key + ".lacks"] = guarantees.lacks;
+  }
+  for (const auto& [key, value] : context) benchmark::AddCustomContext(key, value);
+}
+
+int fail(const absl::Status& status) {
+  std::cerr << "weir-bench: error: " << status.message() << '\n';
+  return kBadUsage;
+}
+
+int run(char* program, const std::vector<std::string>& arguments) {
+  absl::StatusOr<Flags> flags = parse_flags(arguments);
+  if (!flags.ok()) return fail(flags.status());
+  if (flags->help) std::cout << kFlagHelp << std::flush;
+  // So short that the library is content with its first run of a row.
+  flags->for_library.emplace_back("--benchmark_min_time=0.000000001" WEIR_SECONDS_SUFFIX);
+  std::vector<char*> argv{program};
+  for (std::string& argument : flags->for_library) argv.push_back(argument.data());
+  int argc = static_cast<int>(argv.size());
+  benchmark::Initialize(&argc, argv.data());
+  if (benchmark::ReportUnrecognizedArguments(argc, argv.data())) return kBadUsage;
+
+  const Registry registry = RowSource::collect(Topology::host());
+  const absl::StatusOr<Plan> plan = make_plan(registry, flags->selection);
+  if (!plan.ok()) return fail(plan.status());
+  const unsigned rounds = flags->rounds.value_or(flags->lines ? plan->rounds : 1);
+  bool any_failed = false;
+  for (unsigned round = 0; round < rounds; ++round) {
+    // Every other round goes backwards, so that no contender always runs first.
+    std::vector<const Row*> rows = plan->rows;
+    if (round % 2 == 1) std::reverse(rows.begin(), rows.end());
+    for (const Row* row : rows) {
+      register_row(*row, {flags->slice.value_or(plan->slice) * row->slices, round + 1}, any_failed);
+    }
+  }
+  describe_run(registry, *flags, *plan, rounds);
+
+  LineReporter lines;
+  const std::size_t matched = flags->lines ? benchmark::RunSpecifiedBenchmarks(&lines)
+                                           : benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  return matched == 0 ? kBadUsage : any_failed ? kFailed : 0;
+}
+
+}  // namespace
+}  // namespace weir::bench
+
+int main(int argc, char** argv) { return weir::bench::run(argv[0], {argv + 1, argv + argc}); }

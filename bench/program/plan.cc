@@ -1,0 +1,109 @@
+#include "bench/program/plan.h"
+
+#include <regex.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+
+namespace weir::bench {
+namespace {
+
+using std::chrono::milliseconds;
+
+struct SuiteSpec {
+  const char* name;
+  Suites marked;
+  unsigned rounds;
+  milliseconds slice;
+};
+
+// Six rounds are the fewest that give a 95% interval.
+constexpr std::array<SuiteSpec, 5> kSuites{{{"quick", kQuick, 6, milliseconds(16)},
+                                            {"full", kFull, 7, milliseconds(30)},
+                                            {"targets", kFull, 7, milliseconds(20)},
+                                            {"gate", kGate, 1, milliseconds(100)},
+                                            {"smoke", kSmoke, 1, milliseconds(20)}}};
+
+std::vector<const Row*> rows_of(const Registry& registry, const SuiteSpec& suite) {
+  const bool only_targets = std::string(suite.name) == "targets";
+  std::set<std::string> named;
+  for (const Target& target : registry.targets()) {
+    for (const Comparison& each : target.comparisons) named.insert({each.row, each.baseline});
+  }
+  std::vector<const Row*> rows;
+  for (const Row& row : registry.rows()) {
+    const bool in_target =
+        named.contains(row.name()) || (is_peer(registry.guarantees_of(row.contender).role) &&
+                                       named.contains(row.case_name + "/" + kBestPeer));
+    if (only_targets ? in_target : (row.suites & suite.marked) == suite.marked)
+      rows.push_back(&row);
+  }
+  return rows;
+}
+
+absl::Status keep_matches(const Registry& registry, const Selection& selection, Plan& plan) {
+  regex_t compiled;
+  if (const int error = regcomp(&compiled, selection.pattern.c_str(), REG_EXTENDED | REG_NOSUB)) {
+    std::array<char, 128> cause{};
+    regerror(error, &compiled, cause.data(), cause.size());
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the filter \"", selection.pattern, "\" is not a regular expression: ", cause.data()));
+  }
+  const std::unique_ptr<regex_t, void (*)(regex_t*)> owner(&compiled, regfree);
+  const auto matches = [&compiled](const Row& row) {
+    return regexec(&compiled, row.name().c_str(), 0, nullptr, 0) == 0;
+  };
+  std::erase_if(plan.rows, [&](const Row* row) { return !matches(*row); });
+  if (!plan.rows.empty()) return absl::OkStatus();
+  const auto elsewhere = std::count_if(registry.rows().begin(), registry.rows().end(), matches);
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the filter \"", selection.pattern, "\" matches no benchmark of the suite ", selection.suite,
+      elsewhere > 0 ? absl::StrCat("; it matches ", elsewhere, " of the suite full") : ""));
+}
+
+absl::Status keep_part(const std::string& part, Plan& plan) {
+  const std::pair<std::string, std::string> numbers = absl::StrSplit(part, absl::MaxSplits('/', 1));
+  std::size_t index = 0;
+  std::size_t count = 0;
+  if (!absl::SimpleAtoi(numbers.first, &index) || !absl::SimpleAtoi(numbers.second, &count) ||
+      index < 1 || index > count) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the part \"", part, "\" is not I/N, with I from 1 to N"));
+  }
+  std::map<std::string, std::size_t> ordinals;
+  std::erase_if(plan.rows, [&](const Row* row) {
+    return ordinals.try_emplace(row->case_name, ordinals.size()).first->second % count != index - 1;
+  });
+  if (!plan.rows.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("part ", part, " is empty: there are only ", ordinals.size(), " cases"));
+}
+
+}  // namespace
+
+absl::StatusOr<Plan> make_plan(const Registry& registry, const Selection& selection) {
+  const auto* const suite =
+      std::find_if(kSuites.begin(), kSuites.end(),
+                   [&](const SuiteSpec& each) { return selection.suite == each.name; });
+  if (suite == kSuites.end()) {
+    std::string message =
+        absl::StrCat("there is no suite \"", selection.suite, "\"; the suites are");
+    for (const SuiteSpec& each : kSuites) absl::StrAppend(&message, " ", each.name);
+    return absl::InvalidArgumentError(message);
+  }
+  Plan plan{rows_of(registry, *suite), suite->rounds, suite->slice};
+  absl::Status status;
+  if (!selection.pattern.empty()) status = keep_matches(registry, selection, plan);
+  if (status.ok() && !selection.part.empty()) status = keep_part(selection.part, plan);
+  if (!status.ok()) return status;
+  return plan;
+}
+
+}  // namespace weir::bench

@@ -1,0 +1,217 @@
+#include "bench/suites/queue/traffic.h"
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "bench/suites/queue/session.h"
+#include "bench/suites/queue/worker.h"
+
+namespace weir::bench {
+namespace {
+
+// The most of the smallest messages that one shard admits.
+std::uint64_t most_queued(const Setup& setup) {
+  return setup.max_count ? *setup.max_count : setup.max_bytes.value_or(0) / Sizes().smallest;
+}
+
+void prefill(const Traffic& traffic, Session& session) {
+  if (traffic.pattern == Pattern::kPair) session.producer(0).push(traffic.backlog, false);
+  if (traffic.pattern != Pattern::kEvict && traffic.pattern != Pattern::kRefuse) return;
+  // A bare queue's capacity can be well above what was asked for.
+  const std::uint64_t enough =
+      most_queued(traffic.setup) * (traffic.pattern == Pattern::kRefuse ? 16 : 1);
+  for (std::size_t i = 0; i < traffic.producers; ++i) session.producer(i).push(enough, false);
+}
+
+// Producers and consumers alternate along the placement. Returns an index into producers followed
+// by consumers.
+std::size_t seat_of(std::size_t thread, const Traffic& traffic) {
+  const std::size_t couples = std::min(traffic.producers, traffic.consumers);
+  if (thread < 2 * couples) return thread / 2 + (thread % 2) * traffic.producers;
+  return traffic.producers > traffic.consumers ? thread - couples : thread;
+}
+
+Sample tally(const Traffic& traffic, const std::vector<Worker>& workers, const Window& window) {
+  Histogram latency;
+  std::uint64_t pushes = 0;
+  std::uint64_t fewest = workers.front().operations();
+  for (std::size_t i = 0; i < traffic.producers; ++i) {
+    latency += workers[i].latency();
+    pushes += workers[i].operations();
+    fewest = std::min(fewest, workers[i].operations());
+  }
+  std::uint64_t pops = 0;
+  for (std::size_t i = traffic.producers; i < workers.size(); ++i) pops += workers[i].operations();
+
+  Sample sample{.operations = traffic.pattern == Pattern::kStream ? pops : pushes,
+                .seconds = window.seconds()};
+  add_latency(latency, sample);
+  if (traffic.producers > 1) {
+    sample.counters["min_producer_share"] =
+        static_cast<double>(fewest) / static_cast<double>(std::max<std::uint64_t>(pushes, 1));
+  }
+  return sample;
+}
+
+absl::StatusOr<Sample> run_threads(const Traffic& traffic, const Contender& contender,
+                                   const Trial& trial) {
+  Session session(traffic, contender, trial.seed);
+  prefill(traffic, session);
+  std::vector<Worker> workers;
+  for (std::size_t i = 0; i < traffic.producers + traffic.consumers; ++i) {
+    workers.emplace_back(traffic, Dice(trial.seed, i));
+  }
+  std::atomic<std::size_t> producing = traffic.producers;
+
+  const auto member = [&](std::size_t thread, const Window& window) {
+    const std::size_t seat = seat_of(thread, traffic);
+    Worker& worker = workers[seat];
+    if (seat >= traffic.producers) {
+      Port& port = session.consumer(seat - traffic.producers);
+      worker.consume(port, window);
+      // A blocked producer needs room to notice that the window has closed.
+      while (producing > 0 && traffic.setup.overflow == Overflow::kBlock) {
+        worker.consume(port, window);
+      }
+    } else {
+      if (traffic.pattern == Pattern::kPair) {
+        worker.push_and_pop(session.producer(seat), window);
+      } else if (traffic.pattern == Pattern::kRefuse) {
+        worker.be_refused(session.producer(seat), window);
+      } else {
+        worker.produce(session.producer(seat), window);
+      }
+      --producing;
+    }
+    session.collect_discards();
+  };
+  Sample sample = tally(traffic, workers, run_team(traffic.placement, trial.duration, member));
+  if (absl::Status status = session.finish(sample); !status.ok()) return status;
+  return sample;
+}
+
+absl::StatusOr<Sample> run_ping_pong(const Traffic& traffic, const Contender& contender,
+                                     const Trial& trial) {
+  Session there(traffic, contender, trial.seed);
+  Session back(traffic, contender, trial.seed);
+  Worker worker(traffic, Dice(trial.seed, 0));
+  const Window window =
+      run_team(traffic.placement, trial.duration, [&](std::size_t thread, const Window& own) {
+        if (thread == 0) {
+          worker.ping(there.producer(0), back.consumer(0), own);
+        } else {
+          Worker::pong(there.consumer(0), back.producer(0), own);
+        }
+      });
+  Sample sample{.operations = worker.operations(), .seconds = window.seconds()};
+  add_latency(worker.latency(), sample);
+  absl::Status status = there.finish(sample);
+  status.Update(back.finish(sample));
+  if (!status.ok()) return status;
+  return sample;
+}
+
+// Off the clock, puts the queue back where a burst starts. Returns how many pushes then fit the
+// case.
+std::uint64_t reset_for_burst(const Traffic& traffic, Port& port) {
+  constexpr std::uint64_t kVictims = 64;
+  const std::uint64_t most = most_queued(traffic.setup);
+  const std::uint64_t queued = port.ledger().accepted.count - port.ledger().delivered.count;
+  switch (traffic.pattern) {
+    case Pattern::kEvictMany:
+      port.set_sizes({.mask = 0});
+      port.push(most, false);
+      port.set_sizes({.smallest = kVictims * Sizes().smallest, .mask = 0});
+      return most / kVictims;
+    case Pattern::kGrowPast:
+      if (queued < most) port.push(most - queued, false);
+      if (queued > most) port.pop(queued - most);
+      return 4096;
+    default:
+      port.pop(queued);
+      return most / 2;
+  }
+}
+
+absl::StatusOr<Sample> run_bursts(const Traffic& traffic, const Contender& contender,
+                                  const Trial& trial) {
+  Session session(traffic, contender, trial.seed);
+  Port& port = session.producer(0);
+  Histogram latency;
+  std::uint64_t burst = 0;
+  const auto prepare = [&] {
+    burst = reset_for_burst(traffic, port);
+    // The first few of each burst are timed alone, for the percentiles only.
+    for (std::uint64_t singles = burst / 32; singles > 0; --singles, --burst) {
+      const Ticks start = fenced_ticks();
+      port.push(1, false);
+      latency.record(fenced_ticks() - start);
+    }
+  };
+  Sample sample = time_bursts(trial.duration, prepare, [&] { return port.push(burst, false); });
+  add_latency(latency, sample);
+  if (absl::Status status = session.finish(sample); !status.ok()) return status;
+  if (port.ledger().rejected > 0) {
+    return absl::InternalError(
+        absl::StrCat("refused ", port.ledger().rejected, " messages for which it had room"));
+  }
+  return sample;
+}
+
+absl::StatusOr<Sample> run_backlog(const Traffic& traffic, const Contender& contender,
+                                   const Trial& trial) {
+  std::optional<Session> session;
+  Sample totals;
+  absl::Status status;
+  const auto prepare = [&] {
+    if (session) status.Update(session->finish(totals));
+    session.emplace(traffic, contender, trial.seed);
+  };
+  Sample sample = time_bursts(trial.duration, prepare, [&] {
+    const std::uint64_t accepted = session->producer(0).push(traffic.backlog, false);
+    return session->producer(0).pop(accepted);
+  });
+  if (session) status.Update(session->finish(totals));
+  if (!status.ok()) return status;
+  sample.counters = totals.counters;
+  return sample;
+}
+
+absl::StatusOr<Sample> run_pattern(const Traffic& traffic, const Contender& contender,
+                                   const Trial& trial) {
+  switch (traffic.pattern) {
+    case Pattern::kPingPong:
+      return run_ping_pong(traffic, contender, trial);
+    case Pattern::kEnqueue:
+    case Pattern::kEvictMany:
+    case Pattern::kGrowPast:
+      return run_bursts(traffic, contender, trial);
+    case Pattern::kFillDrain:
+      return run_backlog(traffic, contender, trial);
+    default:
+      return run_threads(traffic, contender, trial);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Sample> run_traffic(const Traffic& traffic, const Contender& contender,
+                                   const Trial& trial) {
+  absl::StatusOr<Sample> sample = run_pattern(traffic, contender, trial);
+  if (!sample.ok()) return sample;
+  sample->label = describe(traffic.placement);
+  auto& counters = sample->counters;
+  counters["workers"] = static_cast<double>(traffic.placement.cpus.size());
+  counters["producers"] = static_cast<double>(traffic.producers);
+  counters["consumers"] = static_cast<double>(traffic.consumers);
+  counters["oversubscribed"] = traffic.placement.oversubscribed ? 1 : 0;
+  if (traffic.pattern != Pattern::kRefuse) {  // A refusal is not throughput.
+    counters["messages_per_second"] = static_cast<double>(sample->operations) / sample->seconds;
+  }
+  return sample;
+}
+
+}  // namespace weir::bench

@@ -1,0 +1,48 @@
+// The traffic that a case puts through a contender, and the check of its accounts afterwards.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "bench/contenders/contender.h"
+#include "bench/harness/registry.h"
+
+namespace weir::bench {
+
+// Each names what counts as one operation.
+enum class Pattern : std::uint8_t {
+  kPair,       // A push and then a pop, on every thread.
+  kStream,     // A delivery, from producers to consumers.
+  kEvict,      // A push into a queue that starts full.
+  kRefuse,     // A refusal by a queue that stays full.
+  kPingPong,   // A round trip through two queues.
+  kEnqueue,    // A push into a queue with room.
+  kEvictMany,  // A push of 4,096 bytes that evicts 64 messages.
+  kGrowPast,   // A push past the limits, into memory that the queue has used before.
+  kFillDrain,  // A push into a new queue, and its pop once `backlog` are queued.
+};
+
+enum class Keys : std::uint8_t {
+  kEven,    // 256 keys, equally likely.
+  kSkewed,  // The same keys, by Zipf's law.
+  kOwn,     // Producer i uses one key, which is on shard i.
+};
+
+struct Traffic {
+  Pattern pattern = Pattern::kPair;
+  Setup setup{};
+  std::size_t producers = 1;  // For kPair, the threads.
+  std::size_t consumers = 0;
+  Placement placement{};
+  bool think = false;  // 50 to 150 ns of work after each call.
+  Keys keys = Keys::kEven;
+  std::uint64_t backlog = 0;  // For kPair, queued beforehand.
+};
+
+// Fails if the contender loses, duplicates, corrupts or reorders a message, ends above its limits,
+// or answers against its strategy.
+absl::StatusOr<Sample> run_traffic(const Traffic& traffic, const Contender& contender,
+                                   const Trial& trial);
+
+}  // namespace weir::bench

@@ -1,0 +1,53 @@
+// What a run shows: weir against the best peer in each case, and the targets.
+//
+// A ratio is the median over the rounds of the ratio within each round, so the machine's drift
+// cancels. Its interval holds that median with 95% confidence, and needs six rounds.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "bench/harness/target.h"
+#include "bench/stats/summary.h"
+#include "tools/weir/io/json.h"
+#include "tools/weir/results/results.h"
+
+namespace weir::tool::run {
+
+struct Ratio {
+  double value = 0;
+  std::optional<bench::stats::Interval> interval{};
+};
+
+struct CaseSummary {
+  std::string name;
+  // weir's row, or the case's first where it has none. Points into the results.
+  const results::Benchmark* subject = nullptr;
+  const results::Benchmark* best_peer = nullptr;
+  std::optional<Ratio> speedup{};
+};
+
+struct TargetSummary {
+  bench::Target target;
+  Ratio measured;
+
+  // "met", "missed", "aim met" or "aim missed".
+  [[nodiscard]] std::string verdict() const;
+};
+
+struct Summary {
+  std::vector<CaseSummary> cases;
+  std::vector<TargetSummary> targets;  // Only those whose rows all ran.
+  std::vector<const results::Benchmark*> failures;
+};
+
+absl::StatusOr<Summary> summarise(const results::Results& results);
+
+std::string contender_of(const results::Benchmark& row);
+
+io::Json to_json(const Summary& summary);
+
+}  // namespace weir::tool::run
