@@ -38,14 +38,14 @@ struct Level {
 // What the backlog takes, bodies and overhead included.
 struct Footprint {
   std::uint64_t memory_bytes = 0;
-  std::uint64_t disk_bytes = 0;
+  std::uint64_t disk_bytes = 0;  // Only its peak is kept, so this may be the peak so far.
 };
 
 class QueueUnderTest {
  public:
   virtual ~QueueUnderTest() = default;
 
-  // Any answer but kAccepted counts as a rejection with that reason.
+  // Any answer but kAccepted counts as a rejection with that reason. Never waits.
   virtual PushStatus offer(std::size_t producer, const Ticket& ticket, std::string_view key) = 0;
 
   // Takes and acknowledges the next message for this consumer. Never waits.
@@ -64,9 +64,13 @@ class QueueUnderTest {
   [[nodiscard]] virtual Level level() const = 0;
   [[nodiscard]] virtual Footprint footprint() const = 0;
 
-  // Whether a producer waits for room. Then offer() waits on the real clock, until close(). On the
-  // virtual clock it answers kCountLimit or kByteLimit, and is made again after a take().
+  // Whether a producer that is answered kCountLimit or kByteLimit waits for room. On the real
+  // clock it waits in wait_and_offer(), until close(). On the virtual one it offers again later.
   [[nodiscard]] virtual bool blocks() const { return false; }
+  virtual PushStatus wait_and_offer(std::size_t producer, const Ticket& ticket,
+                                    std::string_view key) {
+    return offer(producer, ticket, key);
+  }
   virtual void close() {}
 };
 

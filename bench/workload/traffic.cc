@@ -161,7 +161,8 @@ absl::Status Traffic::take_survey(const std::function<bool()>& keep_going) {
   survey_ = surveyor.survey();
   const Trace* trace = workload_->trace.get();
   if (trace != nullptr &&
-      survey_.offered.count != std::min(trace->rows(), workload_->messages.value_or(trace->rows()))) {
+      survey_.offered.count !=
+          std::min(trace->rows(), workload_->messages.value_or(trace->rows()))) {
     return absl::DataLossError("cannot read the trace's working copy");
   }
   return absl::OkStatus();

@@ -1,0 +1,33 @@
+// Runs traffic through a fresh queue, on either clock.
+//
+// A consumer takes a message and is then busy for its service time, so a message in service is no
+// longer in the queue. A run ends when the queue has drained, or its consumers have left for good.
+// It fails with kInternal if the counts do not add up, and with kCancelled when told to stop.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "bench/workload/measurement.h"
+#include "bench/workload/queue_under_test.h"
+#include "bench/workload/traffic.h"
+
+namespace weir::bench {
+
+struct RunOptions {
+  std::string spill_dir{};
+  // Asked now and then, on the calling thread.
+  std::function<bool()> keep_going = [] { return true; };
+};
+
+// An event loop on one thread, in which the queue's calls take no time. Repeatable to the digit.
+absl::StatusOr<Measurement> run_virtual(const Traffic& traffic, const QueueModel& model,
+                                        const RunOptions& options = {});
+
+// A pinned thread for each producer and consumer. The generator is open-loop: a late send does
+// not move the schedule, and its lateness counts as latency.
+absl::StatusOr<Measurement> run_real(const Traffic& traffic, const QueueModel& model,
+                                     const RunOptions& options = {});
+
+}  // namespace weir::bench
