@@ -4,6 +4,7 @@
 #include "tools/weir/run/command.h"
 
 // sweep
+#include "tools/weir/sweep/command.h"
 
 // report
 
@@ -21,6 +22,7 @@ int main(int argc, char** argv) {
   program.subcommand(run::merge_command());
 
   // sweep
+  program.subcommand(sweep::sweep_command());
 
   // report
 

@@ -1,2 +1,25 @@
 # The saved result is a library of its own, which the report links without the command.
 weir_add_library(weir_sweep_result SOURCES result_json.cc PUBLIC weir_io)
+
+# The shipped workloads are compiled in, so that an installed weir needs no files beside it.
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${workloads})
+set(entries "")
+foreach(workload IN LISTS workloads)
+  cmake_path(GET workload STEM name)
+  file(READ ${workload} text)
+  string(APPEND entries "{\"${name}\", R\"yaml(${text})yaml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT shipped_workloads.inc CONTENT "@entries@" @ONLY)
+
+weir_add_library(weir_sweep
+  SOURCES
+    advice.cc brokers.cc command.cc csv.cc describe.cc inputs.cc limit_search.cc make_plan.cc
+    runner.cc setting_values.cc settings.cc terminal.cc trace_cells.cc trace_file.cc
+    workload_file.cc
+  PUBLIC weir_cli weir_sweep_result weir_workload
+  PRIVATE weir_report absl::time)
+target_include_directories(weir_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# The brokers' models, which brokers.cc lists.
+target_link_libraries(weir_sweep PRIVATE)

@@ -15,6 +15,7 @@ io::Json to_json(const Result& result);
 bool is_result(const io::Json& document);
 
 // Refuses a newer version, and a run whose counts do not add up. `source` names the file in errors.
-absl::StatusOr<Result> read_result(const io::Json& document, std::string_view source = "sweep.json");
+absl::StatusOr<Result> read_result(const io::Json& document,
+                                   std::string_view source = "sweep.json");
 
 }  // namespace weir::tool::sweep

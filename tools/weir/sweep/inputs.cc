@@ -1,0 +1,82 @@
+#include "tools/weir/sweep/inputs.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "tools/weir/io/parse.h"
+#include "tools/weir/io/status.h"
+#include "tools/weir/sweep/brokers.h"
+#include "tools/weir/sweep/make_plan.h"
+#include "tools/weir/sweep/workload_file.h"
+
+namespace weir::tool::sweep {
+namespace {
+
+absl::StatusOr<io::Json> read_file(const std::string& path) {
+  const std::string name = io::to_lower(path);
+  if (name.ends_with(".csv") || name.ends_with(".tsv")) {
+    return io::bad_input(path, ": to replay a trace, give it as --trace ", path);
+  }
+  WEIR_ASSIGN_OR_RETURN(const std::string text, io::read_text(path));
+  const bool is_json = io::trim(text).find_first_of("{[/") == 0 && !name.ends_with(".yaml") &&
+                       !name.ends_with(".yml");
+  if (is_json) return io::parse_json(text, path, {.allow_comments = true});
+  WEIR_ASSIGN_OR_RETURN(io::Json::Array documents, io::parse_yaml_documents(text, path));
+  if (documents.empty()) return io::bad_input(path, ": the file is empty");
+  if (documents.size() == 1) return std::move(documents.front());
+  return io::Json(std::move(documents));
+}
+
+// A file of that name comes before a shipped workload.
+absl::StatusOr<io::Json> read_input(const std::string& word) {
+  std::error_code ignored;
+  const bool is_name = word != "-" && word.find_first_of("./") == std::string::npos;
+  if (!is_name || std::filesystem::is_regular_file(word, ignored)) return read_file(word);
+  WEIR_ASSIGN_OR_RETURN(const std::string_view text, shipped_workload(word));
+  return io::parse_yaml(text, word);
+}
+
+const Broker* broker_of(const io::Json& document) {
+  const auto found = std::find_if(brokers().begin(), brokers().end(), [&](const Broker& broker) {
+    return broker.recognises(document);
+  });
+  return found == brokers().end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+absl::StatusOr<Plan> read_plan(const Inputs& inputs) {
+  Draft draft;
+  draft.plan.name = "default";
+  const Broker* broker = nullptr;
+  BrokerFile broker_file{.vhost = inputs.vhost, .queue = inputs.queue};
+  bool has_workload = false;
+  for (const std::string& path : inputs.files) {
+    WEIR_ASSIGN_OR_RETURN(io::Json document, read_input(path));
+    if (const Broker* found = broker_of(document)) {
+      if (std::exchange(broker, found) != nullptr) {
+        return io::bad_input(path, ": a sweep takes one broker's file, and this is the second");
+      }
+      broker_file.path = path;
+      broker_file.document = std::move(document);
+    } else if (std::exchange(has_workload, true)) {
+      return io::bad_input(path, ": a sweep takes one workload, and this is the second");
+    } else {
+      WEIR_RETURN_IF_ERROR(apply_workload(document, path, draft));
+    }
+  }
+  WEIR_RETURN_IF_ERROR(apply_settings(inputs.flags, draft));
+  if (!has_workload && !draft.trace.empty()) {
+    draft.plan.name = std::filesystem::path(draft.trace).stem().string();
+  }
+  if (broker != nullptr) {
+    if (draft.has("shards")) broker_file.shards = draft.plan.engine.shards;
+    WEIR_ASSIGN_OR_RETURN(draft.plan.broker, broker->model(broker_file));
+  } else if (inputs.vhost || inputs.queue) {
+    return io::bad_input("--vhost and --queue choose from a RabbitMQ export, and none was given");
+  }
+  return make_plan(std::move(draft));
+}
+
+}  // namespace weir::tool::sweep

@@ -1,0 +1,16 @@
+// Carries out a plan: every strategy at every load, and then the advice.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "tools/weir/sweep/plan.h"
+#include "tools/weir/sweep/result.h"
+
+namespace weir::tool::sweep {
+
+// The warning for a run that was stopped because it took too much memory, and so is missing.
+inline constexpr std::string_view kRunAbandoned = "run-abandoned";
+
+// Shows progress on standard error. After Ctrl-C, the result holds the runs that had finished.
+absl::StatusOr<Result> run_sweep(const Plan& plan);
+
+}  // namespace weir::tool::sweep
