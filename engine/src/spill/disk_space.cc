@@ -80,11 +80,13 @@ void DiskSpace::roll_back(std::deque<Extent>& extents, std::size_t kept) noexcep
 void DiskSpace::retrieve(std::uint64_t offset, std::span<char> bytes) noexcept {
   const std::error_code error = file_->read(offset, bytes);
 
-  // One bad sector should not cost the whole read, so try again a page at a time.
+  // One bad sector should not cost the whole read, so try again a page at a time. What a
+  // failed read leaves is kept, since the checksums decide: a short file still has its start.
   for (std::size_t done = 0; error && done < bytes.size();) {
     const std::size_t to_boundary = kPageBytes - (offset + done) % kPageBytes;
     const std::span<char> page = bytes.subspan(done, std::min(to_boundary, bytes.size() - done));
-    if (file_->read(offset + done, page)) std::fill(page.begin(), page.end(), '\0');
+    std::fill(page.begin(), page.end(), '\0');
+    file_->read(offset + done, page);
     done += page.size();
   }
 
