@@ -11,7 +11,7 @@ sanitizer_packages=(clang libclang-rt-dev llvm)
 arm64_packages=(g++-aarch64-linux-gnu qemu-user)
 packaging_packages=(dpkg-dev file)
 # Tests that use these programs skip themselves where they are absent.
-ci_packages=(ccache chromium mosquitto)
+ci_packages=(ccache chromium mosquitto prometheus)
 
 has_apt() { have apt-get && have dpkg-query; }
 

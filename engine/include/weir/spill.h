@@ -13,12 +13,14 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
+#include "weir/internal/event_count.h"
 #include "weir/internal/spill_tiers.h"
-#include "weir/internal/spill_wait.h"
+#include "weir/internal/waiting.h"
 #include "weir/queue.h"
 #include "weir/spill_codec.h"
 #include "weir/spill_disk.h"
@@ -29,6 +31,8 @@ namespace weir {
 template <class T, SpillCodec<T> Codec = ByteCodec<T>>
 class SpillQueue {
  public:
+  using value_type = T;
+
   // `options.overflow` must be left at kReject, or this throws std::invalid_argument. The sink
   // receives expired messages.
   explicit SpillQueue(DiskBuffer& disk, const Options& options = {}, Sink<T> sink = {},
@@ -60,7 +64,7 @@ class SpillQueue {
     return announce(tiers_.push_to_disk(message, bytes, expiry));
   }
 
-  std::optional<T> try_pop() {
+  [[nodiscard]] std::optional<T> try_pop() {
     for (;;) {
       const std::uint64_t epoch = tiers_.epoch();
       if (std::optional<T> message = tiers_.memory().try_pop()) return message;
@@ -69,12 +73,16 @@ class SpillQueue {
     }
   }
 
-  PopResult<T> pop() { return pop_until(std::chrono::steady_clock::time_point::max()); }
-
-  PopResult<T> pop_for(Duration timeout) { return pop_until(internal::spill_after(timeout)); }
-
-  PopResult<T> pop_until(std::chrono::steady_clock::time_point deadline) {
-    return arrivals_.wait(deadline, *this);
+  // These wait for a message, or until the queue is closed and drained.
+  [[nodiscard]] PopResult<T> pop() { return pop_by(internal::kNever); }
+  template <class OtherClock, class OtherDuration>
+  [[nodiscard]] PopResult<T> pop_until(
+      std::chrono::time_point<OtherClock, OtherDuration> deadline) {
+    return pop_by(internal::steady_deadline<Sync>(deadline));
+  }
+  template <class Rep, class Period>
+  [[nodiscard]] PopResult<T> pop_for(std::chrono::duration<Rep, Period> timeout) {
+    return pop_by(internal::deadline_after<Sync>(timeout));
   }
 
   // Calls consume(T&&) or consume(T&&, bytes), which must not throw, for messages within the
@@ -100,7 +108,7 @@ class SpillQueue {
   // Refuses further pushes and wakes every waiting pop. What is queued can still be popped.
   void close() {
     tiers_.close();
-    arrivals_.notify_all();
+    arrivals_.announce();
   }
   [[nodiscard]] bool closed() const { return tiers_.memory().closed(); }
 
@@ -113,11 +121,31 @@ class SpillQueue {
   [[nodiscard]] SpillStats stats() const { return tiers_.stats(); }
 
  private:
+  using Sync = internal::NativeSync;
   static constexpr std::uint64_t kAnySize = Budget{}.max_bytes;
 
   PushResult announce(PushStatus status) {
-    if (status == PushStatus::kAccepted) arrivals_.notify_all();
+    if (status == PushStatus::kAccepted) arrivals_.announce();
     return {status};
+  }
+
+  PopResult<T> pop_by(TimePoint deadline) {
+    // The wait cannot throw, so it ends early and the codec's exception is thrown from here.
+    std::exception_ptr failure;
+    PopResult<T> result = internal::pop_or_wait<T>(arrivals_, false, deadline, [&](bool& drained) {
+      try {
+        std::optional<T> message = try_pop();
+        if (message || !closed()) return message;
+        drained = true;
+        return try_pop();  // A push may have come between the first look and the close.
+      } catch (...) {
+        failure = std::current_exception();
+        drained = true;
+        return std::optional<T>();
+      }
+    });
+    if (failure) std::rethrow_exception(failure);
+    return result;
   }
 
   template <class Consume>
@@ -139,7 +167,7 @@ class SpillQueue {
   }
 
   internal::SpillTiers<T, Codec> tiers_;
-  internal::SpillWait arrivals_;
+  internal::EventCount<Sync> arrivals_;
 };
 
 }  // namespace weir

@@ -29,7 +29,7 @@ struct SpillLedger {
     ++rejections[static_cast<std::size_t>(status)];
   }
 
-  void raise_peak(const Stats& memory, SpillTally disk) noexcept {
+  void raise_peak(SpillTally memory, SpillTally disk) noexcept {
     peak = {std::max(peak.count, memory.count + disk.count),
             std::max(peak.bytes, memory.bytes + disk.bytes)};
   }

@@ -59,11 +59,12 @@ class SpillTiers {
     const PushStatus status = admit(bytes, [&](SpillLog& log) {
       // Two out for each one in, so that a queue whose backlog fits leaves the disk again.
       for (std::size_t quota = 2;; quota *= 2) {
-        const bool more_fit = promote(log, quota);
-        in_memory = log.empty() && try_promote(message, info);
+        SpillTally queued = memory_load();
+        const bool more_fit = promote(log, quota, queued);
+        in_memory = log.empty() && has_room(queued, bytes) && push_to_memory(message, info);
         if (in_memory) return PushStatus::kAccepted;
-        const PushStatus answer = append(log, message, info);
-        if (answer == PushStatus::kTooLarge && fits(Stats{}, bytes)) return PushStatus::kDiskLimit;
+        const PushStatus answer = append(log, message, info, queued);
+        if (answer == PushStatus::kTooLarge && fits({}, bytes)) return PushStatus::kDiskLimit;
         if (answer != PushStatus::kDiskLimit || !more_fit) return answer;
       }
     });
@@ -75,7 +76,7 @@ class SpillTiers {
 
   PushStatus push_to_disk(const T& message, std::uint64_t bytes, const Expiry& expiry) {
     const MessageInfo info{bytes, deadline_of(expiry)};
-    return admit(bytes, [&](SpillLog& log) { return append(log, message, info); });
+    return admit(bytes, [&](SpillLog& log) { return append(log, message, info, memory_load()); });
   }
 
   // The head of the queue, if it is on disk and no larger than `max_bytes`. An overdue head is
@@ -107,13 +108,17 @@ class SpillTiers {
 
   void set_limits(const Limits& limits) {
     require_reject(limits.overflow);
+    const Section section(disk_);
     memory_.set_limits(limits);
+    options_.max_count = limits.max_count;
+    options_.max_bytes = limits.max_bytes;
   }
 
   // Under the lock, so that no push to disk is between its check and its append.
   void close() {
     const Section section(disk_);
     memory_.close();
+    closed_ = true;
   }
 
   [[nodiscard]] SpillStats stats() const {
@@ -154,11 +159,7 @@ class SpillTiers {
     if (!expiry.ttl && !options_.ttl) return expiry.deadline;
     const Duration ttl =
         std::min(expiry.ttl.value_or(Duration::max()), options_.ttl.value_or(Duration::max()));
-    Duration::rep ticks = 0;
-    if (__builtin_add_overflow(now().time_since_epoch().count(), ttl.count(), &ticks)) {
-      ticks = (ttl > Duration::zero() ? Duration::max() : Duration::min()).count();
-    }
-    return std::min(TimePoint(Duration(ticks)), expiry.deadline.value_or(TimePoint::max()));
+    return std::min(saturating_add(now(), ttl), expiry.deadline.value_or(kNever));
   }
 
   // Runs `place` under the lock, again each time that expiry makes room, and counts a refusal.
@@ -169,7 +170,7 @@ class SpillTiers {
       SpillLog& log = section.log();
       PushStatus status = PushStatus::kClosed;
       try {
-        if (!memory_.closed()) status = place(log);
+        if (!closed_) status = place(log);
         if (status == PushStatus::kDiskLimit) {
           const SpillRecord* const head = head_on_disk(log);
           if (head != nullptr && expire_if_overdue(log, *head)) continue;
@@ -184,7 +185,13 @@ class SpillTiers {
 
   // The rest need the lock.
 
-  PushStatus append(SpillLog& log, const T& message, const MessageInfo& info) {
+  // Read once for each push: it sums every thread's counters.
+  [[nodiscard]] SpillTally memory_load() const noexcept {
+    const Stats stats = memory_.stats();
+    return {stats.count, stats.bytes};
+  }
+
+  PushStatus append(SpillLog& log, const T& message, const MessageInfo& info, SpillTally queued) {
     try {
       codec_.encode(message, log.draft());
     } catch (...) {
@@ -192,16 +199,15 @@ class SpillTiers {
       throw;
     }
     const PushStatus status = log.commit(info);
-    if (status == PushStatus::kAccepted) ledger_.raise_peak(memory_.stats(), log.held());
+    if (status == PushStatus::kAccepted) ledger_.raise_peak(queued, log.held());
     return status;
   }
 
   // Whether the memory limits leave room beside `queued`.
-  [[nodiscard]] bool fits(const Stats& queued, std::uint64_t bytes) const {
-    const Limits limits = memory_.limits();
-    return (!limits.max_count || queued.count < *limits.max_count) &&
-           (!limits.max_bytes ||
-            (bytes <= *limits.max_bytes && queued.bytes <= *limits.max_bytes - bytes));
+  [[nodiscard]] bool fits(SpillTally queued, std::uint64_t bytes) const {
+    const std::optional<std::uint64_t>& max_bytes = options_.max_bytes;
+    return (!options_.max_count || queued.count < *options_.max_count) &&
+           (!max_bytes || (bytes <= *max_bytes && queued.bytes <= *max_bytes - bytes));
   }
 
   // Asked first, so that a message is not read and decoded only to be refused.
@@ -215,12 +221,8 @@ class SpillTiers {
     return wanted <= pool.back_pressure_level * static_cast<double>(pool.capacity_bytes);
   }
 
-  [[nodiscard]] bool has_room(const Stats& queued, std::uint64_t bytes) const {
+  [[nodiscard]] bool has_room(SpillTally queued, std::uint64_t bytes) const {
     return fits(queued, bytes) && pool_has_room(bytes);
-  }
-
-  bool try_promote(T& message, const MessageInfo& info) {
-    return has_room(memory_.stats(), info.bytes) && push_to_memory(message, info);
   }
 
   bool push_to_memory(T& message, const MessageInfo& info) {
@@ -228,15 +230,15 @@ class SpillTiers {
   }
 
   // Moves the oldest spilled messages to memory. True if it was the quota that stopped it.
-  bool promote(SpillLog& log, std::size_t quota) {
+  bool promote(SpillLog& log, std::size_t quota, SpillTally& queued) {
     for (; quota > 0; --quota) {
       if (log.empty()) return false;
-      const Stats queued = memory_.stats();
       const SpillRecord* const head = has_room(queued, 0) ? log.front() : nullptr;
       if (head == nullptr || !has_room(queued, head->info.bytes)) return false;
       std::optional<T> message = decode(log, *head);
       if (!message) continue;
       if (!push_to_memory(*message, head->info)) return false;
+      queued += {1, head->info.bytes};
       ledger_.promoted += {1, head->info.bytes};
       log.pop();
     }
@@ -268,7 +270,8 @@ class SpillTiers {
 
   mutable GuardedLog<T> disk_;
   Queue<T> memory_;
-  const Options options_;
+  Options options_;  // Its limits, and all below, are under the lock.
+  bool closed_ = false;
   SpillLedger ledger_;
   [[no_unique_address]] Codec codec_;
 };
