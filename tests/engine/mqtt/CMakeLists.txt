@@ -1,0 +1,8 @@
+if(NOT TARGET weir_broker)
+  return()
+endif()
+weir_add_test(mqtt_test
+  SOURCES session_test.cc topics_test.cc queue_limit_test.cc back_pressure_test.cc
+    metrics_test.cc accounting_test.cc
+  LIBRARIES weir::broker
+  LABELS threads)
