@@ -9,6 +9,10 @@
 // report
 
 // compare, gate, history
+#include "tools/weir/compare/command.h"
+#include "tools/weir/counts/command.h"
+#include "tools/weir/gate/command.h"
+#include "tools/weir/history/command.h"
 
 // explain, replay
 #include "tools/weir/explain/command.h"
@@ -27,6 +31,10 @@ int main(int argc, char** argv) {
   // report
 
   // compare, gate, history
+  program.subcommand(compare::compare_command());
+  program.subcommand(gate::gate_command());
+  program.subcommand(counts::counts_command());
+  program.subcommand(history::history_command());
 
   // explain, replay
   program.subcommand(explain_command());

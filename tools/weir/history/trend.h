@@ -26,7 +26,7 @@ struct Shift {
   std::size_t to = 0;
   double before = 0;  // The level up to `from`.
   double after = 0;   // The level from `to` on.
-  double change = 0;  // (after - before) / before.
+  double change = 0;  // (after - before) / before; infinite for a rise from 0.
   bool worse = false;
 };
 

@@ -40,7 +40,7 @@ std::optional<double> Benchmark::typical(std::string_view called) const {
   return found != nullptr ? found->typical() : std::nullopt;
 }
 
-bool Benchmark::contended() const { return threads > 1 || typical("workers").value_or(1) > 1; }
+bool Benchmark::contended() const { return threads > 1 || typical(kWorkers).value_or(1) > 1; }
 
 const Benchmark* Results::find(std::string_view name) const { return find_named(benchmarks, name); }
 

@@ -14,6 +14,8 @@ namespace weir::tool::results {
 
 inline constexpr std::string_view kRealTime = "real_time";
 inline constexpr std::string_view kCpuTime = "cpu_time";
+// The counter in which a benchmark that starts its own threads gives their number.
+inline constexpr std::string_view kWorkers = "workers";
 
 struct Cache {
   std::string type{};  // "Data", "Instruction" or "Unified".
