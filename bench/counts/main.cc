@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <utility>
 
 #include "bench/counts/allocations.h"
 #include "weir/queue.h"
@@ -25,6 +26,12 @@ constexpr std::uint64_t kDepth = 256;
 constexpr std::uint64_t kBytes = 100;
 constexpr weir::Options kLimited{.max_count = kDepth, .max_bytes = 2 * kDepth * kBytes};
 
+void print_path(const char* name, std::uint64_t allocations) {
+  static const char* separator = "";
+  std::printf("%s\n  {\"name\": \"%s\", \"operations\": %" PRIu64 ", \"allocations\": %" PRIu64 "}",
+              std::exchange(separator, ","), name, kOperations, allocations);
+}
+
 // `operation` returns whether the queue answered as the path's name says.
 template <class Operation>
 void count(const char* name, std::uint64_t operations_a_call, Operation operation) {
@@ -42,9 +49,7 @@ void count(const char* name, std::uint64_t operations_a_call, Operation operatio
     std::fprintf(stderr, "%s: the queue gave another answer than expected\n", name);
     std::exit(3);
   }
-  static const char* separator = "";
-  std::printf("%s\n  {\"name\": \"%s\", \"operations\": %" PRIu64 ", \"allocations\": %" PRIu64 "}",
-              std::exchange(separator, ","), name, kOperations, allocations);
+  print_path(name, allocations);
 }
 
 weir::Options limited(Overflow overflow) {

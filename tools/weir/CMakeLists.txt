@@ -11,3 +11,6 @@ foreach(folder IN LISTS folders)
     target_link_libraries(weir PRIVATE weir_${name})
   endif()
 endforeach()
+
+# What `weir gate --calibrate` starts.
+add_dependencies(weir weir-calibration)

@@ -39,6 +39,7 @@ bool has_error_row(const results::Results& results) {
 absl::StatusOr<io::ProcessResult> ChildProgram::start(
     const Request& request, const std::vector<std::string>& last_arguments) const {
   io::ProcessOptions options{.arguments = {invocation_.program},
+                             .environment = {{"WEIR_GATE", "1"}},
                              .timeout = request.timeout,
                              .max_captured_bytes = std::size_t{8} << 20,
                              .grace = std::chrono::milliseconds(200)};
