@@ -19,6 +19,9 @@ function(weir_add_peer name header)
 endfunction()
 
 weir_add_peer(moodycamel concurrentqueue.h concurrentqueue concurrentqueue/moodycamel moodycamel)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # A false alarm inside that library's header.
+  set_source_files_properties(moodycamel.cc PROPERTIES COMPILE_OPTIONS -Wno-stringop-overflow)
+endif()
 weir_add_peer(readerwriterqueue readerwriterqueue.h readerwriterqueue)
 weir_add_peer(atomic_queue atomic_queue/atomic_queue.h)
 weir_add_peer(vyukov xenium/vyukov_bounded_queue.hpp)

@@ -6,7 +6,6 @@
 #include "bench/contenders/peer.h"
 
 namespace weir::bench {
-namespace {
 
 template <class T>
 class AtomicQueueRing {
@@ -41,5 +40,4 @@ const ContenderSource kAtomicQueue([] {
                                             .keeps_order = false});
 });
 
-}  // namespace
 }  // namespace weir::bench

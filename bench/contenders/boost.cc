@@ -4,7 +4,6 @@
 #include "bench/contenders/peer.h"
 
 namespace weir::bench {
-namespace {
 
 template <class T>
 class BoostRing {
@@ -24,5 +23,4 @@ const ContenderSource kBoost([] {
   return Peer<BoostRing>::contenders({.name = "boost", .lacks = "", .unbounded = true});
 });
 
-}  // namespace
 }  // namespace weir::bench

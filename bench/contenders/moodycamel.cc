@@ -4,7 +4,6 @@
 #include "bench/contenders/peer.h"
 
 namespace weir::bench {
-namespace {
 
 template <class T>
 class MoodycamelRing {
@@ -47,5 +46,4 @@ const ContenderSource kMoodycamel([] {
                                            .bare_evicts = false});
 });
 
-}  // namespace
 }  // namespace weir::bench

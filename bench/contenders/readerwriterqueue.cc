@@ -5,7 +5,6 @@
 #include "bench/contenders/peer.h"
 
 namespace weir::bench {
-namespace {
 
 template <class T>
 class ReaderWriterRing {
@@ -34,5 +33,4 @@ const ContenderSource kReaderWriterQueue([] {
                                  .make = make_subject<Bare<ReaderWriterRing>>}};
 });
 
-}  // namespace
 }  // namespace weir::bench

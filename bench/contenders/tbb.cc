@@ -5,7 +5,6 @@
 #include "bench/contenders/peer.h"
 
 namespace weir::bench {
-namespace {
 
 template <class T>
 class TbbQueue {
@@ -40,5 +39,4 @@ const ContenderSource kTbb([] {
       {.name = "tbb", .lacks = "lock-freedom", .unbounded = true});
 });
 
-}  // namespace
 }  // namespace weir::bench

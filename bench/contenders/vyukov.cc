@@ -4,7 +4,6 @@
 #include "bench/contenders/peer.h"
 
 namespace weir::bench {
-namespace {
 
 // The weak calls are the original algorithm, and the faster: neither side reads the other's
 // position.
@@ -26,5 +25,4 @@ const ContenderSource kVyukov([] {
       {.name = "vyukov", .lacks = "lock-freedom", .wrappers_in_every_suite = true});
 });
 
-}  // namespace
 }  // namespace weir::bench

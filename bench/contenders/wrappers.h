@@ -66,7 +66,7 @@ class Limited {
 
     template <class Consume>
     [[gnu::always_inline]] bool pop(Consume consume) {
-      Wire wire;
+      Wire wire{};
       if (!ring_.try_pop(token_, wire)) return false;
       const Message message = Payload::from_wire(wire);
       if (overflow_ != Overflow::kGrow) occupancy_.release(weight_of(Payload::bytes(message)));
@@ -123,7 +123,7 @@ class Limited {
     // Returns `change` less the victims.
     Weight evict_for(Weight change, Idler& idler) {
       do {
-        Wire wire;
+        Wire wire{};
         if (!ring_.try_pop(token_, wire)) {
           idler.idle();  // What is counted is in the hands of other threads.
           break;

@@ -60,7 +60,7 @@ class Chunk {
   static constexpr std::uint32_t node_count(std::uint32_t number) noexcept {
     constexpr std::uint32_t kLastDoubling = 12;
     if (number == 1) return 2 * kFirstBlockNodes;
-    if (number <= kLastDoubling) return 8U << std::max(number, 3U);
+    if (number <= kLastDoubling) return Sync::kSecondChunkNodes << (std::max(number, 3U) - 3);
     return 1U << std::min<std::uint32_t>(14 + (number - kLastDoubling - 1) / 4, kOffsetBits);
   }
   static constexpr std::uint32_t block_nodes(std::uint32_t number) noexcept {

@@ -77,6 +77,7 @@ struct Core {
   }
 
   void return_block(Cursor& cursor) noexcept {
+    Sync::note_write(&cursor);
     if (cursor.owns_block()) chain.store().return_block(cursor, chain.tail().position());
   }
 

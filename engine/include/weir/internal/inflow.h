@@ -171,7 +171,8 @@ class Inflow {
     } else if (survey.fits()) {
       if (rules.overflow != Overflow::kBlock) return status;
       status = line;
-    } else if (core_.has_deadlines.load(kRelaxed) && Outflow(core_, record_).expire() > 0) {
+    } else if (core_.has_deadlines.load(kRelaxed) &&
+               expiry_made_room(core_, record_, survey.head.place)) {
       return std::nullopt;
     } else if (rules.overflow == Overflow::kDropOldest) {
       return status;
@@ -185,6 +186,13 @@ class Inflow {
       finish_trim(core_, record_, tail, rules.limit);
     }
     return status;
+  }
+
+  // Also true if another thread has moved the head, perhaps past an overdue message.
+  [[gnu::noinline]] static bool expiry_made_room(Core<T, Sync>& core, Record& record,
+                                                 Place head) noexcept {
+    Outflow(core, record).expire();
+    return core.chain.head_place().word != head.word;
   }
 
   // An answer that shows new limits must wait for their trim, with which they take effect.
@@ -223,6 +231,7 @@ class Inflow {
 
   // The node at the cursor, or null if there is no memory.
   [[gnu::always_inline]] NodeType* vacant_node() noexcept {
+    Sync::note_write(&record_.cursor);
     if (record_.cursor.next != record_.cursor.end) [[likely]] {
       NodeType& node = core_.chain.store().node(record_.cursor.next);
       if (node.is_vacant()) [[likely]] {

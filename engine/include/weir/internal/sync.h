@@ -27,9 +27,10 @@ struct NativeSync {
   using Mutex = std::mutex;
   static_assert(Atomic<std::uint64_t>::is_always_lock_free);
 
-  // Tests start these just short of their wrap-around, and make blocks tiny.
+  // Tests start these just short of their wrap-around, and make chunks and blocks tiny.
   static constexpr std::uint64_t kFirstPosition = 0;
   static constexpr std::uint64_t kFirstByteTotal = 0;
+  static constexpr std::uint32_t kSecondChunkNodes = 64;
   static constexpr std::uint32_t kMaxBlockNodes = 128;
 
   // How often a waiting call tries again before it sleeps.
@@ -51,6 +52,9 @@ struct NativeSync {
   static void light_fence() noexcept { std::atomic_signal_fence(kSeqCst); }
   static void heavy_fence() noexcept { internal::heavy_fence(); }
   static bool has_heavy_fence() noexcept { return internal::has_heavy_fence(); }
+
+  // Shows the checks a write to plain memory that passes between threads.
+  static void note_write(const void* /*address*/) noexcept {}
 
   static void spin(unsigned hints) noexcept {
     for (; hints > 0; --hints) spin_hint();
