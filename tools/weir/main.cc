@@ -7,6 +7,7 @@
 #include "tools/weir/sweep/command.h"
 
 // report
+#include "tools/weir/report/command.h"
 
 // compare, gate, history
 #include "tools/weir/compare/command.h"
@@ -29,6 +30,7 @@ int main(int argc, char** argv) {
   program.subcommand(sweep::sweep_command());
 
   // report
+  program.subcommand(report::report_command());
 
   // compare, gate, history
   program.subcommand(compare::compare_command());

@@ -7,14 +7,20 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 
 namespace weir::tool::report {
 
-// Writes `out` atomically. Its extension picks the format: .md, .csv, and otherwise HTML.
+struct ReportOptions {
+  std::string filter{};  // An extended regular expression that benchmarks' names must contain.
+  std::string chart{};   // Which chart an .svg file holds; the first if empty.
+};
+
+// Writes `out` atomically. Its extension picks the format: .md, .csv, .svg, and otherwise HTML.
 absl::Status write_report(const std::vector<std::filesystem::path>& inputs,
-                          const std::filesystem::path& out);
+                          const std::filesystem::path& out, const ReportOptions& options = {});
 
 }  // namespace weir::tool::report

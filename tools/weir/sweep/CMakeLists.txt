@@ -18,7 +18,7 @@ weir_add_library(weir_sweep
     runner.cc setting_values.cc settings.cc terminal.cc trace_cells.cc trace_file.cc
     workload_file.cc
   PUBLIC weir_cli weir_sweep_result weir_workload
-  PRIVATE weir_report absl::time)
+  PRIVATE weir_explanation weir_report absl::time)
 target_include_directories(weir_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # The brokers' models, which brokers.cc lists.

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "tools/weir/explain/configuration.h"
 #include "tools/weir/io/parse.h"
 #include "tools/weir/io/status.h"
 #include "tools/weir/sweep/brokers.h"
@@ -18,14 +19,8 @@ absl::StatusOr<io::Json> read_file(const std::string& path) {
   if (name.ends_with(".csv") || name.ends_with(".tsv")) {
     return io::bad_input(path, ": to replay a trace, give it as --trace ", path);
   }
-  WEIR_ASSIGN_OR_RETURN(const std::string text, io::read_text(path));
-  const bool is_json = io::trim(text).find_first_of("{[/") == 0 && !name.ends_with(".yaml") &&
-                       !name.ends_with(".yml");
-  if (is_json) return io::parse_json(text, path, {.allow_comments = true});
-  WEIR_ASSIGN_OR_RETURN(io::Json::Array documents, io::parse_yaml_documents(text, path));
-  if (documents.empty()) return io::bad_input(path, ": the file is empty");
-  if (documents.size() == 1) return std::move(documents.front());
-  return io::Json(std::move(documents));
+  WEIR_ASSIGN_OR_RETURN(explain::Document document, explain::read_configuration(path));
+  return std::move(document.json);
 }
 
 // A file of that name comes before a shipped workload.

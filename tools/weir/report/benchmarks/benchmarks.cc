@@ -1,0 +1,88 @@
+#include "tools/weir/report/benchmarks/benchmarks.h"
+
+#include <algorithm>
+
+#include "tools/weir/io/strings.h"
+#include "tools/weir/report/page/typeset.h"
+
+namespace weir::tool::report {
+namespace {
+
+std::string suite_summary(const Suite& suite) {
+  std::string text = io::cat(counted(suite.entries.size(), "benchmark"), " on ", suite.host);
+  if (const auto compiler = suite.field("weir_compiler"); !compiler.empty()) {
+    text += ", built by " + brief(compiler);
+  }
+  if (const auto commit = suite.field("weir_commit"); !commit.empty()) {
+    text += " at commit " + brief(commit);
+  }
+  if (const auto date = suite.field("date"); !date.empty()) text += ", run " + brief(date);
+  return text + ".";
+}
+
+std::string key_to_names(std::span<const Suite> suites) {
+  const bool any =
+      std::any_of(suites.begin(), suites.end(), [](const Suite& suite) { return suite.from_weir; });
+  return any ? " A case is named family/strategy/threads/payload: 2t is two threads that each push "
+               "and pop, and 4p1c is four producers and one consumer."
+             : "";
+}
+
+// The guarantees stand right below the chart that first ranks the contenders.
+void add_charts(Section& section, std::span<const Suite> suites) {
+  section.add(lead_chart(suites));
+  section.add(cost_chart(suites));
+  if (suites.size() == 1) section.add(contender_listing(suites.front()));
+  section.add(scaling_chart(suites));
+  section.add(latency_chart(suites));
+  section.add(time_chart(suites));
+}
+
+Section shared_section(std::span<const Suite> suites) {
+  Section section{.id = "side-by-side",
+                  .title = "Benchmarks side by side",
+                  .summary =
+                      "Each file has panels of its own, and nothing is pooled. Panels of one "
+                      "subject share a scale, unless emulated." +
+                      key_to_names(suites),
+                  .findings = comparison_findings(suites)};
+  Listing files{.title = "Files",
+                .columns = {{"File", false}, {"Host", false}, {"Run", false}},
+                .folded = false};
+  for (const Suite& suite : suites) {
+    files.rows.push_back({suite.source(), suite.host, std::string(suite.field("date"))});
+  }
+  section.add(std::move(files));
+  add_charts(section, suites);
+  section.add(side_by_side_listing(suites));
+  return section;
+}
+
+Section suite_section(const Suite& suite, bool alone) {
+  Section section{.id = "benchmarks",
+                  .title = alone ? "Benchmarks" : io::cat(brief(suite.source()), ": ", suite.host),
+                  .summary = suite_summary(suite),
+                  .findings = suite_findings(suite)};
+  if (alone) {
+    section.summary += key_to_names({&suite, 1});
+    add_charts(section, {&suite, 1});
+  } else {
+    Listing contenders = contender_listing(suite);
+    contenders.folded = true;
+    section.add(std::move(contenders));
+  }
+  for (Listing& listing : suite_listings(suite)) section.add(std::move(listing));
+  return section;
+}
+
+}  // namespace
+
+std::vector<Section> benchmark_sections(std::span<const SavedResults> files) {
+  const std::vector<Suite> suites(files.begin(), files.end());
+  std::vector<Section> sections;
+  if (suites.size() > 1) sections.push_back(shared_section(suites));
+  for (const Suite& suite : suites) sections.push_back(suite_section(suite, suites.size() == 1));
+  return sections;
+}
+
+}  // namespace weir::tool::report

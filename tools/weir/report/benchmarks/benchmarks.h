@@ -1,0 +1,34 @@
+// The report's sections for Google Benchmark files. Several files share their charts, where each
+// has panels of its own, and keep their findings and tables apart. No figure pools two files.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tools/weir/report/benchmarks/suite.h"
+#include "tools/weir/report/page/document.h"
+
+namespace weir::tool::report {
+
+std::vector<Section> benchmark_sections(std::span<const SavedResults> files);
+
+// The parts of those sections. A chart with nothing to show has no panels.
+
+std::vector<Finding> suite_findings(const Suite& suite);
+// weir against its peers; nothing for another program's file.
+std::vector<Finding> contest_findings(const Suite& suite);
+// Each later file against the first.
+std::vector<Finding> comparison_findings(std::span<const Suite> suites);
+
+Chart lead_chart(std::span<const Suite> suites);
+Chart cost_chart(std::span<const Suite> suites);
+Chart scaling_chart(std::span<const Suite> suites);
+Chart latency_chart(std::span<const Suite> suites);
+// The benchmarks that cost_chart leaves out: those with no rival, and all of another program's.
+Chart time_chart(std::span<const Suite> suites);
+
+Listing contender_listing(const Suite& suite);
+std::vector<Listing> suite_listings(const Suite& suite);
+Listing side_by_side_listing(std::span<const Suite> suites);
+
+}  // namespace weir::tool::report

@@ -1,0 +1,111 @@
+#include "tools/weir/report/benchmarks/case_name.h"
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+
+#include "tools/weir/io/strings.h"
+#include "tools/weir/io/units.h"
+#include "tools/weir/report/page/quantity.h"
+
+namespace weir::tool::report {
+namespace {
+
+constexpr std::size_t kThreadsSegment = 2;
+constexpr std::size_t kPayloadSegment = 3;
+constexpr std::size_t kMostSegments = 12;
+constexpr std::string_view kBasicPayload = "8B";
+
+// "2t" is two threads that each push and pop; "4p1c" is four producers and one consumer.
+struct Threads {
+  std::uint64_t both = 0;
+  std::uint64_t producers = 0;
+  std::uint64_t consumers = 0;
+};
+
+// Takes a number and that letter off the front of `text`; 0 if they are not there.
+std::uint64_t take_count(std::string_view& text, char letter) {
+  std::uint64_t count = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  const auto digits = static_cast<std::size_t>(end - text.data());
+  if (count == 0 || digits == text.size() || text[digits] != letter) return 0;
+  text.remove_prefix(digits + 1);
+  return count;
+}
+
+std::optional<Threads> threads_in(const std::vector<std::string_view>& segments) {
+  if (segments.size() <= kPayloadSegment || segments[kThreadsSegment].empty()) return std::nullopt;
+  std::string_view text = segments[kThreadsSegment];
+  const Threads threads{take_count(text, 't'), take_count(text, 'p'), take_count(text, 'c')};
+  return text.empty() ? std::optional(threads) : std::nullopt;
+}
+
+std::string with_segment(const std::vector<std::string_view>& segments, std::size_t place,
+                         std::string_view replacement) {
+  std::vector<std::string> pieces(segments.begin(), segments.end());
+  pieces[place] = replacement;
+  return io::join(pieces, "/");
+}
+
+void add_thread_rungs(std::vector<Rung>& rungs, const std::vector<std::string_view>& segments) {
+  const std::optional<Threads> threads = threads_in(segments);
+  if (!threads) return;
+  const auto add = [&](std::string_view pattern, std::string counts, std::uint64_t number) {
+    rungs.push_back({with_segment(segments, kThreadsSegment, pattern), std::move(counts),
+                     static_cast<double>(number)});
+  };
+  if (threads->both > 0) return add("Nt", "threads", threads->both);
+  if (threads->consumers == 0) return add("Np", "producers", threads->producers);
+  if (threads->producers == threads->consumers) {
+    add("NpNc", "producers, with as many consumers", threads->producers);
+  }
+  if (threads->consumers == 1) add("Np1c", "producers, with one consumer", threads->producers);
+  if (threads->producers == 1) add("1pNc", "consumers, with one producer", threads->consumers);
+}
+
+}  // namespace
+
+std::string_view within_family(std::string_view name) {
+  const std::size_t slash = name.find('/');
+  return slash + 1 < name.size() ? name.substr(slash + 1) : name;
+}
+
+bool is_basic_case(std::string_view name) {
+  const std::vector<std::string_view> segments = io::split(name, '/');
+  return threads_in(segments) && segments.size() == kPayloadSegment + 1 &&
+         segments.back() == kBasicPayload &&
+         (segments[0] == "pair" || segments[0] == "stream" || segments[0] == "evict");
+}
+
+std::string case_in_words(std::string_view name) {
+  const std::vector<std::string_view> segments = io::split(name, '/');
+  const std::optional<Threads> threads = threads_in(segments);
+  if (!threads) return std::string(name);
+  std::vector<std::string> details;
+  if (threads->both > 0) details.push_back(counted(threads->both, "thread"));
+  if (threads->producers > 0) details.push_back(counted(threads->producers, "producer"));
+  if (threads->consumers > 0) details.push_back(counted(threads->consumers, "consumer"));
+  for (std::size_t i = kPayloadSegment; i < segments.size(); ++i) {
+    if (segments[i] != kBasicPayload) details.emplace_back(segments[i]);
+  }
+  return io::cat(segments[0], ", ", segments[1], ": ", io::join(details, ", "));
+}
+
+std::vector<Rung> rungs_of(std::string_view name) {
+  const std::vector<std::string_view> segments = io::split(name, '/');
+  std::vector<Rung> rungs;
+  if (segments.size() > kMostSegments) return rungs;
+  add_thread_rungs(rungs, segments);
+  for (std::size_t i = 0; i < segments.size(); ++i) {
+    const std::size_t colon = segments[i].find(':');
+    if (colon == std::string_view::npos) continue;
+    const absl::StatusOr<std::uint64_t> number = io::parse_count(segments[i].substr(colon + 1));
+    if (!number.ok()) continue;
+    const std::string counts(segments[i].substr(0, colon));
+    rungs.push_back(
+        {with_segment(segments, i, counts + ":N"), counts, static_cast<double>(*number)});
+  }
+  return rungs;
+}
+
+}  // namespace weir::tool::report

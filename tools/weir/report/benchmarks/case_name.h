@@ -1,0 +1,32 @@
+// Reads the names of weir's cases, FAMILY/STRATEGY/THREADS/PAYLOAD[/VARIANT...]. A name of another
+// shape is no error: it is shown as it is.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weir::tool::report {
+
+inline std::string_view family_of(std::string_view name) { return name.substr(0, name.find('/')); }
+
+// The name less its family, or all of it if nothing else is left.
+std::string_view within_family(std::string_view name);
+
+// One of the common families, with the smallest payload and no variant.
+bool is_basic_case(std::string_view name);
+
+// "stream/reject/4p1c/8B" is "stream, reject: 4 producers, 1 consumer".
+std::string case_in_words(std::string_view name);
+
+// A case's place among those whose names differ from it in one number.
+struct Rung {
+  std::string ladder{};  // the name, with N for that number
+  std::string counts{};  // what the number counts
+  double number = 0;
+};
+
+// "stream/reject/1p1c/8B" stands on the ladders of NpNc, Np1c and 1pNc.
+std::vector<Rung> rungs_of(std::string_view name);
+
+}  // namespace weir::tool::report

@@ -1,0 +1,174 @@
+#include <algorithm>
+
+#include "bench/stats/summary.h"
+#include "tools/weir/io/strings.h"
+#include "tools/weir/report/benchmarks/benchmarks.h"
+#include "tools/weir/report/page/typeset.h"
+
+namespace weir::tool::report {
+namespace {
+
+constexpr double kWideInterval = 0.2;  // of the median
+
+Finding caution(std::string topic, std::string text) {
+  return {Finding::Tone::kCaution, std::move(topic), std::move(text)};
+}
+
+std::string name_and_time(const Entry& entry) {
+  return io::cat(brief(entry.name), " at ", show(entry.time, Unit::kNanoseconds));
+}
+
+Finding range_finding(const Suite& suite) {
+  std::vector<const Entry*> timed;
+  for (const Entry& entry : suite.entries) {
+    if (!std::isnan(entry.time)) timed.push_back(&entry);
+  }
+  if (timed.empty()) return caution("Empty", "The file holds no measured time.");
+  if (timed.size() == 1) {
+    return {.topic = "Time",
+            .text = io::cat("One benchmark was timed: ", name_and_time(*timed[0]), '.')};
+  }
+  const auto [least, most] = std::minmax_element(
+      timed.begin(), timed.end(), [](const Entry* a, const Entry* b) { return a->time < b->time; });
+  return {.topic = "Times",
+          .text = io::cat("The ", counted(timed.size(), "benchmark"), " range from ",
+                          name_and_time(**least), " to ", name_and_time(**most), '.')};
+}
+
+void add_noise(std::vector<Finding>& findings, const Suite& suite) {
+  std::size_t repeated = 0;
+  std::size_t noisy = 0;
+  for (const Entry& entry : suite.entries) {
+    if (!entry.interval) continue;
+    ++repeated;
+    if (entry.interval->high - entry.interval->low > kWideInterval * entry.time) ++noisy;
+  }
+  if (repeated == 0 && !suite.entries.empty()) {
+    findings.push_back(caution("No intervals",
+                               "The file holds no separate repetitions, so no interval can be "
+                               "drawn, and a small difference may be noise."));
+  } else if (noisy > 0) {
+    findings.push_back(
+        caution("Noise", io::cat("In ", noisy, " of ", counted(repeated, "repeated benchmark"),
+                                 " the interval is wider than ", show(kWideInterval, Unit::kShare),
+                                 " of the median.")));
+  }
+}
+
+void add_failures(std::vector<Finding>& findings, const Suite& suite) {
+  std::vector<std::string> failed;
+  for (const results::Benchmark& benchmark : suite.results->benchmarks) {
+    if (benchmark.outcome != results::Outcome::kError) continue;
+    failed.push_back(io::cat(brief(benchmark.name), " (", brief(benchmark.message), ')'));
+  }
+  if (failed.empty()) return;
+  findings.push_back(
+      {Finding::Tone::kWorse, "Failed",
+       io::cat(counted(failed.size(), "benchmark"), " failed: ", in_words(failed, 2), '.')});
+}
+
+// The last -O option is the one that counts.
+bool is_optimised(std::string_view flags) {
+  bool optimised = false;
+  for (const std::string_view flag : io::split(flags, ' ')) {
+    if (flag.starts_with("-O")) optimised = flag != "-O0" && flag != "-Og";
+  }
+  return optimised;
+}
+
+// What a reader must know before any figure.
+std::vector<Finding> conditions(const Suite& suite) {
+  std::vector<Finding> findings;
+  const std::string_view flags = suite.field("weir_flags");
+  if (suite.emulated) {
+    findings.push_back(caution("Emulated",
+                               "These benchmarks ran under emulation. Their times say nothing of "
+                               "any real CPU, and no finding is drawn from them."));
+  } else if (!flags.empty() &&
+             (!is_optimised(flags) || flags.find("-fsanitize") != std::string_view::npos)) {
+    findings.push_back(caution("Build",
+                               "The program was built without optimisation or with a "
+                               "sanitizer, so its times do not show what a release does."));
+  }
+  if (const std::string_view why = suite.field("weir_incomplete"); !why.empty()) {
+    findings.push_back(caution("Incomplete", io::cat("Benchmarks are missing: ", brief(why), '.')));
+  }
+  if (const std::string_view part = suite.field("weir_part"); !part.empty()) {
+    findings.push_back(
+        caution("Incomplete", io::cat("This is only part ", brief(part), " of a suite.")));
+  }
+  if (suite.field("cpu_scaling_enabled") == "true") {
+    findings.push_back(
+        caution("CPU scaling", "The CPU's clock rate was free to change, which adds noise."));
+  }
+  return findings;
+}
+
+// Empty if they share no benchmark. The library changed what the time of a threaded row means, so
+// those count only under one version.
+std::vector<std::pair<double, std::string_view>> time_ratios(const Suite& base,
+                                                             const Suite& other) {
+  const bool same_library = base.field("library_version") == other.field("library_version");
+  std::map<std::string_view, double> times;
+  for (const Entry& entry : base.entries) times[entry.benchmark->name] = entry.time;
+  std::vector<std::pair<double, std::string_view>> ratios;
+  for (const Entry& entry : other.entries) {
+    const auto found = times.find(entry.benchmark->name);
+    if (found == times.end() || (entry.benchmark->threads > 1 && !same_library)) continue;
+    const double ratio = entry.time / found->second;
+    if (std::isnormal(ratio) && ratio > 0) ratios.emplace_back(ratio, entry.name);
+  }
+  std::sort(ratios.begin(), ratios.end());
+  return ratios;
+}
+
+Finding comparison_finding(const Suite& base, const Suite& other) {
+  const auto ratios = time_ratios(base, other);
+  if (ratios.empty()) {
+    return {.topic = "Compared",
+            .text = io::cat(brief(other.source()), " and ", brief(base.source()),
+                            " have no comparable benchmark in common.")};
+  }
+  std::vector<double> values;
+  values.reserve(ratios.size());
+  for (const auto& ratio : ratios) values.push_back(ratio.first);
+  std::string text =
+      io::cat("In ", brief(other.source()), ", ", counted(ratios.size(), "shared benchmark"),
+              " took ", show(bench::stats::geometric_mean(values), Unit::kRatio), " as long as in ",
+              brief(base.source()));
+  if (ratios.size() > 1) {
+    text += io::cat(" (geometric mean), from ", show(values.front(), Unit::kRatio), " for ",
+                    brief(ratios.front().second), " to ", show(values.back(), Unit::kRatio),
+                    " for ", brief(ratios.back().second));
+  }
+  return {.topic = "Compared", .text = text + "."};
+}
+
+}  // namespace
+
+std::vector<Finding> suite_findings(const Suite& suite) {
+  std::vector<Finding> findings = conditions(suite);
+  add_failures(findings, suite);
+  if (suite.emulated) return findings;
+  const std::vector<Finding> contests = contest_findings(suite);
+  findings.insert(findings.end(), contests.begin(), contests.end());
+  if (contests.empty()) findings.push_back(range_finding(suite));
+  add_noise(findings, suite);
+  return findings;
+}
+
+std::vector<Finding> comparison_findings(std::span<const Suite> suites) {
+  std::vector<Finding> findings;
+  const Suite* base = nullptr;
+  for (const Suite& suite : suites) {
+    if (suite.emulated) continue;
+    if (base == nullptr) {
+      base = &suite;
+    } else {
+      findings.push_back(comparison_finding(*base, suite));
+    }
+  }
+  return findings;
+}
+
+}  // namespace weir::tool::report

@@ -1,0 +1,72 @@
+// A report as a plain value, which the HTML and Markdown writers render. All text is plain.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "tools/weir/report/page/chart.h"
+
+namespace weir::tool::report {
+
+struct Finding {
+  enum class Tone { kFact, kBetter, kWorse, kCaution };
+  Tone tone = Tone::kFact;
+  std::string topic{};  // a word or two that stands before the sentence
+  std::string text{};
+};
+
+struct Listing {
+  struct Column {
+    std::string title{};
+    bool numeric = true;
+  };
+  std::string title{};
+  std::string note{};
+  std::vector<Column> columns{};
+  std::vector<std::vector<std::string>> rows{};
+  bool folded = true;
+};
+
+struct Snippet {
+  std::string title{};
+  std::string code{};
+};
+
+struct Section {
+  std::string id{};
+  std::string title{};
+  std::string summary{};
+  std::vector<Finding> findings{};  // shown at the top of the page
+  std::vector<std::variant<Chart, Listing, Snippet>> blocks{};
+
+  // Each leaves out a block that has nothing to show.
+  void add(Chart chart) {
+    if (!chart.panels.empty()) blocks.emplace_back(std::move(chart));
+  }
+  void add(Listing listing) {
+    if (!listing.rows.empty()) blocks.emplace_back(std::move(listing));
+  }
+  void add(Snippet snippet) {
+    if (!snippet.code.empty()) blocks.emplace_back(std::move(snippet));
+  }
+};
+
+struct Document {
+  std::string title{};
+  std::string subtitle{};
+  std::vector<Section> sections{};
+};
+
+// A page stays small enough to open, and says what it leaves out. CSV holds everything.
+inline constexpr std::size_t kMostPanels = 240;
+inline constexpr std::size_t kMostListedRows = 2000;
+
+inline std::string left_out(std::size_t count, std::string_view thing) {
+  return "Left out: " + counted(count, "further " + std::string(thing)) +
+         ". Narrow the report with --filter, or write it as CSV, which holds everything.";
+}
+
+}  // namespace weir::tool::report

@@ -1,0 +1,239 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "tools/weir/io/strings.h"
+#include "tools/weir/io/units.h"
+#include "tools/weir/report/page/typeset.h"
+#include "tools/weir/report/sweeps/sweeps.h"
+
+namespace weir::tool::report {
+namespace {
+
+constexpr std::size_t kMostShards = 16;
+constexpr std::size_t kMostTimelinePoints = 400;
+
+Axis load_axis() { return {"load: arrival rate over drain rate", Unit::kRatio}; }
+Axis loss_axis() { return {"messages lost", Unit::kShare}; }
+Axis age_axis() { return {"p99 age at delivery", Unit::kNanoseconds, Axis::Kind::kLog}; }
+
+// One line a strategy, through its runs in order of load.
+LinePlot across_loads(const Survey& survey, SeriesKey& key, Axis x, Axis y,
+                      PlotPoint (*point_of)(const sweep::Run&)) {
+  LinePlot plot{.x = std::move(x), .y = std::move(y)};
+  for (const RunsAtLoad& at : survey.loads) {
+    for (const sweep::Run* run : at.runs) key.extend(plot, run->strategy, point_of(*run));
+  }
+  return plot;
+}
+
+LinePlot loss_against_age(const Survey& survey, SeriesKey& key) {
+  return across_loads(survey, key, age_axis(), loss_axis(), [](const sweep::Run& run) {
+    return PlotPoint{.x = p99_age(run), .y = run.loss(), .label = show_load(run.load)};
+  });
+}
+
+Chart trade_off_chart(const Survey& survey) {
+  if (survey.loads.empty()) return {};
+  SeriesKey key;
+  const auto loss = [](const sweep::Run& run) { return PlotPoint{run.load, run.loss()}; };
+  const auto age = [](const sweep::Run& run) { return PlotPoint{run.load, p99_age(run)}; };
+  std::vector<Panel> panels{
+      {.title = "Loss against age", .plot = loss_against_age(survey, key)},
+      {.title = "Loss by load", .plot = across_loads(survey, key, load_axis(), loss_axis(), loss)},
+      {.title = "Age by load", .plot = across_loads(survey, key, load_axis(), age_axis(), age)}};
+  return {.id = "loss",
+          .title = "Loss against age",
+          .caption =
+              "Each line follows one strategy as the load rises. In the first panel, lower "
+              "and further left is better. Strategies that behave alike overlap.",
+          .legend = key.legend(),
+          .panels = std::move(panels)};
+}
+
+Panel percentile_panel(const RunsAtLoad& at, std::string_view what,
+                       bench::Latency bench::Measurement::*member) {
+  RowPlot plot{.kind = RowPlot::Kind::kDots,
+               .axis = {"time from the scheduled send", Unit::kNanoseconds, Axis::Kind::kLog}};
+  for (const sweep::Run* run : at.runs) {
+    const bench::Latency& latency = run->*member;
+    const double p99 = sampled(latency, latency.p99());
+    plot.rows.push_back({.label = run->strategy,
+                         .ink = Ink::kBlue,
+                         .value = sampled(latency, latency.p50()),
+                         .tail = {p99, sampled(latency, latency.p999())},
+                         .text = show(p99, Unit::kNanoseconds)});
+  }
+  return {.title = io::cat(what, " at ", show_load(at.load), " load"),
+          .fold = "Other loads",
+          .plot = std::move(plot)};
+}
+
+Chart percentile_chart(const Survey& survey) {
+  Chart chart{.id = "age",
+              .title = "Latency percentiles",
+              .caption =
+                  "Both times count from when a message was due to be sent, so a stall "
+                  "shows in the tail. The figure beside each row is its p99.",
+              .legend = percentile_legend(Ink::kBlue),
+              .leading = 2,
+              .columns = 2};
+  if (survey.result->clock == "virtual") {
+    chart.caption += " On the virtual clock a push takes no time unless it waits.";
+  }
+  for (const RunsAtLoad* at : survey.featured_first()) {
+    chart.panels.push_back(percentile_panel(*at, "Age at delivery", &bench::Measurement::age));
+    chart.panels.push_back(
+        percentile_panel(*at, "Push latency", &bench::Measurement::push_latency));
+  }
+  return chart;
+}
+
+// Whether the backlog comes closer to its limit on bytes than to its limit on messages.
+bool bytes_bind(const sweep::Result& result) {
+  const sweep::WorkloadSummary& workload = result.workload;
+  if (!workload.max_bytes || !workload.max_count) return workload.max_bytes.has_value();
+  double count = 0;
+  double bytes = 0;
+  for (const sweep::Run& run : result.runs) {
+    count += static_cast<double>(run.peak_count);
+    bytes += static_cast<double>(run.peak_bytes);
+  }
+  return bytes * static_cast<double>(*workload.max_count) >
+         count * static_cast<double>(*workload.max_bytes);
+}
+
+// A long timeline is thinned to the highest level of each stretch, so that no peak is lost.
+PlotLine timeline(const std::vector<std::uint64_t>& levels, double step) {
+  PlotLine line{.markers = false};
+  const std::size_t stride = levels.size() / kMostTimelinePoints + 1;
+  for (std::size_t i = 0; i < levels.size(); i += stride) {
+    const auto stretch = std::span(levels).subspan(i, std::min(stride, levels.size() - i));
+    line.points.push_back({nanoseconds(step * static_cast<double>(i)),
+                           static_cast<double>(*std::max_element(stretch.begin(), stretch.end()))});
+  }
+  return line;
+}
+
+Panel backlog_panel(const sweep::Run& run, const sweep::WorkloadSummary& workload, bool in_bytes) {
+  const Unit unit = in_bytes ? Unit::kBytes : Unit::kPlain;
+  const auto peak = static_cast<double>(in_bytes ? run.peak_bytes : run.peak_count);
+  LinePlot plot{
+      .x = {"time", Unit::kNanoseconds},
+      .y = {in_bytes ? "bytes queued" : "messages queued", unit},
+      .lines = {timeline(in_bytes ? run.backlog.bytes : run.backlog.count, run.backlog.step)}};
+  std::string subtitle =
+      io::cat("peak ", show(peak, unit), ", ", show(run.loss(), Unit::kShare), " lost");
+  if (const auto& limit = in_bytes ? workload.max_bytes : workload.max_count) {
+    const double total = static_cast<double>(*limit) * static_cast<double>(workload.shards);
+    const std::string label =
+        io::cat("limit ", workload.shards > 1 ? io::cat(workload.shards, " × ") : "",
+                in_bytes ? show_exact_bytes(*limit) : io::format_count(*limit));
+    // A limit far above the backlog would flatten the line.
+    if (total <= 50 * peak) {
+      plot.guide = Guide{total, label};
+    } else {
+      subtitle += io::cat("; ", label, " is off the scale");
+    }
+  }
+  return {.title = io::cat(brief(run.strategy), " at ", show_load(run.load), " load"),
+          .subtitle = subtitle,
+          .fold = show_load(run.load) + " load",
+          .plot = std::move(plot)};
+}
+
+Chart backlog_chart(const Survey& survey) {
+  if (survey.loads.empty()) return {};
+  Chart chart{.id = "backlog",
+              .title = "Backlog over time",
+              .caption =
+                  "What was queued in all shards together, with the limit as a dashed "
+                  "line. Each panel has its own scale.",
+              .leading = survey.loads[survey.featured].runs.size()};
+  const bool in_bytes = bytes_bind(*survey.result);
+  for (const RunsAtLoad* at : survey.featured_first()) {
+    for (const sweep::Run* run : at->runs) {
+      chart.panels.push_back(backlog_panel(*run, survey.result->workload, in_bytes));
+    }
+  }
+  return chart;
+}
+
+Panel shard_panel(const sweep::Run& run) {
+  std::vector<std::size_t> shown(run.shards.size());
+  std::iota(shown.begin(), shown.end(), 0);
+  std::string subtitle =
+      io::cat("the busiest has ", show(run.shard_imbalance, Unit::kRatio), " an even share");
+  if (shown.size() > kMostShards) {
+    std::stable_sort(shown.begin(), shown.end(), [&](std::size_t a, std::size_t b) {
+      return run.shards[a].offered > run.shards[b].offered;
+    });
+    shown.resize(kMostShards);
+    subtitle += io::cat("; top ", kMostShards, " of ", run.shards.size());
+  }
+  const double even =
+      static_cast<double>(run.offered.count) / static_cast<double>(run.shards.size());
+  RowPlot plot{.axis = {"messages offered"}, .guide = Guide{even, "even share"}};
+  for (const std::size_t index : shown) {
+    plot.rows.push_back({.label = io::cat("shard ", index),
+                         .ink = Ink::kBlue,
+                         .value = static_cast<double>(run.shards[index].offered),
+                         .lost = static_cast<double>(run.shards[index].lost)});
+  }
+  return {.title = io::cat(brief(run.strategy), " at ", show_load(run.load), " load"),
+          .subtitle = subtitle,
+          .fold = show_load(run.load) + " load",
+          .plot = std::move(plot)};
+}
+
+Chart shard_chart(const Survey& survey) {
+  Chart chart{.id = "shards",
+              .title = "Load per shard",
+              .caption =
+                  "Limits apply to each shard, so a hot one overflows while the others "
+                  "have room.",
+              .legend = {{"not lost", LegendEntry::Mark::kBar, Ink::kBlue},
+                         {"lost", LegendEntry::Mark::kBar, Ink::kVermilion}},
+              .leading = 3};
+  for (const RunsAtLoad* at : survey.featured_first()) {
+    for (const sweep::Run* run : at->runs) {
+      if (run->shards.size() > 1) chart.panels.push_back(shard_panel(*run));
+    }
+  }
+  return chart;
+}
+
+}  // namespace
+
+std::vector<Chart> sweep_charts(const Survey& survey) {
+  std::vector<Chart> charts{trade_off_chart(survey), percentile_chart(survey),
+                            backlog_chart(survey), shard_chart(survey)};
+  for (Chart& chart : charts) {
+    chart.provenance =
+        io::cat("weir sweep of ", brief(survey.result->workload.name), "; ", survey.host, '.');
+    for (Panel& panel : chart.panels) panel.emulated = survey.emulated;
+  }
+  return charts;
+}
+
+Chart sweeps_side_by_side(std::span<const Survey> surveys) {
+  Chart chart{.id = "sweeps",
+              .title = "Loss against age in each sweep",
+              .caption =
+                  "Each line follows one strategy as the load rises. Lower and further "
+                  "left is better. Each panel has its own time scale.",
+              .columns = surveys.size() == 2 ? 2U : 3U};
+  SeriesKey key;
+  for (const Survey& survey : surveys) {
+    chart.panels.push_back(
+        {.title = io::cat(brief(survey.result->workload.name), ", ", survey.host),
+         .subtitle = survey.source,
+         .emulated = survey.emulated,
+         .plot = loss_against_age(survey, key)});
+  }
+  share_scale(chart.panels);
+  chart.legend = key.legend();
+  return chart;
+}
+
+}  // namespace weir::tool::report

@@ -1,0 +1,194 @@
+#include "tools/weir/report/sweeps/sweeps.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tools/weir/io/strings.h"
+#include "tools/weir/io/units.h"
+#include "tools/weir/report/page/typeset.h"
+
+namespace weir::tool::report {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+// "1,000 messages and 2 MB"; empty if neither is set.
+std::string limits_in_words(std::optional<std::uint64_t> count,
+                            std::optional<std::uint64_t> bytes) {
+  std::vector<std::string> limits;
+  if (count) limits.push_back(counted(*count, "message"));
+  if (bytes) limits.push_back(show_exact_bytes(*bytes));
+  return in_words(limits);
+}
+
+std::string as_sentence(std::string_view text) {
+  text = io::trim(text);
+  if (text.empty()) return {};
+  return io::cat(text, text.back() == '.' ? " " : ". ");
+}
+
+std::string sweep_summary(const Survey& survey) {
+  const sweep::WorkloadSummary& workload = survey.result->workload;
+  std::string text = as_sentence(workload.description) + as_sentence(workload.broker);
+  if (!workload.traffic.empty()) text += "Traffic: " + as_sentence(workload.traffic);
+  text +=
+      io::cat(counted(workload.producers, "producer"), ", ",
+              counted(workload.consumers, "consumer"), " and ", counted(workload.shards, "shard"));
+  const std::string limits = limits_in_words(workload.max_count, workload.max_bytes);
+  if (!limits.empty())
+    text += io::cat(workload.shards > 1 ? ", each" : ",", " limited to ", limits);
+  if (workload.pool_bytes) text += "; a memory pool of " + show_exact_bytes(*workload.pool_bytes);
+  if (workload.disk_bytes) text += "; disk up to " + show_exact_bytes(*workload.disk_bytes);
+  return io::cat(text, ". Load is the arrival rate over the drain rate. ",
+                 survey.result->clock == "virtual"
+                     ? "Modelled on the virtual clock, which counts no CPU cost."
+                     : io::cat("Run on the real clock on ", survey.host, '.'));
+}
+
+Listing run_listing(const Survey& survey, std::string title, std::vector<Listing::Column> columns,
+                    Cells (*cells_of)(const sweep::Run&)) {
+  columns.insert(columns.begin(), {{"Load"}, {"Strategy", false}});
+  Listing listing{.title = std::move(title) + (survey.emulated ? " (emulated)" : ""),
+                  .columns = std::move(columns)};
+  for (const RunsAtLoad& at : survey.loads) {
+    for (const sweep::Run* run : at.runs) {
+      Cells cells = cells_of(*run);
+      cells.insert(cells.begin(), {show_load(at.load), brief(run->strategy)});
+      listing.rows.push_back(std::move(cells));
+    }
+  }
+  return listing;
+}
+
+Cells outcome_cells(const sweep::Run& run) {
+  std::vector<std::string> reasons;
+  reasons.reserve(run.losses.size());
+  for (const bench::Loss& loss : run.losses) {
+    reasons.push_back(io::cat(brief(loss.reason), ' ', io::format_count(loss.lost.count), " (",
+                              show_size(loss.lost.bytes), ')'));
+  }
+  return {io::format_count(run.offered.count),  io::format_count(run.delivered.count),
+          io::format_count(run.evicted.count),  io::format_count(run.expired.count),
+          io::format_count(run.rejected.count), io::format_count(run.remaining.count),
+          show(run.loss(), Unit::kShare),       io::join(reasons, ", ")};
+}
+
+Cells time_cells(const sweep::Run& run) {
+  const auto time = [](const bench::Latency& latency, double seconds) {
+    return show(sampled(latency, seconds), Unit::kNanoseconds);
+  };
+  return {show(run.delivered_rate, Unit::kPerSecond),
+          time(run.age, run.age.p50()),
+          time(run.age, run.age.p99()),
+          time(run.age, run.age.p999()),
+          time(run.push_latency, run.push_latency.p50()),
+          time(run.push_latency, run.push_latency.p99()),
+          time(run.push_latency, run.push_latency.p999()),
+          show_seconds(run.blocked_seconds),
+          show_seconds(run.recovery_seconds.value_or(std::nan("")))};
+}
+
+Cells resource_cells(const sweep::Run& run) {
+  return {io::format_count(run.peak_count),
+          show_size(run.peak_bytes),
+          show_size(run.peak_memory_bytes),
+          show_size(run.peak_disk_bytes),
+          run.cost ? show_size(run.cost->resident_bytes) : std::string(kNoValue),
+          run.cost ? show_seconds(run.cost->cpu_seconds) : std::string(kNoValue),
+          show(run.shard_imbalance, Unit::kRatio)};
+}
+
+std::vector<Listing> run_listings(const Survey& survey) {
+  const std::vector<Listing::Column> outcomes{
+      {"Offered"},  {"Delivered"}, {"Evicted"}, {"Expired"},
+      {"Rejected"}, {"Remaining"}, {"Lost"},    {"Lost by reason", false}};
+  const std::vector<Listing::Column> times{{"Delivered"},  {"Age p50"},  {"Age p99"},
+                                           {"Age p99.9"},  {"Push p50"}, {"Push p99"},
+                                           {"Push p99.9"}, {"Blocked"},  {"Recovery"}};
+  const std::vector<Listing::Column> resources{
+      {"Peak count"},      {"Peak bytes"}, {"Peak memory"},    {"Peak disk"},
+      {"Resident growth"}, {"CPU time"},   {"Shard imbalance"}};
+  return {run_listing(survey, "What became of the messages", outcomes, outcome_cells),
+          run_listing(survey, "Rates and times", times, time_cells),
+          run_listing(survey, "Memory, disk and CPU", resources, resource_cells)};
+}
+
+std::string goals_in_words(const sweep::Goals& goals) {
+  std::vector<std::string> parts;
+  if (goals.loss) parts.push_back("loss of at most " + show(*goals.loss, Unit::kShare));
+  if (goals.age_p99) parts.push_back("a p99 age of at most " + show_seconds(*goals.age_p99));
+  if (goals.memory_bytes)
+    parts.push_back("memory of at most " + show_exact_bytes(*goals.memory_bytes));
+  parts.emplace_back(goals.may_wait ? "producers that may wait" : "producers that never wait");
+  return io::cat("The goals: ", in_words(parts), '.');
+}
+
+Cells recommendation_cells(double load, const sweep::Recommendation& option) {
+  if (!option.meets_goals) {
+    return {show_load(load), brief(option.strategy), "no: " + option.reason, "", "", "", ""};
+  }
+  std::string limits = limits_in_words(option.max_count, option.max_bytes);
+  if (option.disk_bytes) limits += ", disk " + show_exact_bytes(*option.disk_bytes);
+  return {show_load(load),
+          brief(option.strategy),
+          limits.empty() ? "yes" : "yes, at " + limits,
+          show(option.loss, Unit::kShare),
+          show_seconds(option.age_p99),
+          show_seconds(option.blocked_seconds),
+          show_size(option.peak_memory_bytes)};
+}
+
+void add_recommendations(Section& section, const Survey& survey) {
+  Listing listing{.title = "Advice",
+                  .note = survey.result->goals ? goals_in_words(*survey.result->goals) : "",
+                  .columns = {{"Load"},
+                              {"Strategy", false},
+                              {"Can it meet the goals?", false},
+                              {"Lost"},
+                              {"Age p99"},
+                              {"Blocked"},
+                              {"Peak memory"}},
+                  .folded = false};
+  Snippet snippet{.title = "Options to paste"};
+  for (const sweep::Advice& advice : survey.result->advice) {
+    for (const sweep::Recommendation& option : advice.strategies) {
+      listing.rows.push_back(recommendation_cells(advice.load, option));
+      if (!option.meets_goals) continue;
+      snippet.code += io::cat(snippet.code.empty() ? "" : "\n\n", "// ", brief(option.strategy),
+                              " at ", show_load(advice.load), " load\n", option.code);
+    }
+  }
+  section.add(std::move(listing));
+  section.add(std::move(snippet));
+}
+
+Section sweep_section(const Survey& survey, bool among_several) {
+  const std::string& name = survey.result->workload.name;
+  Section section{.id = "sweep",
+                  .title = name.empty() ? "Sweep" : "Sweep: " + brief(name),
+                  .summary = sweep_summary(survey),
+                  .findings = sweep_findings(survey)};
+  if (among_several) section.title += io::cat(" (", brief(survey.source), ')');
+  add_recommendations(section, survey);
+  for (Chart& chart : sweep_charts(survey)) section.add(std::move(chart));
+  for (Listing& listing : run_listings(survey)) section.add(std::move(listing));
+  return section;
+}
+
+}  // namespace
+
+std::vector<Section> sweep_sections(std::span<const SavedSweep> sweeps) {
+  const std::vector<Survey> surveys(sweeps.begin(), sweeps.end());
+  std::vector<Section> sections;
+  if (surveys.size() > 1) {
+    sections.push_back({.id = "side-by-side",
+                        .title = "Sweeps side by side",
+                        .summary = "Each sweep is drawn from its own file; nothing is pooled.",
+                        .blocks = {sweeps_side_by_side(surveys)}});
+  }
+  for (const Survey& survey : surveys)
+    sections.push_back(sweep_section(survey, surveys.size() > 1));
+  return sections;
+}
+
+}  // namespace weir::tool::report

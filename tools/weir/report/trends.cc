@@ -1,0 +1,228 @@
+#include "tools/weir/report/trends.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "tools/weir/io/strings.h"
+#include "tools/weir/io/units.h"
+#include "tools/weir/report/metrics.h"
+#include "tools/weir/report/page/typeset.h"
+
+namespace weir::tool::report {
+namespace {
+
+constexpr std::size_t kMostWorseShifts = 5;
+constexpr std::size_t kMostBetterShifts = 2;
+constexpr std::size_t kMostMarkedPoints = 30;
+
+struct TrendShift {
+  const history::Trend* trend;
+  const history::Shift* shift;
+};
+
+// A hash is cut to its usual short form; a tag or other label stays as it is.
+std::string short_commit(const history::Point& point) {
+  const bool hash = point.commit.size() >= 20 &&
+                    point.commit.find_first_not_of("0123456789abcdef") == std::string::npos;
+  return hash ? point.commit.substr(0, 7) : brief(point.commit);
+}
+
+// Worse ones first, and among each the largest first.
+std::vector<TrendShift> ranked_shifts(const history::Trends& trends) {
+  std::vector<TrendShift> shifts;
+  for (const history::Trend& trend : trends.trends) {
+    for (const history::Shift& shift : trend.shifts) shifts.push_back({&trend, &shift});
+  }
+  const auto rank = [](const TrendShift& entry) {
+    const double size = std::abs(entry.shift->change);
+    return std::pair(entry.shift->worse, std::isnan(size) ? HUGE_VAL : size);
+  };
+  std::stable_sort(shifts.begin(), shifts.end(),
+                   [&](const TrendShift& a, const TrendShift& b) { return rank(a) > rank(b); });
+  return shifts;
+}
+
+std::string where_it_shifted(const TrendShift& entry) {
+  const std::string to = short_commit(entry.trend->points.at(entry.shift->to));
+  if (entry.shift->kind == history::ShiftKind::kStep) return "at " + to;
+  return io::cat("gradually between ", short_commit(entry.trend->points.at(entry.shift->from)),
+                 " and ", to);
+}
+
+Finding shift_finding(const TrendShift& entry, bool name_host) {
+  const history::Trend& trend = *entry.trend;
+  const history::Shift& shift = *entry.shift;
+  const Unit unit = unit_of(trend.metric);
+  return {.tone = shift.worse ? Finding::Tone::kWorse : Finding::Tone::kBetter,
+          .topic = shift.worse ? "Worse" : "Better",
+          .text = io::cat("The ", brief(metric_in_words(trend.metric)), " of ", brief(trend.name),
+                          shift.after > shift.before ? " rose" : " fell", " from ",
+                          show(shift.before, unit), " to ", show(shift.after, unit), " (",
+                          show_change(shift.change), ") ", where_it_shifted(entry),
+                          name_host ? ", on " + brief(trend.host) : "", '.')};
+}
+
+Finding shift_tally(const history::Trends& trends) {
+  std::size_t series = 0;
+  std::size_t shifted = 0;
+  std::size_t longest = 0;
+  for (const history::Trend& trend : trends.trends) {
+    if (is_emulated(trend)) continue;
+    ++series;
+    if (!trend.shifts.empty()) ++shifted;
+    longest = std::max(longest, trend.points.size());
+  }
+  if (series == 0) return {Finding::Tone::kCaution, "Empty", "The history holds no measurements."};
+  const std::string scope =
+      io::cat(counted(series, "series", "series"), ", the longest of which spans ",
+              counted(longest, "commit"), '.');
+  return {.topic = "Shifts",
+          .text = shifted == 0 ? "No shift was found in " + scope
+                               : io::cat("Shifts were found in ", shifted, " of ", scope)};
+}
+
+std::vector<Finding> trend_findings(const history::Trends& trends,
+                                    const std::vector<TrendShift>& shifts, bool name_host) {
+  std::vector<Finding> findings{shift_tally(trends)};
+  std::size_t worse = 0;
+  std::size_t better = 0;
+  for (const TrendShift& entry : shifts) {
+    if (is_emulated(*entry.trend)) continue;
+    if (entry.shift->worse ? ++worse <= kMostWorseShifts : ++better <= kMostBetterShifts) {
+      findings.push_back(shift_finding(entry, name_host));
+    }
+  }
+  if (worse > kMostWorseShifts || better > kMostBetterShifts) {
+    findings.front().text += io::cat(" Of the shifts, ", worse, " went for the worse and ", better,
+                                     " for the better; the largest follow.");
+  }
+  if (std::any_of(trends.trends.begin(), trends.trends.end(), is_emulated)) {
+    findings.push_back(
+        {Finding::Tone::kCaution, "Emulated",
+         "Some runs were emulated. They are marked, and no finding is drawn from them."});
+  }
+  if (!trends.warnings.empty()) {
+    findings.push_back({Finding::Tone::kCaution, "Caution", in_words(trends.warnings, 3)});
+  }
+  return findings;
+}
+
+std::vector<Tick> commit_ticks(const std::vector<history::Point>& points) {
+  const std::set<std::size_t> places{0, points.size() / 2, points.size() - 1};
+  std::vector<Tick> ticks;
+  ticks.reserve(places.size());
+  for (const std::size_t place : places) {
+    ticks.push_back({static_cast<double>(place), short_commit(points.at(place))});
+  }
+  return ticks;
+}
+
+Panel trend_panel(const history::Trend& trend) {
+  LinePlot plot{.x = {.title = "commits, oldest first",
+                      .kind = Axis::Kind::kFitted,
+                      .ticks = commit_ticks(trend.points)},
+                .y = {metric_in_words(trend.metric) +
+                          (trend.higher_is_better ? ", higher is better" : ", lower is better"),
+                      unit_of(trend.metric), Axis::Kind::kFitted}};
+  PlotLine line{.name = trend.name, .markers = trend.points.size() <= kMostMarkedPoints};
+  for (const history::Point& point : trend.points) {
+    line.points.push_back({.x = static_cast<double>(line.points.size()),
+                           .y = point.value,
+                           .place = short_commit(point)});
+  }
+  plot.lines.push_back(std::move(line));
+  for (const history::Shift& shift : trend.shifts) {
+    const bool step = shift.kind == history::ShiftKind::kStep;
+    plot.events.push_back({static_cast<double>(shift.to) - (step ? 0.5 : 0),
+                           (step ? "" : "drift ") + show_change(shift.change)});
+    if (!step) plot.events.push_back({static_cast<double>(shift.from)});
+  }
+  return {.title = trend.name,
+          .subtitle = trend.host,
+          .emulated = is_emulated(trend),
+          .plot = std::move(plot)};
+}
+
+Chart trend_chart(const history::Trends& trends, const std::vector<TrendShift>& shifts) {
+  Chart chart{.id = "trends",
+              .title = "Trends",
+              .caption =
+                  "One panel for each metric on each kind of host, those that shifted "
+                  "first. The scales do not start at zero.",
+              .provenance = io::cat("weir history of ", brief(trends.source), '.')};
+  if (!shifts.empty())
+    chart.legend.push_back({"a shift, or the ends of a drift", LegendEntry::Mark::kGuide});
+  std::set<const history::Trend*> drawn;
+  const auto draw = [&](const history::Trend& trend) {
+    if (drawn.insert(&trend).second) chart.panels.push_back(trend_panel(trend));
+  };
+  for (const TrendShift& entry : shifts) draw(*entry.trend);
+  for (const history::Trend& trend : trends.trends) draw(trend);
+  return chart;
+}
+
+Listing shift_listing(const std::vector<TrendShift>& shifts) {
+  Listing listing{.title = "Shifts",
+                  .columns = {{"Benchmark", false},
+                              {"Metric", false},
+                              {"Direction", false},
+                              {"Change"},
+                              {"Before"},
+                              {"After"},
+                              {"Where", false},
+                              {"Date", false},
+                              {"Host", false}}};
+  for (const TrendShift& entry : shifts) {
+    const history::Trend& trend = *entry.trend;
+    const Unit unit = unit_of(trend.metric);
+    listing.rows.push_back({trend.name, trend.metric, entry.shift->worse ? "worse" : "better",
+                            show_change(entry.shift->change), show(entry.shift->before, unit),
+                            show(entry.shift->after, unit), where_it_shifted(entry),
+                            trend.points.at(entry.shift->to).date, trend.host});
+  }
+  return listing;
+}
+
+Listing series_listing(const history::Trends& trends) {
+  Listing listing{.title = "Series",
+                  .columns = {{"Benchmark", false},
+                              {"Metric", false},
+                              {"Commits"},
+                              {"First"},
+                              {"Latest"},
+                              {"Latest commit", false},
+                              {"Host", false}}};
+  for (const history::Trend& trend : trends.trends) {
+    const Unit unit = unit_of(trend.metric);
+    listing.rows.push_back({trend.name, trend.metric, io::format_count(trend.points.size()),
+                            show(trend.points.front().value, unit),
+                            show(trend.points.back().value, unit),
+                            short_commit(trend.points.back()), trend.host});
+  }
+  return listing;
+}
+
+}  // namespace
+
+bool is_emulated(const history::Trend& trend) {
+  return trend.host.find("emulated") != std::string::npos;
+}
+
+Section trend_section(const history::Trends& trends) {
+  std::set<std::string_view> hosts;
+  for (const history::Trend& trend : trends.trends) hosts.insert(trend.host);
+  const std::vector<TrendShift> shifts = ranked_shifts(trends);
+  Section section{.id = "history",
+                  .title = "History: " + brief(trends.source),
+                  .summary = io::cat("Results by commit on ",
+                                     counted(hosts.size(), "kind of host", "kinds of host"),
+                                     ". Kinds are never pooled."),
+                  .findings = trend_findings(trends, shifts, hosts.size() > 1)};
+  section.add(trend_chart(trends, shifts));
+  section.add(shift_listing(shifts));
+  section.add(series_listing(trends));
+  return section;
+}
+
+}  // namespace weir::tool::report
