@@ -70,6 +70,21 @@ Cuts best_cuts(std::span<const double> series, double penalty) {
   return cuts;
 }
 
+// Whether enough points of `own` are nearer to its median than to that of `other`.
+bool stands_apart(std::span<const double> own, std::span<const double> other) {
+  const double here = median(own);
+  const double there = median(other);
+  const auto near = std::count_if(own.begin(), own.end(), [&](double value) {
+    return std::abs(value - here) < std::abs(value - there);
+  });
+  return static_cast<std::size_t>(near) >= kShortestLevel;
+}
+
+bool differ(std::span<const double> before, std::span<const double> after) {
+  return stands_apart(before, after) && stands_apart(after, before) &&
+         mann_whitney(before, after) <= kLevelAlpha;
+}
+
 // Joins neighbouring levels, the closest first, until every step is large and significant.
 void drop_weak_cuts(std::span<const double> series, double smallest, Cuts& cuts) {
   while (true) {
@@ -79,7 +94,7 @@ void drop_weak_cuts(std::span<const double> series, double smallest, Cuts& cuts)
       const auto before = level(series, cuts, i - 1);
       const auto after = level(series, cuts, i);
       const double size = std::abs(median(after) - median(before));
-      if (size < weakest_size && (size < smallest || mann_whitney(before, after) > kLevelAlpha)) {
+      if (size < weakest_size && (size < smallest || !differ(before, after))) {
         weakest = i;
         weakest_size = size;
       }

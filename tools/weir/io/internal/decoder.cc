@@ -1,5 +1,6 @@
 #include "tools/weir/io/internal/decoder.h"
 
+#include <algorithm>
 #include <array>
 
 #include "tools/weir/io/internal/utf8.h"
@@ -28,7 +29,7 @@ Encoding guess_from_zeros(std::string_view sample) {
   std::array<std::size_t, 4> zeros{};
   for (std::size_t i = 0; i < sample.size(); ++i) zeros[i % 4] += sample[i] == '\0' ? 1U : 0U;
   const std::size_t words = sample.size() / 4;
-  if (words > 0 && zeros[1] + zeros[2] > words) {
+  if (words > 0 && 2 * std::min(zeros[1], zeros[2]) > words) {
     if (zeros[3] >= words && zeros[0] * 2 < words) return {4, false};
     if (zeros[0] >= words && zeros[3] * 2 < words) return {4, true};
   }

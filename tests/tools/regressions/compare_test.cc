@@ -1,0 +1,151 @@
+#include <gmock/gmock.h>
+
+#include "tests/tools/regressions/samples.h"
+#include "tools/weir/compare/command.h"
+#include "tools/weir/compare/render.h"
+#include "tools/weir/io/parse.h"
+#include "tools/weir/io/process.h"
+
+namespace weir::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Compare : public testing::Test {
+ protected:
+  Outcome files(const std::string& base, const std::string& candidate,
+                std::vector<std::string> more = {"--format", "json"}) {
+    more.insert(more.end(), {"--no-step-summary", scratch.write("base.json", base),
+                             scratch.write("new.json", candidate)});
+    return run_command(tool::compare::compare_command(), more);
+  }
+  Outcome rows(const std::string& base, const std::string& candidate,
+               std::vector<std::string> more = {}) {
+    more.insert(more.end(), {"--format", "json"});
+    return files(results_of(base), results_of(candidate), more);
+  }
+
+  Scratch scratch;
+};
+
+TEST_F(Compare, ConvertsUnitsKeepsFractionsAndGivesNoVerdictOnOneSample) {
+  const std::string base = row_of("a", 990) + row_of("b", 1.8);
+  const std::string candidate = row_of("a", 1.1, R"(, "time_unit": "us")") + row_of("b", 2.2);
+  const Outcome outcome = rows(base, candidate);
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_NEAR(row_in(outcome, "a")["change"].as_double().value(), 0.1111, 1e-4);
+  EXPECT_NEAR(row_in(outcome, "b")["change"].as_double().value(), 0.2222, 1e-4);
+  EXPECT_EQ(verdict_in(outcome, "b"), "inconclusive");
+  EXPECT_THAT(outcome.out, HasSubstr("no repetitions"));
+  EXPECT_EQ(rows(base, candidate, {"--strict"}).exit_code, 4);
+}
+
+TEST_F(Compare, JudgesRepetitionsAgainstTheirThresholdWorstFirst) {
+  const std::string threads = R"(, "threads": 2)";
+  const Outcome outcome = rows(
+      repeated("same", 100) + repeated("faster", 100) + repeated("slower", 100) +
+          repeated("slowest", 100) + repeated("shared", 100, threads),
+      repeated("same", 102) + repeated("faster", 80) + repeated("slower", 108) +
+          repeated("slowest", 150) + repeated("shared", 108, threads) + row_of("added", 1));
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(outcome.json()["benchmarks"].items().at(0)["name"].as_string(), "slowest");
+  EXPECT_EQ(verdict_in(outcome, "slower"), "regressed");
+  EXPECT_EQ(verdict_in(outcome, "faster"), "improved");
+  EXPECT_EQ(verdict_in(outcome, "same"), "unchanged");
+  EXPECT_EQ(verdict_in(outcome, "shared"), "unchanged");
+  EXPECT_EQ(verdict_in(outcome, "added"), "new");
+}
+
+TEST_F(Compare, ALowerRateIsWorse) {
+  const Outcome outcome = rows(repeated("a", 1, R"(, "items_per_second": 100)"),
+                               repeated("a", 1, R"(, "items_per_second": 80)"));
+  EXPECT_EQ(verdict_in(outcome, "a", "items_per_second"), "regressed");
+}
+
+TEST_F(Compare, AFailureOrAnAbsenceIsNeverAGain) {
+  const std::string kept = repeated("kept", 1);
+  for (const auto& [now, verdict, code] :
+       {std::tuple{row_of("a", 0, R"(, "error_occurred": true)"), "error", 3},
+        {row_of("a", 0), "error", 3},
+        {"", "missing", 3},
+        {row_of("a", 0, R"(, "skipped": true)"), "skipped", 0}}) {
+    const Outcome outcome = rows(kept + repeated("a", 5), kept + now);
+    EXPECT_EQ(verdict_in(outcome, "a"), verdict);
+    EXPECT_TRUE(row_in(outcome, "a")["change"].is_null());
+    EXPECT_EQ(outcome.exit_code, code);
+  }
+  EXPECT_EQ(rows(kept + repeated("a", 5), repeated("kept", 2)).exit_code, 1);
+  EXPECT_EQ(rows("", "").exit_code, 3);
+}
+
+TEST_F(Compare, OtherCpusAreIncomparableButOtherHostNamesAreNot) {
+  const std::string base = results_of(repeated("a", 1), R"("num_cpus": 2, "host_name": "x")");
+  const std::string larger = results_of(repeated("a", 2), R"("num_cpus": 8)");
+  const Outcome outcome = files(base, larger);
+  EXPECT_EQ(verdict_in(outcome, "a"), "incomparable");
+  EXPECT_EQ(row_in(outcome, "a")["change"].as_double(), 1);
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_EQ(files(base, larger, {"--force"}).exit_code, 1);
+  EXPECT_EQ(files(base, results_of(repeated("a", 2), R"("num_cpus": 2, "host_name": "y")")).exit_code, 1);
+}
+
+TEST_F(Compare, ThreadedRowsAreIncomparableAcrossTheLibrarysChange) {
+  const std::string both = repeated("one", 1) + repeated("many", 1, R"(, "threads": 4)");
+  const Outcome outcome = files(results_of(both), results_of(both, R"("library_version": "v1.9.1")"));
+  EXPECT_EQ(verdict_in(outcome, "one"), "unchanged");
+  EXPECT_EQ(verdict_in(outcome, "many"), "incomparable");
+}
+
+TEST_F(Compare, SeveralFilesASideAreRepetitionsUnlessTheirHostsDiffer) {
+  for (int i = 0; i < 6; ++i) {
+    scratch.write("old/" + std::to_string(i) + ".json", results_of(row_of("a", 100 + i)));
+    scratch.write("new/" + std::to_string(i) + ".json", results_of(row_of("a", 150 + i)));
+  }
+  const auto verdict = [&] {
+    return verdict_in(run_command(tool::compare::compare_command(),
+                                  {scratch.path("old"), scratch.path("new"), "--format=json",
+                                   "--force", "--no-step-summary"}), "a");
+  };
+  EXPECT_EQ(verdict(), "regressed");
+  scratch.write("new/other.json", results_of(row_of("a", 150), R"("num_cpus": 64)"));
+  EXPECT_EQ(verdict(), "incomparable");
+}
+
+TEST_F(Compare, SettingsRenameRemoveAndBudget) {
+  const std::vector<std::string> settings{"--settings", sample_path("settings-v1.yaml")};
+  const Outcome outcome =
+      rows(repeated("old", 1000) + row_of("retired/a", 1), repeated("fresh", 1000), settings);
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+  EXPECT_EQ(verdict_in(outcome, "fresh"), "unchanged");
+  EXPECT_EQ(rows(repeated("fresh", 2000), repeated("fresh", 2000), settings).exit_code, 1);
+}
+
+TEST_F(Compare, ReportsAreWrittenBeforeAFailingExitAndKeepNamesAsText) {
+  const std::string name = "<b>|@x&";
+  ASSERT_EQ(rows(repeated(name, 1), repeated(name, 2), {"--out", scratch.path("out")}).exit_code, 1);
+  EXPECT_THAT(scratch.read("out/junit.xml"), HasSubstr("failures=\"1\""));
+  EXPECT_THAT(scratch.read("out/junit.xml"), HasSubstr("&lt;b&gt;|@x&amp;"));
+  EXPECT_THAT(scratch.read("out/comparison.md"), AllOf(HasSubstr("1 regressed"), Not(HasSubstr(name))));
+  const auto entry = tool::io::read_json(scratch.path("out/smaller-is-better.json"))->items().at(0);
+  EXPECT_EQ(entry["name"].as_string(), name);
+  EXPECT_NEAR(entry["value"].as_double().value(), 2.009, 1e-9);
+
+  const auto run = tool::io::run_process(
+      {.arguments = {program_path("weir"), "compare", "base.json", "new.json"},
+       .working_folder = scratch.path(),
+       .environment = {{"GITHUB_STEP_SUMMARY", scratch.write("summary", "earlier\n")}}});
+  EXPECT_EQ(run->exit_code, 1);
+  EXPECT_THAT(scratch.read("summary"), testing::StartsWith("earlier\n\n### Benchmarks: 1 regressed"));
+}
+
+TEST_F(Compare, MarkdownFitsAPullRequestComment) {
+  std::string many;
+  for (int i = 0; i < 2000; ++i) many += row_of(std::string(100, 'x') + std::to_string(i), 1);
+  const Outcome outcome = files(results_of(many), results_of(many), {"--format", "markdown"});
+  EXPECT_LE(outcome.out.size(), tool::compare::kLargestMarkdownBytes);
+  EXPECT_THAT(outcome.out, HasSubstr("further rows"));
+}
+
+}  // namespace
+}  // namespace weir::test

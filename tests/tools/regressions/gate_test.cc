@@ -1,0 +1,142 @@
+// weir gate on real processes: shell scripts that report fixed times.
+#include <gmock/gmock.h>
+
+#include "tests/tools/regressions/samples.h"
+#include "tools/weir/io/process.h"
+
+namespace weir::test {
+namespace {
+
+using testing::HasSubstr;
+
+// Has the benchmarks "a" and "f(x)". `before_a` is run first for the former, and may set $time.
+std::string script_with(const std::string& before_a) {
+  return R"sh(
+for word; do
+  case $word in
+    --benchmark_out=*) out=${word#*=} ;;
+    --benchmark_filter=*) filter=${word#*=} ;;
+    --benchmark_list_tests=*) printf 'starting up\na\nf(x)\n'; exit ;;
+    --time=*) given=${word#*=} ;;
+  esac
+done
+echo '{"benchmarks": [ noise'; echo 'more noise' >&2
+time=100 rows=
+case $filter in '' | '^a$')
+  )sh" + before_a + R"sh(
+  rows="{\"name\": \"a\", \"real_time\": $time}"
+esac
+case $filter in '' | '^f\(x\)$') rows="$rows${rows:+,}{\"name\": \"f(x)\", \"real_time\": 7}" ;; esac
+echo "{\"benchmarks\": [$rows]}" > "$out"
+)sh";
+}
+
+class Gate : public testing::Test {
+ protected:
+  Outcome gate(std::vector<std::string> arguments, const std::string& folder = "") {
+    arguments.insert(arguments.begin(), {"gate", "--format=json", "--no-step-summary"});
+    return run_weir(arguments, scratch.path(folder));
+  }
+  Outcome against(const std::string& before_a, std::vector<std::string> more = {}) {
+    scratch.write_script("old", script_with(":"));
+    scratch.write_script("new", script_with(before_a));
+    more.insert(more.begin(), {"--base", "old", "--candidate", "./new"});
+    return gate(more);
+  }
+  std::string shell(const std::string& line) {
+    const auto run = tool::io::run_process(
+        {.arguments = {"sh", "-ec", line},
+         .working_folder = scratch.path(),
+         .environment = {{"GIT_CONFIG_GLOBAL", scratch.write("gitconfig", "[user]\nname=t\nemail=t@t\n")}}});
+    EXPECT_TRUE(run->succeeded()) << run->errors;
+    return run->output;
+  }
+  // The second commit is 20% slower, and raises its own threshold to hide it.
+  void make_repository() {
+    const std::string build = "build: cp source bench\nprogram: bench\n";
+    scratch.write("repo/.gitignore", "bench\n");
+    scratch.write("repo/.weir-gate.yaml", build);
+    scratch.write_script("repo/source", script_with(":"));
+    shell("cd repo; git init -q; git add .; git commit -qm one");
+    scratch.write("repo/.weir-gate.yaml", build + "thresholds: {uncontended: 50%}\n");
+    scratch.write_script("repo/source", script_with("time=120"));
+    shell("cd repo; git commit -qam two");
+  }
+
+  Scratch scratch;
+};
+
+TEST_F(Gate, JudgesNoisyChildrenAndPassesArgumentsThrough) {
+  const Outcome outcome = against("time=$given", {"--out", "out", "--", "--time=110"});
+  EXPECT_EQ(outcome.exit_code, 1) << outcome;
+  EXPECT_EQ(verdict_in(outcome, "a"), "regressed");
+  EXPECT_NEAR(row_in(outcome, "a")["change"].as_double().value(), 0.1, 1e-9);
+  EXPECT_EQ(verdict_in(outcome, "f(x)"), "unchanged");
+  EXPECT_EQ(scratch.read("out/comparison.json"), outcome.out);
+}
+
+TEST_F(Gate, ACrashOrAHangIsTheErrorOfOneBenchmark) {
+  // The timeout is for the hang alone: a run of the other benchmark would take milliseconds.
+  for (const auto& [fault, cause] : {std::pair{"kill -KILL $$", "signal 9"},
+                                     {"[ -n \"$filter\" ] || exit 1; sleep 600", "still running"}}) {
+    const Outcome outcome = against(fault, {"--timeout", "2s"});
+    EXPECT_EQ(outcome.exit_code, 3) << outcome;
+    EXPECT_EQ(verdict_in(outcome, "a"), "error");
+    EXPECT_THAT(outcome.out, HasSubstr(cause));
+    EXPECT_EQ(verdict_in(outcome, "f(x)"), "unchanged");
+  }
+}
+
+TEST_F(Gate, TheBudgetAlsoEndsAHang) {
+  const Outcome outcome = against("sleep 600", {"--budget", "200ms", "--timeout", "1h"});
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("ran out"));
+}
+
+TEST_F(Gate, AFilterChoosesAndMustMatchSomething) {
+  EXPECT_EQ(against("time=200", {"--filter", "^f\\(x\\)$"}).exit_code, 0);
+  const Outcome outcome = against(":", {"--filter", "nothing"});
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("No benchmark matches"));
+}
+
+TEST_F(Gate, BadUsageExits2) {
+  EXPECT_EQ(gate({"--base", "absent", "--candidate", "absent"}).exit_code, 2);
+  EXPECT_EQ(gate({}).exit_code, 2);
+  EXPECT_EQ(against(":", {"--budget", "0"}).exit_code, 2);
+}
+
+TEST_F(Gate, BuildsTheBaseElsewhereAndKeepsItsThresholds) {
+  make_repository();
+  const Outcome outcome = gate({"--base-ref", "HEAD~1"}, "repo");
+  EXPECT_EQ(outcome.exit_code, 1) << outcome;
+  EXPECT_EQ(row_in(outcome, "a")["threshold"].as_double(), 0.05);
+  EXPECT_EQ(shell("cd repo; git status --porcelain; git worktree list | wc -l"), "1\n");
+  EXPECT_EQ(gate({"--base-ref", "HEAD~1", "--build", "exit 7"}, "repo").exit_code, 3);
+}
+
+TEST_F(Gate, ExplainsAShallowClone) {
+  make_repository();
+  shell("git clone -q --depth 1 \"file://$PWD/repo\" shallow");
+  const Outcome outcome = gate({"--base-ref", "HEAD~1"}, "shallow");
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("fetch-depth: 0"));
+  EXPECT_EQ(gate({"--base-ref", "HEAD"}, "shallow").exit_code, 0);
+}
+
+TEST_F(Gate, CalibrationCountsEveryKindOfTrial) {
+  // Two pairs can decide nothing, whatever the times.
+  const Outcome outcome = gate({"--calibrate", "--trials", "1", "--max-pairs", "2", "--budget=5min"});
+  EXPECT_EQ(outcome.exit_code, 1) << outcome;
+  const auto kinds = outcome.json()["kinds"].items();
+  ASSERT_EQ(kinds.size(), 6U);
+  for (const auto& kind : kinds) EXPECT_EQ(kind["inconclusive"].as_int(), 1);
+
+  scratch.write_script("own", script_with(":"));
+  const Outcome own = gate({"--calibrate", "--base", "own", "--trials", "2", "--neighbour=none"});
+  EXPECT_EQ(own.exit_code, 0) << own;
+  EXPECT_EQ(own.json()["kinds"].items().at(0)["unchanged"].as_int(), 2);
+}
+
+}  // namespace
+}  // namespace weir::test

@@ -1,0 +1,88 @@
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "tests/tools/regressions/samples.h"
+#include "tools/weir/history/command.h"
+#include "tools/weir/history/store.h"
+
+namespace weir::test {
+namespace {
+
+namespace history = tool::history;
+
+class History : public testing::Test {
+ protected:
+  Outcome command(std::vector<std::string> arguments) {
+    arguments.insert(arguments.end(), {"--file", file});
+    return run_command(history::history_command(), arguments);
+  }
+  int add(int commit, double time, std::string_view context = R"("num_cpus": 2)") {
+    const std::string results = scratch.write("r.json", results_of(row_of("a", time), context));
+    return command({"add", results, "--commit", "c" + std::to_string(commit)}).exit_code;
+  }
+
+  Scratch scratch;
+  std::string file = scratch.path("h.jsonl");
+};
+
+TEST_F(History, Version1IsReadInEveryEncoding) {
+  const std::string text = read_file(sample_path("history-v1.jsonl"));
+  for (const std::string& bytes : {text, "\xEF\xBB\xBF" + text, as_saved_on_windows(text)}) {
+    const history::History read = history::parse_history(bytes, "h").value();
+    ASSERT_EQ(read.runs.size(), 2U);
+    EXPECT_EQ(read.runs[0].values.at(0).value, 10.5);
+    EXPECT_EQ(read.runs[1].host, "large");
+  }
+}
+
+TEST_F(History, FindsTheCommitOfAStepAndNeverPoolsHosts) {
+  for (int i = 0; i < 16; ++i) {
+    ASSERT_EQ(add(i, (i < 10 ? 100 : 130) + i % 3), 0);
+    ASSERT_EQ(add(i + 100, 500, R"("num_cpus": 64)"), 0);
+  }
+  const auto changes = command({"changes", "--format", "json"}).json()["changes"].items();
+  ASSERT_EQ(changes.size(), 1U);
+  EXPECT_EQ(changes[0]["to"].as_string(), "c10");
+  EXPECT_EQ(changes[0]["host"].as_string(), "2 CPUs");
+  EXPECT_EQ(command({"changes", "--fail-within", "6"}).exit_code, 1);
+  EXPECT_EQ(command({"changes", "--fail-within", "5"}).exit_code, 0);
+}
+
+TEST_F(History, AWriteCutShortAnywhereLosesOnlyItself) {
+  const std::string whole = read_file(sample_path("history-v1.jsonl"));
+  const std::array next{history::Run{.commit = "next", .host = "h"}};
+  for (std::size_t cut = whole.find('\n') + 2; cut + 1 < whole.size(); cut += 7) {
+    scratch.write("h.jsonl", whole.substr(0, cut));
+    ASSERT_TRUE(history::append_runs(file, next).ok()) << cut;
+    const history::History read = history::read_history(file).value();
+    ASSERT_EQ(read.runs.size(), 2U);
+    EXPECT_EQ(read.runs[1].commit, "next");
+    EXPECT_EQ(read.warnings.size(), 1U);
+  }
+}
+
+TEST_F(History, ConcurrentWritersLoseNothing) {
+  const std::array run{history::Run{"c", "h", "", {{std::string(10'000, 'n'), "real_time", 1}}}};
+  {
+    std::vector<std::jthread> writers;
+    for (int writer = 0; writer < 4; ++writer) {
+      writers.emplace_back([&] {
+        for (int i = 0; i < 4; ++i) EXPECT_TRUE(history::append_runs(file, run).ok());
+      });
+    }
+  }
+  EXPECT_EQ(history::read_history(file)->runs.size(), 16U);
+  EXPECT_TRUE(history::read_history(file)->warnings.empty());
+}
+
+TEST_F(History, AForeignOrNewerFileIsLeftAlone) {
+  for (const char* text : {"my notes\n", R"({"format":"weir-history","version":2})"}) {
+    scratch.write("h.jsonl", text);
+    EXPECT_EQ(add(1, 1), 2);
+    EXPECT_EQ(scratch.read("h.jsonl"), text);
+  }
+}
+
+}  // namespace
+}  // namespace weir::test

@@ -1,0 +1,120 @@
+// The gate's logic on a simulated machine with a clock of its own, so that nothing is timed.
+#include "tools/weir/gate/pairs.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <map>
+#include <random>
+
+#include "tools/weir/gate/calibrate.h"
+
+namespace weir::tool::gate {
+namespace {
+
+using compare::Verdict;
+using std::chrono::milliseconds;
+
+// Its speed wanders by a factor of four; one run in twenty is hit by a stall.
+struct Machine {
+  double uniform() { return static_cast<double>(random()) / 0x1p32; }
+  double slowness() {
+    if (uniform() < 0.02) weather = 1 + 3 * uniform();
+    const double bell = 2 * (uniform() + uniform() + uniform() - 1.5);
+    return weather * std::exp(noise * bell) * (uniform() < 0.05 ? 3 : 1);
+  }
+
+  std::mt19937 random;
+  double noise = 0.02;
+  double second_run_penalty = 1;
+  double weather = 1;
+  Duration now{};
+  std::size_t runs = 0;
+};
+
+class Simulated : public Program {
+ public:
+  Simulated(Machine& machine, std::map<std::string, double> times)
+      : machine_(machine), times_(std::move(times)) {}
+
+  absl::StatusOr<results::Results> run(const Request& request) override {
+    results::Results results;
+    for (const auto& [name, time] : times_) {
+      if (!request.filter.empty() && request.filter != filter_for(name)) continue;
+      const double place = machine_.runs % 2 == 1 ? machine_.second_run_penalty : 1;
+      results.benchmarks.push_back(
+          {.name = name, .metrics = {{"real_time", {time * place * machine_.slowness()}}}});
+    }
+    ++machine_.runs;
+    machine_.now += std::min<Duration>(milliseconds(10), request.timeout);
+    if (request.timeout < milliseconds(10)) return absl::DeadlineExceededError("stopped");
+    return results;
+  }
+  absl::StatusOr<std::vector<std::string>> list(const Request&) override { return std::vector<std::string>(); }
+
+ private:
+  Machine& machine_;
+  std::map<std::string, double> times_;
+};
+
+// Two benchmarks, of which the candidate's first is slower by `factor`.
+compare::Comparison job(Machine& machine, double factor, Plan plan = {}) {
+  Simulated base(machine, {{"a", 100}, {"b", 50}});
+  Simulated candidate(machine, {{"a", 100 * factor}, {"b", 50}});
+  plan.seed = machine.random();
+  return run_pairs(base, candidate, plan, {}, {.now = [&] { return machine.now; }}).value();
+}
+
+Tally hundred_jobs(Machine machine, double factor) {
+  Tally tally{.slowed = factor > 1};
+  for (int i = 0; i < 100; ++i) tally.add(job(machine, factor).rows);
+  return tally;
+}
+
+TEST(Pairs, QuietOnNoiseWithoutHidingBehindInconclusive) {
+  const Tally tally = hundred_jobs({std::mt19937(1)}, 1);
+  EXPECT_EQ(tally.regressed, 0U);
+  EXPECT_GE(tally.unchanged, 98U);
+}
+
+TEST(Pairs, CatchesTenPercentEitherWay) {
+  EXPECT_GE(hundred_jobs({std::mt19937(2)}, 1.1).regressed, 98U);
+  Machine machine{std::mt19937(3)};
+  EXPECT_EQ(job(machine, 1 / 1.1).rows.at(0).verdict, Verdict::kImproved);
+}
+
+TEST(Pairs, APenaltyForRunningSecondIsNoRegression) {
+  for (unsigned seed = 0; seed < 5; ++seed) {
+    Machine machine{.random = std::mt19937(seed), .second_run_penalty = 1.15};
+    const compare::Row row = job(machine, 1).rows.at(0);
+    EXPECT_THAT(row.verdict, testing::AnyOf(Verdict::kUnchanged, Verdict::kInconclusive));
+  }
+}
+
+TEST(Pairs, StopsOnceDecided) {
+  Machine machine{std::mt19937(4)};
+  EXPECT_EQ(job(machine, 10).rows.at(0).base_samples.size(), 12U);
+  EXPECT_LT(machine.runs, 150U);
+}
+
+TEST(Pairs, KeepsToTheBudgetAndSaysWhatItCouldHaveSeen) {
+  Machine machine{.random = std::mt19937(5), .noise = 0.5};
+  const compare::Comparison comparison = job(machine, 1, {.budget = milliseconds(1005)});
+  EXPECT_EQ(machine.now, milliseconds(1005));
+  EXPECT_EQ(comparison.rows.at(0).verdict, Verdict::kInconclusive);
+  EXPECT_GT(comparison.rows.at(0).detectable, 0.2);
+  EXPECT_THAT(comparison.notes, testing::Contains(testing::HasSubstr("ran out")));
+  EXPECT_EQ(compare::exit_code(comparison, false), cli::Exit::kOk);
+  EXPECT_EQ(compare::exit_code(comparison, true), cli::Exit::kInconclusive);
+}
+
+TEST(Calibration, GoalsAreMissedByOneTrial) {
+  EXPECT_TRUE((Tally{.regressed = 1, .inconclusive = 4, .unchanged = 95}.meets_goal()));
+  EXPECT_FALSE((Tally{.regressed = 2, .unchanged = 98}.meets_goal()));
+  EXPECT_FALSE((Tally{.inconclusive = 6, .unchanged = 94}.meets_goal()));
+  EXPECT_TRUE((Tally{.slowed = true, .regressed = 95, .inconclusive = 5}.meets_goal()));
+  EXPECT_FALSE((Tally{.slowed = true, .regressed = 94, .inconclusive = 6}.meets_goal()));
+}
+
+}  // namespace
+}  // namespace weir::tool::gate
