@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <string>
 
-#include "mqtt/protocol.h"
 #include "mqtt/shard.h"
 #include "weir/options.h"
 
@@ -46,7 +45,7 @@ void validate(const BrokerOptions& options) {
   require_positive("max_session_expiry", options.max_session_expiry.count());
   require_positive("max_message_expiry", options.max_message_expiry.count());
   require_positive("max_receive_maximum", options.max_receive_maximum, kLargestReceiveMaximum);
-  require_positive("max_packet_bytes", options.max_packet_bytes, internal::kLargestPacketBytes);
+  require_positive("max_packet_bytes", options.max_packet_bytes, kLargestPacketBytes);
 }
 
 std::uint64_t share_of(std::uint64_t bytes, double level) {

@@ -12,8 +12,6 @@
 
 namespace weir::mqtt::internal {
 
-inline constexpr std::uint64_t kLargestPacketBytes = 268'435'456;
-
 // [4.7]
 bool is_topic_name(std::string_view topic);
 bool is_topic_filter(std::string_view filter);

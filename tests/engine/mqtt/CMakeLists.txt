@@ -6,3 +6,5 @@ weir_add_test(mqtt_test
     metrics_test.cc accounting_test.cc
   LIBRARIES weir::broker
   LABELS threads)
+weir_add_test(mqtt_memory_test SOURCES memory_test.cc LIBRARIES weir::broker
+  LABELS unsanitized native)

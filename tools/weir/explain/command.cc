@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "tools/weir/azure/explain.h"
 #include "tools/weir/cli/console.h"
 #include "tools/weir/explain/configuration.h"
 #include "tools/weir/explain/explanation.h"
@@ -28,6 +29,7 @@ struct Broker {
 const std::vector<Broker>& brokers() {
   static const std::vector<Broker> known{
       // Each broker's reader.
+      {"Azure", azure::recognises, azure::explain_broker},
   };
   return known;
 }

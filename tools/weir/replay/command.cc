@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "tools/weir/azure/scenario.h"
 #include "tools/weir/cli/console.h"
 #include "tools/weir/cli/table.h"
 #include "tools/weir/io/escape.h"
@@ -38,6 +39,7 @@ absl::StatusOr<Json> play(const Json& scenario, const std::string& path) {
   if (scenario.find("steps") == nullptr) {
     return io::bad_input(path, ": not a scenario, which is an object with \"steps\"");
   }
+  if (azure::is_scenario(scenario)) return azure::play_scenario(scenario, path);
   return io::bad_input(path, ": no broker model plays this scenario");
 }
 
@@ -113,15 +115,16 @@ std::string verdict_text(const Replay& replay) {
   std::string text = io::cat(name, ": ", cli::styled("differs", cli::Style::kBad));
   const Json::Array& steps = replay.scenario["steps"].items();
   if (difference.step && *difference.step < steps.size()) {
-    text += io::cat(" at step ", *difference.step + 1, " (",
-                    io::escape_terminal(io::ellipsize(step_text(steps[*difference.step]), 110)),
-                    ')');
+    text +=
+        io::cat(" at step ", *difference.step + 1, " (",
+                io::escape_terminal(io::ellipsize(step_text(steps[*difference.step]), 110)), ')');
   }
   text += io::cat("\n  where     ", io::escape_terminal(difference.path), "\n  expected  ",
                   shown(difference.expected), "\n  got       ", shown(difference.actual), '\n');
   if (replay.unspecified()) {
-    text += "  The scenario is tagged \"unspecified\": the broker promises no result here, so "
-            "this fails nothing.\n";
+    text +=
+        "  The scenario is tagged \"unspecified\": the broker promises no result here, so "
+        "this fails nothing.\n";
   }
   return text;
 }

@@ -1,5 +1,7 @@
 #include "tools/weir/sweep/brokers.h"
 
+#include "tools/weir/azure/sweep_model.h"
+
 namespace weir::tool::sweep {
 
 const std::vector<Broker>& brokers() {
@@ -7,6 +9,7 @@ const std::vector<Broker>& brokers() {
       // RabbitMQ
 
       // Azure IoT Operations
+      {azure::recognises, azure::sweep_model},
   };
   return known;
 }

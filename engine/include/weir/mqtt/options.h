@@ -27,6 +27,7 @@ enum class MemoryProfile : std::uint8_t { kTiny, kLow, kMedium, kHigh };
 // An expiry interval of this or more never passes.
 inline constexpr std::chrono::seconds kNeverExpires{0xFFFFFFFF};
 inline constexpr std::uint16_t kLargestReceiveMaximum = 65'535;
+inline constexpr std::uint64_t kLargestPacketBytes = 268'435'456;
 
 enum class LossReason : std::uint8_t {
   kEvicted,       // By kDropOldest.
