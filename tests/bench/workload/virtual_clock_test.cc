@@ -1,0 +1,127 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <memory>
+
+#include "tests/bench/workload/runs.h"
+
+namespace weir::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+// With kHalfLoad, a message of 100 bytes is due at every whole millisecond.
+constexpr Rates kHalfLoad{1000, 2000};
+Workload steady(std::uint64_t messages) {
+  return {.messages = messages, .arrivals = Arrivals::kConstant, .size = 100};
+}
+
+Workload steady_with_stall() {
+  Workload workload = steady(1000);
+  workload.stall = Outage{.at = 100ms, .length = 100ms};
+  return workload;
+}
+
+TEST(VirtualClock, AnAbsentConsumerLeavesWhatEachStrategyKeeps) {
+  Workload workload = steady(130);
+  workload.offline = Outage{};
+  const auto run = [&](const char* strategy) {
+    return simulate(workload, kHalfLoad, strategy, {.max_count = 100});
+  };
+  EXPECT_EQ(run("reject").rejected, (Tally{30, 3000}));
+  EXPECT_EQ(run("drop-incoming").rejected, (Tally{30, 3000}));
+  EXPECT_EQ(run("drop-oldest").evicted, (Tally{30, 3000}));
+  EXPECT_EQ(run("grow").remaining, (Tally{130, 13'000}));
+  EXPECT_EQ(run("spill").remaining, (Tally{130, 13'000}));
+  EXPECT_GE(run("spill").peak_disk_bytes, 3000U);
+  EXPECT_EQ(run("block").losses.at(0).reason, "blocked_forever");
+  EXPECT_FALSE(run("reject").recovery_seconds);
+}
+
+TEST(VirtualClock, AStallUnderBlockShowsInTheTail) {
+  const Measurement run = simulate(steady_with_stall(), kHalfLoad, "block", {.max_count = 10});
+  EXPECT_EQ(run.delivered.count, 1000U);
+  EXPECT_DOUBLE_EQ(run.age.max, 0.1);
+  EXPECT_DOUBLE_EQ(run.push_latency.max, 0.09);
+  // One push waited for long, but every message that fell due meanwhile was late.
+  EXPECT_GT(run.push_latency.p99(), 0.08);
+  EXPECT_EQ(run.peak_count, 10U);
+}
+
+TEST(VirtualClock, RecoveryIsTheTimeToServeTheBacklog) {
+  const auto recovery = [](const char* strategy) {
+    return simulate(steady_with_stall(), kHalfLoad, strategy, {.max_count = 10})
+        .recovery_seconds.value_or(-1);
+  };
+  EXPECT_NEAR(recovery("grow"), 0.1, 0.002);
+  EXPECT_NEAR(recovery("drop-oldest"), 0.01, 0.002);
+}
+
+TEST(VirtualClock, EachLossHasItsReason) {
+  const auto reason = [](const char* strategy, const EngineSetup& setup) {
+    const Measurement run = simulate(steady_with_stall(), kHalfLoad, strategy, setup);
+    return run.losses.size() == 1 ? run.losses.front().reason : "not one";
+  };
+  EXPECT_EQ(reason("reject", {.max_count = 10}), "count_limit");
+  EXPECT_EQ(reason("reject", {.max_bytes = 1000}), "byte_limit");
+  EXPECT_EQ(reason("block", {.max_bytes = 99}), "too_large");
+  EXPECT_EQ(reason("grow", {.ttl = 20ms}), "expired");
+  EXPECT_EQ(reason("grow", {.pool_bytes = 4000}), "back_pressure");
+  EXPECT_EQ(reason("spill", {.max_count = 10, .disk_bytes = 2000}), "disk_limit");
+}
+
+TEST(VirtualClock, MemoryIncludesOverheadAndDoesNotFollowTheRunsLength) {
+  const Measurement brief = simulate(steady(2'000), {2000, 1000}, "reject", {.max_count = 100});
+  const Measurement longer = simulate(steady(20'000), {2000, 1000}, "reject", {.max_count = 100});
+  EXPECT_EQ(brief.peak_bytes, 10'000U);
+  EXPECT_GT(brief.peak_memory_bytes, 10'000 + 100 * kBodyOverheadBytes);
+  EXPECT_EQ(longer.peak_memory_bytes, brief.peak_memory_bytes);
+  EXPECT_LE(longer.backlog.count.size(), 256U);
+  EXPECT_FALSE(longer.cost);
+}
+
+TEST(VirtualClock, AHotPartitionOverflowsThoughCapacityIsSpare) {
+  const Workload workload{.consumers = 4, .messages = 4000, .keys = 1};
+  EngineSetup setup{.shards = 4, .max_count = 50};
+  const Measurement shared = simulate(workload, {500, 1000}, "reject", setup);
+  EXPECT_EQ(shared.shard_imbalance, 4);
+  EXPECT_EQ(shared.loss(), 0);
+  setup.partitioned = true;
+  EXPECT_NEAR(simulate(workload, {500, 1000}, "reject", setup).loss(), 0.5, 0.03);
+}
+
+class LeakyQueue final : public QueueUnderTest {
+ public:
+  PushStatus offer(std::size_t /*producer*/, const Ticket& /*ticket*/,
+                   std::string_view /*key*/) override {
+    return PushStatus::kAccepted;
+  }
+  std::optional<Ticket> take(std::size_t /*consumer*/) override { return std::nullopt; }
+  [[nodiscard]] Stats stats(std::size_t /*shard*/) const override { return {}; }
+  [[nodiscard]] Level level() const override { return {}; }
+  [[nodiscard]] Footprint footprint() const override { return {}; }
+};
+
+TEST(BothClocks, ARunFailsIfTheCountsDoNotAddUp) {
+  const Workload workload = steady(5);
+  const Traffic traffic = checked(Traffic::plan(workload, kHalfLoad));
+  const QueueModel leaky{.make = [](const RunContext&) { return std::make_unique<LeakyQueue>(); }};
+  for (const auto run : {run_virtual, run_real}) {
+    const absl::Status status = run(traffic, leaky, {}).status();
+    EXPECT_TRUE(absl::IsInternal(status));
+    EXPECT_THAT(status.ToString(), testing::HasSubstr("do not add up"));
+  }
+}
+
+TEST(BothClocks, ARunStopsWhenToldTo) {
+  const Workload workload = steady(100'000);
+  const Traffic traffic = checked(Traffic::plan(workload, {2000, 1000}));
+  for (const auto run : {run_virtual, run_real}) {
+    const auto result =
+        run(traffic, model_of("block", {.max_count = 1}), {.keep_going = [] { return false; }});
+    EXPECT_TRUE(absl::IsCancelled(result.status()));
+  }
+}
+
+}  // namespace
+}  // namespace weir::bench
