@@ -24,6 +24,7 @@
 
 #include "weir/clock.h"
 #include "weir/internal/core.h"
+#include "weir/internal/express.h"
 #include "weir/internal/inflow.h"
 #include "weir/internal/outflow.h"
 #include "weir/internal/upkeep.h"
@@ -57,7 +58,7 @@ class Queue {
 
   [[gnu::always_inline]] PushResult try_push(T&& message, std::uint64_t bytes,
                                              const Expiry& expiry = {}) noexcept {
-    return push_by(message, bytes, expiry, std::nullopt);
+    return push_by(message, bytes, expiry, kNoWait);
   }
   [[gnu::always_inline]] PushResult push(T&& message, std::uint64_t bytes,
                                          const Expiry& expiry = {}) noexcept {
@@ -97,7 +98,7 @@ class Queue {
   // asked more than once. Other producers' messages may come between those of a batch.
   template <std::invocable<const T&> SizeOf>
   BatchResult try_push_batch(std::span<T> messages, SizeOf size_of, const Expiry& expiry = {}) {
-    return push_batch_by(messages, size_of, expiry, std::nullopt);
+    return push_batch_by(messages, size_of, expiry, kNoWait);
   }
   template <std::invocable<const T&> SizeOf>
   BatchResult push_batch(std::span<T> messages, SizeOf size_of, const Expiry& expiry = {}) {
@@ -106,8 +107,17 @@ class Queue {
 
   // Overdue messages at the head go to the sink first.
   [[nodiscard, gnu::always_inline]] std::optional<T> try_pop() noexcept {
-    bool drained = false;
-    return try_pop(drained);
+    std::optional<T> message;
+    Try outcome = Try::kNotCommon;
+    if (const Call call{core_.callers.find()}) [[likely]] {
+      outcome = internal::Express(core_, *call).pop(message);
+    }
+    if (outcome != Try::kDone && outcome != Try::kEmpty) [[unlikely]] {
+      if (outcome == Try::kLostRace) internal::back_off<Sync>();
+      bool drained = false;
+      if (std::optional<T> found = pop_in_full(drained)) message.emplace(std::move(*found));
+    }
+    return message;
   }
 
   // Waits for a message, or until the queue is closed and drained.
@@ -171,37 +181,56 @@ class Queue {
  private:
   friend ShardedQueue<T, Sync>;
   using Record = internal::Caller<Sync>;
+  using Call = typename internal::Callers<Sync>::Call;
+  using Try = internal::Try;
   using Inflow = internal::Inflow<T, Sync>;
+
+  // Earlier than any deadline that a caller can state.
+  static constexpr TimePoint kNoWait = TimePoint::min();
 
   Queue(const Options& options, Sink<T> sink, internal::EventCount<Sync>* arrivals)
       : core_(options, std::move(sink), arrivals) {}
 
-  // `wait_until` is empty for a call that must not wait.
+  // `wait_until` is kNoWait for a call that must not wait.
   [[gnu::always_inline]] PushResult push_by(T& message, std::uint64_t bytes, const Expiry& expiry,
-                                            std::optional<TimePoint> wait_until) noexcept {
-    const internal::Answer answer =
-        offer(message, bytes, core_.deadline_for(expiry), wait_until.has_value());
-    if (!wait_until || !answer.must_wait()) [[likely]] {
-      return {answer.status};
+                                            TimePoint wait_until) noexcept {
+    if (expiry.ttl || expiry.deadline)
+      return push_in_full(message, bytes, &expiry, wait_until, false);
+    Try outcome = Try::kNotCommon;
+    if (const Call call{core_.callers.find()}) [[likely]] {
+      // [cursors-kept] acquire; pairs with [cursors-given-back].
+      if (core_.detours.load(internal::kAcquire) == 0) [[likely]] {
+        outcome = internal::Express(core_, *call).push(message, bytes);
+      }
     }
-    return {internal::wait_to_push(core_, message, bytes, expiry, *wait_until, answer).status};
+    if (outcome == Try::kDone) return {};
+    if (outcome == Try::kCountLimit) return {PushStatus::kCountLimit};
+    if (outcome == Try::kByteLimit) return {PushStatus::kByteLimit};
+    return push_in_full(message, bytes, nullptr, wait_until, outcome == Try::kLostRace);
   }
 
-  internal::Answer offer(T& message, std::uint64_t bytes, TimePoint deadline,
-                         bool may_wait) noexcept {
-    return core_.call_with_cursor([&](Record & record) __attribute__((always_inline)) {
+  [[gnu::noinline]] PushResult push_in_full(T& message, std::uint64_t bytes, const Expiry* stated,
+                                            TimePoint wait_until, bool lost_race) noexcept {
+    if (lost_race) internal::back_off<Sync>();
+    const Expiry expiry = stated != nullptr ? *stated : Expiry{};
+    const auto waits = [wait_until](internal::Answer answer) {
+      return wait_until != kNoWait && answer.must_wait();
+    };
+    const internal::Answer first = core_.call_with_cursor([&](Record& record) {
       Inflow inflow(core_, record);
-      const internal::Answer answer = inflow.offer(message, bytes, deadline, false);
-      if (answer.status != PushStatus::kAccepted && !(may_wait && answer.must_wait())) {
+      const internal::Answer answer =
+          inflow.offer(message, bytes, core_.deadline_for(expiry), false);
+      if (answer.status != PushStatus::kAccepted && !waits(answer))
         inflow.refuse(message, bytes, answer);
-      }
       return answer;
     });
+    if (!waits(first)) return {first.status};
+    return {internal::wait_to_push(core_, message, bytes, expiry, wait_until, first).status};
   }
 
   template <class SizeOf>
   BatchResult push_batch_by(std::span<T> messages, SizeOf& size_of, const Expiry& expiry,
-                            std::optional<TimePoint> wait_until) {
+                            TimePoint wait_until) {
     std::array<std::uint64_t, Inflow::kMaxGroup> sizes;
     for (std::size_t done = 0; done < messages.size();) {
       const std::span<T> part =
@@ -224,15 +253,15 @@ class Queue {
     return {messages.size()};
   }
 
-  [[gnu::always_inline]] std::optional<T> try_pop(bool& drained) noexcept {
-    return core_.call([&](Record & record) __attribute__((always_inline)) {
-      return internal::Outflow(core_, record).pop(drained);
-    });
+  [[gnu::noinline]] std::optional<T> pop_in_full(bool& drained) noexcept {
+    return core_.call(
+        [&](Record& record) { return internal::Outflow(core_, record).pop(drained); });
   }
 
   PopResult<T> pop_by(TimePoint deadline) noexcept {
+    if (std::optional<T> message = try_pop()) return {PopStatus::kDelivered, std::move(message)};
     return internal::pop_or_wait<T>(core_.arrivals, core_.chain.tail_writer().is_sole(), deadline,
-                                    [this](bool& drained) { return try_pop(drained); });
+                                    [this](bool& drained) { return pop_in_full(drained); });
   }
 
   internal::Core<T, Sync> core_;

@@ -177,7 +177,7 @@ class ShardedQueue {
       all_drained = true;
       return first_in_turn([&all_drained](Shard& shard) {
         bool drained = false;
-        std::optional<T> message = shard.try_pop(drained);
+        std::optional<T> message = shard.pop_in_full(drained);
         all_drained = all_drained && drained;
         return message;
       });

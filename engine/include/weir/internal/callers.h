@@ -18,21 +18,24 @@
 
 namespace weir::internal {
 
+// What a producer remembers of the head, so that most pushes need not read it.
+template <class Sync>
+struct Known {
+  // An end link minus this is the count after one more push; or is huge, if the rules have changed.
+  std::uint64_t base_end = 0;
+  ByteTotal base_total;
+  // A load within these is within the limits, and is no new peak. set_limits() clears the first,
+  // so that a thread that is idle for 2^24 changes cannot take an old era for the present one.
+  Atomic<Sync, std::uint64_t> safe_count{0};
+  std::uint64_t safe_bytes = 0;
+};
+
 template <class Sync>
 struct Caller {
   // Odd during a call.
   Atomic<Sync, std::uint32_t> activity{0};
   Cursor cursor;
-
-  // The head as last seen, as the end link that an empty queue would then have had, less one. An
-  // end link minus this is the count after one more push, or is huge if the rules have changed.
-  std::uint64_t base_end = 0;
-  ByteTotal base_total;
-  // A load within these needs no fresh head: it is within the limits, and is no new peak.
-  // set_limits() clears the first, so that an idle thread cannot take an old era for a new one.
-  Atomic<Sync, std::uint64_t> safe_count{0};
-  std::uint64_t safe_bytes = 0;
-
+  Known<Sync> known;
   PoolCharges::Memo pool_account = nullptr;
   Tally<Sync> tally;
 };
@@ -58,32 +61,38 @@ class Callers {
     Atomic<Sync, std::uint32_t>& guests_;
   };
 
-  // The same for a thread with a record, which must not be in a call already.
+  // The same for a thread with a record. It does nothing if given none, or one that is in a call.
   class Call {
    public:
-    [[gnu::always_inline]] explicit Call(Record& record) noexcept : record_(record) {
+    [[gnu::always_inline]] explicit Call(Record* record) noexcept
+        : record_(record), activity_(record != nullptr ? record->activity.load(kRelaxed) : 1) {
+      if (!*this) [[unlikely]]
+        return;
       // [call-ended] release: [end-seen] may miss the last call's own store and see this one.
-      record_.activity.store(record_.activity.load(kRelaxed) + 1, kRelease);
+      record_->activity.store(activity_ + 1, kRelease);
       Sync::light_fence();  // Pairs with the heavy fence in await_calls().
     }
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
     // [call-ended] release; pairs with [end-seen].
     [[gnu::always_inline]] ~Call() {
-      record_.activity.store(record_.activity.load(kRelaxed) + 1, kRelease);
+      if (*this) [[likely]]
+        record_->activity.store(activity_ + 2, kRelease);
     }
+
+    explicit operator bool() const noexcept { return !is_in_call(activity_); }
+    Record& operator*() const noexcept { return *record_; }
 
    private:
-    Record& record_;
+    Record* const record_;
+    const std::uint32_t activity_;
   };
 
-  // The thread's record, or null if this call must be a guest.
-  [[gnu::always_inline]] Record* free_record() noexcept {
-    Record* record = records_.find();
-    if (record == nullptr) [[unlikely]] {
-      record = has_heavy_fence_ ? records_.find_or_add() : nullptr;
-    }
-    return record != nullptr && !is_in_call(record->activity.load(kRelaxed)) ? record : nullptr;
+  [[gnu::always_inline]] Record* find() const noexcept { return records_.find(); }
+
+  Record* find_or_add() noexcept {
+    Record* const record = records_.find();
+    return record == nullptr && has_heavy_fence_ ? records_.find_or_add() : record;
   }
 
   [[nodiscard]] bool is_inside_call() const noexcept {

@@ -28,7 +28,7 @@ struct Tail {
   [[nodiscard]] bool is_current() const noexcept { return node->link().word == end.word; }
 };
 
-// A node as it was at one position. `link` is never a forward.
+// A node as it was at one position.
 struct Stop {
   Place place;
   Link link;
@@ -45,11 +45,11 @@ class Chain {
  public:
   using Header = NodeHeader<Sync>;
   using Writer = SoleWriter<Sync>;
+  static constexpr Link kFirstEnd = Link::first_end(Sync::kFirstPosition + 1);
 
   Chain(bool single_producer, bool single_consumer) noexcept
       : tail_writer_(single_producer), head_writer_(single_consumer) {
-    store_.header(kSentinel).stamp(Link::first_end(Sync::kFirstPosition + 1),
-                                   {Sync::kFirstByteTotal, 0});
+    store_.header(kSentinel).stamp(kFirstEnd, {Sync::kFirstByteTotal, 0});
   }
 
   [[nodiscard]] NodeStore<T, Sync>& store() noexcept { return store_; }
@@ -60,19 +60,22 @@ class Chain {
   // [head-read] seq_cst; pairs with [head-swap].
   [[gnu::always_inline]] Place head_place() const noexcept { return {head_.load(kSeqCst)}; }
 
-  // False if the node has been reused since it stood at `place`.
-  [[gnu::always_inline]] bool read(Place place, Stop& stop) const noexcept {
-    const Header& node = store_.header(place.node());
-    const ByteTotal total = node.total();
-    Link link = node.link();
-    if (link.is_forward() && link.belongs_to(place)) [[unlikely]] {
-      link = store_.header(kSentinel).link();
-    }
-    stop = {place, link, total};
-    return link.belongs_to(place);
+  // False if the node has been reused since it stood at `place`. `link` is never a forward.
+  bool read(Place place, Stop& stop) const noexcept {
+    if (!read_unforwarded(place, stop)) return false;
+    if (stop.link.is_forward()) stop.link = store_.header(kSentinel).link();
+    return stop.link.belongs_to(place);
   }
 
-  [[gnu::always_inline]] Stop head() const noexcept {
+  // The same, but `link` may be a forward.
+  [[gnu::always_inline]] bool read_unforwarded(Place place, Stop& stop) const noexcept {
+    const Header& node = store_.header(place.node());
+    const ByteTotal total = node.total();
+    stop = {place, node.link(), total};
+    return stop.link.belongs_to(place);
+  }
+
+  Stop head() const noexcept {
     Stop stop{};
     while (!read(head_place(), stop)) [[unlikely]] {
       }

@@ -32,9 +32,15 @@ inline TimePoint saturating_add(TimePoint time, Duration by) noexcept {
   return by > Duration::zero() ? TimePoint::max() : TimePoint::min();
 }
 
+// Reasons for a call to leave the express path.
+inline constexpr std::uint32_t kDeadlines = 1;  // Some message has had one.
+inline constexpr std::uint32_t kTakingCursors = 2;
+inline constexpr std::uint32_t kOneWaiter = 4;  // The bits from here up count waiting producers.
+
 template <class T, class Sync>
 struct Core {
   using Record = Caller<Sync>;
+  using Call = typename Callers<Sync>::Call;
 
   Core(const Options& options, Sink<T> sink_to_use, EventCount<Sync>* shared_arrivals)
       : Core(options, Rules::from({options.max_count, options.max_bytes, options.overflow}),
@@ -55,25 +61,36 @@ struct Core {
 
   // Runs `act` with a record for this call.
   template <class Act>
-  [[gnu::always_inline]] auto call(Act act) {
-    if (Record* const record = callers.free_record()) [[likely]] {
-      const typename Callers<Sync>::Call in_progress(*record);
-      return act(*record);
-    }
+  auto call(Act act) {
+    if (const Call call{callers.find_or_add()}) return act(*call);
     return call_as_guest(act);
   }
 
   // The same for a call that uses the record's cursor, which shrink() may be taking away.
   template <class Act>
-  [[gnu::always_inline]] auto call_with_cursor(Act act) {
-    if (Record* const record = callers.free_record()) [[likely]] {
-      const typename Callers<Sync>::Call in_progress(*record);
+  auto call_with_cursor(Act act) {
+    if (const Call call{callers.find_or_add()}) {
       // [cursors-kept] acquire; pairs with [cursors-given-back].
-      if (!taking_cursors.load(kAcquire)) [[likely]] {
-        return act(*record);
-      }
+      if ((detours.load(kAcquire) & kTakingCursors) == 0) return act(*call);
     }
     return call_as_guest(act);
+  }
+
+  // Relaxed: [link-swap] publishes it with the first message that has a deadline.
+  [[nodiscard]] bool has_deadlines() const noexcept {
+    return (detours.load(kRelaxed) & kDeadlines) != 0;
+  }
+
+  // The books for messages that a swap of the head has just taken.
+  [[gnu::always_inline]] void settle(Record& record, Exit exit, Load load) noexcept {
+    record.tally.leave(exit, load);
+    pool.credit(record.pool_account, load);
+    room.announce();
+  }
+
+  void drop_refused(T& message) const noexcept {
+    T refused(std::move(message));
+    if (sink) sink(std::move(refused), DropReason::kRefused);
   }
 
   void return_block(Cursor& cursor) noexcept {
@@ -116,9 +133,9 @@ struct Core {
   EventCount<Sync> own_arrivals;
   EventCount<Sync> room;
   EventCount<Sync>& arrivals;
-  Atomic<Sync, bool> has_deadlines{false};
+  Atomic<Sync, std::uint32_t> detours;
   Atomic<Sync, bool> head_is_shared{false};
-  Atomic<Sync, bool> taking_cursors{false};
+
   WaitingLine<Sync> line;
   Callers<Sync> callers;
 
@@ -136,7 +153,8 @@ struct Core {
         sink(std::move(sink_to_use)),
         clock(options.clock),
         ttl(options.ttl.value_or(Duration::max())),
-        arrivals(shared_arrivals != nullptr ? *shared_arrivals : own_arrivals) {
+        arrivals(shared_arrivals != nullptr ? *shared_arrivals : own_arrivals),
+        detours(options.ttl ? kDeadlines : 0) {
     if (ttl < Duration::zero()) throw std::invalid_argument("weir: ttl is negative");
     Rules::checked("reserve", options.reserve);
     if (!chain.store().reserve(options.reserve)) throw std::bad_alloc();

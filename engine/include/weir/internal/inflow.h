@@ -37,48 +37,30 @@ class Inflow {
   using Record = Caller<Sync>;
   static constexpr std::size_t kMaxGroup = 64;
 
-  [[gnu::always_inline]] Inflow(Core<T, Sync>& core, Record& record) noexcept
-      : core_(core), record_(record) {}
+  Inflow(Core<T, Sync>& core, Record& record) noexcept : core_(core), record_(record) {}
 
   // Leaves a refused message with the caller, and does not count it.
-  [[gnu::always_inline]] Answer offer(T& message, std::uint64_t bytes, TimePoint deadline,
-                                      bool first_in_line) noexcept {
-    NodeType* node = nullptr;
+  Answer offer(T& message, std::uint64_t bytes, TimePoint deadline, bool first_in_line) noexcept {
     for (;;) {
-      const Tail<Sync> tail = find_tail();
+      const Tail<Sync> tail = core_.chain.tail();
       const ByteTotal total = tail.total.plus(bytes);
-      const PushStatus line = first_in_line ? PushStatus::kAccepted : core_.line.reason();
-      const bool safe = is_safe(tail.end, total) && line == PushStatus::kAccepted;
       Survey survey{};
-      if (!safe) {
-        if (!take_survey(tail, total, survey)) continue;
-        if (!survey.fits() || tail.end.is_closed() || line != PushStatus::kAccepted) {
-          const std::optional<PushStatus> status = judge(tail, bytes, survey, line);
-          if (!status) continue;
-          if (*status != PushStatus::kAccepted) {
-            if (node != nullptr) unload(*node, message, bytes);
-            return {*status, survey.rules.overflow};
-          }
-        }
+      if (!take_survey(tail, total, survey)) continue;
+      const PushStatus line = first_in_line ? PushStatus::kAccepted : core_.line.reason();
+      std::optional<PushStatus> status = judge(tail, bytes, survey, line);
+      if (status == PushStatus::kAccepted) status = put(tail, total, message, bytes, deadline);
+      if (status == PushStatus::kAccepted) {
+        finish(tail.end, total, survey);
+        return {};
       }
-      if (node == nullptr) {
-        if (!core_.pool.try_charge(record_.pool_account, bytes)) [[unlikely]] {
-          return refusal(core_, PushStatus::kBackPressure);
-        }
-        node = vacant_node();
-        if (node == nullptr) [[unlikely]] {
-          core_.pool.credit(record_.pool_account, {1, bytes});
-          return refusal(core_, PushStatus::kNoMemory);
-        }
-        load(*node, record_.cursor.next, message, deadline);
+      // A refusal takes effect at the read of the head, if the tail was the same before and after.
+      if (!status || !tail.is_current()) continue;
+      // It may show new limits, which take effect only with their trim.
+      if (survey.rules.overflow == Overflow::kDropOldest) {
+        Outflow(core_, record_).trim(survey.head, tail.position(), tail.total, survey.rules.limit);
       }
-      node->stamp(tail.end.advanced(1), total);
-      if (!append(tail, 1)) [[unlikely]] {
-        back_off<Sync>();
-        continue;
-      }
-      if (!safe) finish(tail.end, total, survey);
-      return {};
+      remember(tail.end, survey);
+      return {*status, survey.rules.overflow};
     }
   }
 
@@ -114,11 +96,9 @@ class Inflow {
   }
 
   // Counts a refusal that is final.
-  [[gnu::always_inline]] void refuse(T& message, std::uint64_t bytes, Answer answer) noexcept {
+  void refuse(T& message, std::uint64_t bytes, Answer answer) noexcept {
     record_.tally.reject(answer.status, bytes);
-    if (answer.overflow != Overflow::kDropIncoming) return;
-    T refused(std::move(message));
-    if (core_.sink) core_.sink(std::move(refused), DropReason::kRefused);
+    if (answer.overflow == Overflow::kDropIncoming) core_.drop_refused(message);
   }
 
  private:
@@ -133,161 +113,106 @@ class Inflow {
     [[nodiscard]] bool fits() const noexcept { return after.is_within(rules.limit); }
   };
 
-  [[gnu::always_inline]] Tail<Sync> find_tail() const noexcept {
-    Tail<Sync> tail{};
-    if (core_.chain.read_tail_at_hint(tail)) [[likely]] {
-      return tail;
-    }
-    back_off<Sync>();
-    return core_.chain.tail();
-  }
-
-  [[gnu::always_inline]] bool is_safe(Link end, ByteTotal total) const noexcept {
-    return end.word - record_.base_end <= record_.safe_count.load(kRelaxed) &&
-           total.since(record_.base_total) <= record_.safe_bytes;
-  }
-
   // False if `tail` turns out to be stale.
-  [[gnu::always_inline]] bool take_survey(const Tail<Sync>& tail, ByteTotal total,
-                                          Survey& survey) const noexcept {
+  bool take_survey(const Tail<Sync>& tail, ByteTotal total, Survey& survey) const noexcept {
     survey.rules = core_.rules.read(tail.end);
     survey.head = core_.chain.head();
     survey.after = survey.head.load_up_to(tail.end.position(), total);
     return distance(survey.head.place.position(), tail.position()) >= 0;
   }
 
-  // For a message that may have to be refused. Empty if the push must look again.
-  [[gnu::always_inline]] std::optional<PushStatus> judge(const Tail<Sync>& tail,
-                                                         std::uint64_t bytes, const Survey& survey,
-                                                         PushStatus line) noexcept {
+  // Empty if the push must look again.
+  std::optional<PushStatus> judge(const Tail<Sync>& tail, std::uint64_t bytes, const Survey& survey,
+                                  PushStatus line) noexcept {
     const Rules& rules = survey.rules;
-    PushStatus status = PushStatus::kAccepted;
-    if (tail.end.is_closed()) [[unlikely]] {
-      status = PushStatus::kClosed;
-    } else if (rules.overflow == Overflow::kGrow) {
-      return status;
-    } else if (!Load{1, bytes}.is_within(rules.limit)) [[unlikely]] {
-      status = PushStatus::kTooLarge;
-    } else if (survey.fits()) {
-      if (rules.overflow != Overflow::kBlock) return status;
-      status = line;
-    } else if (core_.has_deadlines.load(kRelaxed) &&
-               expiry_made_room(core_, record_, survey.head.place)) {
-      return std::nullopt;
-    } else if (rules.overflow == Overflow::kDropOldest) {
-      return status;
-    } else {
-      status =
-          survey.after.count > rules.limit.count ? PushStatus::kCountLimit : PushStatus::kByteLimit;
+    if (tail.end.is_closed()) return PushStatus::kClosed;
+    if (rules.overflow == Overflow::kGrow) return PushStatus::kAccepted;
+    if (!Load{1, bytes}.is_within(rules.limit)) return PushStatus::kTooLarge;
+    if (survey.fits()) return rules.overflow == Overflow::kBlock ? line : PushStatus::kAccepted;
+    if (core_.has_deadlines()) {
+      Outflow(core_, record_).expire();
+      if (core_.chain.head_place().word != survey.head.place.word) return std::nullopt;
     }
-    // A refusal takes effect at the read of the head, if the tail was the same before and after.
-    if (!tail.is_current()) return std::nullopt;
-    if (rules.overflow == Overflow::kDropOldest) [[unlikely]] {
-      finish_trim(core_, record_, tail, rules.limit);
+    if (rules.overflow == Overflow::kDropOldest) return PushStatus::kAccepted;
+    return survey.after.count > rules.limit.count ? PushStatus::kCountLimit
+                                                  : PushStatus::kByteLimit;
+  }
+
+  // Empty if another thread changed the tail first.
+  std::optional<PushStatus> put(const Tail<Sync>& tail, ByteTotal total, T& message,
+                                std::uint64_t bytes, TimePoint deadline) noexcept {
+    if (!core_.pool.try_charge(record_.pool_account, bytes)) return PushStatus::kBackPressure;
+    NodeType* const node = vacant_node();
+    if (node == nullptr) {
+      core_.pool.credit(record_.pool_account, {1, bytes});
+      return PushStatus::kNoMemory;
     }
-    return status;
+    load(*node, record_.cursor.next, message, deadline);
+    node->stamp(tail.end.advanced(1), total);
+    if (append(tail, 1)) return PushStatus::kAccepted;
+    unload(*node, message, bytes);
+    back_off<Sync>();
+    return std::nullopt;
   }
 
-  // Also true if another thread has moved the head, perhaps past an overdue message.
-  [[gnu::noinline]] static bool expiry_made_room(Core<T, Sync>& core, Record& record,
-                                                 Place head) noexcept {
-    Outflow(core, record).expire();
-    return core.chain.head_place().word != head.word;
-  }
-
-  // An answer that shows new limits must wait for their trim, with which they take effect.
-  [[gnu::noinline]] static void finish_trim(Core<T, Sync>& core, Record& record, Tail<Sync> tail,
-                                            Load limit) noexcept {
-    Outflow(core, record).trim(core.chain.head(), tail.position(), tail.total, limit);
-  }
-
-  [[gnu::noinline]] static Answer refusal(Core<T, Sync>& core, PushStatus status) noexcept {
-    for (;;) {
-      const Tail<Sync> tail = core.chain.tail();
-      const Overflow overflow = core.rules.read(tail.end).overflow;
-      if (tail.is_current()) return {status, overflow};
-    }
-  }
-
-  // Evicts if need be, and remembers the head for the pushes that follow.
-  [[gnu::always_inline]] void finish(Link end, ByteTotal total, const Survey& survey) noexcept {
+  void finish(Link end, ByteTotal total, const Survey& survey) noexcept {
     Load after = survey.after;
-    if (survey.fits()) {
-      record_.tally.raise_peak(after);
-      const Load peak = record_.tally.peak();
-      record_.base_end = end.word - after.count;
-      record_.base_total = survey.head.total;
-      record_.safe_count.store(std::min(peak.count, survey.rules.limit.count), kRelaxed);
-      record_.safe_bytes = std::min(peak.bytes, survey.rules.limit.bytes);
-      return;
-    }
-    if (survey.rules.overflow == Overflow::kDropOldest) {
+    if (!survey.fits() && survey.rules.overflow == Overflow::kDropOldest) {
       after = Outflow(core_, record_).trim(survey.head, end.position(), total, survey.rules.limit);
-    } else {
+    } else if (!survey.fits()) {
       record_.tally.accept_over_limit();
     }
     record_.tally.raise_peak(after);
+    remember(end, survey);
   }
 
-  // The node at the cursor, or null if there is no memory.
-  [[gnu::always_inline]] NodeType* vacant_node() noexcept {
-    Sync::note_write(&record_.cursor);
-    if (record_.cursor.next != record_.cursor.end) [[likely]] {
-      NodeType& node = core_.chain.store().node(record_.cursor.next);
-      if (node.is_vacant()) [[likely]] {
-        return &node;
-      }
-    }
-    return find_vacant_node(core_, record_.cursor);
+  // For the express pushes that follow. `end` must have been the end link throughout the survey.
+  void remember(Link end, const Survey& survey) noexcept {
+    const Load peak = end.is_closed() ? Load{} : record_.tally.peak();
+    Known<Sync>& known = record_.known;
+    known.base_end = end.word - survey.after.count;
+    known.base_total = survey.head.total;
+    known.safe_count.store(std::min(peak.count, survey.rules.limit.count), kRelaxed);
+    known.safe_bytes = std::min(peak.bytes, survey.rules.limit.bytes);
   }
 
-  // Skips the nodes whose consumers have yet to let go, so that those hold up no one.
-  [[gnu::noinline]] static NodeType* find_vacant_node(Core<T, Sync>& core,
-                                                      Cursor& cursor) noexcept {
-    auto& store = core.chain.store();
+  // The node at the cursor, or null if there is no memory. Skips the nodes whose consumers have
+  // yet to let go, so that those hold up no one.
+  NodeType* vacant_node() noexcept {
+    Cursor& cursor = record_.cursor;
+    Sync::note_write(&cursor);
+    auto& store = core_.chain.store();
     for (;;) {
       for (; cursor.next != cursor.end; ++cursor.next) {
         if (store.node(cursor.next).is_vacant()) return &store.node(cursor.next);
       }
-      core.return_block(cursor);
-      if (!store.take_block(cursor, [&core] { return core.chain.head_place(); })) return nullptr;
+      core_.return_block(cursor);
+      if (!store.take_block(cursor, [this] { return core_.chain.head_place(); })) return nullptr;
     }
   }
 
-  [[gnu::always_inline]] void load(NodeType& node, NodeRef ref, T& message,
-                                   TimePoint deadline) noexcept {
-    prefetch_for_write(reinterpret_cast<std::uintptr_t>(&node) + kPrefetchNodes * sizeof(NodeType));
-    new (node.storage()) T(std::move(message));
-    node.occupy(deadline == kNever ? Tenant::kMessage : Tenant::kMessageWithDeadline);
-    if (deadline != kNever) set_deadline(core_, ref, deadline);
+  void load(NodeType& node, NodeRef ref, T& message, TimePoint deadline) noexcept {
+    node.prefetch_ahead();
+    node.fill(message, deadline == kNever ? Tenant::kMessage : Tenant::kMessageWithDeadline);
+    if (deadline == kNever) return;
+    core_.share_head_for_good();
+    // Relaxed: [link-swap] publishes both.
+    if (!core_.has_deadlines()) core_.detours.fetch_or(kDeadlines, kRelaxed);
+    core_.chain.store().deadline(ref).store(deadline.time_since_epoch().count(), kRelaxed);
   }
 
-  // Relaxed: [link-swap] publishes both stores.
-  [[gnu::noinline]] static void set_deadline(Core<T, Sync>& core, NodeRef ref,
-                                             TimePoint deadline) noexcept {
-    core.share_head_for_good();
-    if (!core.has_deadlines.load(kRelaxed)) core.has_deadlines.store(true, kRelaxed);
-    core.chain.store().deadline(ref).store(deadline.time_since_epoch().count(), kRelaxed);
-  }
-
-  [[gnu::always_inline]] void unload(NodeType& node, T& message, std::uint64_t bytes) noexcept {
-    if constexpr (std::is_nothrow_move_assignable_v<T>) {
-      message = std::move(node.message());
-    } else {
-      std::destroy_at(std::addressof(message));
-      std::construct_at(std::addressof(message), std::move(node.message()));
-    }
-    node.clear();
+  void unload(NodeType& node, T& message, std::uint64_t bytes) noexcept {
+    node.give_back(message);
     core_.pool.credit(record_.pool_account, {1, bytes});
   }
 
   // Publishes the `count` nodes at the cursor.
-  [[gnu::always_inline]] bool append(const Tail<Sync>& tail, std::uint32_t count) noexcept {
+  bool append(const Tail<Sync>& tail, std::uint32_t count) noexcept {
     const NodeRef first = record_.cursor.next;
     const Place last = Place::of(first + count - 1, tail.position() + count);
     if (!core_.chain.append(tail, first, last)) return false;
     record_.cursor.next = first + count;
-    record_.tally.accept(count);
+
     core_.arrivals.announce();
     return true;
   }
@@ -295,7 +220,7 @@ class Inflow {
   Load fitting_prefix(std::span<const std::uint64_t> sizes, Tail<Sync>& tail,
                       Survey& survey) noexcept {
     do {
-      tail = find_tail();
+      tail = core_.chain.tail();
     } while (!take_survey(tail, tail.total, survey));
     if (tail.end.is_closed() || !survey.fits()) return {};
     const Load room{survey.rules.limit.count - (survey.after.count - 1),

@@ -65,12 +65,29 @@ struct Link {
   [[nodiscard]] constexpr bool is_end() const noexcept { return word >= kEndBits; }
   // The sentinel has taken over this node's position, and its link is the one to read.
   [[nodiscard]] constexpr bool is_forward() const noexcept { return next().node() == kSentinel; }
+  // Neither an end nor a forward.
+  [[nodiscard]] constexpr bool leads_to_message() const noexcept {
+    return next().node() - 1 < node_ref(kChunkCount, 0) - 1;
+  }
   [[nodiscard]] constexpr Place next() const noexcept { return {word}; }
 
   // The rest is for end links.
   [[nodiscard]] constexpr bool is_closed() const noexcept { return (word & kClosedBit) != 0; }
   [[nodiscard]] constexpr unsigned rules_index() const noexcept { return (word & kRulesBit) != 0; }
   [[nodiscard]] constexpr Link closed() const noexcept { return {word | kClosedBit}; }
+  // Then they name the same rules, and are both open or both closed.
+  [[nodiscard]] constexpr bool shares_era_with(Link other) const noexcept {
+    return (word ^ other.word) >> kPositionBits == 0;
+  }
+  // Until then, advanced(1) is a plain addition.
+  [[nodiscard]] constexpr bool is_last_of_era() const noexcept {
+    return (word + 1) << kNodeRefBits == 0;
+  }
+  // Modulo 2^60.
+  [[nodiscard]] constexpr std::uint64_t pushes_since(Link first,
+                                                     std::uint64_t rule_changes) const noexcept {
+    return (word - first.word - (rule_changes << kPositionBits)) & kSerialMask;
+  }
   // The position carries into the era, so end links that are far apart never look close.
   [[nodiscard]] constexpr Link advanced(std::uint64_t by) const noexcept {
     return {(word & ~kSerialMask) | ((word + by) & kSerialMask)};

@@ -4,7 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <new>
+#include <type_traits>
+#include <utility>
 
 #include "weir/internal/link.h"
 #include "weir/internal/sync.h"
@@ -29,7 +32,6 @@ struct ByteTotal {
   }
 };
 
-// How far ahead of the node in hand to fetch. Nodes mostly follow each other in memory.
 inline constexpr std::size_t kPrefetchNodes = 16;
 
 enum class Tenant : std::uint32_t { kNone, kMessage, kMessageWithDeadline };
@@ -51,6 +53,9 @@ class NodeHeader {
     const std::uint32_t high = total_high_.load(kAcquire);
     return {low, high};
   }
+
+  // For a reader whose swap of the head, before or after, shows that the node was in the queue.
+  [[nodiscard]] std::uint64_t low_total() const noexcept { return total_low_.load(kRelaxed); }
 
   // For a node that is not yet in the chain; [link-swap] publishes it.
   void stamp(Link link, ByteTotal total) noexcept {
@@ -82,8 +87,28 @@ class NodeHeader {
 template <class T, class Sync>
 class Node : public NodeHeader<Sync> {
  public:
-  [[nodiscard]] void* storage() noexcept { return storage_; }
   [[nodiscard]] T& message() noexcept { return *std::launder(reinterpret_cast<T*>(storage_)); }
+
+  void fill(T& source, Tenant tenant) noexcept {
+    new (storage_) T(std::move(source));
+    this->occupy(tenant);
+  }
+
+  // Undoes fill().
+  void give_back(T& source) noexcept {
+    if constexpr (std::is_nothrow_move_assignable_v<T>) {
+      source = std::move(message());
+    } else {
+      std::destroy_at(std::addressof(source));
+      std::construct_at(std::addressof(source), std::move(message()));
+    }
+    clear();
+  }
+
+  // The nodes that follow this one in the queue mostly do so in memory.
+  [[gnu::always_inline]] void prefetch_ahead() const noexcept {
+    prefetch_for_write(reinterpret_cast<std::uintptr_t>(this) + kPrefetchNodes * sizeof(Node));
+  }
 
   void clear() noexcept {
     message().~T();

@@ -19,11 +19,10 @@ class Outflow {
  public:
   using Record = Caller<Sync>;
 
-  [[gnu::always_inline]] Outflow(Core<T, Sync>& core, Record& record) noexcept
-      : core_(core), record_(record) {}
+  Outflow(Core<T, Sync>& core, Record& record) noexcept : core_(core), record_(record) {}
 
   // Sets `drained` if the queue is both empty and closed.
-  [[gnu::always_inline]] std::optional<T> pop(bool& drained) noexcept {
+  std::optional<T> pop(bool& drained) noexcept {
     for (;;) {
       const Stop head = core_.chain.head();
       // "Empty" takes effect at the read of this link: the head cannot be past the last node.
@@ -33,15 +32,15 @@ class Outflow {
       }
       const Place first = head.link.next();
       auto& node = core_.chain.store().node(first.node());
-      if (node.has_deadline() && expire() > 0) [[unlikely]] {
+      if (node.has_deadline() && expire() > 0) {
         continue;
       }
-      if (!core_.chain.advance_head(head.place, first)) [[unlikely]] {
+      if (!core_.chain.advance_head(head.place, first)) {
         back_off<Sync>();
         continue;
       }
-      prefetch_after(node);
-      settle(Exit::kDelivered, {1, node.total().low - head.total.low});
+      node.prefetch_ahead();
+      core_.settle(record_, Exit::kDelivered, {1, node.low_total() - head.total.low});
       const Vacating vacating{node};
       return std::optional<T>(std::in_place, std::move(node.message()));
     }
@@ -50,7 +49,7 @@ class Outflow {
   template <class Consume>
   std::size_t pop_batch(Budget budget, Consume& consume) {
     while (budget.max_count > 0) {
-      if (core_.has_deadlines.load(kRelaxed)) expire();
+      if (core_.has_deadlines()) expire();
       const Tail<Sync> tail = core_.chain.tail();
       const Rules rules = core_.rules.read(tail.end);
       if (!tail.is_current()) continue;
@@ -77,8 +76,7 @@ class Outflow {
   // Moves the head just far enough for the messages up to `newest` to be within `limit`. The push
   // or the change of limits that asks for this takes effect when the head gets there, whoever
   // moves it. Returns what was then left of those messages.
-  [[gnu::always_inline]] Load trim(Stop head, Position newest, ByteTotal total,
-                                   Load limit) noexcept {
+  Load trim(Stop head, Position newest, ByteTotal total, Load limit) noexcept {
     for (;; head = core_.chain.head()) {
       if (distance(head.place.position(), newest) <= 0) return {};
       Stop last = head;
@@ -90,7 +88,7 @@ class Outflow {
         left = last.load_up_to(newest, total);
       } while (whole && !left.is_within(limit));
       if (!whole) continue;
-      if (core_.chain.advance_shared_head(head.place, last.place)) [[likely]] {
+      if (core_.chain.advance_shared_head(head.place, last.place)) {
         discard(head, last, Exit::kEvicted);
         return left;
       }
@@ -99,7 +97,7 @@ class Outflow {
   }
 
   // Removes the overdue messages at the head.
-  [[gnu::noinline]] std::size_t expire() noexcept {
+  std::size_t expire() noexcept {
     std::optional<TimePoint> now;
     for (;;) {
       const Stop head = core_.chain.head();
@@ -121,7 +119,7 @@ class Outflow {
   using NodeType = Node<T, Sync>;
 
   struct Vacating {
-    [[gnu::always_inline]] ~Vacating() { node.clear(); }
+    ~Vacating() { node.clear(); }
     NodeType& node;
   };
 
@@ -139,21 +137,17 @@ class Outflow {
 
   // Calls `take(message, bytes)` for the run's first message.
   template <class Take>
-  [[gnu::always_inline]] void take_first(Run& run, Take take) {
+  void take_first(Run& run, Take take) {
     NodeType& node = core_.chain.store().node(run.next.node());
     const std::uint64_t before = run.total_before;
-    run = {node.link().next(), run.count - 1, node.total().low};
-    prefetch_after(node);
+    run = {node.link().next(), run.count - 1, node.low_total()};
+    node.prefetch_ahead();
     const Vacating vacating{node};
     take(node.message(), run.total_before - before);
   }
 
-  [[gnu::always_inline]] static void prefetch_after(const NodeType& node) noexcept {
-    prefetch_for_write(reinterpret_cast<std::uintptr_t>(&node) + kPrefetchNodes * sizeof(NodeType));
-  }
-
   // False if `stop` is stale.
-  [[gnu::always_inline]] bool step(Stop& stop) const noexcept {
+  bool step(Stop& stop) const noexcept {
     return !stop.link.is_end() && core_.chain.read(stop.link.next(), stop);
   }
 
@@ -176,22 +170,15 @@ class Outflow {
     return count > 0;
   }
 
-  [[gnu::always_inline]] void settle(Exit exit, Load load) noexcept {
-    record_.tally.leave(exit, load);
-    core_.pool.credit(record_.pool_account, load);
-    core_.room.announce();
-  }
-
-  [[gnu::always_inline]] std::size_t discard(const Stop& head, const Stop& last,
-                                             Exit exit) noexcept {
+  std::size_t discard(const Stop& head, const Stop& last, Exit exit) noexcept {
     Run run = run_between(head, last);
     const std::size_t count = run.count;
-    settle(exit, {count, last.total.low - head.total.low});
+    core_.settle(record_, exit, {count, last.total.low - head.total.low});
     sink_all(run, exit == Exit::kExpired ? DropReason::kExpired : DropReason::kEvicted);
     return count;
   }
 
-  [[gnu::always_inline]] void sink_all(Run& run, DropReason reason) noexcept {
+  void sink_all(Run& run, DropReason reason) noexcept {
     while (run.count > 0) {
       take_first(run, [this, reason](T& message, std::uint64_t /*bytes*/) {
         if (core_.sink) core_.sink(std::move(message), reason);

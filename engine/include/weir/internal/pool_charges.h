@@ -21,19 +21,26 @@ class PoolCharges {
         overhead_(options.pool != nullptr ? options.pool->options().per_message_overhead : 0),
         byte_mask_(options.pool_counts_bytes ? kUnlimited : 0) {}
 
-  [[gnu::always_inline]] bool try_charge(Memo& memo, std::uint64_t bytes) const noexcept {
+  bool try_charge(Memo& memo, std::uint64_t bytes) const noexcept {
     return ledger_ == nullptr || ledger_->try_charge(account(memo), cost({1, bytes}));
   }
 
-  bool charge_if_roomy(Memo& memo, Load load) const noexcept {
-    return ledger_ == nullptr || ledger_->charge_if_roomy(account(memo), cost(load));
+  [[gnu::always_inline]] bool charge_if_roomy(Memo& memo, Load load) const noexcept {
+    return ledger_ == nullptr || charge_pool(memo, load);
   }
 
   [[gnu::always_inline]] void credit(Memo& memo, Load load) const noexcept {
-    if (ledger_ != nullptr) ledger_->credit(account(memo), cost(load));
+    if (ledger_ != nullptr) credit_pool(memo, load);
   }
 
  private:
+  // Out of line, to keep the calls of a queue without a pool small.
+  [[gnu::noinline]] bool charge_pool(Memo& memo, Load load) const noexcept {
+    return ledger_->charge_if_roomy(account(memo), cost(load));
+  }
+  [[gnu::noinline]] void credit_pool(Memo& memo, Load load) const noexcept {
+    ledger_->credit(account(memo), cost(load));
+  }
   [[gnu::always_inline]] Ledger::Account* account(Memo& memo) const noexcept {
     if (memo == nullptr) [[unlikely]] {
       memo = ledger_->account();

@@ -61,7 +61,7 @@ struct Rules {
 template <class Sync>
 class RuleBook {
  public:
-  explicit RuleBook(const Rules& rules) noexcept { write(0, rules); }
+  explicit RuleBook(const Rules& rules) noexcept { write(0, rules, 0); }
 
   // [rules-read] acquire; pairs with [rules-written], so that whoever sees newer rules than `end`
   // names then sees that the end link has changed.
@@ -72,8 +72,14 @@ class RuleBook {
     return {{count, bytes}, page.overflow.load(kAcquire)};
   }
 
+  // How often the rules had been replaced when `end` was the end link.
+  [[nodiscard]] std::uint64_t changes(Link end) const noexcept {
+    return pages_[end.rules_index()].changes.load(kAcquire);  // [rules-read]
+  }
+
   // [rules-written] release; pairs with [rules-read].
-  void write(unsigned index, const Rules& rules) noexcept {
+  void write(unsigned index, const Rules& rules, std::uint64_t changes) noexcept {
+    pages_[index].changes.store(changes, kRelease);
     pages_[index].max_count.store(rules.limit.count, kRelease);
     pages_[index].max_bytes.store(rules.limit.bytes, kRelease);
     pages_[index].overflow.store(rules.overflow, kRelease);
@@ -83,6 +89,7 @@ class RuleBook {
   struct Page {
     Atomic<Sync, std::uint64_t> max_count{0};
     Atomic<Sync, std::uint64_t> max_bytes{0};
+    Atomic<Sync, std::uint64_t> changes{0};
     Atomic<Sync, Overflow> overflow{Overflow::kReject};
   };
 

@@ -20,7 +20,6 @@ enum class Exit : std::uint8_t { kDelivered, kEvicted, kExpired };
 template <class Sync>
 class Tally {
  public:
-  void accept(std::uint64_t count) noexcept { add(kAccepted, count); }
   void accept_over_limit() noexcept { add(kOverLimit, 1); }
 
   void leave(Exit exit, Load load) noexcept {
@@ -45,7 +44,7 @@ class Tally {
       const std::uint64_t value = other.get(i);
       if (value == 0) continue;
       auto& cell = cells_[i].value;
-      if (i >= kAccepted) {
+      if (i > kPeakBytes) {
         cell.fetch_add(value, kRelaxed);
         continue;
       }
@@ -58,7 +57,7 @@ class Tally {
   void add_to(Stats& stats) const noexcept {
     stats.peak_count = std::max(stats.peak_count, get(kPeakCount));
     stats.peak_bytes = std::max(stats.peak_bytes, get(kPeakBytes));
-    stats.accepted += get(kAccepted);
+
     stats.accepted_over_limit += get(kOverLimit);
     std::size_t cell = kExits;
     for (const auto member : {&Stats::delivered, &Stats::delivered_bytes, &Stats::evicted,
@@ -76,10 +75,10 @@ class Tally {
  private:
   static constexpr std::size_t kPeakCount = 0;
   static constexpr std::size_t kPeakBytes = 1;
-  static constexpr std::size_t kAccepted = 2;
-  static constexpr std::size_t kExits = 3;  // A count and bytes for each Exit.
-  static constexpr std::size_t kOverLimit = 9;
-  static constexpr std::size_t kRejectedBytes = 10;  // Then a count for each refusing PushStatus.
+
+  static constexpr std::size_t kExits = 2;  // A count and bytes for each Exit.
+  static constexpr std::size_t kOverLimit = 8;
+  static constexpr std::size_t kRejectedBytes = 9;  // Then a count for each refusing PushStatus.
   static constexpr std::size_t kSize =
       kRejectedBytes + static_cast<std::size_t>(PushStatus::kNoMemory) + 1;
 

@@ -18,6 +18,7 @@ struct Snapshot {
   Stop head;
   Tail<Sync> tail;
   Rules rules;
+  std::uint64_t accepted;
 
   [[nodiscard]] Load load() const noexcept { return head.load_up_to(tail.position(), tail.total); }
   // A push or a change of limits has yet to evict.
@@ -32,10 +33,13 @@ Snapshot<Sync> take_snapshot(const Core<T, Sync>& core) noexcept {
   for (Stop before = core.chain.head();;) {
     const Tail<Sync> tail = core.chain.tail();
     const Rules rules = core.rules.read(tail.end);
+    const std::uint64_t accepted =
+        tail.end.pushes_since(core.chain.kFirstEnd, core.rules.changes(tail.end));
     if (!tail.is_current()) continue;
     const Stop after = core.chain.head();
     // It is enough that either end stood still while the other was read.
-    if (after.place.word == before.place.word || tail.is_current()) return {after, tail, rules};
+    if (after.place.word == before.place.word || tail.is_current())
+      return {after, tail, rules, accepted};
     before = after;
   }
 }
@@ -63,6 +67,7 @@ Stats collect_stats(const Core<T, Sync>& core) noexcept {
   };
   Stats stats{.count = load.count,
               .bytes = seen.tail.total.low - seen.head.total.low,
+              .accepted = seen.accepted,
               .accepted_bytes = seen.tail.total.low - Sync::kFirstByteTotal,
               .excess_count = excess(load.count, seen.rules.limit.count),
               .excess_bytes = excess(load.bytes, seen.rules.limit.bytes)};
@@ -125,11 +130,11 @@ void set_rules(Core<T, Sync>& core, const Rules& rules) noexcept {
     const std::lock_guard lock(core.rules_mutex);
     if (!tail.is_current()) return false;  // Or else the other page may be the one in force.
     const Link end = tail.end.with_other_rules();
-    core.rules.write(end.rules_index(), rules);
+    core.rules.write(end.rules_index(), rules, core.rules.changes(tail.end) + 1);
     return core.chain.replace_end(tail, end);
   });
   // Relaxed: pushes see the new era in the end link; this only forestalls its wrap-around.
-  core.callers.for_each([](Caller<Sync>& record) { record.safe_count.store(0, kRelaxed); });
+  core.callers.for_each([](Caller<Sync>& record) { record.known.safe_count.store(0, kRelaxed); });
   core.line.wake_everyone();
 }
 
@@ -139,10 +144,10 @@ void shrink(Core<T, Sync>& core) noexcept {
   const std::lock_guard lock(core.shrink_mutex);
   Chain<T, Sync>& chain = core.chain;
 
-  core.taking_cursors.store(true, kRelaxed);  // await_calls() publishes it.
+  core.detours.fetch_add(kTakingCursors, kRelaxed);  // await_calls() publishes it.
   core.callers.await_calls([&core](Caller<Sync>& record) { core.return_block(record.cursor); });
   // [cursors-given-back] release; pairs with [cursors-kept].
-  core.taking_cursors.store(false, kRelease);
+  core.detours.fetch_sub(kTakingCursors, kRelease);
 
   chain.tail_writer().share();
   chain.head_writer().share();

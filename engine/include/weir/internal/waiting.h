@@ -26,13 +26,13 @@ Duration to_duration(std::chrono::duration<Rep, Period> duration) noexcept {
 
 template <class Sync, class Rep, class Period>
 TimePoint deadline_after(std::chrono::duration<Rep, Period> timeout) noexcept {
-  return saturating_add(Sync::steady_now(), to_duration(timeout));
+  return saturating_add(Sync::steady_now(), std::max(to_duration(timeout), Duration::zero()));
 }
 
 // Another clock's deadline is converted once, so a later change of that clock is not followed.
 template <class Sync, class OtherClock, class OtherDuration>
 TimePoint steady_deadline(std::chrono::time_point<OtherClock, OtherDuration> deadline) noexcept {
-  const TimePoint stated(to_duration(deadline.time_since_epoch()));
+  const TimePoint stated(std::max(to_duration(deadline.time_since_epoch()), Duration::zero()));
   if (std::is_same_v<OtherClock, std::chrono::steady_clock> || stated == kNever) return stated;
   const TimePoint left = saturating_add(stated, -to_duration(OtherClock::now().time_since_epoch()));
   return saturating_add(Sync::steady_now(), left.time_since_epoch());
@@ -68,7 +68,7 @@ PopResult<T> pop_or_wait(EventCount<Sync>& arrivals, bool sole_producer, TimePoi
 // When expiry will make room, by the steady clock. Nothing announces that.
 template <class T, class Sync>
 TimePoint next_expiry(const Core<T, Sync>& core) noexcept {
-  if (!core.has_deadlines.load(kRelaxed)) return kNever;
+  if (!core.has_deadlines()) return kNever;
   const std::optional<MessageInfo> front = describe_front(core);
   if (!front || !front->deadline) return kNever;
   constexpr std::chrono::milliseconds kOtherClockPoll{5};
@@ -81,6 +81,7 @@ template <class T, class Sync>
                                       const Expiry& expiry, TimePoint deadline,
                                       Answer answer) noexcept {
   if (!has_passed<Sync>(deadline)) {
+    core.detours.fetch_add(kOneWaiter, kRelaxed);  // As for the line's reason().
     typename WaitingLine<Sync>::Waiter waiter(core.line, answer.status);
     bool first = false;
     for (int tries = 0;; tries = std::min(tries + 1, Sync::kTriesBeforeSleep)) {
@@ -104,6 +105,7 @@ template <class T, class Sync>
       }
       tries = -1;
     }
+    core.detours.fetch_sub(kOneWaiter, kRelaxed);
   }
   if (answer.status == PushStatus::kAccepted) return answer;
   if (answer.must_wait()) answer.status = PushStatus::kTimedOut;
