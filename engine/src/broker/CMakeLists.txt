@@ -15,6 +15,7 @@ endforeach()
 
 target_include_directories(weir_broker PUBLIC $<BUILD_INTERFACE:${source_root}>)
 target_link_libraries(weir_broker
-  PUBLIC weir::queue $<TARGET_NAME_IF_EXISTS:weir_spill>
+  PUBLIC weir::queue weir::spill
   PRIVATE absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::btree
-    absl::inlined_vector absl::strings absl::synchronization PkgConfig::PCRE2)
+    absl::inlined_vector absl::strings absl::synchronization
+    $<BUILD_INTERFACE:PkgConfig::PCRE2> $<INSTALL_INTERFACE:weir::pcre2>)
