@@ -47,7 +47,7 @@ class SequentialQueue {
     trim();
     if (over_limit()) ++counters_.accepted_over_limit;
     counters_.peak_count = std::max<std::uint64_t>(counters_.peak_count, messages_.size());
-    counters_.peak_bytes = std::max(counters_.peak_bytes, stats().bytes);
+    counters_.peak_bytes = std::max(counters_.peak_bytes, saturated(bytes()));
     return status;
   }
 
@@ -95,7 +95,7 @@ class SequentialQueue {
     stats.count = messages_.size();
     stats.bytes = static_cast<std::uint64_t>(bytes());
     stats.excess_count = excess(stats.count, limits_.max_count);
-    stats.excess_bytes = excess(bytes(), limits_.max_bytes);
+    stats.excess_bytes = excess(saturated(bytes()), limits_.max_bytes);
     return stats;
   }
 
@@ -113,8 +113,12 @@ class SequentialQueue {
     return limit && amount > *limit;
   }
 
-  static std::uint64_t excess(Wide amount, std::optional<std::uint64_t> limit) {
-    return limit && amount > *limit ? static_cast<std::uint64_t>(amount - *limit) : 0;
+  static std::uint64_t saturated(Wide amount) {
+    return static_cast<std::uint64_t>(std::min<Wide>(amount, UINT64_MAX));
+  }
+
+  static std::uint64_t excess(std::uint64_t amount, std::optional<std::uint64_t> limit) {
+    return limit && amount > *limit ? amount - *limit : 0;
   }
 
   [[nodiscard]] Wide bytes() const {

@@ -1,0 +1,12 @@
+weir_add_test(queue_test
+  SOURCES features_test.cc limits_test.cc memory_test.cc sharded_test.cc threads_test.cc
+    waiting_test.cc
+  LIBRARIES weir::queue
+  LABELS threads)
+
+find_library(WEIR_RAPIDCHECK rapidcheck)
+if(WEIR_RAPIDCHECK)
+  weir_add_test(queue_property_test SOURCES property_test.cc LIBRARIES weir::queue ${WEIR_RAPIDCHECK})
+else()
+  message(WARNING "RapidCheck (librapidcheck-dev) is missing, so the property tests will not be built")
+endif()

@@ -1,0 +1,111 @@
+// Watches the queue's allocations through its seam.
+#include <map>
+#include <string>
+
+#include "tests/engine/queue/helpers.h"
+
+namespace weir::test {
+namespace {
+
+struct WatchedSync : internal::NativeSync {
+  static void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
+    void* const memory = failing ? nullptr : NativeSync::allocate(bytes, alignment);
+    if (memory != nullptr) live[memory] = bytes;
+    ++allocations;
+    return memory;
+  }
+  static void deallocate(void* memory, std::size_t alignment) noexcept {
+    live.erase(memory);
+    NativeSync::deallocate(memory, alignment);
+  }
+
+  static inline std::map<void*, std::size_t> live;
+  static inline int allocations = 0;
+  static inline bool failing = false;
+};
+
+template <class T>
+using WatchedQueue = Queue<T, WatchedSync>;
+
+template <class T>
+std::size_t footprint(const WatchedQueue<T>& queue) {
+  std::size_t bytes = sizeof(queue);
+  for (const auto& [address, size] : WatchedSync::live) bytes += size;
+  EXPECT_EQ(queue.memory_bytes(), bytes);
+  return bytes;
+}
+
+TEST(Memory, ASmallQueueTakesAtMostFourKiBWhateverItsLimits) {
+  for (const Options& options :
+       {Options{}, Options{.max_bytes = 1U << 30}, Options{.max_count = kLargestLimit}}) {
+    WatchedQueue<std::string> queue(options);
+    for (int i = 0; i < 10'000; ++i) {
+      queue.push("few", 3);
+      if (i >= 10) std::ignore = queue.try_pop();
+    }
+    EXPECT_LE(footprint(queue), 4096U);
+  }
+}
+
+TEST(Memory, AMillionMessagesCostLittleMoreThanThemselvesAndShrinkGivesItBack) {
+  constexpr int kMillion = 1'000'000;
+  WatchedQueue<int> queue;
+  for (int i = 0; i < kMillion; ++i) queue.push(i, 1);
+  const std::size_t peak = footprint(queue);
+  EXPECT_LE(peak, kMillion * (sizeof(int) + 64));
+  queue.try_pop_batch({kMillion - 2}, [](int) {});
+  queue.shrink();
+  EXPECT_LE(footprint(queue), peak / 4);
+  EXPECT_THAT(drain(queue), ElementsAre(kMillion - 2, kMillion - 1));
+  queue.shrink();
+  EXPECT_LE(footprint(queue), 4096U);
+  queue.push(7, 1);
+  EXPECT_THAT(drain(queue), ElementsAre(7));
+}
+
+TEST(Memory, ShrinkTakesBackTheBlocksOfIdleThreads) {
+  WatchedQueue<int> queue;
+  std::jthread([&queue] {
+    for (int i = 0; i < 50'000; ++i) queue.push(i, 1);
+  }).join();
+  drain(queue);
+  queue.shrink();
+  EXPECT_LE(footprint(queue), 4096U);
+}
+
+TEST(Memory, ABacklogThatFitsWhatWasReservedOrGrownAllocatesNothing) {
+  for (const std::uint64_t reserve : {0U, 5000U}) {
+    WatchedQueue<int> queue(
+        {.max_count = 5000, .overflow = Overflow::kDropOldest, .reserve = reserve});
+    for (int i = 0; i < (reserve == 0 ? 6000 : 1); ++i) queue.push(i, 1);
+    drain(queue);
+    if (reserve > 0) queue.shrink();
+    const int before = WatchedSync::allocations;
+    for (int i = 0; i < 100'000; ++i) queue.push(i, 1);
+    EXPECT_EQ(WatchedSync::allocations, before);
+  }
+}
+
+TEST(Memory, AFailedAllocationIsARefusalThatLosesNothing) {
+  WatchedQueue<std::string> queue({.max_count = 100'000, .overflow = Overflow::kDropOldest});
+  std::size_t accepted = 0;
+  for (; accepted < 100; ++accepted) queue.push(std::to_string(accepted), 1);
+  WatchedSync::failing = true;
+  std::string message;
+  // NOLINTBEGIN(bugprone-use-after-move)
+  while (queue.push(std::move(message = std::to_string(accepted)), 1).accepted()) ++accepted;
+  EXPECT_EQ(message, std::to_string(accepted));
+  // NOLINTEND(bugprone-use-after-move)
+  // A new thread can have no record either.
+  std::jthread([&] {
+    for (std::size_t i = 0; i < accepted; ++i) EXPECT_EQ(queue.try_pop(), std::to_string(i));
+    EXPECT_TRUE(queue.push("again", 1).accepted());
+  }).join();
+  WatchedSync::failing = false;
+  EXPECT_EQ(queue.stats().rejected_for(PushStatus::kNoMemory), 1U);
+  EXPECT_EQ(queue.stats().delivered, accepted);
+  EXPECT_EQ(queue.stats().evicted, 0U);
+}
+
+}  // namespace
+}  // namespace weir::test

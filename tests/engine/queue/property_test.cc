@@ -1,0 +1,131 @@
+// Random programs on one thread give the same answers and statistics as the sequential model.
+#include <rapidcheck.h>
+
+#include "tests/engine/model/sequential_queue.h"
+#include "tests/engine/queue/helpers.h"
+
+namespace weir::test {
+namespace {
+
+// Positions and byte totals cross their wrap-around in the middle of a program.
+struct NearWrapSync : internal::NativeSync {
+  static constexpr std::uint64_t kFirstPosition = internal::kPositionMask - 40;
+  static constexpr std::uint64_t kFirstByteTotal = kHuge - 150;
+  static constexpr std::uint32_t kSecondChunkNodes = 8;
+  static constexpr std::uint32_t kMaxBlockNodes = 4;
+};
+
+std::uint64_t below(std::uint64_t bound) {
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint64_t>(0, bound));
+}
+
+Limits any_limits() {
+  Limits limits{.overflow = static_cast<Overflow>(below(5))};
+  if (below(4) > 0) limits.max_count = below(40);
+  if (below(3) > 0) limits.max_bytes = below(20) == 0 ? kLargestLimit : below(120);
+  return limits;
+}
+
+auto all_of(const Stats& s) {
+  return std::tuple(std::vector{s.count, s.bytes, s.accepted, s.delivered, s.evicted, s.expired,
+                                s.rejected, s.accepted_bytes, s.delivered_bytes, s.evicted_bytes,
+                                s.expired_bytes, s.rejected_bytes, s.peak_count, s.peak_bytes,
+                                s.excess_count, s.excess_bytes, s.accepted_over_limit},
+                    s.rejections);
+}
+
+template <class Sync>
+class Twins {
+ public:
+  void step() {
+    const std::uint64_t choice = below(100);
+    if (choice < 50) {
+      push(choice < 8 ? 2 + below(20) : 1);
+    } else if (choice < 78) {
+      const auto expected = model_.try_pop();
+      RC_ASSERT(queue_.try_pop().value_or(0) == (expected ? expected->id : 0));
+    } else if (choice < 84) {
+      pop_batch();
+    } else if (choice < 88) {
+      model_.set_limits(any_limits());
+      queue_.set_limits(model_.limits());
+    } else if (choice < 93) {
+      clock_.advance(Duration(below(5)));
+      model_.set_time(clock_.now());
+    } else if (choice < 96) {
+      RC_ASSERT(queue_.expire() == model_.expire());
+    } else if (choice < 99 || below(8) > 0) {
+      queue_.shrink();
+    } else {
+      queue_.close();
+      model_.close();
+    }
+    RC_ASSERT(all_of(queue_.stats()) == all_of(model_.stats()));
+    RC_ASSERT_FALSE(losses_ != model_.losses() || queue_.limits() != model_.limits());
+  }
+
+ private:
+  void push(std::uint64_t count) {
+    std::optional<TimePoint> deadline;
+    if (deadlines_ && below(2) == 0) deadline = clock_.now() + Duration(below(10));
+    std::vector<std::uint64_t> ids;
+    BatchResult expected;
+    while (ids.size() < count) {
+      ids.push_back(sizes_.size());
+      sizes_.push_back(huge_sizes_ && below(4) == 0 ? kHuge >> below(3) : below(10));
+      if (expected.accepted())
+        expected.status = model_.try_push({ids.back(), sizes_.back(), deadline});
+      if (expected.accepted()) ++expected.count;
+    }
+    const auto size_of = [this](std::uint64_t id) { return sizes_[id]; };
+    if (count == 1) {
+      RC_ASSERT_FALSE(queue_.try_push(ids[0], size_of(ids[0]), {.deadline = deadline}).status !=
+                      expected.status);
+      return;
+    }
+    const BatchResult result = queue_.try_push_batch(ids, size_of, {.deadline = deadline});
+    RC_ASSERT_FALSE(result.count != expected.count || result.status != expected.status);
+  }
+
+  void pop_batch() {
+    const Budget budget{below(12), below(60)};
+    std::vector<std::uint64_t> expected;
+    std::vector<std::uint64_t> taken;
+    for (const auto& message : model_.try_pop_batch(budget)) expected.push_back(message.id);
+    queue_.try_pop_batch(budget, [&taken](std::uint64_t id) { taken.push_back(id); });
+    RC_ASSERT(taken == expected);
+  }
+
+  const bool deadlines_ = below(3) == 0;
+  const bool huge_sizes_ = below(4) == 0;
+  ManualClock clock_;
+  std::vector<std::uint64_t> sizes_{0};
+  std::vector<SequentialQueue::Loss> losses_;
+  SequentialQueue model_{any_limits()};
+  Queue<std::uint64_t, Sync> queue_{{.max_count = model_.limits().max_count,
+                                     .max_bytes = model_.limits().max_bytes,
+                                     .overflow = model_.limits().overflow,
+                                     .clock = &clock_,
+                                     .single_producer = below(3) == 0,
+                                     .single_consumer = below(3) == 0},
+                                    [this](std::uint64_t&& id, DropReason reason) {
+                                      losses_.push_back({id, reason});
+                                    }};
+};
+
+template <class Sync>
+bool matches_the_model() {
+  setenv("RC_PARAMS", "seed=1 max_success=150 noshrink=1", /*overwrite=*/0);
+  return rc::check([] {
+    Twins<Sync> twins;
+    for (int step = 0; step < 300; ++step) twins.step();
+  });
+}
+
+TEST(Property, MatchesTheModel) { EXPECT_TRUE(matches_the_model<internal::NativeSync>()); }
+TEST(Property, MatchesTheModelAcrossTheWrapAround) {
+  EXPECT_TRUE(matches_the_model<NearWrapSync>());
+}
+
+}  // namespace
+}  // namespace weir::test

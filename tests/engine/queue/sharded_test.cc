@@ -1,0 +1,75 @@
+#include <string>
+
+#include "tests/engine/queue/helpers.h"
+#include "weir/sharded_queue.h"
+
+namespace weir::test {
+namespace {
+
+// From an independent implementation of the definition in placement.h.
+TEST(Placement, MatchesItsTestVectors) {
+  EXPECT_EQ(key_hash(""), 0xefd01f60ba992926U);
+  EXPECT_EQ(shard_of("", 1000), 936U);
+  EXPECT_EQ(key_hash("a"), 0x82a2a958a9bece5bU);
+  EXPECT_EQ(shard_of("a", 1000), 510U);
+  EXPECT_EQ(key_hash("sensors/7"), 0x107b70613fb7379cU);
+  EXPECT_EQ(shard_of("sensors/7", 1000), 64U);
+  EXPECT_EQ(key_hash("\xff\x80"), 0x0c1fbda391c27e28U);
+  EXPECT_EQ(shard_of("\xff\x80", 1000), 47U);
+}
+
+TEST(Sharded, ThirteenHundredFitFourShardsOfAThousandInOrderPerKey) {
+  ShardedQueue<int> queue(4, {.max_count = 1000});
+  for (const int i : range(1, 1300)) {
+    ASSERT_TRUE(queue.push("sensors/" + std::to_string(i % 50), i, 1).accepted());
+  }
+  EXPECT_EQ(queue.stats().count, 1300U);
+  std::array<int, 50> latest{};
+  const Ints values = drain(queue);
+  for (const int i : values)
+    EXPECT_LT(std::exchange(latest[static_cast<std::size_t>(i % 50)], i), i);
+  EXPECT_EQ(values.size(), 1300U);
+}
+
+TEST(Sharded, OneKeyFillsOneShard) {
+  Losses losses;
+  ShardedQueue<int> queue(7, {.max_count = 1000, .overflow = Overflow::kDropOldest}, into(losses));
+  for (const int i : range(1, 1300)) queue.push("hot", i, 1);
+  EXPECT_EQ(queue.shard(queue.shard_of("hot")).stats().evicted, 300U);
+  EXPECT_EQ(losses.size(), 300U);
+  EXPECT_EQ(drain(queue), range(301, 1300));
+}
+
+TEST(Sharded, ABusyShardStarvesNoOther) {
+  ShardedQueue<int> queue(3);
+  ShardedQueue<int> another(3);
+  for (std::size_t shard = 0; shard < 3; ++shard) {
+    push_all(queue.shard(shard), Ints(100, static_cast<int>(shard)));
+  }
+  for (int turn = 0; turn < 30; ++turn) {
+    EXPECT_EQ(queue.try_pop(), turn % 3);
+    EXPECT_EQ(another.try_pop(), std::nullopt);
+  }
+}
+
+TEST(Sharded, BatchesLimitsAndCloseReachEveryShard) {
+  ShardedQueue<int> queue(2);
+  queue.set_limits({.max_count = 2});
+  Ints values = range(1, 3);
+  EXPECT_EQ(queue.try_push_batch("a", values, [](int) { return 1U; }).count, 2U);
+  queue.shard(0).close();
+  EXPECT_FALSE(queue.closed());
+  EXPECT_EQ(queue.try_pop_batch({}, [](int, std::uint64_t bytes) { EXPECT_EQ(bytes, 1U); }), 2U);
+  EXPECT_EQ(queue.pop_for(0s).status, PopStatus::kTimedOut);
+  queue.close();
+  EXPECT_EQ(queue.pop().status, PopStatus::kClosed);
+}
+
+TEST(Sharded, NeedsAShard) {
+  EXPECT_THAT([] { ShardedQueue<int> queue(0); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("shard_count")));
+  EXPECT_THROW(std::ignore = ShardedQueue<int>(2).shard(2), std::out_of_range);
+}
+
+}  // namespace
+}  // namespace weir::test

@@ -1,0 +1,90 @@
+#include <latch>
+
+#include "tests/engine/queue/helpers.h"
+
+namespace weir::test {
+namespace {
+
+TEST(Threads, AThousandShortLivedProducersLeaveTheWholeCapacity) {
+  Queue<int> queue({.max_count = 1000});
+  for (int i = 0; i < 1000; ++i) {
+    std::jthread([&queue, i] { queue.push(i, 1); }).join();
+    ASSERT_EQ(queue.try_pop(), i);
+  }
+  EXPECT_LT(queue.memory_bytes(), 16'000U) << "each inherits its predecessor's record";
+  EXPECT_EQ(push_all(queue, range(1, 1001)), 1000);
+}
+
+TEST(Threads, ThoseThatPopThenPushOnAFullQueueAreNeverRefused) {
+  Queue<int> queue({.max_count = 4, .max_bytes = 40});
+  push_all(queue, range(1, 4), 10);
+  on_threads(4, [&queue](int) {
+    for (int i = 0; i < 30'000; ++i) {
+      const std::optional<int> value = queue.try_pop();
+      ASSERT_TRUE(value);
+      ASSERT_EQ(queue.push(*value, 10).status, PushStatus::kAccepted);
+    }
+  });
+  EXPECT_THAT(drain(queue), ::testing::UnorderedElementsAre(1, 2, 3, 4));
+}
+
+TEST(Threads, AQueueOfOneThatIsOverwrittenNeverLooksEmpty) {
+  Queue<int> queue({.max_count = 1, .overflow = Overflow::kDropOldest});
+  std::atomic<bool> done = false;
+  on_threads(3, [&](int index) {
+    while (index > 0 && !done) queue.push(index, 1);
+    for (int i = 0; index == 0 && i < 5000; ++i) {
+      queue.push(0, 1);
+      EXPECT_EQ(queue.stats().count, 1U);
+      EXPECT_TRUE(queue.try_pop());
+    }
+    done = true;
+  });
+}
+
+TEST(Threads, AThreadMayCallWhileItsThreadLocalsAreDestroyed) {
+  struct Farewell {
+    ~Farewell() { queue->push(2, 1); }
+    Queue<int>* queue;
+  };
+  Queue<int> queue;
+  std::jthread([&queue] {
+    static thread_local const Farewell farewell{&queue};
+    queue.push(1, 1);
+  }).join();
+  EXPECT_THAT(drain(queue), ElementsAre(1, 2));
+}
+
+TEST(Threads, AThreadStuckInTheSinkHoldsUpNoOneAndKeepsItsMessage) {
+  std::latch stuck(1);
+  std::latch released(1);
+  Queue<int> queue({.max_count = 2, .overflow = Overflow::kDropOldest},
+                   [&](int&& lost, DropReason) {
+                     if (lost != -1) return;
+                     stuck.count_down();
+                     released.wait();
+                     EXPECT_EQ(lost, -1);
+                   });
+  std::jthread victim([&queue] { push_all(queue, {-1, 0, 0}); });
+  stuck.wait();
+  push_all(queue, range(1, 50'000));
+  EXPECT_THAT(drain(queue), ElementsAre(49'999, 50'000));
+  queue.shrink();
+  released.count_down();
+}
+
+TEST(Threads, APoolOvershootsByNoMoreThanItStates) {
+  constexpr int kThreads = 4;
+  MemoryPool pool({.capacity_bytes = 1'000'000});
+  Queue<int> queue({.pool = &pool});
+  on_threads(kThreads, [&queue](int) {
+    while (queue.push(0, 100).accepted()) {
+    }
+  });
+  EXPECT_EQ(pool.stats().used_bytes, queue.stats().bytes);
+  EXPECT_GE(queue.stats().bytes, 750'000U);
+  EXPECT_LE(queue.stats().bytes, 750'000 + kThreads * (pool.quantum_bytes() + 100));
+}
+
+}  // namespace
+}  // namespace weir::test
