@@ -27,11 +27,11 @@ std::string_view message_of(const absl::Status& status);
 
 }  // namespace weir::tool::io
 
-#define WEIR_RETURN_IF_ERROR(expression)                                    \
-  do {                                                                      \
-    if (const absl::Status weir_status = (expression); !weir_status.ok()) { \
-      return weir_status;                                                   \
-    }                                                                       \
+#define WEIR_RETURN_IF_ERROR(expression)                              \
+  do {                                                                \
+    if (absl::Status weir_status = (expression); !weir_status.ok()) { \
+      return weir_status;                                             \
+    }                                                                 \
   } while (false)
 
 // WEIR_ASSIGN_OR_RETURN(const std::string text, read_text(path));
