@@ -3,6 +3,7 @@
 #include <deque>
 #include <limits>
 #include <mutex>
+#include <type_traits>
 
 #include "absl/synchronization/mutex.h"
 #include "bench/contenders/ports.h"
@@ -24,7 +25,15 @@ struct AbslLocking {
   using Mutex = absl::Mutex;
   using Guard = absl::MutexLock;
   using Signal = absl::CondVar;
-  static Guard lock(Mutex& mutex) { return Guard(&mutex); }
+  // Recent releases take a reference, and deprecate the pointer that earlier ones need.
+  template <class AnyMutex>
+  static Guard lock(AnyMutex& mutex) {
+    if constexpr (std::is_constructible_v<Guard, AnyMutex&>) {
+      return Guard(mutex);
+    } else {
+      return Guard(&mutex);
+    }
+  }
   static void wait(Signal& signal, Mutex& mutex, Guard& /*guard*/) { signal.Wait(&mutex); }
   static void wake(Signal& signal) { signal.SignalAll(); }
 };

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <iostream>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -32,7 +33,10 @@ absl::StatusOr<Sample> measure(const Row& row, Trial trial) {
 }
 
 void register_row(const Row& row, const Trial& trial, bool& any_failed) {
-  const auto body = [&row, trial, &any_failed](benchmark::State& state) {
+  // The library aborts if repetitions differ in their iterations, so later ones are scaled to the
+  // first one's. The time of an operation stays what was measured.
+  const auto iterations = std::make_shared<std::uint64_t>(0);
+  const auto body = [&row, trial, &any_failed, iterations](benchmark::State& state) {
     const absl::StatusOr<Sample> sample = measure(row, trial);
     if (!sample.ok()) {
       any_failed = true;
@@ -41,8 +45,10 @@ void register_row(const Row& row, const Trial& trial, bool& any_failed) {
     }
     state.SetLabel(sample->label);
     for (const auto& [name, value] : sample->counters) state.counters[name] = value;
-    while (state.KeepRunningBatch(static_cast<benchmark::IterationCount>(sample->operations))) {
-      state.SetIterationTime(sample->seconds);
+    if (*iterations == 0) *iterations = sample->operations;
+    const double scale = static_cast<double>(*iterations) / static_cast<double>(sample->operations);
+    while (state.KeepRunningBatch(static_cast<benchmark::IterationCount>(*iterations))) {
+      state.SetIterationTime(sample->seconds * scale);
     }
   };
   benchmark::RegisterBenchmark(row.name().c_str(), body)->UseManualTime();

@@ -5,8 +5,9 @@
 sysroot=$root/build/arm64-sysroot
 
 # make_sysroot PACKAGE...
+# A peer that Debian does not build for ARM64 is left out.
 make_sysroot() {
-  local state=$sysroot.apt options package link missing=()
+  local state=$sysroot.apt options package link missing=() available=()
   for package in "$@"; do
     grep -qsx -- "$package" "$sysroot/packages" || missing+=("$package")
   done
@@ -21,8 +22,16 @@ make_sysroot() {
     -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o "APT::Sandbox::User=$(id -un)")
   # One unreachable source should not stop a download from the others.
   apt-get "${options[@]}" update >&2 || true
-  apt-get "${options[@]}" install --yes --download-only --no-install-recommends "${missing[@]}" >&2 ||
-    die "cannot download the ARM64 packages: ${missing[*]}"
+  for package in "${missing[@]}"; do
+    if [[ " ${peer_packages[*]} " != *" $package "* ]] ||
+      apt-get "${options[@]}" --simulate install "$package" &>/dev/null; then
+      available+=("$package")
+    else
+      say "Going on without $package"
+    fi
+  done
+  apt-get "${options[@]}" --yes --download-only --no-install-recommends install "${available[@]}" \
+    >&2 || die "cannot download the ARM64 packages: ${available[*]}"
   # The compiler brings its own headers for these, and two versions do not mix.
   rm -f "$state"/archives/{libc6-dev,linux-libc-dev,libstdc++-*-dev,libgcc-*-dev}_*.deb
   for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$sysroot"; done

@@ -124,6 +124,14 @@ TEST_F(Gate, ExplainsAShallowClone) {
   EXPECT_EQ(gate({"--base-ref", "HEAD"}, "shallow").exit_code, 0);
 }
 
+TEST_F(Gate, RunsWeirsOwnRowsWithRepetitions) {
+  const std::string bench = program_path("weir-bench");
+  const Outcome outcome = gate({"--base", bench, "--candidate", bench, "--filter", "^enqueue/reject",
+                                "--max-pairs", "2", "--min-time", "1ms"});
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+  EXPECT_EQ(outcome.json()["benchmarks"].items().at(0)["base_samples"].as_int(), 2);
+}
+
 TEST_F(Gate, CalibrationCountsEveryKindOfTrial) {
   // Two pairs can decide nothing, whatever the times.
   const Outcome outcome = gate({"--calibrate", "--trials", "1", "--max-pairs", "2", "--budget=5min"});
