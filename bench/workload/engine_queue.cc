@@ -55,14 +55,21 @@ using SpillingShard = SpillQueue<Parcel, ParcelCodec>;
 
 struct Holding {
   Level level{};
-  std::uint64_t memory_bytes = 0;
+  std::uint64_t body_bytes = 0;
 
   // Wraps around, so that adding a difference works.
   void add(const Holding& plus, const Holding& minus = {{}, 0}) {
     level.count += plus.level.count - minus.level.count;
     level.bytes += plus.level.bytes - minus.level.bytes;
-    memory_bytes += plus.memory_bytes - minus.memory_bytes;
+    body_bytes += plus.body_bytes - minus.body_bytes;
   }
+};
+
+// What the shards themselves take. Those in `changed` have no `bytes`, and no part in `total`.
+struct Structure {
+  std::vector<std::optional<std::uint64_t>> bytes{};
+  std::vector<std::size_t> changed{};
+  std::uint64_t total = 0;
 };
 
 template <class Shard>
@@ -76,7 +83,8 @@ class EngineQueue final : public QueueUnderTest {
         real_(context.virtual_clock == nullptr),
         stride_(setup.partitioned ? context.consumers : 1),
         cursors_(context.consumers),
-        holdings_(setup.shards) {
+        holdings_(setup.shards),
+        structure_{.bytes = std::vector<std::optional<std::uint64_t>>(setup.shards, 0)} {
     if (setup.pool_bytes) pool_.emplace(PoolOptions{.capacity_bytes = *setup.pool_bytes});
     if constexpr (kSpills) {
       disk_.emplace(DiskOptions{.directory = context.spill_dir,
@@ -104,7 +112,7 @@ class EngineQueue final : public QueueUnderTest {
     const std::size_t shard = shard_of(key);
     const PushResult result =
         shards_[shard]->try_push(make_parcel(ticket, real_ && can_fit), ticket.bytes);
-    touched(shard);
+    if (result.accepted() || setup_.ttl) touched(shard);
     return result.status;
   }
 
@@ -138,9 +146,7 @@ class EngineQueue final : public QueueUnderTest {
   }
   [[nodiscard]] Level level() const override { return total().level; }
   [[nodiscard]] Footprint footprint() const override {
-    if (!disk_) return {total().memory_bytes, 0};
-    const DiskStats disk = disk_->stats();
-    return {total().memory_bytes + disk.buffer_bytes, disk.peak_bytes};
+    return {total().body_bytes + structure_bytes(), disk_ ? disk_->stats().peak_bytes : 0};
   }
 
   [[nodiscard]] bool blocks() const override { return overflow_ == Overflow::kBlock; }
@@ -166,7 +172,21 @@ class EngineQueue final : public QueueUnderTest {
     const auto stats = shards_[shard]->stats();
     std::uint64_t bodies = stats.bytes + stats.count * kBodyOverheadBytes;
     if constexpr (kSpills) bodies -= stats.disk_bytes + stats.disk_count * kBodyOverheadBytes;
-    return {{stats.count, stats.bytes}, bodies + shards_[shard]->memory_bytes()};
+    return {{stats.count, stats.bytes}, bodies};
+  }
+
+  // Asking a shard is slow, so the virtual clock asks only those that have changed.
+  [[nodiscard]] std::uint64_t structure_bytes() const {
+    if (real_) {
+      std::uint64_t bytes = 0;
+      for (const auto& shard : shards_) bytes += shard->memory_bytes();
+      return bytes;
+    }
+    for (const std::size_t shard : structure_.changed) {
+      structure_.total += structure_.bytes[shard].emplace(shards_[shard]->memory_bytes());
+    }
+    structure_.changed.clear();
+    return structure_.total;
   }
 
   // The virtual clock asks for the total after each event, so there it is kept up to date.
@@ -175,6 +195,10 @@ class EngineQueue final : public QueueUnderTest {
     const Holding now = holding_of(shard);
     total_.add(now, holdings_[shard]);
     holdings_[shard] = now;
+    if (const auto known = std::exchange(structure_.bytes[shard], std::nullopt)) {
+      structure_.total -= *known;
+      structure_.changed.push_back(shard);
+    }
   }
 
   [[nodiscard]] Holding total() const {
@@ -194,6 +218,7 @@ class EngineQueue final : public QueueUnderTest {
   std::vector<Cursor> cursors_;
   std::vector<Holding> holdings_;
   Holding total_;
+  mutable Structure structure_;
 };
 
 }  // namespace
