@@ -14,7 +14,8 @@ std::string suite_summary(const Suite& suite) {
     text += ", built by " + brief(compiler);
   }
   if (const auto commit = suite.field("weir_commit"); !commit.empty()) {
-    text += " at commit " + brief(commit);
+    const bool dirty = commit.ends_with("-dirty");
+    text += io::cat(" at commit ", commit.substr(0, 10), dirty ? ", with changes" : "");
   }
   if (const auto date = suite.field("date"); !date.empty()) text += ", run " + brief(date);
   return text + ".";

@@ -185,7 +185,7 @@ Chart lead_chart(std::span<const Suite> suites) {
                   {"the peer is faster", LegendEntry::Mark::kDot, Ink::kVermilion},
                   {"too close to call", LegendEntry::Mark::kDot, Ink::kOutline},
                   {"95% interval", LegendEntry::Mark::kInterval}}},
-      6);
+      12);
 }
 
 Chart cost_chart(std::span<const Suite> suites) {

@@ -11,6 +11,7 @@ namespace weir::tool::report {
 namespace {
 
 constexpr std::size_t kMostShards = 16;
+constexpr std::uint64_t kWidestSharedRange = 6;
 constexpr std::size_t kMostTimelinePoints = 400;
 
 Axis load_axis() { return {"load: arrival rate over drain rate", Unit::kRatio}; }
@@ -124,6 +125,8 @@ Panel backlog_panel(const sweep::Run& run, const sweep::WorkloadSummary& workloa
       .lines = {timeline(in_bytes ? run.backlog.bytes : run.backlog.count, run.backlog.step)}};
   std::string subtitle =
       io::cat("peak ", show(peak, unit), ", ", show(run.loss(), Unit::kShare), " lost");
+  if (run.age.samples > 0) subtitle += ", p99 age " + show_seconds(run.age.p99());
+  if (run.blocked_seconds > 0) subtitle += ", blocked " + show_seconds(run.blocked_seconds);
   if (const auto& limit = in_bytes ? workload.max_bytes : workload.max_count) {
     const double total = static_cast<double>(*limit) * static_cast<double>(workload.shards);
     const std::string label =
@@ -144,16 +147,23 @@ Panel backlog_panel(const sweep::Run& run, const sweep::WorkloadSummary& workloa
 
 Chart backlog_chart(const Survey& survey) {
   if (survey.loads.empty()) return {};
-  Chart chart{.id = "backlog",
-              .title = "Backlog over time",
-              .caption =
-                  "What was queued in all shards together, with the limit as a dashed "
-                  "line. Each panel has its own scale.",
-              .leading = survey.loads[survey.featured].runs.size()};
+  Chart chart{
+      .id = "backlog",
+      .title = "Backlog over time",
+      .caption = io::cat("What was queued",
+                         survey.result->workload.shards > 1 ? " in all shards together" : "",
+                         ". Panels of one load share a scale, unless their peaks are far apart."),
+      .leading = survey.loads[survey.featured].runs.size()};
   const bool in_bytes = bytes_bind(*survey.result);
   for (const RunsAtLoad* at : survey.featured_first()) {
     for (const sweep::Run* run : at->runs) {
       chart.panels.push_back(backlog_panel(*run, survey.result->workload, in_bytes));
+    }
+    const auto [least, most] = std::minmax_element(
+        at->runs.begin(), at->runs.end(),
+        [](const auto* a, const auto* b) { return a->peak_count < b->peak_count; });
+    if ((*most)->peak_count / kWidestSharedRange <= (*least)->peak_count) {
+      share_scale(std::span(chart.panels).last(at->runs.size()));
     }
   }
   return chart;
