@@ -1,0 +1,39 @@
+#include "rabbitmq/rules.h"
+
+#include <algorithm>
+
+#include "rabbitmq/validation.h"
+
+namespace weir::rabbitmq::internal {
+
+Rules Rules::from(const Settings& settings) {
+  const auto limit = [&](Key key) {
+    const auto* const number = std::get_if<std::int64_t>(&settings[key].value);
+    return number != nullptr && *number >= 0 ? static_cast<std::uint64_t>(*number) : kUnlimited;
+  };
+  const auto text = [&](Key key) {
+    const auto* const value = std::get_if<std::string>(&settings[key].value);
+    return value != nullptr ? std::optional(*value) : std::nullopt;
+  };
+
+  Rules rules;
+  rules.max_count = limit(Key::kMaxLength);
+  rules.max_bytes = limit(Key::kMaxLengthBytes);
+  rules.delivery_limit = limit(Key::kDeliveryLimit);
+  if (const std::uint64_t ttl = limit(Key::kMessageTtl); ttl != kUnlimited) {
+    // A policy may ask for more than nanoseconds can hold.
+    rules.ttl = std::min(std::chrono::milliseconds(ttl), 20 * kLongestTtl);
+  }
+  const bool quorum = settings.type == QueueType::kQuorum;
+  const std::optional<std::string> overflow = text(Key::kOverflow);
+  if (overflow == "reject-publish") rules.strategy = Strategy::kRejectPublish;
+  if (overflow == "reject-publish-dlx" && !quorum) rules.strategy = Strategy::kRejectPublishDlx;
+  rules.dead_letter_exchange = text(Key::kDeadLetterExchange);
+  rules.dead_letter_routing_key = text(Key::kDeadLetterRoutingKey);
+  rules.at_least_once = quorum && rules.dead_letter_exchange &&
+                        rules.strategy == Strategy::kRejectPublish &&
+                        text(Key::kDeadLetterStrategy) == "at-least-once";
+  return rules;
+}
+
+}  // namespace weir::rabbitmq::internal
