@@ -2,4 +2,4 @@
 weir_add_library(weir_explanation SOURCES configuration.cc explanation.cc PUBLIC weir_cli)
 weir_add_library(weir_explain SOURCES command.cc
   PUBLIC weir_explanation
-  PRIVATE $<TARGET_NAME_IF_EXISTS:weir_azure>)
+  PRIVATE weir_azure weir_rabbitmq)

@@ -7,6 +7,7 @@
 #include "tools/weir/cli/console.h"
 #include "tools/weir/explain/configuration.h"
 #include "tools/weir/explain/explanation.h"
+#include "tools/weir/rabbitmq/explain.h"
 
 namespace weir::tool {
 namespace explain {
@@ -28,7 +29,7 @@ struct Broker {
 
 const std::vector<Broker>& brokers() {
   static const std::vector<Broker> known{
-      // Each broker's reader.
+      {"RabbitMQ", rabbitmq::recognises, rabbitmq::explain_definitions},
       {"Azure", azure::recognises, azure::explain_broker},
   };
   return known;

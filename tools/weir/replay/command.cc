@@ -8,6 +8,7 @@
 #include "tools/weir/cli/table.h"
 #include "tools/weir/io/escape.h"
 #include "tools/weir/io/parse.h"
+#include "tools/weir/rabbitmq/scenario.h"
 #include "tools/weir/replay/difference.h"
 
 namespace weir::tool {
@@ -40,7 +41,7 @@ absl::StatusOr<Json> play(const Json& scenario, const std::string& path) {
     return io::bad_input(path, ": not a scenario, which is an object with \"steps\"");
   }
   if (azure::is_scenario(scenario)) return azure::play_scenario(scenario, path);
-  return io::bad_input(path, ": no broker model plays this scenario");
+  return rabbitmq::play_scenario(scenario, path);
 }
 
 absl::StatusOr<Replay> replay_file(const std::string& path) {

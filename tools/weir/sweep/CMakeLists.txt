@@ -22,4 +22,4 @@ weir_add_library(weir_sweep
 target_include_directories(weir_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # The brokers' models, which brokers.cc lists.
-target_link_libraries(weir_sweep PRIVATE weir_azure)
+target_link_libraries(weir_sweep PRIVATE weir_azure weir_rabbitmq)
