@@ -77,7 +77,8 @@ void count_pairs() {
   count_pair("push_pop/single_sides",
              {.max_count = kDepth, .single_producer = true, .single_consumer = true});
   const weir::ManualClock clock;
-  count_pair("push_pop/ttl", {.max_count = kDepth, .ttl = std::chrono::seconds(1), .clock = &clock});
+  count_pair("push_pop/ttl",
+             {.max_count = kDepth, .ttl = std::chrono::seconds(1), .clock = &clock});
   weir::MemoryPool pool({.capacity_bytes = 1 << 20});
   count_pair("push_pop/pool", {.max_count = kDepth, .pool = &pool});
 }
@@ -88,7 +89,8 @@ void count_overflow() {
   count_push_when_full("full/drop-incoming", limited(Overflow::kDropIncoming), kCountLimit);
   count_push_when_full("full/drop-oldest", limited(Overflow::kDropOldest), kAccepted);
   count_push_when_full("full/drop-oldest-by-bytes",
-                       {.max_bytes = kDepth * kBytes, .overflow = Overflow::kDropOldest}, kAccepted);
+                       {.max_bytes = kDepth * kBytes, .overflow = Overflow::kDropOldest},
+                       kAccepted);
   count_push_when_full("full/grow", limited(Overflow::kGrow), kAccepted);
 }
 

@@ -36,7 +36,8 @@ TEST(SignedRank, MatchesSciPy) {
   // wilcoxon(method="exact")
   EXPECT_NEAR(paired_shift(kDifferences, 0.95).p_value, 0.02685546875, 1e-12);
   // permutation_test of the signed ranks, without the zeros
-  EXPECT_NEAR(paired_shift(Values{1, 1, 2, -2, 3, 3, 3, -1, 0, 4, 5, 0}, 0.95).p_value, 0.03125, 1e-12);
+  EXPECT_NEAR(paired_shift(Values{1, 1, 2, -2, 3, 3, 3, -1, 0, 4, 5, 0}, 0.95).p_value, 0.03125,
+              1e-12);
   // wilcoxon(method="approx", correction=True)
   EXPECT_NEAR(paired_shift(scrambled(80, 17, -16), 0.95).p_value, 0.003919692805687219, 1e-12);
 }
@@ -104,7 +105,8 @@ TEST(ChangePoints, NoiseAndOutliersAreNoChange) {
 
 TEST(ChangePoints, FindsAStepWhereItIs) {
   for (unsigned seed = 0; seed < 20; ++seed) {
-    const auto found = find_level_changes(series(seed, [](int i) { return i < 35 ? 0 : 0.15; }), 0.05);
+    const auto found =
+        find_level_changes(series(seed, [](int i) { return i < 35 ? 0 : 0.15; }), 0.05);
     ASSERT_EQ(found.size(), 1U) << seed;
     EXPECT_EQ(found[0].to, 35U);
     EXPECT_NEAR(found[0].after - found[0].before, 0.15, 0.03);

@@ -28,8 +28,9 @@ std::string error_of(const absl::StatusOr<T>& result) {
 
 TEST(Text, EveryEncodingGivesTheSameText) {
   const std::string clean = "caf\u00e9\nend\n";
-  for (const std::string& saved : {clean, "\xEF\xBB\xBF" + clean, test::as_saved_on_windows(clean),
-                                   test::as_saved_on_windows(clean).substr(2), "caf\xE9\rend\r\n"s}) {
+  for (const std::string& saved :
+       {clean, "\xEF\xBB\xBF" + clean, test::as_saved_on_windows(clean),
+        test::as_saved_on_windows(clean).substr(2), "caf\xE9\rend\r\n"s}) {
     EXPECT_EQ(decode_text(saved), clean);
   }
 }
@@ -55,14 +56,16 @@ TEST(Text, WhatCannotBeReadIsNamed) {
 TEST(Json, KeepsOrderAndExactIntegersAndWritesOnlyStrictJson) {
   const std::string text = R"({"z":18446744073709551615,"a":[-9223372036854775808,0.1,"\n",null]})";
   EXPECT_EQ(write_json(parse_json(text, "j").value(), JsonLayout::kOneLine), text);
-  EXPECT_EQ(write_json(Json::array({std::nan(""), "\xFF"}), JsonLayout::kOneLine), "[null,\"\uFFFD\"]");
+  EXPECT_EQ(write_json(Json::array({std::nan(""), "\xFF"}), JsonLayout::kOneLine),
+            "[null,\"\uFFFD\"]");
 }
 
 TEST(Json, IsStrictUnlessAsked) {
   EXPECT_THAT(error_of(parse_json("[1,\n NaN]", "j")), StartsWith("j:2:2: "));
   EXPECT_TRUE(parse_json("[NaN, -Infinity]", "j", {.allow_non_finite = true}).ok());
   EXPECT_FALSE(parse_json(R"({"a": 1, "a": 2})", "j").ok());
-  EXPECT_EQ(parse_json("[\"//\", /* two */ 2,]", "j", {.allow_comments = true}).value(), Json::array({"//", 2}));
+  EXPECT_EQ(parse_json("[\"//\", /* two */ 2,]", "j", {.allow_comments = true}).value(),
+            Json::array({"//", 2}));
   EXPECT_TRUE(parse_json(std::string(64, '[') + std::string(64, ']'), "j").ok());
   EXPECT_FALSE(parse_json(std::string(65, '[') + std::string(65, ']'), "j").ok());
 }
@@ -72,7 +75,8 @@ TEST(Yaml, FollowsTheCoreSchemaAndBoundsItsAliases) {
             Json::object({{"n", "no"}, {"q", 16}}));
   EXPECT_THAT(error_of(parse_yaml("a: 1\na: 2", "y")), StartsWith("y:2:"));
   std::string doubling = "k0: &k0 [1]\n";
-  for (int i = 1; i < 40; ++i) doubling += cat("k", i, ": &k", i, " [*k", i - 1, ", *k", i - 1, "]\n");
+  for (int i = 1; i < 40; ++i)
+    doubling += cat("k", i, ": &k", i, " [*k", i - 1, ", *k", i - 1, "]\n");
   EXPECT_FALSE(parse_yaml(doubling, "y", {.max_values = 1000}).ok());
 }
 
@@ -80,8 +84,9 @@ TEST(Fuzz, WhatIsReadCanBeWrittenAndReadAgain) {
   const std::string sample = R"({"a": [1, -2.5e3, "x\u00e9\n", true, null], "b": {"c": NaN}})";
   for (std::uint64_t seed = 0; seed < test::fuzz_rounds(1000); ++seed) {
     const std::string text = decode_text(test::mutate(sample, seed));
-    for (const auto& read : {parse_json(text, "f", {.allow_non_finite = true, .allow_comments = true}),
-                             parse_yaml(text, "f")}) {
+    for (const auto& read :
+         {parse_json(text, "f", {.allow_non_finite = true, .allow_comments = true}),
+          parse_yaml(text, "f")}) {
       if (read.ok()) {
         ASSERT_TRUE(parse_json(write_json(*read), "again").ok()) << seed;
       } else {
@@ -97,8 +102,9 @@ TEST(Fields, TheFirstFaultIsKeptWithItsPlace) {
   EXPECT_EQ(reader.root()["phases"].items().at(0)["load"].number(0, 5), 2);
   for (const Field& phase : reader.root()["phases"].items()) phase.allow_keys({"load"});
   reader.root()["name"].required();
-  EXPECT_THAT(std::string(message_of(reader.status())),
-              AllOf(StartsWith("w:3:"), HasSubstr("phases[1]"), HasSubstr("did you mean \"load\"")));
+  EXPECT_THAT(
+      std::string(message_of(reader.status())),
+      AllOf(StartsWith("w:3:"), HasSubstr("phases[1]"), HasSubstr("did you mean \"load\"")));
 }
 
 TEST(Units, AreReadExactlyOrRefused) {
@@ -156,8 +162,11 @@ TEST(Process, ReportsHowItEnded) {
   EXPECT_EQ(run->output, "4567");
   EXPECT_EQ(run->errors, "bad\n");
   EXPECT_EQ(run->describe_end(), "exited with code 3");
-  EXPECT_EQ(run_process({.arguments = {"sh", "-c", "trap '' TERM; sleep 600"}, .timeout = 1ms, .grace = 1ms})->end,
-            ProcessResult::End::kTimedOut);
+  EXPECT_EQ(
+      run_process(
+          {.arguments = {"sh", "-c", "trap '' TERM; sleep 600"}, .timeout = 1ms, .grace = 1ms})
+          ->end,
+      ProcessResult::End::kTimedOut);
   EXPECT_THAT(error_of(run_process({.arguments = {"no-such-program"}})), HasSubstr("not in $PATH"));
 }
 

@@ -43,11 +43,11 @@ TEST_F(Compare, ConvertsUnitsKeepsFractionsAndGivesNoVerdictOnOneSample) {
 
 TEST_F(Compare, JudgesRepetitionsAgainstTheirThresholdWorstFirst) {
   const std::string threads = R"(, "threads": 2)";
-  const Outcome outcome = rows(
-      repeated("same", 100) + repeated("faster", 100) + repeated("slower", 100) +
-          repeated("slowest", 100) + repeated("shared", 100, threads),
-      repeated("same", 102) + repeated("faster", 80) + repeated("slower", 108) +
-          repeated("slowest", 150) + repeated("shared", 108, threads) + row_of("added", 1));
+  const Outcome outcome =
+      rows(repeated("same", 100) + repeated("faster", 100) + repeated("slower", 100) +
+               repeated("slowest", 100) + repeated("shared", 100, threads),
+           repeated("same", 102) + repeated("faster", 80) + repeated("slower", 108) +
+               repeated("slowest", 150) + repeated("shared", 108, threads) + row_of("added", 1));
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_EQ(outcome.json()["benchmarks"].items().at(0)["name"].as_string(), "slowest");
   EXPECT_EQ(verdict_in(outcome, "slower"), "regressed");
@@ -87,12 +87,14 @@ TEST_F(Compare, OtherCpusAreIncomparableButOtherHostNamesAreNot) {
   EXPECT_EQ(row_in(outcome, "a")["change"].as_double(), 1);
   EXPECT_EQ(outcome.exit_code, 3);
   EXPECT_EQ(files(base, larger, {"--force"}).exit_code, 1);
-  EXPECT_EQ(files(base, results_of(repeated("a", 2), R"("num_cpus": 2, "host_name": "y")")).exit_code, 1);
+  EXPECT_EQ(
+      files(base, results_of(repeated("a", 2), R"("num_cpus": 2, "host_name": "y")")).exit_code, 1);
 }
 
 TEST_F(Compare, ThreadedRowsAreIncomparableAcrossTheLibrarysChange) {
   const std::string both = repeated("one", 1) + repeated("many", 1, R"(, "threads": 4)");
-  const Outcome outcome = files(results_of(both), results_of(both, R"("library_version": "v1.9.1")"));
+  const Outcome outcome =
+      files(results_of(both), results_of(both, R"("library_version": "v1.9.1")"));
   EXPECT_EQ(verdict_in(outcome, "one"), "unchanged");
   EXPECT_EQ(verdict_in(outcome, "many"), "incomparable");
 }
@@ -105,7 +107,8 @@ TEST_F(Compare, SeveralFilesASideAreRepetitionsUnlessTheirHostsDiffer) {
   const auto verdict = [&] {
     return verdict_in(run_command(tool::compare::compare_command(),
                                   {scratch.path("old"), scratch.path("new"), "--format=json",
-                                   "--force", "--no-step-summary"}), "a");
+                                   "--force", "--no-step-summary"}),
+                      "a");
   };
   EXPECT_EQ(verdict(), "regressed");
   scratch.write("new/other.json", results_of(row_of("a", 150), R"("num_cpus": 64)"));
@@ -123,10 +126,12 @@ TEST_F(Compare, SettingsRenameRemoveAndBudget) {
 
 TEST_F(Compare, ReportsAreWrittenBeforeAFailingExitAndKeepNamesAsText) {
   const std::string name = "<b>|@x&";
-  ASSERT_EQ(rows(repeated(name, 1), repeated(name, 2), {"--out", scratch.path("out")}).exit_code, 1);
+  ASSERT_EQ(rows(repeated(name, 1), repeated(name, 2), {"--out", scratch.path("out")}).exit_code,
+            1);
   EXPECT_THAT(scratch.read("out/junit.xml"), HasSubstr("failures=\"1\""));
   EXPECT_THAT(scratch.read("out/junit.xml"), HasSubstr("&lt;b&gt;|@x&amp;"));
-  EXPECT_THAT(scratch.read("out/comparison.md"), AllOf(HasSubstr("1 regressed"), Not(HasSubstr(name))));
+  EXPECT_THAT(scratch.read("out/comparison.md"),
+              AllOf(HasSubstr("1 regressed"), Not(HasSubstr(name))));
   const auto entry = tool::io::read_json(scratch.path("out/smaller-is-better.json"))->items().at(0);
   EXPECT_EQ(entry["name"].as_string(), name);
   EXPECT_NEAR(entry["value"].as_double().value(), 2.009, 1e-9);
@@ -136,7 +141,8 @@ TEST_F(Compare, ReportsAreWrittenBeforeAFailingExitAndKeepNamesAsText) {
        .working_folder = scratch.path(),
        .environment = {{"GITHUB_STEP_SUMMARY", scratch.write("summary", "earlier\n")}}});
   EXPECT_EQ(run->exit_code, 1);
-  EXPECT_THAT(scratch.read("summary"), testing::StartsWith("earlier\n\n### Benchmarks: 1 regressed"));
+  EXPECT_THAT(scratch.read("summary"),
+              testing::StartsWith("earlier\n\n### Benchmarks: 1 regressed"));
 }
 
 TEST_F(Compare, MarkdownFitsAPullRequestComment) {

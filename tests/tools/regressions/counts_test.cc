@@ -8,8 +8,8 @@ namespace weir::tool::counts {
 namespace {
 
 TEST(Counts, TwoPercentOrOneAllocationIsARegression) {
-  const Costs base =
-      parse_baseline(test::read_file(test::sample_path("counts-v1.json")), "v1")->at("GNU 12.2.0, x86_64");
+  const Costs base = parse_baseline(test::read_file(test::sample_path("counts-v1.json")), "v1")
+                         ->at("GNU 12.2.0, x86_64");
   const auto exit_for = [&](const Costs& now) {
     return compare::exit_code({.rows = judge_costs(base, now, {})}, false);
   };
@@ -28,7 +28,8 @@ TEST(Counts, RepeatExactlyUnderCallgrind) {
   const test::Scratch scratch;
   const auto counts = [&](const char* flag) {
     return test::run_weir({"counts", test::program_path("weir-counts"), "b.json", flag,
-                           "--threshold=0", "--no-step-summary"}, scratch.path());
+                           "--threshold=0", "--no-step-summary"},
+                          scratch.path());
   };
   ASSERT_EQ(counts("--update").exit_code, 0);
   Baseline baseline = parse_baseline(scratch.read("b.json"), "b.json").value();

@@ -23,7 +23,8 @@ done
 echo '{"benchmarks": [ noise'; echo 'more noise' >&2
 time=100 rows=
 case $filter in '' | '^a$')
-  )sh" + before_a + R"sh(
+  )sh" + before_a +
+         R"sh(
   rows="{\"name\": \"a\", \"real_time\": $time}"
 esac
 case $filter in '' | '^f\(x\)$') rows="$rows${rows:+,}{\"name\": \"f(x)\", \"real_time\": 7}" ;; esac
@@ -47,7 +48,8 @@ class Gate : public testing::Test {
     const auto run = tool::io::run_process(
         {.arguments = {"sh", "-ec", line},
          .working_folder = scratch.path(),
-         .environment = {{"GIT_CONFIG_GLOBAL", scratch.write("gitconfig", "[user]\nname=t\nemail=t@t\n")}}});
+         .environment = {
+             {"GIT_CONFIG_GLOBAL", scratch.write("gitconfig", "[user]\nname=t\nemail=t@t\n")}}});
     EXPECT_TRUE(run->succeeded()) << run->errors;
     return run->output;
   }
@@ -77,8 +79,9 @@ TEST_F(Gate, JudgesNoisyChildrenAndPassesArgumentsThrough) {
 
 TEST_F(Gate, ACrashOrAHangIsTheErrorOfOneBenchmark) {
   // The timeout is for the hang alone: a run of the other benchmark would take milliseconds.
-  for (const auto& [fault, cause] : {std::pair{"kill -KILL $$", "signal 9"},
-                                     {"[ -n \"$filter\" ] || exit 1; sleep 600", "still running"}}) {
+  for (const auto& [fault, cause] :
+       {std::pair{"kill -KILL $$", "signal 9"},
+        {"[ -n \"$filter\" ] || exit 1; sleep 600", "still running"}}) {
     const Outcome outcome = against(fault, {"--timeout", "2s"});
     EXPECT_EQ(outcome.exit_code, 3) << outcome;
     EXPECT_EQ(verdict_in(outcome, "a"), "error");
@@ -103,6 +106,7 @@ TEST_F(Gate, AFilterChoosesAndMustMatchSomething) {
 TEST_F(Gate, BadUsageExits2) {
   EXPECT_EQ(gate({"--base", "absent", "--candidate", "absent"}).exit_code, 2);
   EXPECT_EQ(gate({}).exit_code, 2);
+  EXPECT_EQ(gate({"--calibrate", "--filter", "("}).exit_code, 2);
   EXPECT_EQ(against(":", {"--budget", "0"}).exit_code, 2);
 }
 
@@ -126,15 +130,16 @@ TEST_F(Gate, ExplainsAShallowClone) {
 
 TEST_F(Gate, RunsWeirsOwnRowsWithRepetitions) {
   const std::string bench = program_path("weir-bench");
-  const Outcome outcome = gate({"--base", bench, "--candidate", bench, "--filter", "^enqueue/reject",
-                                "--max-pairs", "2", "--min-time", "1ms"});
+  const Outcome outcome = gate({"--base", bench, "--candidate", bench, "--filter",
+                                "^enqueue/reject", "--max-pairs", "2", "--min-time", "1ms"});
   EXPECT_EQ(outcome.exit_code, 0) << outcome;
   EXPECT_EQ(outcome.json()["benchmarks"].items().at(0)["base_samples"].as_int(), 2);
 }
 
 TEST_F(Gate, CalibrationCountsEveryKindOfTrial) {
   // Two pairs can decide nothing, whatever the times.
-  const Outcome outcome = gate({"--calibrate", "--trials", "1", "--max-pairs", "2", "--budget=5min"});
+  const Outcome outcome =
+      gate({"--calibrate", "--trials", "1", "--max-pairs", "2", "--budget=5min"});
   EXPECT_EQ(outcome.exit_code, 1) << outcome;
   const auto kinds = outcome.json()["kinds"].items();
   ASSERT_EQ(kinds.size(), 6U);

@@ -50,7 +50,9 @@ class Simulated : public Program {
     if (request.timeout < milliseconds(10)) return absl::DeadlineExceededError("stopped");
     return results;
   }
-  absl::StatusOr<std::vector<std::string>> list(const Request&) override { return std::vector<std::string>(); }
+  absl::StatusOr<std::vector<std::string>> list(const Request&) override {
+    return std::vector<std::string>();
+  }
 
  private:
   Machine& machine_;

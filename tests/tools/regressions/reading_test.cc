@@ -46,7 +46,8 @@ TEST(Results, ABadFileGetsItsNamePositionAndCause) {
 }
 
 TEST(Settings, Version1IsRead) {
-  const compare::Settings settings = compare::read_settings(sample_path("settings-v1.yaml")).value();
+  const compare::Settings settings =
+      compare::read_settings(sample_path("settings-v1.yaml")).value();
   EXPECT_EQ(settings.threshold_for("a", false), 0.04);
   EXPECT_EQ(settings.threshold_for("a", true), 0.12);
   EXPECT_EQ(settings.threshold_for("noisy/a/b", false), 0.3);
@@ -101,7 +102,8 @@ TEST(Fuzz, SettingsHistoriesAndBaselines) {
   });
   fuzz("history-v1.jsonl", [](const std::string& text) {
     WEIR_ASSIGN_OR_RETURN(const auto read, history::parse_history(text, "fuzzed"));
-    for (const auto& trend : history::find_trends(read, {}).trends) EXPECT_FALSE(trend.points.empty());
+    for (const auto& trend : history::find_trends(read, {}).trends)
+      EXPECT_FALSE(trend.points.empty());
     return absl::OkStatus();
   });
   fuzz("counts-v1.json", [](const std::string& text) {

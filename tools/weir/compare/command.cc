@@ -56,8 +56,9 @@ absl::StatusOr<cli::Exit> run_compare(CompareFlags flags) {
     flags.base = {flags.both[0]};
     flags.candidate = {flags.both[1]};
   } else if (!flags.both.empty() || flags.base.empty() || flags.candidate.empty()) {
-    return io::bad_input("give a base and a candidate: two files, two folders, or --base FILE and "
-                         "--candidate FILE once for each file");
+    return io::bad_input(
+        "give a base and a candidate: two files, two folders, or --base FILE and "
+        "--candidate FILE once for each file");
   }
   WEIR_ASSIGN_OR_RETURN(const Settings settings, read_settings(flags.judging.settings));
   WEIR_ASSIGN_OR_RETURN(const auto base, read_side(flags.base));

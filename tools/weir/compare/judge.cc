@@ -15,7 +15,9 @@ namespace {
 namespace stats = bench::stats;
 
 // A count of 0 is then far below every other value, and equal to itself.
-double log_of(double value) { return std::log(std::max(value, std::numeric_limits<double>::min())); }
+double log_of(double value) {
+  return std::log(std::max(value, std::numeric_limits<double>::min()));
+}
 
 std::vector<double> logs_of(std::vector<double> values) {
   for (double& value : values) value = log_of(value);
@@ -69,8 +71,10 @@ void explain_inconclusive(Row& row, const Method& method, std::size_t tested) {
   if (const auto interval = shift_of(row, method.paired, 1 - level).interval) {
     const double half_width = std::min((interval->high - interval->low) / 2, std::log(1e6));
     row.detectable = std::max(row.threshold, std::expm1(half_width));
-    row.note = io::cat("too noisy, or too near the threshold; the smallest change that could have "
-                       "been seen is about ", io::format_percent(*row.detectable, 0));
+    row.note = io::cat(
+        "too noisy, or too near the threshold; the smallest change that could have "
+        "been seen is about ",
+        io::format_percent(*row.detectable, 0));
   } else if (method.paired) {
     row.note = "too few pairs were run for any change to be significant";
   } else {

@@ -125,7 +125,8 @@ Row row_with_values(const Match& match, std::string_view metric, Better better) 
   take(match.base, row.base, row.base_samples);
   take(match.candidate, row.candidate, row.candidate_samples);
   if (row.base && row.candidate) {
-    const double change = *row.base == *row.candidate ? 0 : (*row.candidate - *row.base) / *row.base;
+    const double change =
+        *row.base == *row.candidate ? 0 : (*row.candidate - *row.base) / *row.base;
     if (std::isfinite(change)) row.change = change;
   }
   return row;

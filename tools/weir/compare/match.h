@@ -17,7 +17,7 @@ namespace weir::tool::compare {
 struct Measured {
   results::Benchmark benchmark{};
   const results::Context* context = nullptr;  // Of the first file that has it.
-  std::string mixture{};  // Why its files cannot be pooled, if they cannot.
+  std::string mixture{};                      // Why its files cannot be pooled, if they cannot.
 };
 
 // At least one side is set.

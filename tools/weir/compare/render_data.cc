@@ -63,11 +63,11 @@ class JunitSuite {
     const auto index = static_cast<std::size_t>(end);
     ++counts_[index];
     const std::string text = io::escape_xml(message);
-    cases_ += io::cat(R"(    <testcase classname="benchmarks" name=")", io::escape_xml(name), "\">",
-                      end == End::kPassed
-                          ? io::cat("<system-out>", text, "</system-out>")
-                          : io::cat("<", kElements[index], " message=\"", text, "\"/>"),
-                      "</testcase>\n");
+    cases_ +=
+        io::cat(R"(    <testcase classname="benchmarks" name=")", io::escape_xml(name), "\">",
+                end == End::kPassed ? io::cat("<system-out>", text, "</system-out>")
+                                    : io::cat("<", kElements[index], " message=\"", text, "\"/>"),
+                "</testcase>\n");
   }
 
   std::string xml() const {
@@ -108,11 +108,12 @@ std::string render_json(const Comparison& comparison) {
   for (const Row& row : comparison.rows) rows.push_back(json_of(row));
   io::Json budgets = io::Json::array();
   for (const BudgetCheck& check : comparison.budgets) {
-    budgets.push_back(io::Json::object({{"name", check.name},
-                                        {"metric", check.metric},
-                                        {check.better == Better::kLower ? "max" : "min", check.limit},
-                                        {"value", check.value},
-                                        {"met", check.met()}}));
+    budgets.push_back(
+        io::Json::object({{"name", check.name},
+                          {"metric", check.metric},
+                          {check.better == Better::kLower ? "max" : "min", check.limit},
+                          {"value", check.value},
+                          {"met", check.met()}}));
   }
   io::Json document = io::Json::object({{"format", "weir-comparison"},
                                         {"version", kComparisonVersion},

@@ -39,9 +39,14 @@ cli::Style style_of(Verdict verdict) {
 }
 
 struct AnnotatedTable {
-  cli::Table table{{"benchmark", "metric", {"base", cli::Align::kRight},
-                    {"candidate", cli::Align::kRight}, {"change", cli::Align::kRight},
-                    {"interval", cli::Align::kRight}, {"n", cli::Align::kRight}, "verdict"}};
+  cli::Table table{{"benchmark",
+                    "metric",
+                    {"base", cli::Align::kRight},
+                    {"candidate", cli::Align::kRight},
+                    {"change", cli::Align::kRight},
+                    {"interval", cli::Align::kRight},
+                    {"n", cli::Align::kRight},
+                    "verdict"}};
   std::vector<std::string> footnotes;
 };
 
@@ -56,11 +61,15 @@ AnnotatedTable tabulate(std::span<const Row* const> rows) {
       if (added) result.footnotes.push_back(mark + " " + io::ellipsize(row->note, kWidestNote));
       verdict += " " + mark;
     }
-    const auto value = [&](std::optional<double> x) { return x ? format_value(row->metric, *x) : ""; };
+    const auto value = [&](std::optional<double> x) {
+      return x ? format_value(row->metric, *x) : "";
+    };
     const std::size_t samples = std::min(row->base_samples.size(), row->candidate_samples.size());
     result.table.add_row({io::ellipsize(row->name, kWidestName),
-                          io::ellipsize(row->metric, kWidestName), value(row->base),
-                          value(row->candidate), row->change ? io::format_change(*row->change) : "",
+                          io::ellipsize(row->metric, kWidestName),
+                          value(row->base),
+                          value(row->candidate),
+                          row->change ? io::format_change(*row->change) : "",
                           row->interval ? io::cat(io::format_change(row->interval->low), " to ",
                                                   io::format_change(row->interval->high))
                                         : "",

@@ -14,8 +14,12 @@ constexpr std::string_view kBaselineFormat = "weir-counts";
 
 compare::Row judge_count(const std::string& name, const char* metric, double base, double candidate,
                          double threshold) {
-  compare::Row row{.name = name, .metric = metric, .threshold = threshold, .base = base,
-                   .candidate = candidate, .verdict = Verdict::kUnchanged};
+  compare::Row row{.name = name,
+                   .metric = metric,
+                   .threshold = threshold,
+                   .base = base,
+                   .candidate = candidate,
+                   .verdict = Verdict::kUnchanged};
   if (base > 0 || candidate == 0) row.change = base > 0 ? (candidate - base) / base : 0;
   if (candidate > base * (1 + threshold)) row.verdict = Verdict::kRegressed;
   if (base > candidate * (1 + threshold)) row.verdict = Verdict::kImproved;
@@ -63,7 +67,9 @@ std::vector<compare::Row> judge_costs(const Costs& base, const Costs& candidate,
   for (const auto& [name, before] : base) {
     const auto found = candidate.find(name);
     if (found == candidate.end()) {
-      rows.push_back({.name = name, .metric = "instructions", .base = before.instructions,
+      rows.push_back({.name = name,
+                      .metric = "instructions",
+                      .base = before.instructions,
                       .verdict = Verdict::kMissing});
       continue;
     }
@@ -74,7 +80,9 @@ std::vector<compare::Row> judge_costs(const Costs& base, const Costs& candidate,
   }
   for (const auto& [name, after] : candidate) {
     if (base.contains(name)) continue;
-    rows.push_back({.name = name, .metric = "instructions", .candidate = after.instructions,
+    rows.push_back({.name = name,
+                    .metric = "instructions",
+                    .candidate = after.instructions,
                     .verdict = Verdict::kNew});
   }
   return rows;

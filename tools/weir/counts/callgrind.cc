@@ -18,7 +18,8 @@ double instructions_of_call(const std::string& folder, std::size_t number) {
   constexpr std::string_view kMark = "totals:";
   const std::string text = io::read_bytes(io::cat(folder, "/call.", number)).value_or("");
   for (const std::string_view line : io::split(text, '\n')) {
-    if (line.starts_with(kMark)) return io::parse_number(io::trim(line.substr(kMark.size()))).value_or(0);
+    if (line.starts_with(kMark))
+      return io::parse_number(io::trim(line.substr(kMark.size()))).value_or(0);
   }
   return 0;
 }

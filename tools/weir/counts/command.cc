@@ -38,7 +38,8 @@ absl::StatusOr<cli::Exit> run_counts(const CountsFlags& flags) {
   if (flags.update) {
     recorded = counted.costs;
     WEIR_RETURN_IF_ERROR(io::write_atomically(flags.baseline, write_baseline(baseline)));
-    cli::note(io::cat("Recorded ", recorded.size(), " paths for ", counted.build, " in ", flags.baseline));
+    cli::note(io::cat("Recorded ", recorded.size(), " paths for ", counted.build, " in ",
+                      flags.baseline));
     return cli::Exit::kOk;
   }
   compare::Comparison comparison{

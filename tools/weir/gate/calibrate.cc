@@ -43,7 +43,8 @@ absl::StatusOr<std::vector<compare::Row>> run_trial(const Calibration& calibrati
     return absl::AbortedError(io::cat(row.name, ": ", row.note));
   }
   if (!compare::compared_anything(comparison)) {
-    return absl::AbortedError(io::cat("nothing could be compared. ", io::join(comparison.notes, " ")));
+    return absl::AbortedError(
+        io::cat("nothing could be compared. ", io::join(comparison.notes, " ")));
   }
   return std::move(comparison.rows);
 }
@@ -65,7 +66,8 @@ absl::Status run_trials(const Calibration& calibration, bool busy, cli::Progress
       WEIR_ASSIGN_OR_RETURN(rows, run_trial(calibration, 2 * trial + 1, true));
       for (std::size_t i = 0; i < kSlowdowns.size(); ++i) {
         std::vector<compare::Row> own = rows;
-        std::erase_if(own, [&](const auto& row) { return !row.name.starts_with(kSlowdowns[i].benchmark); });
+        std::erase_if(
+            own, [&](const auto& row) { return !row.name.starts_with(kSlowdowns[i].benchmark); });
         tallies[same + 1 + i].add(own);
       }
     }
@@ -76,14 +78,26 @@ absl::Status run_trials(const Calibration& calibration, bool busy, cli::Progress
 
 cli::Table table_of(std::span<const Tally> tallies) {
   constexpr cli::Align kRight = cli::Align::kRight;
-  cli::Table table({"candidate", "neighbour", {"trials", kRight}, {"regressed", kRight},
-                    {"improved", kRight}, {"inconclusive", kRight}, {"unchanged", kRight},
-                    {"median change", kRight}, {"median pairs", kRight}, "goal"});
+  cli::Table table({"candidate",
+                    "neighbour",
+                    {"trials", kRight},
+                    {"regressed", kRight},
+                    {"improved", kRight},
+                    {"inconclusive", kRight},
+                    {"unchanged", kRight},
+                    {"median change", kRight},
+                    {"median pairs", kRight},
+                    "goal"});
   for (const Tally& tally : tallies) {
     const bool met = tally.meets_goal();
-    table.add_row({tally.kind, tally.busy_neighbour ? "busy" : "none", io::cat(tally.trials()),
-                   io::cat(tally.regressed), io::cat(tally.improved), io::cat(tally.inconclusive),
-                   io::cat(tally.unchanged), io::format_change(bench::stats::median(tally.changes)),
+    table.add_row({tally.kind,
+                   tally.busy_neighbour ? "busy" : "none",
+                   io::cat(tally.trials()),
+                   io::cat(tally.regressed),
+                   io::cat(tally.improved),
+                   io::cat(tally.inconclusive),
+                   io::cat(tally.unchanged),
+                   io::format_change(bench::stats::median(tally.changes)),
                    io::cat(bench::stats::median(tally.pairs)),
                    {met ? "met" : "missed", met ? cli::Style::kGood : cli::Style::kBad}});
   }
@@ -114,7 +128,8 @@ void Tally::add(std::span<const compare::Row> rows) {
   using compare::Verdict;
   if (rows.empty()) return;
   const auto any = [&](Verdict verdict) {
-    return std::any_of(rows.begin(), rows.end(), [&](const auto& row) { return row.verdict == verdict; });
+    return std::any_of(rows.begin(), rows.end(),
+                       [&](const auto& row) { return row.verdict == verdict; });
   };
   if (any(Verdict::kRegressed)) {
     ++regressed;
@@ -137,7 +152,8 @@ bool Tally::meets_goal() const {
 }
 
 absl::StatusOr<std::vector<Tally>> calibrate(const Calibration& calibration) {
-  cli::Progress progress("Trials", calibration.trials * (calibration.quiet && calibration.busy ? 2 : 1));
+  cli::Progress progress("Trials",
+                         calibration.trials * (calibration.quiet && calibration.busy ? 2 : 1));
   std::vector<Tally> tallies;
   absl::Status status;
   if (calibration.quiet) status = run_trials(calibration, false, progress, tallies);
@@ -159,12 +175,13 @@ absl::StatusOr<cli::Exit> publish_tallies(std::span<const Tally> tallies,
     cli::print(json_of(tallies));
   } else {
     cli::print(output.format == "markdown" ? table.markdown() : table.terminal());
-    cli::print("\nGoals: the same program regresses in at most 1% of trials and is unchanged in at "
-               "least 95%;\na slower one regresses in at least 95%.\n");
+    cli::print(
+        "\nGoals: the same program regresses in at most 1% of trials and is unchanged in at "
+        "least 95%;\na slower one regresses in at least 95%.\n");
   }
   WEIR_RETURN_IF_ERROR(written);
-  const bool met =
-      std::all_of(tallies.begin(), tallies.end(), [](const Tally& each) { return each.meets_goal(); });
+  const bool met = std::all_of(tallies.begin(), tallies.end(),
+                               [](const Tally& each) { return each.meets_goal(); });
   return met ? cli::Exit::kOk : cli::Exit::kRegression;
 }
 

@@ -17,7 +17,8 @@ namespace fs = std::filesystem;
 
 // Inside a git hook, these variables would turn any git command on the user's own repository.
 std::vector<std::string> without_git_environment(const std::vector<std::string>& command) {
-  std::vector<std::string> words{"env", "-u", "GIT_DIR", "-u", "GIT_WORK_TREE", "-u", "GIT_INDEX_FILE"};
+  std::vector<std::string> words{"env",           "-u", "GIT_DIR",       "-u",
+                                 "GIT_WORK_TREE", "-u", "GIT_INDEX_FILE"};
   words.insert(words.end(), command.begin(), command.end());
   return words;
 }
@@ -67,7 +68,8 @@ absl::Status populate(const std::string& root, const std::string& repository,
 absl::StatusOr<Checkout> Checkout::create(const std::string& ref) {
   if (!io::find_program("git")) return io::bad_input("--base-ref needs git, which is not in $PATH");
   const auto repository = git(".", {"rev-parse", "--show-toplevel"});
-  WEIR_RETURN_IF_ERROR(io::with_context("--base-ref needs a git working tree", repository.status()));
+  WEIR_RETURN_IF_ERROR(
+      io::with_context("--base-ref needs a git working tree", repository.status()));
   WEIR_ASSIGN_OR_RETURN(const std::string prefix, git(".", {"rev-parse", "--show-prefix"}));
   WEIR_ASSIGN_OR_RETURN(std::string commit, resolve(ref));
   WEIR_ASSIGN_OR_RETURN(io::TempFolder temporary, io::TempFolder::create());
@@ -95,12 +97,13 @@ absl::Status run_build(const std::string& command, const std::string& folder,
                        std::string_view what) {
   cli::note(io::cat("Building ", what, ": ", command));
   const auto show = [](std::string_view line) { cli::note(io::cat("  ", line)); };
-  WEIR_ASSIGN_OR_RETURN(const io::ProcessResult result,
-                        io::run_process({.arguments = without_git_environment({"sh", "-c", command}),
-                                         .working_folder = folder,
-                                         .max_captured_bytes = 4096,
-                                         .on_output_line = show,
-                                         .on_error_line = show}));
+  WEIR_ASSIGN_OR_RETURN(
+      const io::ProcessResult result,
+      io::run_process({.arguments = without_git_environment({"sh", "-c", command}),
+                       .working_folder = folder,
+                       .max_captured_bytes = 4096,
+                       .on_output_line = show,
+                       .on_error_line = show}));
   if (result.end == io::ProcessResult::End::kStopped) return absl::CancelledError("interrupted");
   if (result.succeeded()) return absl::OkStatus();
   return absl::AbortedError(io::cat("building ", what, " failed: ", describe_failure(result)));

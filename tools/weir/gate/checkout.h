@@ -33,6 +33,7 @@ class Checkout {
 };
 
 // Runs a shell command in `folder`, and shows its output as notes. `what` names it in errors.
-absl::Status run_build(const std::string& command, const std::string& folder, std::string_view what);
+absl::Status run_build(const std::string& command, const std::string& folder,
+                       std::string_view what);
 
 }  // namespace weir::tool::gate

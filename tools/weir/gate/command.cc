@@ -125,7 +125,8 @@ absl::StatusOr<compare::Comparison> measure(const Sides& sides, const Plan& plan
   const auto whole_seconds = [](Duration time) {
     return static_cast<std::uint64_t>(time / seconds(1));
   };
-  cli::Progress progress("Seconds of the budget", std::max<std::uint64_t>(whole_seconds(plan.budget), 1));
+  cli::Progress progress("Seconds of the budget",
+                         std::max<std::uint64_t>(whole_seconds(plan.budget), 1));
   std::string shown;
   Surroundings surroundings;
   surroundings.on_progress = [&](Duration used, std::string_view step) {
@@ -155,7 +156,8 @@ absl::StatusOr<cli::Exit> run_calibration(const GateFlags& flags, const compare:
                           .busy = flags.neighbour != "none"};
   if (flags.base.empty()) {
     WEIR_ASSIGN_OR_RETURN(calibration.plan, plan_of(flags, seconds(10)));
-    WEIR_ASSIGN_OR_RETURN(calibration.invocation.program, io::find_sibling_program("weir-calibration"));
+    WEIR_ASSIGN_OR_RETURN(calibration.invocation.program,
+                          io::find_sibling_program("weir-calibration"));
     calibration.can_be_slowed = true;
   } else {
     WEIR_ASSIGN_OR_RETURN(calibration.plan, plan_of(flags, Plan().budget));
@@ -170,7 +172,8 @@ absl::StatusOr<cli::Exit> run_calibration(const GateFlags& flags, const compare:
 
 absl::StatusOr<cli::Exit> run_gate(GateFlags flags) {
   const io::InterruptScope report_what_finished;
-  WEIR_ASSIGN_OR_RETURN(const compare::Settings own, compare::read_settings(flags.judging.settings));
+  WEIR_ASSIGN_OR_RETURN(const compare::Settings own,
+                        compare::read_settings(flags.judging.settings));
   if (!flags.output.out.empty()) WEIR_RETURN_IF_ERROR(io::make_output_folder(flags.output.out));
   WEIR_ASSIGN_OR_RETURN(const io::TempFolder scratch, io::TempFolder::create());
   flags.invocation.scratch_folder = scratch.path();
@@ -208,8 +211,10 @@ void add_effort_options(cli::Command& command, GateFlags& flags) {
         .group(group);
   };
   time("--budget", flags.budget, "Time for measuring, builds apart", flags.plan.budget);
-  time("--timeout", flags.timeout, "Time for one process; less in a small budget", flags.plan.timeout);
-  time("--min-time", flags.invocation.min_time, "Time for one repetition", flags.invocation.min_time);
+  time("--timeout", flags.timeout, "Time for one process; less in a small budget",
+       flags.plan.timeout);
+  time("--min-time", flags.invocation.min_time, "Time for one repetition",
+       flags.invocation.min_time);
   command.option("--repetitions", flags.plan.repetitions, "At most this many in one process")
       .value("N")
       .group(group);

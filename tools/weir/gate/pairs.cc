@@ -24,7 +24,8 @@ constexpr Duration kLongestRepeatedRun = std::chrono::milliseconds(100);
 std::vector<std::size_t> looks_up_to(std::size_t max_pairs) {
   std::vector<std::size_t> looks;
   // 12, 20, 32, 52, 84, 136, ...: even, so that each side has gone first equally often.
-  for (std::size_t look = 12, next = 20; look < max_pairs; look = std::exchange(next, look + next)) {
+  for (std::size_t look = 12, next = 20; look < max_pairs;
+       look = std::exchange(next, look + next)) {
     looks.push_back(look);
   }
   looks.push_back(max_pairs);
@@ -39,7 +40,8 @@ int repetitions_that_fit(double nanoseconds_each, int most) {
 // Repetitions within one process share its luck, so together they are one sample.
 results::Benchmark as_one_sample(results::Benchmark run) {
   for (results::Metric& metric : run.metrics) {
-    if (const auto typical = metric.typical()) metric = {.name = metric.name, .samples = {*typical}};
+    if (const auto typical = metric.typical())
+      metric = {.name = metric.name, .samples = {*typical}};
   }
   return run;
 }
@@ -89,7 +91,7 @@ class PairedRun {
   PairedRun(Program& base, Program& candidate, const Plan& plan, const compare::Settings& settings,
             const Surroundings& surroundings)
       : programs_{{{base, [this] { return time_left(); }},
- {candidate, [this] { return time_left(); }}}},
+                   {candidate, [this] { return time_left(); }}}},
         plan_(plan),
         settings_(settings),
         surroundings_(surroundings),
@@ -122,8 +124,7 @@ class PairedRun {
     std::array<absl::Status, 2> failures;
     for (std::size_t side = 0; side < 2; ++side) {
       surroundings_.on_progress(elapsed(), kSteps[side]);
-      auto found =
-          survey(programs_[side], {plan_.filter, 1, plan_.timeout});
+      auto found = survey(programs_[side], {plan_.filter, 1, plan_.timeout});
       if (!found.ok() && !is_program_failure(found.status())) return found.status();
       failures[side] = found.status();
       if (found.ok()) surveys_[side] = *std::move(found);
@@ -143,7 +144,8 @@ class PairedRun {
 
   void choose_subjects() {
     const std::span<const results::Results> sides(surveys_);
-    for (compare::Match& match : compare::match_benchmarks(sides.first(1), sides.last(1), settings_)) {
+    for (compare::Match& match :
+         compare::match_benchmarks(sides.first(1), sides.last(1), settings_)) {
       Subject subject{std::move(match)};
       subject.rows = compare::rows_of(subject.match, settings_, plan_.force);
       const Row& time = subject.rows.front();
@@ -157,9 +159,9 @@ class PairedRun {
       subjects_.push_back(std::move(subject));
     }
     if (subjects_.empty()) {
-      comparison_.notes.push_back(plan_.filter.empty()
-                                      ? "Neither program has a benchmark."
-                                      : io::cat("No benchmark matches ", io::quote(plan_.filter), "."));
+      comparison_.notes.push_back(
+          plan_.filter.empty() ? "Neither program has a benchmark."
+                               : io::cat("No benchmark matches ", io::quote(plan_.filter), "."));
     }
   }
 
@@ -177,7 +179,8 @@ class PairedRun {
         surroundings_.on_progress(elapsed(), step);
         WEIR_RETURN_IF_ERROR(run_pair(*subject));
       }
-      if (round < plan_.max_pairs && std::count(looks_.begin(), looks_.end(), round) > 0) look(true);
+      if (round < plan_.max_pairs && std::count(looks_.begin(), looks_.end(), round) > 0)
+        look(true);
     }
     return absl::OkStatus();
   }
@@ -187,14 +190,15 @@ class PairedRun {
     const std::array sides{&subject.match.base, &subject.match.candidate};
     std::array<results::Benchmark, 2> runs;
     const Duration began = elapsed();
-    for (const std::size_t side : {std::size_t{subject.base_first ? 0U : 1U},
-                                   std::size_t{subject.base_first ? 1U : 0U}}) {
+    for (const std::size_t side :
+         {std::size_t{subject.base_first ? 0U : 1U}, std::size_t{subject.base_first ? 1U : 0U}}) {
       if (!*sides[side]) continue;
       WEIR_ASSIGN_OR_RETURN(runs[side], run_alone(programs_[side], (*sides[side])->benchmark.name,
                                                   subject.repetitions, plan_.timeout));
     }
     if (subject.pairs == 0) {
-      const double each = static_cast<double>((elapsed() - began).count()) / 2 / subject.repetitions;
+      const double each =
+          static_cast<double>((elapsed() - began).count()) / 2 / subject.repetitions;
       subject.repetitions = repetitions_that_fit(std::max(each, 1.0), subject.repetitions);
     }
     for (std::size_t side = 0; side < 2; ++side) {
@@ -239,10 +243,9 @@ class PairedRun {
       matches.push_back(std::move(subject.match));
     }
     compare::check_budgets(matches, settings_, comparison_);
-    comparison_.method =
-        io::cat("Paired runs for ", io::format_duration(elapsed()),
-                "; signed-rank tests with Holm's correction at 1%; 99% intervals; seed ", plan_.seed,
-                ".");
+    comparison_.method = io::cat(
+        "Paired runs for ", io::format_duration(elapsed()),
+        "; signed-rank tests with Holm's correction at 1%; 99% intervals; seed ", plan_.seed, ".");
     return std::move(comparison_);
   }
 

@@ -29,7 +29,9 @@ struct Plan {
 };
 
 struct Surroundings {
-  std::function<Duration()> now = [] { return std::chrono::steady_clock::now().time_since_epoch(); };
+  std::function<Duration()> now = [] {
+    return std::chrono::steady_clock::now().time_since_epoch();
+  };
   // Called before each step, with the time used so far.
   std::function<void(Duration, std::string_view)> on_progress = [](Duration, std::string_view) {};
 };

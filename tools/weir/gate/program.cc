@@ -29,9 +29,8 @@ bool matched_nothing(const io::ProcessResult& result) {
 }
 
 bool has_error_row(const results::Results& results) {
-  return std::any_of(results.benchmarks.begin(), results.benchmarks.end(), [](const auto& row) {
-    return row.outcome == results::Outcome::kError;
-  });
+  return std::any_of(results.benchmarks.begin(), results.benchmarks.end(),
+                     [](const auto& row) { return row.outcome == results::Outcome::kError; });
 }
 
 }  // namespace
@@ -66,6 +65,9 @@ absl::StatusOr<results::Results> ChildProgram::run(const Request& request) {
                         start(request, {"--benchmark_out=" + out, "--benchmark_out_format=json"}));
   if (process.end != io::ProcessResult::End::kExited) return failure_of(process, request.timeout);
 
+  if (process.errors.find("Could not compile benchmark re") != std::string::npos) {
+    return io::bad_input("the filter is not a POSIX extended regular expression");
+  }
   const absl::StatusOr<std::string> text = io::read_text(out);
   const bool blank = !text.ok() || io::trim(*text).empty();
   if (blank && (matched_nothing(process) || (text.ok() && process.succeeded()))) {
@@ -100,7 +102,8 @@ bool is_program_failure(const absl::Status& status) {
 absl::StatusOr<std::string> locate_program(const std::string& name) {
   std::error_code ignored;
   const bool here = std::filesystem::exists(name, ignored);
-  if (auto found = io::find_program(here ? std::filesystem::absolute(name, ignored).string() : name)) {
+  if (auto found =
+          io::find_program(here ? std::filesystem::absolute(name, ignored).string() : name)) {
     return *std::move(found);
   }
   if (!here) return io::bad_input(name, ": no such program");
@@ -128,8 +131,8 @@ std::string describe_failure(const io::ProcessResult& result) {
       last_line.starts_with("Load Average")) {
     return "it " + result.describe_end();
   }
-  return io::cat("it ", result.describe_end(), ", after printing: ",
-                 io::ellipsize(io::escape_terminal(last_line), kWidestQuote));
+  return io::cat("it ", result.describe_end(),
+                 ", after printing: ", io::ellipsize(io::escape_terminal(last_line), kWidestQuote));
 }
 
 }  // namespace weir::tool::gate

@@ -23,8 +23,8 @@ struct Request {
   Duration timeout{};
 };
 
-// Errors: kAborted if it failed, kDeadlineExceeded if it hung, kCancelled on Ctrl-C. Any other means
-// that it could not be started.
+// Errors: kAborted if it failed, kDeadlineExceeded if it hung, kCancelled on Ctrl-C. Any other
+// means that it could not be started.
 class Program {
  public:
   Program() = default;

@@ -9,7 +9,8 @@
 namespace weir::tool::gate {
 
 results::Benchmark failed_benchmark(std::string name, std::string_view why) {
-  return {.name = std::move(name), .outcome = results::Outcome::kError, .message = std::string(why)};
+  return {
+      .name = std::move(name), .outcome = results::Outcome::kError, .message = std::string(why)};
 }
 
 absl::StatusOr<results::Benchmark> run_alone(Program& program, const std::string& name,

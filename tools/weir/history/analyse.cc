@@ -30,7 +30,8 @@ class HostRecord {
     }
   }
 
-  void add_trends(const compare::Settings& settings, std::size_t last, std::vector<Trend>& out) const;
+  void add_trends(const compare::Settings& settings, std::size_t last,
+                  std::vector<Trend>& out) const;
 
  private:
   struct Series {
@@ -55,13 +56,14 @@ void find_shifts(Trend& trend, double threshold) {
   for (const auto& found : bench::stats::find_level_changes(logs, std::log1p(threshold))) {
     const double before = level(found.before);
     const double after = level(found.after);
-    trend.shifts.push_back({.kind = found.to == found.from + 1 ? ShiftKind::kStep : ShiftKind::kDrift,
-                            .from = found.from,
-                            .to = found.to,
-                            .before = before,
-                            .after = after,
-                            .change = before > 0 ? after / before - 1 : INFINITY,
-                            .worse = (after > before) != trend.higher_is_better});
+    trend.shifts.push_back(
+        {.kind = found.to == found.from + 1 ? ShiftKind::kStep : ShiftKind::kDrift,
+         .from = found.from,
+         .to = found.to,
+         .before = before,
+         .after = after,
+         .change = before > 0 ? after / before - 1 : INFINITY,
+         .worse = (after > before) != trend.higher_is_better});
   }
 }
 

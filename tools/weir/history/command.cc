@@ -105,8 +105,8 @@ absl::StatusOr<cli::Exit> list_shifts(const HistoryFlags& flags) {
   }
   const cli::Table table = table_of_shifts(trends);
   if (table.rows().empty() && flags.format == "table") {
-    cli::print(io::cat("No shift in ", trends.trends.size(), " series of up to ", longest, " commits.",
-                       longest < 10 ? " Finding one takes at least 10.\n" : "\n"));
+    cli::print(io::cat("No shift in ", trends.trends.size(), " series of up to ", longest,
+                       " commits.", longest < 10 ? " Finding one takes at least 10.\n" : "\n"));
   } else {
     print_as(flags.format, table, json_of_shifts(trends));
   }

@@ -67,8 +67,15 @@ io::Json json_of_runs(const History& history) {
 
 cli::Table table_of_shifts(const Trends& trends) {
   constexpr cli::Align kRight = cli::Align::kRight;
-  cli::Table table({"benchmark", "metric", {"before", kRight}, {"after", kRight},
-                    {"change", kRight}, "verdict", "kind", "commits", "host"});
+  cli::Table table({"benchmark",
+                    "metric",
+                    {"before", kRight},
+                    {"after", kRight},
+                    {"change", kRight},
+                    "verdict",
+                    "kind",
+                    "commits",
+                    "host"});
   for (const Finding& finding : findings_of(trends)) {
     const Trend& trend = *finding.trend;
     const Shift& shift = *finding.shift;
@@ -99,7 +106,8 @@ io::Json json_of_shifts(const Trends& trends) {
                                         {"change", finding.shift->change},
                                         {"verdict", finding.verdict()}}));
   }
-  return io::Json::object({{"changes", changes}, {"warnings", io::Json::array_of(trends.warnings)}});
+  return io::Json::object(
+      {{"changes", changes}, {"warnings", io::Json::array_of(trends.warnings)}});
 }
 
 }  // namespace weir::tool::history

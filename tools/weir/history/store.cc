@@ -93,7 +93,8 @@ std::vector<Value> values_of(const results::Results& results) {
   for (const results::Benchmark& benchmark : results.benchmarks) {
     if (benchmark.typical(results::kRealTime).value_or(0) <= 0) continue;
     for (const results::Metric& metric : benchmark.metrics) {
-      if (const auto value = metric.typical()) values.push_back({benchmark.name, metric.name, *value});
+      if (const auto value = metric.typical())
+        values.push_back({benchmark.name, metric.name, *value});
     }
     if (benchmark.threads > 1) {
       values.push_back({benchmark.name, std::string(results::kWorkers), 1.0 * benchmark.threads});
@@ -112,7 +113,8 @@ absl::Status append_runs(const std::string& path, std::span<const Run> runs) {
 
   WEIR_ASSIGN_OR_RETURN(const std::string old, io::read_bytes(path));
   WEIR_RETURN_IF_ERROR(parse_history(old, path).status());
-  if (!is_utf8_history(old)) return io::bad_input(path, ": convert it to UTF-8 before adding to it");
+  if (!is_utf8_history(old))
+    return io::bad_input(path, ": convert it to UTF-8 before adding to it");
   std::string text = old.empty() || old.ends_with('\n') ? "" : "\n";
   for (const Run& run : runs) text += line_of(run);
   if (old.size() + text.size() > io::kDefaultMaxFileBytes) {

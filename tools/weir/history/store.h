@@ -1,7 +1,8 @@
 // The history file: one line of JSON for each run, oldest first.
 //
 // Writers take a lock on the file and only ever append, so any number may run at once. A crash can
-// leave a last line unfinished; readers skip it with a warning, and the next writer starts a new one.
+// leave a last line unfinished; readers skip it with a warning, and the next writer starts a new
+// one.
 #pragma once
 
 #include <span>

@@ -20,9 +20,9 @@ constexpr std::size_t kMostMetrics = 1002;  // The counters and the two times.
 constexpr int kMostThreads = 1 << 20;
 
 // The numbers in a row that are no measurement.
-constexpr std::array<std::string_view, 6> kBookkeeping{
-    "family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads",
-    "iterations"};
+constexpr std::array<std::string_view, 6> kBookkeeping{"family_index", "per_family_instance_index",
+                                                       "repetitions",  "repetition_index",
+                                                       "threads",      "iterations"};
 
 Context read_context(const io::Field& field) {
   Context context;

@@ -9,8 +9,8 @@ namespace {
 
 template <class Named>
 const Named* find_named(const std::vector<Named>& items, std::string_view name) {
-  const auto found =
-      std::find_if(items.begin(), items.end(), [&](const Named& item) { return item.name == name; });
+  const auto found = std::find_if(items.begin(), items.end(),
+                                  [&](const Named& item) { return item.name == name; });
   return found == items.end() ? nullptr : &*found;
 }
 

@@ -35,7 +35,8 @@ struct Context {
   std::string_view field(std::string_view key) const;
 };
 
-// One quantity of a benchmark: a time, a rate or a counter. Values that are not finite are left out.
+// One quantity of a benchmark: a time, a rate or a counter. Values that are not finite are left
+// out.
 struct Metric {
   std::string name{};
   std::vector<double> samples{};  // One for each repetition; none in a file of aggregates only.
