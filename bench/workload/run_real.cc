@@ -29,6 +29,12 @@ struct alignas(kLineIsolation) ProducerThread {
   Duration cpu{};
 };
 
+// When a producer's next message is due. Relaxed: it orders nothing, and a stale value only delays
+// the moment at which a consumer counts as caught up.
+struct alignas(kLineIsolation) NextDue {
+  std::atomic<Duration> time{Duration::zero()};
+};
+
 struct alignas(kLineIsolation) ConsumerThread {
   ServiceTimer timer;
   ConsumerLedger ledger{};
@@ -46,6 +52,7 @@ class RealRun {
         workload_(traffic.workload()),
         queue_(queue),
         placement_(Topology::host().place(workload_.producers + workload_.consumers)),
+        next_due_(workload_.producers),
         backlog_(queue),
         producing_(workload_.producers),
         consuming_(workload_.consumers) {
@@ -113,6 +120,7 @@ class RealRun {
     Duration unblocked{};
     while (self.source.advance()) {
       const Ticket& ticket = self.source.ticket();
+      next_due_[index].time.store(ticket.scheduled, std::memory_order_relaxed);
       const Duration began = pacer.wait_until(ticket.scheduled);
       if (pacer.stopped()) return;
       PushStatus status = queue_.offer(index, ticket, self.source.key());
@@ -131,6 +139,7 @@ class RealRun {
       }
       self.ledger.record(ticket, queue_.shard_of(self.source.key()), status, answered);
     }
+    next_due_[index].time.store(kNever, std::memory_order_relaxed);
     self.cpu = pacer.working_cpu_time();
   }
 
@@ -142,7 +151,7 @@ class RealRun {
       const bool was_last_chance = producing_ == 0;
       std::optional<Ticket> ticket = queue_.take(index);
       if (!ticket) {
-        note_caught_up(self, pacer.now());
+        note_caught_up(self, pacer);
         if (was_last_chance) break;
         ticket = poll(index, pacer);
       }
@@ -179,7 +188,7 @@ class RealRun {
     Duration asked = began;
     pacer.begin_idle();
     while (!ticket && producing_ > 0 && !pacer.stopped()) {
-      note_caught_up(self, asked);
+      note_caught_up(self, pacer);
       pacer.pause(asked - began);
       asked = pacer.now();
       if (available_from(workload_, asked) > asked) break;
@@ -190,8 +199,15 @@ class RealRun {
     return ticket;
   }
 
-  void note_caught_up(ConsumerThread& self, Duration now) const {
-    if (now >= traffic_.survey().burst_end) self.caught_up = std::min(self.caught_up, now);
+  // An empty queue is no recovery while a producer still owes messages.
+  void note_caught_up(ConsumerThread& self, const Pacer& pacer) const {
+    if (self.caught_up != kNever) return;
+    const Duration now = pacer.now();
+    if (now < traffic_.survey().burst_end) return;
+    const auto on_schedule = [now](const NextDue& next) {
+      return next.time.load(std::memory_order_relaxed) > now;
+    };
+    if (std::all_of(next_due_.begin(), next_due_.end(), on_schedule)) self.caught_up = pacer.now();
   }
 
   absl::Status watch(const RunOptions& options) {
@@ -252,6 +268,7 @@ class RealRun {
   Placement placement_;
   std::vector<ProducerThread> producers_;
   std::vector<ConsumerThread> consumers_;
+  std::vector<NextDue> next_due_;
 
   BacklogLog backlog_;
   std::uint64_t resident_before_ = 0;

@@ -1,6 +1,9 @@
 // Nothing here depends on how fast or how busy the machine is.
 #include <gtest/gtest.h>
 
+#include <memory>
+#include <thread>
+
 #include "tests/bench/workload/runs.h"
 
 namespace weir::bench {
@@ -34,6 +37,22 @@ TEST(RealClock, AStallUnderBlockShowsInTheTail) {
   EXPECT_EQ(run.delivered.count, 200U);
   EXPECT_GE(run.age.max, 0.1);
   EXPECT_GE(run.push_latency.p99(), 0.09);
+}
+
+class SlowToRefuse final : public EmptyQueue {
+ public:
+  PushStatus offer(std::size_t /*producer*/, const Ticket& /*ticket*/,
+                   std::string_view /*key*/) override {
+    std::this_thread::sleep_for(1ms);
+    return PushStatus::kCountLimit;
+  }
+};
+
+TEST(RealClock, AnEmptyQueueIsNoRecoveryWhileTheProducerIsBehind) {
+  const Workload workload{.messages = 50, .arrivals = Arrivals::kConstant};
+  const QueueModel slow{.make = [](const RunContext&) { return std::make_unique<SlowToRefuse>(); }};
+  const Measurement run = checked(run_real(checked(Traffic::plan(workload, {1e6, 1e6})), slow));
+  EXPECT_GE(run.recovery_seconds, 0.049);
 }
 
 TEST(RealClock, AConsumerThatNeverComesEndsTheRunAsOnTheVirtualClock) {

@@ -15,6 +15,15 @@ T checked(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
+// Holds nothing, whatever it answers to an offer.
+class EmptyQueue : public QueueUnderTest {
+ public:
+  std::optional<Ticket> take(std::size_t /*consumer*/) override { return std::nullopt; }
+  [[nodiscard]] Stats stats(std::size_t /*shard*/) const override { return {}; }
+  [[nodiscard]] Level level() const override { return {}; }
+  [[nodiscard]] Footprint footprint() const override { return {}; }
+};
+
 inline QueueModel model_of(std::string_view strategy, const EngineSetup& setup) {
   return engine_model(setup, parse_strategy(strategy).value());  // NOLINT(*-optional-access)
 }

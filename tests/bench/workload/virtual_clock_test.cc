@@ -80,6 +80,15 @@ TEST(VirtualClock, MemoryIncludesOverheadAndDoesNotFollowTheRunsLength) {
   EXPECT_FALSE(longer.cost);
 }
 
+// With nothing read back, spill holds one write buffer of 256 KiB.
+TEST(VirtualClock, SpillsBufferCountsOnce) {
+  Workload workload = steady(10'000);
+  workload.offline = Outage{};
+  const Measurement run = simulate(workload, kHalfLoad, "spill", {.max_count = 1});
+  EXPECT_GE(run.peak_memory_bytes, 256U << 10);
+  EXPECT_LT(run.peak_memory_bytes, 512U << 10);
+}
+
 TEST(VirtualClock, AHotPartitionOverflowsThoughCapacityIsSpare) {
   const Workload workload{.consumers = 4, .messages = 4000, .keys = 1};
   EngineSetup setup{.shards = 4, .max_count = 50};
@@ -90,16 +99,12 @@ TEST(VirtualClock, AHotPartitionOverflowsThoughCapacityIsSpare) {
   EXPECT_NEAR(simulate(workload, {500, 1000}, "reject", setup).loss(), 0.5, 0.03);
 }
 
-class LeakyQueue final : public QueueUnderTest {
+class LeakyQueue final : public EmptyQueue {
  public:
   PushStatus offer(std::size_t /*producer*/, const Ticket& /*ticket*/,
                    std::string_view /*key*/) override {
     return PushStatus::kAccepted;
   }
-  std::optional<Ticket> take(std::size_t /*consumer*/) override { return std::nullopt; }
-  [[nodiscard]] Stats stats(std::size_t /*shard*/) const override { return {}; }
-  [[nodiscard]] Level level() const override { return {}; }
-  [[nodiscard]] Footprint footprint() const override { return {}; }
 };
 
 TEST(BothClocks, ARunFailsIfTheCountsDoNotAddUp) {

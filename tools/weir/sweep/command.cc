@@ -55,7 +55,9 @@ absl::StatusOr<cli::Exit> sweep(const SweepFlags& flags) {
   if (result.interrupted && result.runs.empty()) return cli::Exit::kInterrupted;
   const io::Json json = to_json(result);
   cli::print(flags.format == "json" ? io::write_json(json) : to_terminal(result));
-  for (const Warning& warning : result.warnings) cli::warn(warning.message);
+  for (const Warning& warning : result.warnings) {
+    (warning.code == kBrokerNote ? cli::note : cli::warn)(warning.message);
+  }
   WEIR_RETURN_IF_ERROR(save(json, flags.out));
 
   if (result.interrupted) return cli::Exit::kInterrupted;

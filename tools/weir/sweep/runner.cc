@@ -69,7 +69,7 @@ class Runner {
 
   absl::Status warn_of_setup() {
     if (plan_.broker) {
-      for (const std::string& note : plan_.broker->notes) warn("broker-model", note);
+      for (const std::string& note : plan_.broker->notes) warn(kBrokerNote, note);
     }
     if (std::any_of(models_.begin(), models_.end(), [](auto& model) { return model.uses_disk; })) {
       WEIR_ASSIGN_OR_RETURN(const bool in_memory, bench::is_in_memory(plan_.spill_dir));
@@ -130,8 +130,9 @@ class Runner {
     auto advice =
         advise(plan_, traffic, load.factor, std::span(result_.runs).subspan(first), options_);
     if (abandoned(io::cat("The search for limits at load ", load.factor))) return {};
-    if (advice.ok()) result_.advice.push_back(*std::move(advice));
-    return advice.status();
+    WEIR_RETURN_IF_ERROR(advice.status());
+    result_.advice.push_back(*std::move(advice));
+    return absl::OkStatus();
   }
 
   void note_if_long(const bench::Traffic& traffic, const Load& load) const {

@@ -9,6 +9,8 @@ namespace weir::tool::sweep {
 
 // The warning for a run that was stopped because it took too much memory, and so is missing.
 inline constexpr std::string_view kRunAbandoned = "run-abandoned";
+// Says what a broker's model assumes; nothing went wrong.
+inline constexpr std::string_view kBrokerNote = "broker-model";
 
 // Shows progress on standard error. After Ctrl-C, the result holds the runs that had finished.
 absl::StatusOr<Result> run_sweep(const Plan& plan);

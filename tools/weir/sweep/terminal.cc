@@ -127,8 +127,8 @@ std::string advice_text(const Advice& advice) {
       continue;
     }
     text += io::cat("  ", cli::styled(best.strategy, cli::Style::kGood), ": lost ",
-                    loss_text(best.loss), ", age p99 ", io::format_nanoseconds(best.age_p99 * 1e9),
-                    ", memory ", io::format_bytes(best.peak_memory_bytes),
+                    loss_text(best.loss), ", age p99 ", time_text(best.age_p99), ", memory ",
+                    io::format_bytes(best.peak_memory_bytes),
                     best.blocked_seconds > 0 ? ", blocked " + time_text(best.blocked_seconds) : "",
                     '\n');
     for (const std::string_view line : io::split(best.code, '\n')) {
