@@ -73,7 +73,7 @@ class Inflow {
     Survey survey{};
     Load group = fitting_prefix(sizes, tail, survey);
     NodeType* const nodes = group.count > 1 ? vacant_node() : nullptr;
-    if (nodes == nullptr) return 0;
+    if (nodes == nullptr || !may_stamp(tail)) return 0;
     const std::size_t at_hand =
         std::min<std::size_t>(group.count, record_.cursor.end - record_.cursor.next);
     group = {};
@@ -141,12 +141,10 @@ class Inflow {
   // Empty if another thread changed the tail first.
   std::optional<PushStatus> put(const Tail<Sync>& tail, ByteTotal total, T& message,
                                 std::uint64_t bytes, TimePoint deadline) noexcept {
-    if (!core_.pool.try_charge(record_.pool_account, bytes)) return PushStatus::kBackPressure;
     NodeType* const node = vacant_node();
-    if (node == nullptr) {
-      core_.pool.credit(record_.pool_account, {1, bytes});
-      return PushStatus::kNoMemory;
-    }
+    if (node == nullptr) return PushStatus::kNoMemory;
+    if (!may_stamp(tail)) return std::nullopt;
+    if (!core_.pool.try_charge(record_.pool_account, bytes)) return PushStatus::kBackPressure;
     load(*node, record_.cursor.next, message, deadline);
     node->stamp(tail.end.advanced(1), total);
     if (append(tail, 1)) return PushStatus::kAccepted;
@@ -190,6 +188,13 @@ class Inflow {
       if (!store.take_block(cursor, [this] { return core_.chain.head_place(); })) return nullptr;
     }
   }
+
+  // A block that was taken after `tail` was read may have held that tail's successors. Stamping a
+  // node with a position that it has had before would make a stale place look current:
+  //   A reads the tail at p-1 and stalls; X is linked at p, and passed; A takes X and stamps it p;
+  //   B, which read the hint (X, p) long ago, links its message to X, where it is lost.
+  // ReusedNodesFoolNoStalledCall replays this.
+  static bool may_stamp(const Tail<Sync>& tail) noexcept { return tail.is_current(); }
 
   void load(NodeType& node, NodeRef ref, T& message, TimePoint deadline) noexcept {
     node.prefetch_ahead();
