@@ -21,8 +21,9 @@ install(DIRECTORY docs TYPE DOC)
 if(WEIR_BUILD_TOOLS)
   set(programs weir weir-bench weir-calibration)
   file(RELATIVE_PATH to_bundle /${CMAKE_INSTALL_BINDIR} /${bundle_folder})
+  # Set at once: the padding that CMake would leave for it makes the loader search the working folder.
   set_target_properties(${programs} PROPERTIES
-    INSTALL_RPATH $ORIGIN/${to_bundle} INSTALL_RPATH_USE_LINK_PATH ON)
+    INSTALL_RPATH $ORIGIN/${to_bundle} INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   set(program_files)
   foreach(program IN LISTS programs)
     # Unlike RUNPATH, RPATH also serves the libraries that libraries need.
