@@ -27,6 +27,7 @@ struct DeadLetter {
   QueueState* source;
   Message message;  // Without this death.
   DeathReason reason;
+  bool delivery_failed = false;
   std::unique_ptr<Custody> custody{};  // Null under at-most-once.
 };
 using DeadLetters = std::vector<DeadLetter>;

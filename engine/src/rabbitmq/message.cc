@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "rabbitmq/messages.h"
+
 namespace weir::rabbitmq {
 
 Message::Message(const Publication& publication)
@@ -29,24 +31,23 @@ std::optional<Value> Message::header(std::string_view name) const {
   return found == headers->end() ? std::nullopt : std::optional(found->second);
 }
 
-Message Message::dead_lettered(std::string_view queue, DeathReason reason,
-                               std::string_view to_exchange,
-                               std::string_view with_routing_key) const {
-  auto history = std::make_shared<History>();
-  history->exchange = to_exchange;
-  history->routing_key = with_routing_key;
-  history->previous_exchange = exchange();
-  history->deaths.reserve(deaths().size() + 1);
-  history->deaths.push_back({std::string(queue), reason});
-  history->first = history_ ? history_->first : history->deaths.front();
-  for (const Death& earlier : deaths()) {
-    if (earlier.queue == queue && earlier.reason == reason) {
+Message internal::Messages::dead_lettered(Message& message, const Burial& burial) {
+  auto history = std::make_shared<Message::History>();
+  history->exchange = burial.exchange;
+  history->routing_key = burial.routing_key;
+  history->previous_exchange = message.exchange();
+  history->delivery_failed = burial.delivery_failed || delivery_failed(message);
+  history->deaths.reserve(message.deaths().size() + 1);
+  history->deaths.push_back({std::string(burial.queue), burial.reason});
+  history->first = message.history_ ? message.history_->first : history->deaths.front();
+  for (const Death& earlier : message.deaths()) {
+    if (earlier.queue == burial.queue && earlier.reason == burial.reason) {
       history->deaths.front().count += earlier.count;
     } else {
       history->deaths.push_back(earlier);
     }
   }
-  return {payload_, std::move(history)};
+  return {message.payload_.share(), std::move(history)};
 }
 
 std::string_view to_string(DeathReason reason) noexcept {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "rabbitmq/channels.h"
+#include "rabbitmq/messages.h"
 #include "rabbitmq/validation.h"
 
 namespace weir::rabbitmq {
@@ -40,7 +41,7 @@ Confirm PublisherState::publish(const Publication& publication, Outcome* outcome
     }
   };
   for (std::size_t i = 0; i + 1 < route_.queues.size(); ++i) {
-    offer(*route_.queues[i], message.share());
+    offer(*route_.queues[i], Messages::share(message));
   }
   offer(*route_.queues.back(), std::move(message));
   if (!dead_.empty()) host_->forward(dead_, route_);

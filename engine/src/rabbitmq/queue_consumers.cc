@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "rabbitmq/messages.h"
 #include "rabbitmq/queue_state.h"
 
 namespace weir::rabbitmq::internal {
@@ -13,7 +14,7 @@ constexpr std::uint64_t kQuorumUnlimitedPrefetch = 2000;
 
 Delivery delivery_of(SequenceMap<Unacked>::Slot& slot) {
   Entry& entry = slot.value->entry;
-  return {entry.message.share(), slot.number, entry.returns > 0};
+  return {Messages::share(entry.message), slot.number, entry.returns > 0 || entry.delivery_failed};
 }
 
 std::optional<Delivery> next_pushed(Subscription& consumer) {
@@ -130,7 +131,8 @@ void QueueState::settle_one(Subscription& consumer, SequenceMap<Unacked>::Slot& 
     ++stats_.acked;
     consumer.unacked.erase(slot);
   } else if (verdict == Verdict::kReject) {
-    kill(consumer.unacked.take(slot).entry.message, DeathReason::kRejected, call);
+    slot.value->entry.delivery_failed = is_quorum();
+    kill(consumer.unacked.take(slot).entry, DeathReason::kRejected, call);
   } else {
     const bool to_tail = is_quorum() && rules_.delivery_limit == kUnlimited;
     requeue(consumer.unacked.take(slot).entry, to_tail, call);
@@ -144,7 +146,7 @@ void QueueState::release(Subscription& consumer, bool pushed) {
 
 void QueueState::requeue(Entry&& entry, bool to_tail, Call& call) {
   if (++entry.returns > rules_.delivery_limit) {
-    kill(std::move(entry.message), DeathReason::kDeliveryLimit, call);
+    kill(std::move(entry), DeathReason::kDeliveryLimit, call);
   } else if (to_tail) {
     ready_.push_back(std::move(entry));
   } else {
@@ -170,7 +172,9 @@ void QueueState::close(Subscription& consumer, DeadLetters& dead) {
   tags.insert(tags.end(), gets.begin(), gets.end());
   for (const std::uint64_t tag : tags) {
     --stats_.unacked;
-    requeue(consumer.unacked.take(*consumer.unacked.find(tag)).entry, false, call);
+    Entry entry = consumer.unacked.take(*consumer.unacked.find(tag)).entry;
+    entry.delivery_failed = is_quorum();
+    requeue(std::move(entry), false, call);
   }
   come_to_rest(call);
 }

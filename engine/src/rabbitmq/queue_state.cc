@@ -1,6 +1,7 @@
 // Admission, limits and expiry. Where the order of two steps looks arbitrary it is RabbitMQ's, and
 // a recording in tests/tools/rabbitmq/scenarios shows it.
 #include "rabbitmq/queue_state.h"
+#include "rabbitmq/messages.h"
 
 #include <algorithm>
 #include <mutex>
@@ -38,7 +39,7 @@ bool QueueState::offer_to_classic(Message&& message, Call& call) {
   if (rules_.strategy != Strategy::kDropHead &&
       rules_.exceeded_by(ready_.count() + 1, ready_.bytes() + message.bytes())) {
     if (rules_.strategy == Strategy::kRejectPublishDlx) {
-      dead_letter(std::move(message), DeathReason::kMaxlen, call);
+      dead_letter({std::move(message)}, DeathReason::kMaxlen, call);
     }
     return false;
   }
@@ -46,7 +47,7 @@ bool QueueState::offer_to_classic(Message&& message, Call& call) {
   if (!with_credit_.empty()) {
     push_to_next_consumer(std::move(entry));
   } else if (rules_.ttl == Duration::zero() && !rules_.dead_letter_exchange) {
-    kill(std::move(entry.message), DeathReason::kExpired, call);  // Even behind a live head.
+    kill(std::move(entry), DeathReason::kExpired, call);  // Even behind a live head.
   } else {
     ready_.push_back(std::move(entry));
     come_to_rest(call);
@@ -57,6 +58,7 @@ bool QueueState::offer_to_classic(Message&& message, Call& call) {
 bool QueueState::offer_to_quorum(Message&& message, Sender* sender, Call& call) {
   if (sender != nullptr && !gate_.admits(*sender, id_)) return false;
   Entry entry = admit(std::move(message), call);
+  entry.delivery_failed = Messages::delivery_failed(entry.message);
   const bool due_at_once = call.now.has_reached(entry.deadline);
   ready_.push_back(std::move(entry));
   if (due_at_once) {
@@ -95,12 +97,12 @@ void QueueState::come_to_rest(Call& call) {
 void QueueState::trim(Call& call) {
   while (rules_.exceeded_by(ready_.count(), ready_.bytes()) &&
          rules_.strategy == Strategy::kDropHead) {
-    kill(ready_.pop().message, DeathReason::kMaxlen, call);
+    kill(ready_.pop(), DeathReason::kMaxlen, call);
   }
 }
 
 void QueueState::expire(Call& call) {
-  while (head_is_overdue(call)) kill(ready_.pop().message, DeathReason::kExpired, call);
+  while (head_is_overdue(call)) kill(ready_.pop(), DeathReason::kExpired, call);
 }
 
 void QueueState::serve_consumers(Call& call) {
@@ -109,22 +111,22 @@ void QueueState::serve_consumers(Call& call) {
   }
 }
 
-void QueueState::kill(Message&& message, DeathReason reason, Call& call) {
+void QueueState::kill(Entry&& entry, DeathReason reason, Call& call) {
   if (reason == DeathReason::kMaxlen) {
     ++stats_.evicted;
-    stats_.evicted_bytes += message.bytes();
+    stats_.evicted_bytes += entry.message.bytes();
   } else if (reason == DeathReason::kExpired) {
     ++stats_.expired;
-    stats_.expired_bytes += message.bytes();
+    stats_.expired_bytes += entry.message.bytes();
   } else {
     ++(reason == DeathReason::kRejected ? stats_.rejected : stats_.undeliverable);
   }
-  dead_letter(std::move(message), reason, call);
+  dead_letter(std::move(entry), reason, call);
 }
 
-void QueueState::dead_letter(Message&& message, DeathReason reason, Call& call) {
+void QueueState::dead_letter(Entry&& entry, DeathReason reason, Call& call) {
   if (!rules_.dead_letter_exchange) return;
-  DeadLetter letter{this, std::move(message), reason};
+  DeadLetter letter{this, std::move(entry.message), reason, entry.delivery_failed};
   if (rules_.at_least_once) {
     held_.hold(std::move(letter), call.dead);
   } else {

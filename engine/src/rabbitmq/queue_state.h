@@ -77,8 +77,8 @@ class QueueState {
   void trim(Call& call);
   void expire(Call& call);
   void serve_consumers(Call& call);
-  void kill(Message&& message, DeathReason reason, Call& call);
-  void dead_letter(Message&& message, DeathReason reason, Call& call);
+  void kill(Entry&& entry, DeathReason reason, Call& call);
+  void dead_letter(Entry&& entry, DeathReason reason, Call& call);
 
   void push_to_next_consumer(Entry&& entry);
   void release(Subscription& consumer, bool pushed);

@@ -21,7 +21,8 @@ struct Entry {
   Message message;
   TimePoint deadline = kNoDeadline;
   std::uint64_t position = 0;
-  std::uint64_t returns = 0;  // How often it has been requeued.
+  std::uint64_t returns = 0;     // How often it has been requeued.
+  bool delivery_failed = false;  // See Messages. Never set in a classic queue.
 };
 
 class ReadyList {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "rabbitmq/host.h"
+#include "rabbitmq/messages.h"
 
 namespace weir::rabbitmq::internal {
 namespace {
@@ -88,10 +89,11 @@ bool Host::forward_one(DeadLetter& letter, Route& scratch, DeadLetters& dead) co
   QueueState& source = *letter.source;
   const Rules& rules = source.rules();
   if (!rules.dead_letter_exchange) return false;
-  Message message =
-      letter.message.dead_lettered(source.name(), letter.reason, *rules.dead_letter_exchange,
-                                   rules.dead_letter_routing_key ? *rules.dead_letter_routing_key
-                                                                 : letter.message.routing_key());
+  const std::string_view key =
+      rules.dead_letter_routing_key ? *rules.dead_letter_routing_key : letter.message.routing_key();
+  Message message = Messages::dead_lettered(
+      letter.message,
+      {source.name(), letter.reason, *rules.dead_letter_exchange, key, letter.delivery_failed});
   route(message, scratch);
 
   Custody* const custody = letter.custody.get();
@@ -100,13 +102,13 @@ bool Host::forward_one(DeadLetter& letter, Route& scratch, DeadLetters& dead) co
   for (QueueState* target : scratch.queues) {
     if (would_cycle(message, *target)) continue;
     if (custody == nullptr) {
-      accepted |= target->offer(message.share(), nullptr, dead);
+      accepted |= target->offer(Messages::share(message), nullptr, dead);
       continue;
     }
     std::vector<std::uint64_t>& done = custody->accepted_by;
     if (std::find(done.begin(), done.end(), target->id()) != done.end()) continue;
     custody->was_routed = true;
-    if (target->offer(message.share(), &source.forwarder(), dead)) {
+    if (target->offer(Messages::share(message), &source.forwarder(), dead)) {
       done.push_back(target->id());
       accepted = true;
     } else {

@@ -15,6 +15,10 @@
 
 namespace weir::rabbitmq {
 
+namespace internal {
+class Messages;
+}
+
 // The broker copies what it keeps, once, however many queues the message goes to.
 struct Publication {
   std::string_view exchange{};  // "" routes to the queue that the routing key names.
@@ -68,15 +72,9 @@ class Message {
     return history_ ? std::span<const Death>(history_->deaths) : std::span<const Death>();
   }
 
-  // This message as `queue` would dead-letter it.
-  [[nodiscard]] Message dead_lettered(std::string_view queue, DeathReason reason,
-                                      std::string_view to_exchange,
-                                      std::string_view with_routing_key) const;
-
-  // A copy that is cheaper where no other thread can be using this handle.
-  [[nodiscard]] Message share() noexcept { return {payload_.share(), history_}; }
-
  private:
+  friend class internal::Messages;
+
   enum Text : std::size_t { kExchange, kRoutingKey, kId, kBody, kTexts };
 
   struct Properties {
@@ -91,6 +89,7 @@ class Message {
     std::string routing_key;
     std::string previous_exchange;
     Death first;
+    bool delivery_failed;
     std::vector<Death> deaths;
   };
 

@@ -1,0 +1,81 @@
+#include <filesystem>
+
+#include "tests/support/mutate.h"
+#include "tests/tools/rabbitmq/helpers.h"
+#include "tools/weir/replay/command.h"
+
+namespace weir::test {
+namespace {
+
+const char* const kScenarios = "tests/tools/rabbitmq/scenarios/";
+
+std::string recording(const char* name) {
+  return read_file(source_path(cat(kScenarios, name, ".json")));
+}
+
+Outcome replay_text(const std::string& scenario, Words flags = {}) {
+  const Scratch scratch;
+  flags.push_back(scratch.write("scenario.json", scenario));
+  return run_command(tool::replay_command(), flags);
+}
+
+std::string with_steps(std::string_view steps) {
+  return cat(R"({"format": 1, "definitions": )", one_queue(""), R"(, "steps": [)", steps, "]}");
+}
+
+TEST(RabbitReplay, EveryRecordingMatchesButTheOneThatRabbitMqLeavesUnspecified) {
+  Words differing;
+  std::size_t played = 0;
+  for (const auto& file : std::filesystem::directory_iterator(source_path(kScenarios))) {
+    const Outcome outcome = run_command(tool::replay_command(), {file.path(), "--format", "json"});
+    EXPECT_EQ(outcome.exit_code, 0) << file.path() << outcome.err;
+    if (outcome.json()["matches"] != true) differing.push_back(file.path().stem());
+    ++played;
+  }
+  EXPECT_THAT(differing, ElementsAre("policy-equal-priority"));
+  EXPECT_GT(played, 100U);
+}
+
+TEST(RabbitReplay, ShowsTheFirstDifferenceEvenIfLaterStepsCanNoLongerRun) {
+  std::string scenario = recording("requeue-full-drop-head");
+  const std::string limit = "\"x-max-length\": ";
+  scenario[scenario.find(limit) + limit.size()] = '0';
+  const Outcome outcome = replay_text(scenario);
+  EXPECT_EQ(outcome.exit_code, 1) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("differs at step 1"));
+  EXPECT_THAT(outcome.out, HasSubstr("steps[0].ready."));
+}
+
+TEST(RabbitReplay, NeedsNoExpectation) {
+  const Outcome outcome = replay_text(
+      as_saved_on_windows(with_steps(
+          R"({"op": "publish", "exchange": "", "routing_key": "q", "id": "m", "bytes": 1})")),
+      {"--format", "json"});
+  EXPECT_EQ(outcome.json()["final"]["q"]["ready"], Json::array({Json::object({{"id", "m"}})}));
+}
+
+TEST(RabbitReplay, ABadStepGetsItsPositionAndCause) {
+  for (const auto& [step, message] : std::vector<std::pair<std::string, std::string>>{
+           {R"({"op": "pubish"})", "did you mean \"publish\""},
+           {R"({"op": "get", "queue": "r", "count": 1})", "steps[0].queue: no queue named"},
+           {R"({"op": "ack", "queue": "q", "ids": ["m"]})", "not an unacked delivery"},
+           {R"({"op": "advance", "ms": -1})", "out of range"},
+           {R"({"op": "declare_queue", "queue": "s", "arguments": {"x-queue-type": "stream"}})",
+            "streams are not modelled"},
+       }) {
+    const Outcome outcome = replay_text(with_steps(step));
+    EXPECT_EQ(outcome.exit_code, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+}
+
+TEST(RabbitReplay, ADamagedScenarioIsPlayedOrRefused) {
+  const std::string sample = recording("quorum-at-least-once-targets");
+  for (std::uint64_t seed = 0; seed < fuzz_rounds(150); ++seed) {
+    const Outcome outcome = replay_text(mutate(sample, seed));
+    EXPECT_TRUE(outcome.exit_code <= 1 || (outcome.exit_code == 2 && !outcome.err.empty())) << seed;
+  }
+}
+
+}  // namespace
+}  // namespace weir::test
