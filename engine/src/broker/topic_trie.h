@@ -86,7 +86,7 @@ class TopicTrie {
     for (; !path.empty() && node->unused(); path.pop_back()) {
       node = path.back().first;
       slot(*node, path.back().second).reset();
-      node->words.erase(as_key(path.back().second));
+      node->forget(path.back().second);
     }
   }
 
@@ -111,24 +111,46 @@ class TopicTrie {
   }
 
  private:
+  // Most nodes have at most one literal child. Keeping it out of the map saves two cache misses.
   struct Node {
-    absl::flat_hash_map<std::string, std::unique_ptr<Node>> words;
+    using Words = absl::flat_hash_map<std::string, std::unique_ptr<Node>>;
+
+    std::unique_ptr<Node> first;
+    std::string first_word;
+    std::unique_ptr<Words> words;
     std::unique_ptr<Node> one_word;
     std::unique_ptr<Node> any_words;
     bool is_any_words = false;
     bool below_any_words = false;
     std::optional<Value> value;
 
-    [[nodiscard]] bool unused() const { return !value && words.empty() && !one_word && !any_words; }
+    [[nodiscard]] bool unused() const {
+      return !value && !first && !words && !one_word && !any_words;
+    }
 
     [[nodiscard]] Node* literal(std::string_view word) const {
-      if (words.empty()) return nullptr;
-      const auto found = words.find(as_key(word));
-      return found == words.end() ? nullptr : found->second.get();
+      if (first && first_word == word) return first.get();
+      if (!words) return nullptr;
+      const auto found = words->find(as_key(word));
+      return found == words->end() ? nullptr : found->second.get();
+    }
+
+    std::unique_ptr<Node>& literal_slot(std::string_view word) {
+      if (!first && literal(word) == nullptr) first_word = word;
+      if (first_word == word) return first;
+      if (!words) words = std::make_unique<Words>();
+      return (*words)[as_key(word)];
+    }
+
+    void forget(std::string_view word) {
+      if (words && words->erase(as_key(word)) > 0 && words->empty()) words.reset();
     }
 
     void give_children_to(std::vector<std::unique_ptr<Node>>& out) {
-      for (auto& entry : words) out.push_back(std::move(entry.second));
+      if (words) {
+        for (auto& entry : *words) out.push_back(std::move(entry.second));
+      }
+      if (first) out.push_back(std::move(first));
       if (one_word) out.push_back(std::move(one_word));
       if (any_words) out.push_back(std::move(any_words));
     }
@@ -177,7 +199,7 @@ class TopicTrie {
 
   std::unique_ptr<Node>& slot(Node& parent, std::string_view word) {
     if (word == "#") return parent.any_words;
-    return is_one_word(word) ? parent.one_word : parent.words[as_key(word)];
+    return is_one_word(word) ? parent.one_word : parent.literal_slot(word);
   }
 
   [[nodiscard]] Node* child_of(const Node& parent, std::string_view word) const {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "broker/topic_trie.h"
 #include "weir/rabbitmq/message.h"
 
@@ -70,7 +71,7 @@ class Exchange {
   };
   using Place = std::pair<std::uintptr_t, std::string>;  // The destination's address, and the key.
   using Bindings = std::multimap<Place, Bound>;
-  using List = std::vector<Destination>;
+  using List = absl::InlinedVector<Destination, 1>;
 
   Bindings::iterator find_binding(Destination destination, const std::string& key,
                                   const Table& arguments);
