@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Record scenarios of seeded random traffic from the broker that record.py uses.
 
-    random_traffic.py FOLDER FIRST_SEED LAST_SEED
+    random_traffic.py [--chained] FOLDER FIRST_SEED LAST_SEED
 
 The steps follow the seed and what the broker has delivered so far. A scenario is
-written only if a second run gives the same result.
+written only if a second run gives the same result. With --chained, the queues
+dead-letter to each other and to themselves, and some messages expire in real time.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from record import Broker, Json, Run, render, run_once
 QUEUES = ["a", "b"]
 OVERFLOWS = ["drop-head", "reject-publish", "reject-publish-dlx"]
 STEPS = 70
+BRIEF_MS = 900
 
 
 def some_limits(rng: random.Random, chance: float) -> Json:
@@ -85,10 +87,21 @@ def some_definitions(rng: random.Random, vhost: str) -> Json:
     }
 
 
+def chain(rng: random.Random, definitions: Json) -> None:
+    targets = [rng.choice(["b", "b", "a"]), rng.choice(["a", "dead-b", "dead-b", "nowhere"])]
+    for queue, target in zip(definitions["queues"], targets):
+        arguments = queue["arguments"]
+        if "x-dead-letter-exchange" in arguments:
+            arguments["x-dead-letter-routing-key"] = target
+        if arguments["x-queue-type"] == "quorum" and rng.random() < 0.4:
+            arguments["x-overflow"] = "reject-publish"
+
+
 class Traffic:
     """Chooses each step from those that the run's state allows."""
 
-    def __init__(self, rng: random.Random) -> None:
+    def __init__(self, rng: random.Random, chained: bool) -> None:
+        self.chained = chained
         self.rng = rng
         self.steps: list[Json] = []
         self.consumed: set[str] = set()
@@ -104,6 +117,9 @@ class Traffic:
             if step:
                 self.steps.append(step)
                 yield step
+            if step.get("expiration") == BRIEF_MS:
+                self.steps.append({"op": "advance", "ms": BRIEF_MS + 500})
+                yield self.steps[-1]
         # The final state cannot be read out while an overdue message waits behind a live head.
         for queue in QUEUES + [f"dead-{name}" for name in QUEUES]:
             self.steps.append({"op": "get", "queue": queue, "count": 1000})
@@ -114,12 +130,18 @@ class Traffic:
         step = {"op": "publish", "exchange": "x", "routing_key": key, "id": f"m{len(self.steps)}-"}
         extras: Json = {"mandatory": True, "publisher": self.rng.choice("pq"), "expiration": 0}
         chosen = {name: value for name, value in extras.items() if self.rng.random() < 0.2}
-        return {
+        message: Json = {
             **step,
             "bytes": self.rng.choice([0, 5, 10, 10, 25, 70]),
             "repeat": self.rng.randint(1, 4),
             **chosen,
         }
+        if self.chained:
+            if key == "a.b":  # its copies would race with each other's dead letters
+                message["routing_key"] = queue
+            if self.rng.random() < 0.12:
+                message.update(expiration=BRIEF_MS, repeat=min(2, message["repeat"]))
+        return message
 
     def take(self, queue: str, _unacked: list[str]) -> Json:
         draw = self.rng.random()
@@ -164,18 +186,20 @@ class Traffic:
         return {"op": "set_policy", **policy, "definition": definition, "operator": operator}
 
 
-def record(broker: Broker, seed: int) -> Json | None:
+def record(broker: Broker, seed: int, chained: bool) -> Json | None:
     rng = random.Random(seed)
     name = f"random-{seed}"
     definitions = some_definitions(rng, name)
-    traffic = Traffic(rng)
+    if chained:
+        chain(rng, definitions)
+    traffic = Traffic(rng, chained)
     result = run_once(broker, definitions, traffic)
     if run_once(broker, definitions, lambda _: traffic.steps) != result:
         return None
     return {
         "format": 1,
         "name": name,
-        "description": f"Random traffic from seed {seed}.",
+        "description": f"Random {'chained ' if chained else ''}traffic from seed {seed}.",
         "tags": sorted({queue["arguments"]["x-queue-type"] for queue in definitions["queues"]}),
         "definitions": definitions,
         "steps": traffic.steps,
@@ -190,9 +214,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("first", type=int)
     parser.add_argument("last", type=int)
+    parser.add_argument("--chained", action="store_true")
     options = parser.parse_args()
     for seed in range(options.first, options.last + 1):
-        scenario = record(Broker(5672, 15672), seed)
+        scenario = record(Broker(5672, 15672), seed, options.chained)
         if scenario:
             (options.folder / f"random-{seed}.json").write_text(
                 render(scenario) + "\n", encoding="utf-8"
