@@ -99,13 +99,6 @@ class SequentialQueue {
     return stats;
   }
 
-  // Equal models answer all further calls alike and have lost the same messages. Their counters
-  // may differ.
-  friend bool operator==(const SequentialQueue& a, const SequentialQueue& b) {
-    return a.messages_ == b.messages_ && a.losses_ == b.losses_ && a.limits_ == b.limits_ &&
-           a.closed_ == b.closed_ && a.now_ == b.now_;
-  }
-
  private:
   __extension__ using Wide = unsigned __int128;
 

@@ -132,13 +132,7 @@ class Chain {
   }
 
   // Makes the hint no older than the head is now.
-  void refresh_hint() const noexcept {
-    const Place head = head_place();
-    if (distance(Place{tail_hint_.load(kRelaxed)}.position(), head.position()) >= 0) {
-      // [hint-written] release; pairs with [hint-read].
-      tail_hint_.store(head.word, kRelease);
-    }
-  }
+  void refresh_hint() const noexcept { advance_hint(head_place()); }
 
  private:
   [[gnu::always_inline]] bool read_tail(Place place, Tail<Sync>& tail) const noexcept {

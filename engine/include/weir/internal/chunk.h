@@ -61,7 +61,9 @@ class Chunk {
     constexpr std::uint32_t kLastDoubling = 12;
     if (number == 1) return 2 * kFirstBlockNodes;
     if (number <= kLastDoubling) return Sync::kSecondChunkNodes << (std::max(number, 3U) - 3);
-    return 1U << std::min<std::uint32_t>(14 + (number - kLastDoubling - 1) / 4, kOffsetBits);
+    const std::uint32_t bits = 14 + (number - kLastDoubling - 1) / 4;
+    // The largest stop short of the next chunk's references, so consecutive ones are neighbours.
+    return bits < kOffsetBits ? 1U << bits : (1U << kOffsetBits) - kMaxBlockNodes;
   }
   static constexpr std::uint32_t block_nodes(std::uint32_t number) noexcept {
     return number == 1 ? kFirstBlockNodes : std::min(node_count(number) / 2, kMaxBlockNodes);

@@ -70,6 +70,13 @@ class NodeStore {
   [[gnu::always_inline]] NodeType& node(NodeRef ref) const noexcept {
     return *reinterpret_cast<NodeType*>(address_of(ref));
   }
+  // node(next), given the node at `ref`. The branch lets a walk run ahead of the links it loads.
+  [[gnu::always_inline]] NodeType& node_after(NodeType& at_ref, NodeRef ref,
+                                              NodeRef next) const noexcept {
+    if (next == ref + 1) [[likely]]
+      return (&at_ref)[1];
+    return node(next);
+  }
   typename ChunkType::Deadline& deadline(NodeRef ref) const noexcept {
     return chunk(chunk_of(ref)).deadline(offset_of(ref));
   }
@@ -93,10 +100,7 @@ class NodeStore {
   // `newest` is no earlier than any position in the block.
   void return_block(Cursor& cursor, Position newest) noexcept {
     const std::uint32_t used = ChunkType::block_nodes(cursor.chunk()) - (cursor.end - cursor.next);
-    // [block-returned] release; pairs with [block-seen].
-    chunk(cursor.chunk())
-        .state(cursor.block)
-        .store(BlockState::returned(used, newest).word, kRelease);
+    release(cursor.chunk(), cursor.block, BlockState::returned(used, newest));
     // The next producer goes on where this one stopped.
     if (cursor.next != cursor.end) hand_.store(node_ref(cursor.chunk(), cursor.block), kRelaxed);
     cursor = {};
@@ -170,12 +174,12 @@ class NodeStore {
   std::uint32_t claim(std::uint32_t number, std::uint32_t block, bool whole,
                       ReadHead read_head) noexcept {
     const ChunkType owner = chunk(number);
-    // [block-seen] acquire; pairs with [block-returned], for the nodes and for a head as recent.
-    BlockState state{owner.state(block).load(kAcquire)};
+    // Relaxed: the swap below confirms it, and a head that is older than it only says "not passed".
+    BlockState state{owner.state(block).load(kRelaxed)};
     if (state.is_owned()) return kNotClaimed;
     const bool empty = state.is_fresh() || state.is_passed(read_head());
     if (!empty && (whole || state.used() == ChunkType::block_nodes(number))) return kNotClaimed;
-    // Acquire again: another producer may have taken the block and returned it just as it was.
+    // [block-seen] acquire; pairs with [block-returned].
     if (!owner.state(block).compare_exchange_strong(state.word, BlockState::owned().word, kAcquire,
                                                     kRelaxed)) {
       return kNotClaimed;
@@ -236,10 +240,14 @@ class NodeStore {
     return idle;
   }
 
+  void release(std::uint32_t number, std::uint32_t block, BlockState state) noexcept {
+    // [block-returned] release; pairs with [block-seen].
+    chunk(number).state(block).store(state.word, kRelease);
+  }
+
   void release_seized(std::uint32_t number, std::uint32_t blocks, Position passed) noexcept {
     for (std::uint32_t block = 0; block < blocks; ++block) {
-      // [block-returned] release; pairs with [block-seen].
-      chunk(number).state(block).store(BlockState::returned(0, passed).word, kRelease);
+      release(number, block, BlockState::returned(0, passed));
     }
   }
 

@@ -63,7 +63,7 @@ class Outflow {
       if (rules.overflow == Overflow::kDropOldest) {
         most = {std::min(most.count, rules.limit.count), std::min(most.bytes, rules.limit.bytes)};
       }
-      Stop last = head;
+      Stop last{};
       if (!find_batch_end(head, most, last)) continue;
       if (core_.chain.advance_head(head.place, last.place)) return deliver(head, last, consume);
       // A long walk would lose to single pops for ever.
@@ -125,25 +125,34 @@ class Outflow {
 
   // The messages that a swap of the head has made this thread's.
   struct Run {
-    Place next;
+    NodeType* node;
+    NodeRef ref;
     std::uint64_t count;
     std::uint64_t total_before;
   };
 
-  static Run run_between(const Stop& head, const Stop& last) noexcept {
-    return {head.link.next(), head.load_up_to(last.place.position(), last.total).count,
-            head.total.low};
+  Run run_between(const Stop& head, const Stop& last) const noexcept {
+    const NodeRef first = head.link.next().node();
+    return {&core_.chain.store().node(first), first,
+            head.load_up_to(last.place.position(), last.total).count, head.total.low};
   }
 
-  // Calls `take(message, bytes)` for the run's first message.
+  // Calls `take(message, bytes)` for each message. If that throws, `run` is what is left.
   template <class Take>
-  void take_first(Run& run, Take take) {
-    NodeType& node = core_.chain.store().node(run.next.node());
-    const std::uint64_t before = run.total_before;
-    run = {node.link().next(), run.count - 1, node.low_total()};
-    node.prefetch_ahead();
-    const Vacating vacating{node};
-    take(node.message(), run.total_before - before);
+  void take_all(Run& run, Take take) {
+    const auto& store = core_.chain.store();
+    for (Run left = run; left.count > 0;) {
+      NodeType& node = *left.node;
+      const std::uint64_t bytes = node.low_total() - left.total_before;
+      left.total_before += bytes;
+      if (--left.count > 0) {
+        const NodeRef next = node.link().next().node();
+        left.node = &store.node_after(node, std::exchange(left.ref, next), next);
+      }
+      run = left;
+      const Vacating vacating{node};
+      take(node.message(), bytes);
+    }
   }
 
   // False if `stop` is stale.
@@ -158,16 +167,30 @@ class Outflow {
     return deadline <= *now;
   }
 
-  // At least one message, unless it is overdue or the walk went stale.
+  // At least one message, unless it is overdue or the walk went stale. Only the swap of the head
+  // shows that the last node was not stale.
   bool find_batch_end(const Stop& head, Load most, Stop& last) noexcept {
+    const auto& store = core_.chain.store();
+    const bool has_deadlines = core_.has_deadlines();
     std::optional<TimePoint> now;
-    std::uint64_t count = 0;
-    for (Stop next = head; count == 0 || count < most.count; ++count, last = next) {
-      if (next.link.is_end() || is_overdue(next.link.next().node(), now)) break;
-      if (!step(next)) return false;
-      if (count > 0 && next.total.since(head.total) > most.bytes) break;
+    Place place = head.link.next();
+    NodeType* node = &store.node(place.node());
+    Place taken = head.place;
+    ByteTotal taken_total = head.total;
+    for (std::uint64_t count = 1;; ++count) {
+      node->prefetch_ahead();
+      const ByteTotal total = node->total();
+      if (has_deadlines && is_overdue(place.node(), now)) break;
+      if (count > 1 && total.since(head.total) > most.bytes) break;
+      taken = place;
+      taken_total = total;
+      const Link link = node->link();
+      if (count >= most.count || !link.leads_to_message() || !link.belongs_to(place)) break;
+      node = &store.node_after(*node, place.node(), link.next().node());
+      place = link.next();
     }
-    return count > 0;
+    last = {taken, {}, taken_total};
+    return taken.word != head.place.word;
   }
 
   std::size_t discard(const Stop& head, const Stop& last, Exit exit) noexcept {
@@ -179,11 +202,9 @@ class Outflow {
   }
 
   void sink_all(Run& run, DropReason reason) noexcept {
-    while (run.count > 0) {
-      take_first(run, [this, reason](T& message, std::uint64_t /*bytes*/) {
-        if (core_.sink) core_.sink(std::move(message), reason);
-      });
-    }
+    take_all(run, [this, reason](T& message, std::uint64_t /*bytes*/) {
+      if (core_.sink) core_.sink(std::move(message), reason);
+    });
   }
 
   template <class Consume>
@@ -205,15 +226,13 @@ class Outflow {
     } delivery{*this, run_between(head, last), last.total.low};
     core_.pool.credit(record_.pool_account, delivery.all);
     core_.room.announce();
-    while (delivery.run.count > 0) {
-      take_first(delivery.run, [&consume](T& message, [[maybe_unused]] std::uint64_t bytes) {
-        if constexpr (std::is_invocable_v<Consume&, T&&, std::uint64_t>) {
-          consume(std::move(message), bytes);
-        } else {
-          consume(std::move(message));
-        }
-      });
-    }
+    take_all(delivery.run, [&consume](T& message, [[maybe_unused]] std::uint64_t bytes) {
+      if constexpr (std::is_invocable_v<Consume&, T&&, std::uint64_t>) {
+        consume(std::move(message), bytes);
+      } else {
+        consume(std::move(message));
+      }
+    });
     return delivery.all.count;
   }
 

@@ -31,8 +31,7 @@ class ThreadTable {
   // The calling thread's entry, or null if it has none yet.
   [[gnu::always_inline]] Entry* find() const noexcept {
     const ThreadId id = Sync::thread_id();
-    // [row-seen] acquire; pairs with [row-added].
-    for (Row* row = buckets_[id % kBuckets].first.load(kAcquire); row != nullptr; row = row->next) {
+    for (Row* row = buckets_[id % kBuckets].rows(); row != nullptr; row = row->next) {
       if (row->owner == id) [[likely]] {
         return &row->entry;
       }
@@ -58,8 +57,7 @@ class ThreadTable {
   template <class Visit>
   void for_each(Visit visit) const {
     for (auto& bucket : buckets_) {
-      // [row-seen] acquire; pairs with [row-added].
-      for (Row* row = bucket.first.load(kAcquire); row != nullptr; row = row->next) {
+      for (Row* row = bucket.rows(); row != nullptr; row = row->next) {
         visit(row->entry);
       }
     }
@@ -82,6 +80,8 @@ class ThreadTable {
   };
 
   struct Bucket {
+    // [row-seen] acquire; pairs with [row-added].
+    [[nodiscard]] Row* rows() const noexcept { return first.load(kAcquire); }
     Atomic<Sync, Row*> first{nullptr};
   };
 

@@ -1,0 +1,45 @@
+# Copies the engine's headers from SOURCE to DESTINATION with faults written into them. Each fault
+# lies dormant until seeded_fault names it, so one build serves them all.
+
+# fault(NAME FILE SOUND FAULTY): SOUND is an expression in FILE, which FAULTY replaces.
+function(fault name file sound faulty)
+  set(path ${DESTINATION}/weir/internal/${file})
+  file(READ ${path} text)
+  string(FIND "${text}" "${sound}" found)
+  if(found EQUAL -1)
+    message(FATAL_ERROR "The fault ${name} has lost its place: ${file} no longer has ${sound}")
+  endif()
+  string(REPLACE "${sound}" "(::weir::test::is_seeded(\"${name}\") ? (${faulty}) : (${sound}))"
+    text "${text}")
+  file(WRITE ${path} "#include <weir/faults.h>\n${text}")
+  set(names "${names}\"${name}\", " PARENT_SCOPE)
+endfunction()
+
+file(REMOVE_RECURSE ${DESTINATION})
+file(COPY ${SOURCE}/weir DESTINATION ${DESTINATION})
+
+fault(over-eviction express.h "!left.is_within(limit)"
+  "!left.is_within(limit) || (left.count > 1 && left.count == limit.count)")
+fault(false-full express.h "!tail.is_current()" "false")
+fault(false-empty express.h "link.is_end() && link.belongs_to(head)" "link.is_end()")
+fault(stale-stamp inflow.h "may_stamp(tail)" "true")
+fault(batch-past-pending-eviction outflow.h "rules.overflow == Overflow::kDropOldest" "false")
+fault(reuse-of-a-held-node node.h "tenant_.load(kAcquire) == Tenant::kNone" "true")
+fault(reuse-of-the-base chunk.h "ahead < first_needed" "ahead <= first_needed")
+fault(change-before-eviction upkeep.h "finish_evictions(core, record, seen)" "void()")
+fault(free-without-waiting callers.h "!is_in_call(seen)" "true")
+fault(close-wakes-no-consumer upkeep.h "core.arrivals.announce()" "void()")
+fault(no-turn-for-the-next-waiter waiting_line.h "next_->turn_.announce()" "void()")
+fault(no-heavy-fence-before-sleep waiting.h "may_sleep && sole_producer" "false")
+
+file(WRITE ${DESTINATION}/weir/faults.h "#pragma once
+#include <string_view>
+#include <type_traits>
+namespace weir::test {
+inline constexpr std::string_view kFaults[] = {${names}};
+inline std::string_view seeded_fault;
+constexpr bool is_seeded(std::string_view fault) {
+  return !std::is_constant_evaluated() && fault == seeded_fault;
+}
+}
+")

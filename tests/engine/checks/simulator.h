@@ -1,0 +1,121 @@
+// A thin face on Relacy, which schedules the threads and models C++ weak memory. Its macros and its
+// compile time stay in simulator.cc.
+//
+// Added here is only what Relacy lacks: long stretches without a switch, a thread stopped at a
+// chosen step, a heavy fence, a futex without fences, and weakening one memory order.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+namespace weir::test::sim {
+
+inline constexpr unsigned kMaxThreads = 4;
+
+// A line of the code under test.
+struct Site {
+  const char* file = "";
+  int line = 0;
+
+  static Site here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    return {file, line};
+  }
+  [[nodiscard]] std::string name() const { return file + (":" + std::to_string(line)); }
+};
+
+// One execution: the constructor and check() run alone, and thread() on each of kMaxThreads.
+class Scenario {
+ public:
+  virtual ~Scenario() = default;
+  virtual void thread(unsigned index) = 0;
+  virtual void check() = 0;
+};
+
+struct Search {
+  std::uint64_t first_seed = 1;
+  std::uint64_t seeds = 1;
+  std::string weakened{};  // A site's name: its order is taken one step weaker.
+};
+
+struct Failure {
+  std::uint64_t seed = 0;
+  std::string cause;
+  std::string schedule;
+};
+
+// Runs a new scenario for each seed, until one fails.
+std::optional<Failure> explore(const Search& search,
+                               const std::function<std::unique_ptr<Scenario>()>& make);
+
+// Every site so far that has asked for more than relaxed.
+std::set<std::string> ordered_sites();
+
+// The rest is for use within a scenario.
+
+unsigned random(unsigned below);
+unsigned thread_index();
+[[noreturn]] void fail(const std::string& cause);
+
+// A point where the thread can be switched or stopped. Every atomic access is one.
+void step();
+void yield();
+// Makes the calling thread fall behind at its `steps`th further step.
+void stall_after(unsigned steps);
+// Stops the calling thread before its `steps`th further step, until resume_stopped().
+void stop_after(unsigned steps);
+// Ends that request. True if the thread was stopped.
+bool cancel_stop();
+void wait_until_stopped();
+void resume_stopped();
+
+void full_fence();
+// For the rest of the execution, a full fence comes before every seq_cst load.
+void fence_seq_cst_loads();
+// A full fence on every thread, wherever it is.
+void heavy_fence();
+
+// Races on plain memory fail the execution.
+void note_write(const void* address, Site site);
+
+// So do a use after deallocate(), a use not ordered after allocate(), and a leak.
+void* allocate(std::size_t bytes, std::size_t alignment);
+void deallocate(void* memory);
+
+// These two are handles, whose state lives until the execution ends.
+class Word {
+ public:
+  explicit Word(std::uint64_t value);
+  std::uint64_t load(std::memory_order order, Site site) const;
+  void store(std::uint64_t value, std::memory_order order, Site site);
+  bool compare_exchange(std::uint64_t& expected, std::uint64_t value, std::memory_order order,
+                        Site site);
+  std::uint64_t fetch_add(std::uint64_t value, std::memory_order order, Site site);
+  std::uint64_t fetch_or(std::uint64_t value, std::memory_order order, Site site);
+  void sleep_while(std::uint64_t value);
+  void wake_all();
+
+  struct State;
+
+ private:
+  State* state_;
+};
+
+class Mutex {
+ public:
+  Mutex();
+  void lock();
+  void unlock();
+
+  struct State;
+
+ private:
+  State* state_;
+};
+
+}  // namespace weir::test::sim

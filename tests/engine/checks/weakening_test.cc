@@ -1,0 +1,54 @@
+// Weakens each memory order of the engine in turn. The checks must notice.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <iostream>
+
+#include "tests/engine/checks/effort.h"
+#include "tests/engine/checks/in_child.h"
+
+namespace weir::test {
+namespace {
+
+// Orders that C++20 needs, for a reason that Relacy cannot show. Each is named by its statement.
+constexpr std::array kBeyondRelacy{
+    // It keeps C++11's rule that a thread's later relaxed stores continue its release sequence.
+    "activity.store(activity_ + 1, kRelease)",
+    // These order a CAS after another thread's plain store. Its stores to one word are ordered as
+    // they ran, so it cannot put that CAS first.
+    "storing_.store(false, kRelease)", "storing_.load(kAcquire)",
+    "head_is_shared.store(true, kRelease)", "head_is_shared.load(kAcquire)"};
+
+// "FILE:LINE", with FILE relative to the build folder or absolute.
+std::string source_line(const std::string& site) {
+  const std::size_t colon = site.rfind(':');
+  const std::size_t start = site.rfind("engine/include/");
+  std::ifstream file(WEIR_SOURCE_DIR "/" + site.substr(start, colon - start));
+  std::string line;
+  for (int number = std::stoi(site.substr(colon + 1)); number > 0; --number)
+    std::getline(file, line);
+  return line;
+}
+
+TEST(Weakening, EachOrderIsNeeded) {
+  ASSERT_EQ(report_of(hunt(2)), "");
+  std::size_t excused = 0;
+  for (const std::string& site : sim::ordered_sites()) {
+    const std::string line = source_line(site);
+    if (std::any_of(kBeyondRelacy.begin(), kBeyondRelacy.end(),
+                    [&line](const char* statement) { return line.find(statement) != line.npos; })) {
+      ++excused;
+      continue;
+    }
+    EXPECT_TRUE(fails_in_child([&site] { return hunt(400, site).has_value(); }))
+        << "a needless order, or a blind spot: " << site << '\n'
+        << line;
+  }
+  EXPECT_EQ(excused, kBeyondRelacy.size());
+  std::cout << sim::ordered_sites().size() << " orders, " << excused << " of them beyond Relacy\n";
+}
+
+}  // namespace
+}  // namespace weir::test
