@@ -7,6 +7,9 @@ weir_configure_target(weir_contender_objects)
 set_target_properties(weir_contender_objects PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(weir_contender_objects PUBLIC weir_contender_support absl::synchronization)
 
+# Without NDEBUG, recent Abseil's mutex calls a function that its released libraries lack.
+set_source_files_properties(mutexes.cc PROPERTIES COMPILE_DEFINITIONS NDEBUG)
+
 # weir_add_peer(NAME HEADER [FOLDER...]) builds NAME.cc if HEADER is installed, perhaps in a FOLDER.
 function(weir_add_peer name header)
   find_path(WEIR_PEER_${name} ${header} PATH_SUFFIXES ${ARGN})
