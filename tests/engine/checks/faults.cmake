@@ -18,8 +18,8 @@ endfunction()
 file(REMOVE_RECURSE ${DESTINATION})
 file(COPY ${SOURCE}/weir DESTINATION ${DESTINATION})
 
-fault(over-eviction express.h "!left.is_within(limit)"
-  "!left.is_within(limit) || (left.count > 1 && left.count == limit.count)")
+fault(over-eviction express.h "!left.is_within(known.limit)"
+  "!left.is_within(known.limit) || (left.count > 1 && left.count == known.limit.count)")
 fault(false-full express.h "!tail.is_current()" "false")
 fault(false-empty express.h "link.is_end() && link.belongs_to(head)" "link.is_end()")
 fault(stale-stamp inflow.h "may_stamp(tail)" "true")

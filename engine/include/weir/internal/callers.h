@@ -5,6 +5,7 @@
 // heavy fence. Guests keep every guarantee and pay a few locked instructions more.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -18,20 +19,29 @@
 
 namespace weir::internal {
 
-// What a producer remembers of the head, so that most pushes need not read it.
+// What a producer remembers of the head and the rules, so that most pushes read neither.
 template <class Sync>
 struct Known {
   // An end link minus this is the count after one more push; or is huge, if the rules have changed.
-  std::uint64_t base_end = 0;
-  ByteTotal base_total;
-  // A load within these is within the limits, and is no new peak. set_limits() clears the first,
-  // so that a thread that is idle for 2^24 changes cannot take an old era for the present one.
-  Atomic<Sync, std::uint64_t> safe_count{0};
-  std::uint64_t safe_bytes = 0;
+  // set_limits() clears it, so a thread that is idle for 2^24 changes takes no old era for a new
+  // one.
+  Atomic<Sync, std::uint64_t> base_end{0};
+  std::uint64_t base_low = 0;
+  std::uint32_t base_high = 0;
+  Overflow overflow = Overflow::kReject;
+  // A load within this is within the limit, and is no new peak.
+  Load safe;
+  Load limit;
 };
 
 template <class Sync>
 struct Caller {
+  void raise_peak(Load load) noexcept {
+    tally.raise_peak(load);
+    const Load peak = tally.peak();
+    known.safe = {std::min(peak.count, known.limit.count), std::min(peak.bytes, known.limit.bytes)};
+  }
+
   // Odd during a call.
   Atomic<Sync, std::uint32_t> activity{0};
   Cursor cursor;

@@ -1,10 +1,9 @@
 // Single tries at the commonest pushes and pops, small enough to inline. They take the same steps
 // as Inflow and Outflow, and leave to those whatever is rare: deadlines, waiting producers, a new
-// block, a closed queue, totals that carry, and every retry.
+// block, new rules, a closed queue, totals that carry, and every retry.
 #pragma once
 
 #include <cstdint>
-#include <new>
 #include <optional>
 #include <utility>
 
@@ -23,42 +22,33 @@ class Express {
   [[gnu::always_inline]] Express(Core<T, Sync>& core, Record& record) noexcept
       : core_(core), record_(record) {}
 
-  // A refusal is counted, and is under kReject or kDropIncoming.
+  // A refusal has been counted, and is under kReject or kDropIncoming.
   [[gnu::always_inline]] Try push(T& message, std::uint64_t bytes) noexcept {
     Tail<Sync> tail;
     if (!core_.chain.read_tail_at_hint(tail)) [[unlikely]]
       return Try::kLostRace;
+    const Known<Sync>& known = record_.known;
     ByteTotal total = tail.total;
-    if (__builtin_add_overflow(total.low, bytes, &total.low)) [[unlikely]]
+    if (__builtin_add_overflow(total.low, bytes, &total.low) || total.high != known.base_high)
+        [[unlikely]] {
       return Try::kNotCommon;
-    Known<Sync>& known = record_.known;
-    if (tail.end.word - known.base_end <= known.safe_count.load(kRelaxed) &&
-        total.high == known.base_total.high &&
-        total.low - known.base_total.low <= known.safe_bytes) {
+    }
+    const std::uint64_t count = tail.end.word - known.base_end.load(kRelaxed);
+    if (Load{count, total.low - known.base_low}.is_within(known.safe)) {
       return put(tail, total, message, bytes);
     }
-
-    Stop head;
-    if (!core_.chain.read_unforwarded(core_.chain.head_place(), head) ||
-        head.total.high != total.high) [[unlikely]] {
+    // Such a count means other rules than the known ones, or a closed queue.
+    if (count >> kNodeRefBits != 0 || bytes > known.limit.bytes) [[unlikely]]
       return Try::kNotCommon;
+    if (known.overflow != Overflow::kDropOldest) {
+      return push_by_fresh_head(tail, total, count, message, bytes);
     }
-    // A head that has passed a stale tail gives a count of 0, or one above any limit that matters:
-    // the swap, or the second look at the tail, then fails.
-    const Load after{(tail.end.position() - head.place.position()) & kPositionMask,
-                     total.low - head.total.low};
-    if (!tail.end.shares_era_with({known.base_end})) [[unlikely]]
-      return Try::kNotCommon;
-    if (after.is_within({known.safe_count.load(kRelaxed), known.safe_bytes})) {
-      const Try outcome = put(tail, total, message, bytes);
-      if (outcome == Try::kDone) [[likely]] {
-        known.base_end = tail.end.word - after.count;
-        known.base_total = head.total;
-      }
-      return outcome;
+    const Try outcome = put(tail, total, message, bytes);
+    if (outcome == Try::kDone) [[likely]] {
+      if (!evict(tail.end, total)) [[unlikely]]
+        trim(core_, record_, tail.end, total);
     }
-
-    return push_by_rules(tail, head, after, message, bytes);
+    return outcome;
   }
 
   [[gnu::always_inline]] Try pop(std::optional<T>& message) noexcept {
@@ -82,37 +72,48 @@ class Express {
   }
 
  private:
-  // For a push that is over the limits, or makes a new peak.
-  [[gnu::always_inline]] Try push_by_rules(const Tail<Sync>& tail, const Stop& head, Load after,
-                                           T& message, std::uint64_t bytes) noexcept {
-    const Rules rules = core_.rules.read(tail.end);
-    const bool fits = after.is_within(rules.limit);
-    if (tail.end.is_closed() || bytes > rules.limit.bytes || rules.limit.count == 0) [[unlikely]] {
-      return Try::kNotCommon;
-    }
-    if (rules.overflow == Overflow::kDropOldest || rules.overflow == Overflow::kGrow || fits) {
-      const ByteTotal total{tail.total.low + bytes, tail.total.high};
-      const Try outcome = put(tail, total, message, bytes);
-      if (outcome != Try::kDone) [[unlikely]]
-        return outcome;
-      if (!fits && rules.overflow == Overflow::kDropOldest) {
-        after = evict(head, after, rules.limit, tail.end, total);
-      } else if (!fits) {
-        record_.tally.accept_over_limit();
+  // `count` is by the known head.
+  [[gnu::always_inline]] Try push_by_fresh_head(const Tail<Sync>& tail, ByteTotal total,
+                                                std::uint64_t count, T& message,
+                                                std::uint64_t bytes) noexcept {
+    Known<Sync>& known = record_.known;
+    const Place place = core_.chain.head_place();
+    if (const std::uint64_t moved =
+            (place.position() - (tail.end.position() - count)) & kPositionMask) {
+      Stop head;
+      if (!core_.chain.read_unforwarded(place, head) || head.total.high != total.high)
+          [[unlikely]] {
+        return Try::kNotCommon;
       }
-      record_.tally.raise_peak(after);
-      return Try::kDone;
+      count -= moved;  // If the head has passed `tail`, that is stale, and is found out below.
+      known.base_end.store(tail.end.word - count, kRelaxed);
+      known.base_low = head.total.low;
     }
+    const Load after{count, total.low - known.base_low};
+    if (!after.is_within(known.limit) && known.overflow != Overflow::kGrow) {
+      return refuse(tail, after, message, bytes);
+    }
+    const Try outcome = put(tail, total, message, bytes);
+    if (outcome == Try::kDone && !after.is_within(known.safe)) [[unlikely]] {
+      if (!after.is_within(known.limit)) record_.tally.accept_over_limit();
+      record_.raise_peak(after);
+    }
+    return outcome;
+  }
+
+  [[gnu::always_inline]] Try refuse(const Tail<Sync>& tail, Load after, T& message,
+                                    std::uint64_t bytes) noexcept {
+    const Overflow overflow = record_.known.overflow;
     // A refusal takes effect at the read of the head, if the tail was the same before and after.
-    if (rules.overflow == Overflow::kBlock || !tail.is_current() || core_.has_deadlines())
-        [[unlikely]] {
+    if (overflow == Overflow::kBlock || !tail.is_current() || core_.has_deadlines()) [[unlikely]] {
       return Try::kNotCommon;
     }
-    const bool by_count = after.count > rules.limit.count;
+    const bool by_count = after.count > record_.known.limit.count;
     record_.tally.reject(by_count ? PushStatus::kCountLimit : PushStatus::kByteLimit, bytes);
-    if (rules.overflow == Overflow::kDropIncoming) core_.drop_refused(message);
+    if (overflow == Overflow::kDropIncoming) core_.drop_refused(message);
     return by_count ? Try::kCountLimit : Try::kByteLimit;
   }
+
   [[gnu::always_inline]] Try put(const Tail<Sync>& tail, ByteTotal total, T& message,
                                  std::uint64_t bytes) noexcept {
     Sync::note_write(&record_.cursor);
@@ -120,10 +121,10 @@ class Express {
     if (ref == record_.cursor.end) [[unlikely]]
       return Try::kNotCommon;
     auto& node = core_.chain.store().node(ref);
-    if (!node.is_vacant() || tail.end.is_last_of_era()) [[unlikely]]
+    if (!node.is_vacant() || tail.end.is_last_of_era() ||
+        !core_.pool.charge_if_roomy(record_.pool_account, {1, bytes})) [[unlikely]] {
       return Try::kNotCommon;
-    if (!core_.pool.charge_if_roomy(record_.pool_account, {1, bytes})) [[unlikely]]
-      return Try::kNotCommon;
+    }
     node.prefetch_ahead();
     node.fill(message, Tenant::kMessage);
     node.stamp({tail.end.word + 1}, total);
@@ -137,36 +138,52 @@ class Express {
     return Try::kDone;
   }
 
-  // As Outflow::trim().
-  [[gnu::always_inline]] Load evict(const Stop& head, Load after, Load limit, Link end,
-                                    ByteTotal total) noexcept {
+  // One try at Outflow::trim(), for the message that has replaced `end`.
+  [[gnu::always_inline]] bool evict(Link end, ByteTotal total) noexcept {
+    Known<Sync>& known = record_.known;
+    Stop head;
+    if (!core_.chain.read_unforwarded(core_.chain.head_place(), head) ||
+        head.total.high != total.high) [[unlikely]] {
+      return false;
+    }
+    const std::int64_t queued = distance(head.place.position(), end.position());
+    if (queued <= 0) [[unlikely]]
+      return false;
     Stop last = head;
-    Load left = after;
-    do {
+    Load left{static_cast<std::uint64_t>(queued), total.low - head.total.low};
+    while (!left.is_within(known.limit)) {
       if (!last.link.leads_to_message() || !core_.chain.read_unforwarded(last.link.next(), last))
           [[unlikely]] {
-        return trim(core_, record_, end, total, limit);
+        return false;
       }
       left = {left.count - 1, total.low - last.total.low};
-    } while (!left.is_within(limit));
-    if (!core_.chain.advance_shared_head(head.place, last.place)) [[unlikely]] {
-      return trim(core_, record_, end, total, limit);
     }
-    core_.settle(record_, Exit::kEvicted, {after.count - left.count, after.bytes - left.bytes});
-    Place next = head.link.next();
-    for (std::uint64_t count = after.count - left.count; count > 0; --count) {
+    const std::uint64_t victims = static_cast<std::uint64_t>(queued) - left.count;
+    if (victims > 0 && !core_.chain.advance_shared_head(head.place, last.place)) [[unlikely]]
+      return false;
+    known.base_end.store(end.word - left.count, kRelaxed);
+    known.base_low = last.total.low;
+    if (!left.is_within(known.safe)) [[unlikely]]
+      record_.raise_peak(left);
+    if (victims > 0) discard(head.link.next(), {victims, last.total.low - head.total.low});
+    return true;
+  }
+
+  [[gnu::always_inline]] void discard(Place next, Load victims) noexcept {
+    core_.settle(record_, Exit::kEvicted, victims);
+    do {
       auto& node = core_.chain.store().node(next.node());
       next = node.link().next();
       node.prefetch_ahead();
       if (core_.sink) core_.sink(std::move(node.message()), DropReason::kEvicted);
       node.clear();
-    }
-    return left;
+    } while (--victims.count > 0);
   }
 
-  [[gnu::noinline]] static Load trim(Core<T, Sync>& core, Record& record, Link end, ByteTotal total,
-                                     Load limit) noexcept {
-    return Outflow(core, record).trim(core.chain.head(), end.position(), total, limit);
+  [[gnu::noinline]] static void trim(Core<T, Sync>& core, Record& record, Link end,
+                                     ByteTotal total) noexcept {
+    record.raise_peak(
+        Outflow(core, record).trim(core.chain.head(), end.position(), total, record.known.limit));
   }
 
   Core<T, Sync>& core_;

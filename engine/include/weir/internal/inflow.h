@@ -91,7 +91,7 @@ class Inflow {
       for (std::uint32_t i = 0; i < count; ++i) unload(nodes[i], messages[i], sizes[i]);
       return 0;
     }
-    record_.tally.raise_peak({survey.after.count - 1 + count, survey.after.bytes + group.bytes});
+    record_.raise_peak({survey.after.count - 1 + count, survey.after.bytes + group.bytes});
     return count;
   }
 
@@ -166,12 +166,14 @@ class Inflow {
 
   // For the express pushes that follow. `end` must have been the end link throughout the survey.
   void remember(Link end, const Survey& survey) noexcept {
-    const Load peak = end.is_closed() ? Load{} : record_.tally.peak();
+    const bool open = !end.is_closed() && survey.rules.limit.count > 0;
     Known<Sync>& known = record_.known;
-    known.base_end = end.word - survey.after.count;
-    known.base_total = survey.head.total;
-    known.safe_count.store(std::min(peak.count, survey.rules.limit.count), kRelaxed);
-    known.safe_bytes = std::min(peak.bytes, survey.rules.limit.bytes);
+    known.base_end.store(open ? end.word - survey.after.count : 0, kRelaxed);
+    known.base_low = survey.head.total.low;
+    known.base_high = survey.head.total.high;
+    known.overflow = survey.rules.overflow;
+    known.limit = survey.rules.limit;
+    record_.raise_peak({});
   }
 
   // The node at the cursor, or null if there is no memory. Skips the nodes whose consumers have

@@ -75,10 +75,6 @@ struct Link {
   [[nodiscard]] constexpr bool is_closed() const noexcept { return (word & kClosedBit) != 0; }
   [[nodiscard]] constexpr unsigned rules_index() const noexcept { return (word & kRulesBit) != 0; }
   [[nodiscard]] constexpr Link closed() const noexcept { return {word | kClosedBit}; }
-  // Then they name the same rules, and are both open or both closed.
-  [[nodiscard]] constexpr bool shares_era_with(Link other) const noexcept {
-    return (word ^ other.word) >> kPositionBits == 0;
-  }
   // Until then, advanced(1) is a plain addition.
   [[nodiscard]] constexpr bool is_last_of_era() const noexcept {
     return (word + 1) << kNodeRefBits == 0;

@@ -134,7 +134,7 @@ void set_rules(Core<T, Sync>& core, const Rules& rules) noexcept {
     return core.chain.replace_end(tail, end);
   });
   // Relaxed: pushes see the new era in the end link; this only forestalls its wrap-around.
-  core.callers.for_each([](Caller<Sync>& record) { record.known.safe_count.store(0, kRelaxed); });
+  core.callers.for_each([](Caller<Sync>& record) { record.known.base_end.store(0, kRelaxed); });
   core.line.wake_everyone();
 }
 
