@@ -10,3 +10,7 @@ add_subdirectory(src/spill)
 if(WEIR_BUILD_BROKER OR WEIR_BUILD_TOOLS)
   add_subdirectory(src/broker)
 endif()
+
+if(WEIR_BUILD_TESTS AND TARGET weir_broker)
+  add_subdirectory(examples)
+endif()

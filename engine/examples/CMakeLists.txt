@@ -1,0 +1,12 @@
+# Each file here is a program, and a test that passes if it exits with 0.
+file(GLOB examples CONFIGURE_DEPENDS *.cc)
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM stem)
+  set(name example_${stem})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE weir::queue weir::spill weir::broker)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+  weir_configure_target(${name})
+  add_test(NAME ${name} COMMAND ${name})
+  weir_label_test(${name} docs unsanitized)
+endforeach()

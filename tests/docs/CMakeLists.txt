@@ -1,0 +1,10 @@
+find_program(PYTHON3 python3)
+if(NOT PYTHON3 OR NOT WEIR_BUILD_TOOLS OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+foreach(check Excerpts Commands Links)
+  string(TOLOWER docs_${check} name)
+  add_test(NAME ${name} COMMAND ${PYTHON3} -B ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py ${check})
+  set_tests_properties(${name} PROPERTIES
+    LABELS docs TIMEOUT 900 ENVIRONMENT WEIR_PROGRAM_DIR=${PROJECT_BINARY_DIR}/bin)
+endforeach()
