@@ -2,6 +2,7 @@
 #include "tools/weir/cli/command.h"
 
 #include "tools/weir/run/command.h"
+#include "tools/weir/soak/command.h"
 
 // sweep
 #include "tools/weir/sweep/command.h"
@@ -25,6 +26,7 @@ int main(int argc, char** argv) {
                        "What happens when a queue is full, and what it costs on this machine");
   program.subcommand(run::run_command());
   program.subcommand(run::merge_command());
+  program.subcommand(soak::soak_command());
 
   // sweep
   program.subcommand(sweep::sweep_command());
