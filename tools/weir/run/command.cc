@@ -87,6 +87,9 @@ absl::StatusOr<std::vector<std::string>> bench_command(const RunFlags& flags) {
 
 absl::Status failure_of(const io::ProcessResult& result) {
   if (result.end == io::ProcessResult::End::kStopped) return absl::CancelledError("interrupted");
+  if (result.succeeded()) {
+    return absl::AbortedError("weir-bench ended before it had reported every benchmark");
+  }
   constexpr std::string_view kPrefix = "weir-bench: error: ";
   const std::string_view errors = io::trim(result.errors);
   if (errors.starts_with(kPrefix)) return io::bad_input(errors.substr(kPrefix.size()));
@@ -118,9 +121,8 @@ absl::StatusOr<io::ProcessResult> record(const std::vector<std::string>& words,
   };
   auto result =
       io::run_process({.arguments = words, .max_captured_bytes = 4096, .on_output_line = on_line});
-  // A program that was stopped may have left half a line.
-  if (result.ok() && result->end == io::ProcessResult::End::kExited && !reading.ok())
-    return reading;
+  // A program that did not end well may have left half a line.
+  if (result.ok() && result->succeeded() && !reading.ok()) cli::warn(io::message_of(reading));
   return result;
 }
 
@@ -133,8 +135,12 @@ absl::StatusOr<cli::Exit> run_suite(const RunFlags& flags) {
   WEIR_ASSIGN_OR_RETURN(const io::ProcessResult result, record(words, recording));
   if (recording.runs() == 0) return failure_of(result);
   io::Json document = recording.document();
-  if (recording.runs() == recording.expected_runs())
-    return publish(std::move(document), flags.output);
+  if (recording.runs() == recording.expected_runs()) {
+    WEIR_ASSIGN_OR_RETURN(const cli::Exit exit, publish(std::move(document), flags.output));
+    // A failed row explains the program's exit code. Nothing else does.
+    if (exit != cli::Exit::kOk || result.succeeded()) return exit;
+    return failure_of(result);
+  }
 
   const absl::Status failure = failure_of(result);
   document.find("context")->set(

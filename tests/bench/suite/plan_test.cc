@@ -1,0 +1,128 @@
+// The real rows, planned for made-up machines.
+#include "bench/program/plan.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "bench/suites/queue/cases.h"
+#include "tests/bench/suite/machines.h"
+
+namespace weir::bench {
+namespace {
+
+using testing::HasSubstr;
+
+std::vector<Topology> all_machines() {
+  return {machine("core:1 pu:1"),
+          machine("pack:1 l3:1 core:2 pu:1"),
+          machine("pack:1 l3:1 core:3 pu:2"),
+          machine("pack:1 l3:3 core:1 pu:1"),
+          machine("pack:2 l3:4 core:8 pu:2"),
+          four_little_and_two_big()};
+}
+
+std::multiset<std::string> names_in(const Registry& registry, const Selection& selection) {
+  const Plan plan = make_plan(registry, selection).value();
+  std::multiset<std::string> names;
+  for (const Row* row : plan.rows) names.insert(row->name());
+  return names;
+}
+
+TEST(Rows, HaveUniqueAndPlainNamesOnEveryMachine) {
+  for (const Topology& topology : all_machines()) {
+    const std::multiset<std::string> names = names_in(RowSource::collect(topology), {});
+    for (const std::string& name : names) {
+      EXPECT_EQ(names.count(name), 1U) << name << " on " << topology.describe();
+      EXPECT_EQ(name.find_first_of(" ;@,\""), std::string::npos) << name;
+    }
+  }
+}
+
+TEST(Rows, EveryTargetNamesRowsOfTheTargetsSuite) {
+  for (const Topology& topology : all_machines()) {
+    const Registry registry = RowSource::collect(topology);
+    std::multiset<std::string> names = names_in(registry, {.suite = "targets"});
+    for (const std::string& name : std::multiset(names)) {
+      const Role role = registry.guarantees_of(contender_of(name)).role;
+      if (is_peer(role)) names.insert(case_of(name) + "/" + kBestPeer);
+      if (role == Role::kMutex) names.insert(case_of(name) + "/" + kBestMutex);
+    }
+    ASSERT_FALSE(registry.targets().empty());
+    for (const Target& target : registry.targets()) {
+      for (const Comparison& each : target.comparisons) {
+        for (const std::string& name : {each.row, each.baseline}) {
+          const bool peer_is_absent =
+              name.ends_with("-bare") &&
+              registry.guarantees_of(contender_of(name)).role != Role::kBare;
+          EXPECT_TRUE(name.empty() || peer_is_absent || names.contains(name))
+              << name << " on " << topology.describe();
+        }
+      }
+    }
+  }
+}
+
+TEST(Cases, PlaceEachThreadOnACpuOfTheMachine) {
+  for (const Topology& topology : all_machines()) {
+    for (const Case& each : queue_cases(topology)) {
+      SCOPED_TRACE(each.name + " on " + topology.describe());
+      const Traffic& traffic = each.traffic;
+      const std::set<unsigned> used(traffic.placement.cpus.begin(), traffic.placement.cpus.end());
+      ASSERT_EQ(traffic.placement.cpus.size(), traffic.producers + traffic.consumers);
+      EXPECT_LT(*used.rbegin(), topology.cpus().size());
+      EXPECT_EQ(traffic.placement.oversubscribed, used.size() < traffic.placement.cpus.size());
+      EXPECT_LE(traffic.producers * std::max<std::size_t>(traffic.setup.shards, 1), kMostLanes);
+    }
+  }
+}
+
+TEST(Cases, GrowWithTheMachine) {
+  const Registry server = RowSource::collect(machine("pack:2 l3:4 core:8 pu:2"));
+  EXPECT_THAT(names_in(server, {.suite = "quick", .pattern = "/weir$"}),
+              testing::IsSupersetOf({"pair/reject/128t/8B/weir", "stream/reject/64p64c/8B/weir"}));
+  EXPECT_THAT(names_in(server, {.pattern = "/weir$"}),
+              testing::IsSupersetOf({"pair/reject/512t/8B/weir", "stream/reject/127p1c/8B/weir",
+                                     "pair/reject/2t/8B/smt/weir",
+                                     "pingpong/reject/1p1c/8B/cross-socket/weir"}));
+  EXPECT_FALSE(make_plan(RowSource::collect(machine("core:1 pu:1")), {.pattern = "pingpong"}).ok());
+}
+
+TEST(Plan, PartsCoverASuiteOnceAndKeepRivalsTogether) {
+  const Registry registry = RowSource::collect(machine("pack:1 l3:1 core:4 pu:2"));
+  for (const char* suite : {"quick", "full", "targets", "gate", "smoke"}) {
+    for (const int count : {1, 2, 7}) {
+      std::multiset<std::string> all;
+      std::map<std::string, int> part_of_case;
+      for (int index = 1; index <= count; ++index) {
+        const std::string part = std::to_string(index) + "/" + std::to_string(count);
+        for (const std::string& name : names_in(registry, {.suite = suite, .part = part})) {
+          all.insert(name);
+          EXPECT_EQ(part_of_case.try_emplace(case_of(name), index).first->second, index) << name;
+        }
+      }
+      EXPECT_EQ(all, names_in(registry, {.suite = suite})) << suite << " in " << count;
+    }
+  }
+}
+
+TEST(Plan, ASelectionOfNothingSaysWhy) {
+  const Registry registry = RowSource::collect(machine("core:2 pu:1"));
+  const auto error = [&registry](const Selection& selection) {
+    return std::string(make_plan(registry, selection).status().message());
+  };
+  EXPECT_THAT(error({.suite = "slow"}), HasSubstr("the suites are quick full"));
+  EXPECT_THAT(error({.pattern = "unicorn"}), HasSubstr("\"unicorn\" matches no benchmark"));
+  EXPECT_THAT(error({.suite = "smoke", .pattern = "queued:"}), HasSubstr("of the suite full"));
+  EXPECT_THAT(error({.pattern = "("}), HasSubstr("not a regular expression"));
+  EXPECT_THAT(error({.part = "9999/9999"}), HasSubstr("is empty"));
+  for (const char* part : {"0/2", "3/2", "1", "1/0", "-1/2", "1/2/3"}) {
+    EXPECT_THAT(error({.part = part}), HasSubstr("is not I/N")) << part;
+  }
+}
+
+}  // namespace
+}  // namespace weir::bench
