@@ -182,10 +182,10 @@ void pool(Benchmark& pooled, const Benchmark& more) {
   if (pooled.outcome != Outcome::kMeasured) return;
   for (const results::Metric& metric : more.metrics) {
     results::Metric& into = pooled.metric(metric.name);
-    const auto own = into.samples.empty() ? into.typical() : std::nullopt;
-    const auto added = metric.samples.empty() ? metric.typical() : std::nullopt;
-    if (own) into.samples.push_back(*own);
-    if (added) into.samples.push_back(*added);
+    for (const results::Metric* side : {&std::as_const(into), &metric}) {
+      if (!side->samples.empty()) continue;
+      if (const std::optional<double> only = side->typical()) into.samples.push_back(*only);
+    }
     into.samples.insert(into.samples.end(), metric.samples.begin(), metric.samples.end());
   }
 }

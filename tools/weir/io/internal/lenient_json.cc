@@ -46,7 +46,8 @@ std::optional<std::string> make_strict(std::string_view text, const JsonOptions&
     strict->replace(offset, size, size, ' ');
   };
   char previous = ':';  // The last mark outside strings and comments.
-  std::optional<std::size_t> comma_after_value;
+  std::size_t comma_after_value =
+      0;  // Its offset, if that mark is one. No value precedes offset 0.
   for (std::size_t offset = 0, size = 1; offset < text.size(); offset += std::exchange(size, 1)) {
     const char mark = text[offset];
     if (mark == ' ' || mark == '\n' || mark == '\t' || mark == '\r') continue;
@@ -61,7 +62,7 @@ std::optional<std::string> make_strict(std::string_view text, const JsonOptions&
     if (mark == '"') {
       size = leading_string_size(rest);
     } else if (mark == ']' || mark == '}') {
-      if (options.allow_comments && comma_after_value) blank(*comma_after_value, 1);
+      if (options.allow_comments && comma_after_value > 0) blank(comma_after_value, 1);
     } else if (options.allow_non_finite && precedes_value(previous)) {
       if (const auto number = leading_non_finite(rest)) {
         size = number->size;
@@ -69,7 +70,7 @@ std::optional<std::string> make_strict(std::string_view text, const JsonOptions&
         (*strict)[offset] = '0';
       }
     }
-    comma_after_value.reset();
+    comma_after_value = 0;
     if (mark == ',' && !precedes_value(previous) && previous != '{') comma_after_value = offset;
     previous = mark;
   }
