@@ -13,8 +13,6 @@ arm64_packages=(g++-aarch64-linux-gnu qemu-user)
 arm64_engine_libraries=(libabsl-dev libc6 libgmock-dev libgtest-dev libpcre2-dev
   librapidcheck-dev libstdc++6)
 packaging_packages=(dpkg-dev file)
-# Tests that use these programs skip themselves where they are absent.
-ci_packages=(ccache chromium mosquitto prometheus)
 
 has_apt() { have apt-get && have dpkg-query; }
 
@@ -36,13 +34,16 @@ as_root() {
   fi
 }
 
+apt_update() {
+  if [[ -n ${apt_lists_updated:-} ]]; then return; fi
+  # One unreachable source should not stop an installation from the others.
+  as_root apt-get -qq update >&2 || true
+  apt_lists_updated=1
+}
+
 apt_install() {
   say "Installing $*"
-  if [[ -z ${apt_lists_updated:-} ]]; then
-    # One unreachable source should not stop an installation from the others.
-    as_root apt-get -qq update >&2 || true
-    apt_lists_updated=1
-  fi
+  apt_update
   as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
     -o Dpkg::Use-Pty=0 install --yes --no-install-recommends --no-remove "$@" >/dev/null
 }
@@ -75,4 +76,20 @@ want_packages() {
   for package in "${missing[@]}"; do
     apt_install "$package" || say "Going on without $package"
   done
+}
+
+# unpack_package PACKAGE FOLDER
+# For a server, which Debian would start if it were installed. Only its C libraries are installed.
+unpack_package() {
+  local libraries
+  if [[ -n ${WEIR_NO_INSTALL:-} ]] || ! has_apt; then return; fi
+  say "Unpacking $1 into $2"
+  apt_update
+  mapfile -t libraries < <(
+    LC_ALL=C apt-cache depends "$1" | awk '$1 == "Depends:" && /: lib/ && !/libjs/ { print $2 }'
+  )
+  require_packages "${libraries[@]}"
+  mkdir -p "$2"
+  (cd "$2" && apt-get -qq -o "APT::Sandbox::User=$(id -un)" download "$1" >&2 &&
+    dpkg-deb --extract "$1"_*.deb . && rm "$1"_*.deb) || die "cannot download $1"
 }
