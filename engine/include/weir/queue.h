@@ -5,6 +5,7 @@
 // Progress: try_push, try_pop, their batch forms, expire, close and the observers are lock-free,
 //   apart from allocation. So is push, except under kBlock. pop and the timed calls may sleep.
 //   set_limits and shrink take locks that no push or pop takes.
+//   With a declared single producer or consumer, those and close may wait for that thread.
 // Not promised: that a victim reaches the sink on the thread, or before the return, of the push
 //   that displaced it; that try_push succeeds under kBlock while another producer waits.
 //
@@ -36,6 +37,10 @@
 
 namespace weir {
 
+namespace internal {
+enum class EmptyBraces {};
+}
+
 template <class T, class Sync>
 class ShardedQueue;
 
@@ -49,6 +54,8 @@ class Queue {
   using value_type = T;
 
   Queue() : Queue(Options{}) {}
+  // Without this, Queue({}) could also mean a copy.
+  explicit Queue(internal::EmptyBraces /*no_options*/) : Queue() {}
   // Throws std::invalid_argument, naming the option, or std::bad_alloc for `reserve`.
   explicit Queue(const Options& options, Sink<T> sink = {})
       : Queue(options, std::move(sink), nullptr) {}
@@ -162,9 +169,7 @@ class Queue {
   void shrink() noexcept { internal::shrink(core_); }
 
   [[nodiscard]] Stats stats() const noexcept { return internal::collect_stats(core_); }
-  [[nodiscard]] Limits limits() const noexcept {
-    return internal::observe(core_).rules.to_limits();
-  }
+  [[nodiscard]] Limits limits() const noexcept { return internal::current_limits(core_); }
   [[nodiscard]] bool closed() const noexcept {
     const typename internal::Callers<Sync>::Visit visit(core_.callers);
     return core_.chain.tail().end.is_closed();

@@ -75,6 +75,7 @@ struct ModelSync {
   static constexpr std::uint32_t kSecondChunkNodes = 4;
   static constexpr std::uint32_t kMaxBlockNodes = 2;
   static constexpr int kTriesBeforeSleep = 0;
+  static constexpr int kLooksBeforeWalk = 2;
   static constexpr int kPatienceNaps = 12;
 
   // Set by each scenario. Without a heavy fence every call is a guest.

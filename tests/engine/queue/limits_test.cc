@@ -140,6 +140,14 @@ TEST(Payloads, MayBeLargeAndOveraligned) {
   EXPECT_EQ(queue.try_pop()->text[0], 97);
 }
 
+TEST(Payloads, MayHaveTheirOwnOperatorNew) {
+  struct Pooled {
+    static void* operator new(std::size_t) = delete;
+  };
+  Queue<Pooled> queue({});
+  EXPECT_TRUE(queue.push(Pooled(), 1).accepted() && queue.try_pop());
+}
+
 TEST(Sink, MayPushToItsOwnQueueAndChangeItsLimits) {
   std::optional<Queue<int>> queue;
   queue.emplace(Options{.max_count = 2, .overflow = Overflow::kDropOldest},

@@ -63,6 +63,23 @@ TEST(Memory, AMillionMessagesCostLittleMoreThanThemselvesAndShrinkGivesItBack) {
   EXPECT_THAT(drain(queue), ElementsAre(7));
 }
 
+TEST(Memory, ABacklogThatNeverEmptiesMovesOutOfTheBurstsMemory) {
+  WatchedQueue<int> queue;
+  for (int i = 0; i < 100'000; ++i) queue.push(i, 1);
+  queue.try_pop_batch({99'999}, [](int) {});
+  for (int round = 0; round < 2; ++round) {
+    for (int i = 0; i < 3; ++i) EXPECT_TRUE(queue.push(i, 1).accepted() && queue.try_pop());
+    queue.shrink();
+  }
+  EXPECT_LE(footprint(queue), 4096U);
+}
+
+TEST(Memory, LargeMessagesGrowInSmallSteps) {
+  WatchedQueue<std::array<char, 512>> queue;
+  for (int i = 0; i < 3; ++i) queue.push({}, 1);
+  EXPECT_LE(footprint(queue), 6000U);
+}
+
 TEST(Memory, ShrinkTakesBackTheBlocksOfIdleThreads) {
   WatchedQueue<int> queue;
   std::jthread([&queue] {

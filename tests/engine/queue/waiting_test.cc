@@ -93,6 +93,18 @@ TEST(Waiting, NewLimitsAnswerBlockedProducers) {
   }
 }
 
+TEST(Waiting, ASinkThatPushesDoesNotWaitBehindItsOwnThread) {
+  ManualClock clock;
+  std::optional<Queue<int>> queue;
+  queue.emplace(Options{.max_bytes = 10, .overflow = Overflow::kBlock, .clock = &clock},
+                [&queue](int&& lost, DropReason) { queue->push(-lost, 1); });
+  queue->push(1, 10, Expiry::after(1h));
+  auto status = blocked_push(*queue, 2, 5);
+  clock.advance(1h);
+  EXPECT_EQ(status.get(), PushStatus::kAccepted);
+  EXPECT_THAT(drain(*queue), ::testing::IsSupersetOf({-1, 2}));
+}
+
 TEST(Waiting, ExpiryMakesRoomWithoutAConsumer) {
   Queue<int> steady(kBlocking);
   steady.push(1, 10, Expiry::after(5ms));

@@ -58,9 +58,11 @@ class Chunk {
   // Chunk 1 keeps a small queue within 4 KiB. Capacity then doubles up to 65,536 nodes, and from
   // there grows by at most a quarter, which bounds the memory that a large backlog leaves unused.
   static constexpr std::uint32_t node_count(std::uint32_t number) noexcept {
-    constexpr std::uint32_t kLastDoubling = 12;
+    constexpr std::uint32_t kSecond = std::clamp(
+        std::bit_floor(nodes_within(4096, Sync::kSecondChunkNodes)), 2U, Sync::kSecondChunkNodes);
+    constexpr auto kLastDoubling = static_cast<std::uint32_t>(18 - std::countr_zero(kSecond));
     if (number == 1) return 2 * kFirstBlockNodes;
-    if (number <= kLastDoubling) return Sync::kSecondChunkNodes << (std::max(number, 3U) - 3);
+    if (number <= kLastDoubling) return kSecond << (std::max(number, 3U) - 3);
     const std::uint32_t bits = 14 + (number - kLastDoubling - 1) / 4;
     // The largest stop short of the next chunk's references, so consecutive ones are neighbours.
     return bits < kOffsetBits ? 1U << bits : (1U << kOffsetBits) - kMaxBlockNodes;
@@ -122,9 +124,10 @@ class Chunk {
   static constexpr std::size_t kBytesPerNode = sizeof(NodeType) + sizeof(Deadline);
   static constexpr std::size_t kAlignment = std::max(kIsolationBytes, alignof(NodeType));
 
-  static constexpr std::uint32_t nodes_within(std::size_t budget_bytes) noexcept {
+  static constexpr std::uint32_t nodes_within(std::size_t budget_bytes,
+                                              std::uint32_t most = Sync::kMaxBlockNodes) noexcept {
     return static_cast<std::uint32_t>(
-        std::clamp<std::size_t>(budget_bytes / kBytesPerNode, 1, Sync::kMaxBlockNodes));
+        std::clamp<std::size_t>(budget_bytes / kBytesPerNode, 1, most));
   }
   static constexpr std::uint32_t kFirstBlockNodes = nodes_within(768);
 

@@ -93,9 +93,10 @@ struct Core {
     if (sink) sink(std::move(refused), DropReason::kRefused);
   }
 
-  void return_block(Cursor& cursor) noexcept {
+  void return_block(Cursor& cursor, Position beyond_tail = 0) noexcept {
     Sync::note_write(&cursor);
-    if (cursor.owns_block()) chain.store().return_block(cursor, chain.tail().position());
+    if (cursor.owns_block())
+      chain.store().return_block(cursor, chain.tail().position() + beyond_tail);
   }
 
   [[nodiscard]] TimePoint now() const noexcept {

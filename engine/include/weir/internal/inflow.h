@@ -182,11 +182,12 @@ class Inflow {
     Cursor& cursor = record_.cursor;
     Sync::note_write(&cursor);
     auto& store = core_.chain.store();
-    for (;;) {
+    for (bool just_taken = false;; just_taken = true) {
       for (; cursor.next != cursor.end; ++cursor.next) {
         if (store.node(cursor.next).is_vacant()) return &store.node(cursor.next);
       }
-      core_.return_block(cursor);
+      // A block that is all held must not look free again until the queue has moved on.
+      core_.return_block(cursor, just_taken ? 1 : 0);
       if (!store.take_block(cursor, [this] { return core_.chain.head_place(); })) return nullptr;
     }
   }

@@ -90,7 +90,7 @@ class Node : public NodeHeader<Sync> {
   [[nodiscard]] T& message() noexcept { return *std::launder(reinterpret_cast<T*>(storage_)); }
 
   void fill(T& source, Tenant tenant) noexcept {
-    new (storage_) T(std::move(source));
+    ::new (static_cast<void*>(storage_)) T(std::move(source));
     this->occupy(tenant);
   }
 

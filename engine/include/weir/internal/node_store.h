@@ -118,12 +118,16 @@ class NodeStore {
 
   // Closes the chunks that hold nothing to producers. True if there was one.
   template <class ReadHead>
-  bool retire_idle_chunks(ReadHead read_head) noexcept {
+  bool retire_idle_chunks(std::uint64_t backlog, ReadHead read_head) noexcept {
     bool any = false;
     for (std::uint32_t number = last_reserved_ + 1; number < kChunkCount; ++number) {
-      if (is_allocated(number) && seize(number, read_head)) {
-        retired_[number].flag.store(true, kRelaxed);  // The caller's heavy fence publishes it.
+      if (!is_allocated(number)) continue;
+      // Relaxed: the caller's heavy fence publishes the first, and the second is only advice.
+      if (seize(number, read_head)) {
+        uses_[number].use.store(Use::kRetired, kRelaxed);
         any = true;
+      } else if (number > 1 && ChunkType::node_count(number) > 4 * backlog) {
+        uses_[number].use.store(Use::kAvoided, kRelaxed);
       }
     }
     return any;
@@ -132,11 +136,11 @@ class NodeStore {
   // No call may be able to reach a retired chunk any more.
   void free_retired_chunks() noexcept {
     for (std::uint32_t number = 1; number < kChunkCount; ++number) {
-      if (!is_retired(number)) continue;
+      if (use_of(number) != Use::kRetired) continue;
       const ChunkType retired = chunk(number);
       chunks_[number].memory.store(nullptr, kRelaxed);
       // [chunk-gone] release; pairs with [retirement-seen], so no one finds the old memory.
-      retired_[number].flag.store(false, kRelease);
+      uses_[number].use.store(Use::kOpen, kRelease);
       retired.deallocate();
     }
   }
@@ -144,13 +148,16 @@ class NodeStore {
   // Opens them again, so that giving up costs no capacity.
   void reopen_retired_chunks(Position passed) noexcept {
     for (std::uint32_t number = 1; number < kChunkCount; ++number) {
-      if (!is_retired(number)) continue;
+      if (use_of(number) != Use::kRetired) continue;
       release_seized(number, ChunkType::block_count(number), passed);
-      retired_[number].flag.store(false, kRelaxed);  // The block states carry the ordering.
+      uses_[number].use.store(Use::kOpen, kRelaxed);  // The block states carry the ordering.
     }
   }
 
  private:
+  // A large chunk that a small backlog keeps alive is avoided, so that a later shrink finds it
+  // idle.
+  enum class Use : std::uint8_t { kOpen, kAvoided, kRetired };
   // Relaxed: a reference to a node is published after its chunk.
   [[gnu::always_inline]] std::byte* address_of(NodeRef ref) const noexcept {
     return chunks_[chunk_of(ref)].memory.load(kRelaxed) + offset_of(ref) * sizeof(NodeType);
@@ -164,8 +171,11 @@ class NodeStore {
     return chunks_[number].memory.load(kAcquire) != nullptr;
   }
   // [retirement-seen] acquire; pairs with [chunk-gone].
-  bool is_retired(std::uint32_t number) const noexcept {
-    return retired_[number].flag.load(kAcquire);
+  Use use_of(std::uint32_t number) const noexcept { return uses_[number].use.load(kAcquire); }
+
+  bool stop_avoiding(std::uint32_t number) noexcept {
+    Use avoided = Use::kAvoided;
+    return uses_[number].use.compare_exchange_strong(avoided, Use::kOpen, kRelaxed, kRelaxed);
   }
 
   // Makes a block the caller's if the head has passed it or, unless it must be `whole`, if some of
@@ -191,7 +201,7 @@ class NodeStore {
   template <class ReadHead>
   bool take_from(std::uint32_t number, std::uint32_t block, Cursor& cursor,
                  ReadHead read_head) noexcept {
-    if (is_retired(number) || !is_allocated(number)) return false;
+    if (use_of(number) != Use::kOpen || !is_allocated(number)) return false;
     for (; block < ChunkType::block_count(number); ++block) {
       const std::uint32_t used = claim(number, block, false, read_head);
       if (used == kNotClaimed) continue;
@@ -205,9 +215,16 @@ class NodeStore {
 
   bool grow() noexcept {
     std::uint32_t number = 1;
-    while (number < kChunkCount && is_allocated(number)) ++number;
+    for (; number < kChunkCount && is_allocated(number); ++number) {
+      if (stop_avoiding(number)) return true;
+    }
     std::byte* const memory = number < kChunkCount ? ChunkType::allocate(number) : nullptr;
-    if (memory == nullptr) return false;
+    if (memory == nullptr) {
+      while (++number < kChunkCount) {
+        if (stop_avoiding(number)) return true;
+      }
+      return false;
+    }
     std::uint32_t highest = highest_chunk_.load(kRelaxed);
     while (highest < number &&
            !highest_chunk_.compare_exchange_strong(highest, number, kRelaxed, kRelaxed)) {
@@ -256,12 +273,12 @@ class NodeStore {
   struct ChunkEntry {
     Atomic<Sync, std::byte*> memory{nullptr};
   };
-  struct RetiredEntry {
-    Atomic<Sync, bool> flag{false};
+  struct UseEntry {
+    Atomic<Sync, Use> use{Use::kOpen};
   };
 
   std::array<ChunkEntry, kChunkCount> chunks_{};
-  std::array<RetiredEntry, kChunkCount> retired_{};
+  std::array<UseEntry, kChunkCount> uses_{};
   Header sentinel_;
   std::uint32_t last_reserved_ = 0;
   Atomic<Sync, std::uint32_t> highest_chunk_{1};

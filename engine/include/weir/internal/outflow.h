@@ -77,22 +77,24 @@ class Outflow {
   // or the change of limits that asks for this takes effect when the head gets there, whoever
   // moves it. Returns what was then left of those messages.
   Load trim(Stop head, Position newest, ByteTotal total, Load limit) noexcept {
-    for (;; head = core_.chain.head()) {
-      if (distance(head.place.position(), newest) <= 0) return {};
-      Stop last = head;
+    // Where the head must go does not depend on where it is, so a lost race costs no second walk.
+    for (Stop last = head;; head = core_.chain.head()) {
+      if (distance(head.place.position(), last.place.position()) <= 0) last = head;
+      if (distance(last.place.position(), newest) <= 0) return {};
       Load left = last.load_up_to(newest, total);
-      if (left.is_within(limit)) return left;
       bool whole = true;
-      do {
+      while (whole && !left.is_within(limit)) {
         whole = step(last);
         left = last.load_up_to(newest, total);
-      } while (whole && !left.is_within(limit));
-      if (!whole) continue;
-      if (core_.chain.advance_shared_head(head.place, last.place)) {
+      }
+      if (!whole) {
+        last = head;
+      } else if (last.place.word == head.place.word) {
+        return left;
+      } else if (core_.chain.advance_shared_head(head.place, last.place)) {
         discard(head, last, Exit::kEvicted);
         return left;
       }
-      back_off<Sync>();
     }
   }
 

@@ -35,6 +35,8 @@ struct NativeSync {
 
   // How often a waiting call tries again before it sleeps.
   static constexpr int kTriesBeforeSleep = 4;
+  // How often stats() finds an eviction in progress before it walks the queue.
+  static constexpr int kLooksBeforeWalk = 16;
   // How many naps shrink() spends on calls in progress before it gives up.
   static constexpr int kPatienceNaps = 2000;
 

@@ -44,29 +44,42 @@ Snapshot<Sync> take_snapshot(const Core<T, Sync>& core) noexcept {
   }
 }
 
+// The messages whose pushes have taken effect: the prefix that fits. Empty if `seen` is stale.
 template <class T, class Sync>
-Snapshot<Sync> observe(const Core<T, Sync>& core) noexcept {
-  const typename Callers<Sync>::Visit visit(core.callers);
-  for (;;) {
-    Snapshot<Sync> seen = take_snapshot(core);
-    // Shows the queue as the eviction in progress will leave it.
-    bool whole = true;
-    while (whole && seen.needs_trim()) {
-      whole = !seen.head.link.is_end() && core.chain.read(seen.head.link.next(), seen.head);
-    }
-    if (whole) return seen;
+std::optional<Stop> last_in_effect(const Core<T, Sync>& core, const Snapshot<Sync>& seen) noexcept {
+  for (Stop last = seen.head, next{};; last = next) {
+    if (last.link.is_end() || !core.chain.read(last.link.next(), next)) return std::nullopt;
+    if (!seen.head.load_up_to(next.place.position(), next.total).is_within(seen.rules.limit))
+      return last;
   }
 }
 
 template <class T, class Sync>
+Limits current_limits(const Core<T, Sync>& core) noexcept {
+  const typename Callers<Sync>::Visit visit(core.callers);
+  return take_snapshot(core).rules.to_limits();
+}
+
+template <class T, class Sync>
 Stats collect_stats(const Core<T, Sync>& core) noexcept {
-  const Snapshot<Sync> seen = observe(core);
-  const Load load = seen.load();
+  const typename Callers<Sync>::Visit visit(core.callers);
+  Snapshot<Sync> seen{};
+  std::optional<Stop> last;
+  // An eviction in progress is over in a moment, unless its thread is stalled. Only then walk.
+  for (int looks = 1; !last; ++looks) {
+    seen = take_snapshot(core);
+    if (!seen.needs_trim()) {
+      last = Stop{Place{seen.tail.position()}, seen.tail.end, seen.tail.total};
+    } else if (looks % Sync::kLooksBeforeWalk == 0) {
+      last = last_in_effect(core, seen);
+    }
+  }
+  const Load load = seen.head.load_up_to(last->place.position(), last->total);
   const auto excess = [](std::uint64_t amount, std::uint64_t limit) {
     return amount > limit ? amount - limit : 0;
   };
   Stats stats{.count = load.count,
-              .bytes = seen.tail.total.low - seen.head.total.low,
+              .bytes = last->total.low - seen.head.total.low,
               .accepted = seen.accepted,
               .accepted_bytes = seen.tail.total.low - Sync::kFirstByteTotal,
               .excess_count = excess(load.count, seen.rules.limit.count),
@@ -145,9 +158,12 @@ void shrink(Core<T, Sync>& core) noexcept {
   Chain<T, Sync>& chain = core.chain;
 
   core.detours.fetch_add(kTakingCursors, kRelaxed);  // await_calls() publishes it.
-  core.callers.await_calls([&core](Caller<Sync>& record) { core.return_block(record.cursor); });
+  const bool none_stuck =
+      core.callers.await_calls([&core](Caller<Sync>& record) { core.return_block(record.cursor); });
   // [cursors-given-back] release; pairs with [cursors-kept].
   core.detours.fetch_sub(kTakingCursors, kRelease);
+  if (!none_stuck)
+    return;  // Closing chunks that cannot be freed would only make producers allocate.
 
   chain.tail_writer().share();
   chain.head_writer().share();
@@ -155,7 +171,8 @@ void shrink(Core<T, Sync>& core) noexcept {
   chain.head_writer().unshare();
   chain.tail_writer().unshare();
 
-  if (!chain.store().retire_idle_chunks([&chain] { return chain.head_place(); })) return;
+  const std::uint64_t backlog = take_snapshot(core).load().count;
+  if (!chain.store().retire_idle_chunks(backlog, [&chain] { return chain.head_place(); })) return;
   // Calls in progress may still point the hint into those chunks, and later calls may follow it.
   const auto await_calls = [&core] { return core.callers.await_calls([](Caller<Sync>&) {}); };
   if (await_calls() && (chain.refresh_hint(), await_calls())) {

@@ -82,7 +82,9 @@ template <class T, class Sync>
                                       Answer answer) noexcept {
   if (!has_passed<Sync>(deadline)) {
     core.detours.fetch_add(kOneWaiter, kRelaxed);  // As for the line's reason().
-    typename WaitingLine<Sync>::Waiter waiter(core.line, answer.status);
+    std::optional<typename WaitingLine<Sync>::Waiter> new_place;
+    auto* const old_place = core.line.own_waiter();  // Behind that it would wait for ever.
+    auto& waiter = old_place != nullptr ? *old_place : new_place.emplace(core.line, answer.status);
     bool first = false;
     for (int tries = 0;; tries = std::min(tries + 1, Sync::kTriesBeforeSleep)) {
       const auto turn = first ? 0 : waiter.turn().take_ticket();

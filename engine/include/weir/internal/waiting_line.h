@@ -47,6 +47,7 @@ class WaitingLine {
 
     WaitingLine& line_;
     const PushStatus reason_;
+    const ThreadId thread_ = Sync::assign_thread_id();
     Waiter* previous_ = nullptr;
     Waiter* next_ = nullptr;
     EventCount<Sync> turn_;
@@ -55,6 +56,15 @@ class WaitingLine {
   // Why the first waiter waits, or kAccepted if there is none. Relaxed: a push that misses a
   // waiter is one that arrived at the same time.
   [[nodiscard]] PushStatus reason() const noexcept { return reason_.load(kRelaxed); }
+
+  // The calling thread's place, if it is pushing from a sink that its own waiting push has called.
+  [[nodiscard]] Waiter* own_waiter() noexcept {
+    const ThreadId thread = Sync::thread_id();
+    const std::lock_guard lock(mutex_);
+    Waiter* waiter = thread != kNoThreadId ? first_ : nullptr;
+    while (waiter != nullptr && waiter->thread_ != thread) waiter = waiter->next_;
+    return waiter;
+  }
 
   void wake_everyone() noexcept {
     const std::lock_guard lock(mutex_);
