@@ -125,14 +125,15 @@ class Chunk {
   static constexpr std::size_t kAlignment = std::max(kIsolationBytes, alignof(NodeType));
 
   static constexpr std::uint32_t nodes_within(std::size_t budget_bytes,
-                                              std::uint32_t most = Sync::kMaxBlockNodes) noexcept {
+                                              std::uint32_t most) noexcept {
     return static_cast<std::uint32_t>(
         std::clamp<std::size_t>(budget_bytes / kBytesPerNode, 1, most));
   }
-  static constexpr std::uint32_t kFirstBlockNodes = nodes_within(768);
+  static constexpr std::uint32_t kFirstBlockNodes = nodes_within(768, Sync::kMaxBlockNodes);
 
  public:
-  static constexpr std::uint32_t kMaxBlockNodes = std::bit_floor(nodes_within(16384));
+  static constexpr std::uint32_t kMaxBlockNodes =
+      std::bit_floor(nodes_within(16384, Sync::kMaxBlockNodes));
 
  private:
   std::uint32_t number_;
