@@ -10,8 +10,6 @@
 namespace weir::rabbitmq::internal {
 namespace {
 
-constexpr std::uint64_t kQuorumUnlimitedPrefetch = 2000;
-
 Delivery delivery_of(SequenceMap<Unacked>::Slot& slot) {
   Entry& entry = slot.value->entry;
   return {Messages::share(entry.message), slot.number, entry.returns > 0 || entry.delivery_failed};

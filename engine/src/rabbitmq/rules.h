@@ -13,6 +13,9 @@ namespace weir::rabbitmq::internal {
 
 inline constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::max();
 
+// What a quorum queue makes of a prefetch of 0.
+inline constexpr std::uint64_t kQuorumUnlimitedPrefetch = 2000;
+
 enum class Strategy : std::uint8_t { kDropHead, kRejectPublish, kRejectPublishDlx };
 
 struct Rules {

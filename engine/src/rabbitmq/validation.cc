@@ -101,13 +101,13 @@ Status check_value(std::string_view key, const Value& value, const KeyRule& rule
     case Shape::kBoolean:
       return require(std::holds_alternative<bool>(value), "must be true or false");
     case Shape::kInteger:
-      return require(number != nullptr, "must be a whole number, without quotes");
+      return require(number != nullptr, "must be a whole number, with no quotes or point");
     case Shape::kNatural:
       return require(number != nullptr && *number >= 0,
-                     "must be a whole number from 0, without quotes");
+                     "must be a whole number from 0, with no quotes or point");
     case Shape::kPositive:
       return require(number != nullptr && *number > 0,
-                     "must be a whole number from 1, without quotes");
+                     "must be a whole number from 1, with no quotes or point");
   }
   return {};
 }

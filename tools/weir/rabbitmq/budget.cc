@@ -12,10 +12,10 @@ namespace weir::tool::rabbitmq {
 namespace {
 
 using io::Json;
+using model::internal::kQuorumUnlimitedPrefetch;
 
 constexpr Figure kUnbounded{.instead = "unbounded"};
 constexpr Figure kNotModelled{.instead = "not modelled"};
-constexpr std::uint64_t kQuorumUnlimitedPrefetch = 2000;
 
 constexpr std::array kLeftOut{
     "properties, headers and the broker's overhead for each message",

@@ -4,6 +4,7 @@
 // can reach the output.
 #pragma once
 
+#include <cstdint>
 #include <list>
 #include <optional>
 #include <string>
@@ -19,6 +20,9 @@
 namespace weir::tool::rabbitmq {
 
 namespace model = weir::rabbitmq;
+
+// The most that RabbitMQ's max_message_size can be set to; an export does not tell the setting.
+inline constexpr std::uint64_t kLargestMessage = std::uint64_t{512} << 20;
 
 struct QueueDefinition {
   std::string name{};

@@ -8,9 +8,6 @@ namespace {
 // No exchange has this name, and only a binding that takes every key takes this one.
 constexpr std::string_view kNoSuchName{"\0.\0.\0.\0.\0.\0.\0", 13};
 
-// The most that RabbitMQ's max_message_size can be set to; the export does not tell the setting.
-constexpr std::uint64_t kLargestMessage = std::uint64_t{512} << 20;
-
 std::string_view built_in_type(std::string_view exchange) {
   if (exchange.empty() || exchange == "amq.direct") return "direct";
   if (exchange == "amq.fanout") return "fanout";

@@ -17,7 +17,7 @@ constexpr std::string_view kSweptQueue = "swept";
 class SweptQueue final : public bench::QueueUnderTest {
  public:
   SweptQueue(const bench::RunContext& context, Rules rules)
-      : host_({.clock = context.virtual_clock, .max_message_bytes = kLargestBody}),
+      : host_({.clock = context.virtual_clock, .max_message_bytes = kLargestMessage}),
         rules_(std::move(rules)) {}
 
   absl::Status open(const model::Table& arguments, const bench::RunContext& context) {
@@ -73,8 +73,6 @@ class SweptQueue final : public bench::QueueUnderTest {
   }
 
  private:
-  static constexpr std::uint64_t kLargestBody = std::uint64_t{512} << 20;
-
   model::QueueStats snapshot() const { return *host_.stats(kSweptQueue); }
 
   // A nack gives no reason, and a quorum queue goes on nacking below both limits.
