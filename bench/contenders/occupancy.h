@@ -45,7 +45,8 @@ class Occupancy {
         max_count_(setup.max_count.value_or(~Weight{0} >> (kWeightCountShift + 1))),
         max_bytes_(setup.max_bytes.value_or(kWeightBytesMask)),
         counting_(counting),
-        lone_producer_(setup.spsc) {}
+        // Consumers write the one word too, so there a plain store would lose their changes.
+        lone_producer_(setup.spsc && counting != Counting::kOneWord) {}
 
   // One thread's view. It may be old; refresh() before believing that there is no room.
   class View {
