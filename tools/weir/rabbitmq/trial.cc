@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 
 #include "tools/weir/io/status.h"
 #include "tools/weir/io/units.h"
@@ -81,6 +82,19 @@ absl::Status check_plan(const TrialPlan& plan, const Queues& destinations, std::
                          counted(destinations.size(), "queue"));
   }
   return absl::OkStatus();
+}
+
+// Queues that dead-letter to each other can make a million copies of every message.
+absl::Status check_copies(const HostView& host, Routes& routes, std::uint64_t direct_copies) {
+  std::uint64_t copies = 0;
+  for (const QueueView& queue : host.queues()) {
+    const model::QueueStats stats = *routes.broker().stats(queue.name());
+    copies += stats.accepted + stats.refused;
+  }
+  if (copies <= 1'000'000 + 100 * direct_copies) return absl::OkStatus();
+  return io::bad_input(
+      "--publish: the queues dead-letter to each other, and made over 100 copies "
+      "of each message and a million more; a trial stops there");
 }
 
 // What one queue made of the backlog, once its consumer has taken all that is left.
@@ -176,6 +190,7 @@ absl::StatusOr<Trial> run_trial(const std::list<HostView>& hosts, const explain:
   const std::uint64_t bytes = request.bytes.value_or(explain::kDefaultBodyBytes);
   model::Publisher publisher = routes.broker().open_publisher();
   std::uint64_t nacked = 0;
+  auto next_check = std::chrono::steady_clock::now();
   for (std::uint64_t number = 1; number <= trial.published; ++number) {
     const model::Confirm confirm = publisher.send({.exchange = plan.exchange,
                                                    .routing_key = plan.routing_key,
@@ -185,6 +200,11 @@ absl::StatusOr<Trial> run_trial(const std::list<HostView>& hosts, const explain:
       return io::bad_input("--bytes: RabbitMQ takes no message larger than 512 MiB");
     }
     nacked += confirm.status == model::ConfirmStatus::kNack ? 1 : 0;
+    // Counting visits every queue, so it is done only now and then.
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_check && number < trial.published) continue;
+    WEIR_RETURN_IF_ERROR(check_copies(*plan.host, routes, trial.published * destinations.size()));
+    next_check = now + std::chrono::milliseconds(100);
   }
   trial.setup =
       io::cat("of ", io::format_bytes(bytes), " to ",
