@@ -114,17 +114,20 @@ class Queue {
 
   // Overdue messages at the head go to the sink first.
   [[nodiscard, gnu::always_inline]] std::optional<T> try_pop() noexcept {
-    std::optional<T> message;
     Try outcome = Try::kNotCommon;
     if (const Call call{core_.callers.find()}) [[likely]] {
-      outcome = internal::Express(core_, *call).pop(message);
+      internal::Node<T, Sync>* node = nullptr;
+      outcome = internal::Express(core_, *call).pop(node);
+      if (outcome == Try::kDone) [[likely]]
+        return node->take();
+      if (outcome == Try::kEmpty) return std::nullopt;
     }
-    if (outcome != Try::kDone && outcome != Try::kEmpty) [[unlikely]] {
-      if (outcome == Try::kLostRace) internal::back_off<Sync>();
-      bool drained = false;
-      if (std::optional<T> found = pop_in_full(drained)) message.emplace(std::move(*found));
-    }
-    return message;
+    if (outcome == Try::kLostRace) internal::back_off<Sync>();
+    bool drained = false;
+    // Not returned as it is: a result that a call writes cannot stay in registers on the fast path.
+    std::optional<T> found = pop_in_full(drained);
+    if (!found) return std::nullopt;
+    return std::optional<T>(std::in_place, std::move(*found));
   }
 
   // Waits for a message, or until the queue is closed and drained.

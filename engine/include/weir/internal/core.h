@@ -77,7 +77,7 @@ struct Core {
   }
 
   // Relaxed: [link-swap] publishes it with the first message that has a deadline.
-  [[nodiscard]] bool has_deadlines() const noexcept {
+  [[nodiscard, gnu::always_inline]] bool has_deadlines() const noexcept {
     return (detours.load(kRelaxed) & kDeadlines) != 0;
   }
 

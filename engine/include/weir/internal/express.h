@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 #include "weir/internal/core.h"
@@ -51,7 +50,8 @@ class Express {
     return outcome;
   }
 
-  [[gnu::always_inline]] Try pop(std::optional<T>& message) noexcept {
+  // On kDone the caller owns `node`, and must clear it before its call ends.
+  [[gnu::always_inline]] Try pop(Node<T, Sync>*& node) noexcept {
     const Place head = core_.chain.head_place();
     const auto& base = core_.chain.store().header(head.node());
     const std::uint64_t total_before = base.low_total();
@@ -63,11 +63,18 @@ class Express {
       return Try::kNotCommon;
     if (!core_.chain.advance_head(head, link.next())) [[unlikely]]
       return Try::kLostRace;
-    auto& node = core_.chain.store().node(link.next().node());
-    node.prefetch_ahead();
-    core_.settle(record_, Exit::kDelivered, {1, node.low_total() - total_before});
-    message.emplace(std::move(node.message()));
-    node.clear();
+    node = &core_.chain.store().node(link.next().node());
+    node->prefetch_ahead();
+    const std::uint64_t total = node->low_total();
+    core_.settle(record_, Exit::kDelivered, {1, total - total_before});
+    // A thread that both pushes and pops need not read again the head that it has just moved.
+    Known<Sync>& known = record_.known;
+    const std::uint64_t base_end = known.base_end.load(kRelaxed);
+    if (total_before == known.base_low && distance(base_end, head.position()) == 0 &&
+        total >= total_before) {
+      known.base_end.store(base_end + 1, kRelaxed);
+      known.base_low = total;
+    }
     return Try::kDone;
   }
 

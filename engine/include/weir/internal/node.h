@@ -6,6 +6,7 @@
 #include <limits>
 #include <memory>
 #include <new>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -43,22 +44,24 @@ class NodeHeader {
  public:
   // [link-read] seq_cst; pairs with [link-swap]. Answers of "full" and "empty" rest on one order
   // of all reads and swaps of the links and the head.
-  [[nodiscard]] Link link() const noexcept { return {link_.load(kSeqCst)}; }
+  [[nodiscard, gnu::always_inline]] Link link() const noexcept { return {link_.load(kSeqCst)}; }
   [[nodiscard]] Atomic<Sync, std::uint64_t>& link_word() noexcept { return link_; }
 
   // [total-read] acquire; pairs with [total-written], so that whoever sees the next tenant's total
   // then sees that the link has changed too.
-  [[nodiscard]] ByteTotal total() const noexcept {
+  [[nodiscard, gnu::always_inline]] ByteTotal total() const noexcept {
     const std::uint64_t low = total_low_.load(kAcquire);
     const std::uint32_t high = total_high_.load(kAcquire);
     return {low, high};
   }
 
   // For a reader whose swap of the head, before or after, shows that the node was in the queue.
-  [[nodiscard]] std::uint64_t low_total() const noexcept { return total_low_.load(kRelaxed); }
+  [[nodiscard, gnu::always_inline]] std::uint64_t low_total() const noexcept {
+    return total_low_.load(kRelaxed);
+  }
 
   // For a node that is not yet in the chain; [link-swap] publishes it.
-  void stamp(Link link, ByteTotal total) noexcept {
+  [[gnu::always_inline]] void stamp(Link link, ByteTotal total) noexcept {
     link_.store(link.word, kRelaxed);
     // [total-written] release; pairs with [total-read].
     total_low_.store(total.low, kRelease);
@@ -75,7 +78,9 @@ class NodeHeader {
   // comes.
   void vacate() noexcept { tenant_.store(Tenant::kNone, kRelease); }
   // [found-vacant] acquire; pairs with [vacated].
-  [[nodiscard]] bool is_vacant() const noexcept { return tenant_.load(kAcquire) == Tenant::kNone; }
+  [[nodiscard, gnu::always_inline]] bool is_vacant() const noexcept {
+    return tenant_.load(kAcquire) == Tenant::kNone;
+  }
 
  private:
   Atomic<Sync, std::uint64_t> link_{0};
@@ -89,7 +94,7 @@ class Node : public NodeHeader<Sync> {
  public:
   [[nodiscard]] T& message() noexcept { return *std::launder(reinterpret_cast<T*>(storage_)); }
 
-  void fill(T& source, Tenant tenant) noexcept {
+  [[gnu::always_inline]] void fill(T& source, Tenant tenant) noexcept {
     ::new (static_cast<void*>(storage_)) T(std::move(source));
     this->occupy(tenant);
   }
@@ -110,7 +115,18 @@ class Node : public NodeHeader<Sync> {
     prefetch_for_write(reinterpret_cast<std::uintptr_t>(this) + kPrefetchNodes * sizeof(Node));
   }
 
-  void clear() noexcept {
+  // Clears the node when it goes out of scope.
+  struct Clearing {
+    [[gnu::always_inline]] ~Clearing() { node.clear(); }
+    Node& node;
+  };
+
+  [[gnu::always_inline]] std::optional<T> take() noexcept {
+    const Clearing clearing{*this};
+    return std::optional<T>(std::in_place, std::move(message()));
+  }
+
+  [[gnu::always_inline]] void clear() noexcept {
     message().~T();
     this->vacate();
   }

@@ -41,8 +41,7 @@ class Outflow {
       }
       node.prefetch_ahead();
       core_.settle(record_, Exit::kDelivered, {1, node.low_total() - head.total.low});
-      const Vacating vacating{node};
-      return std::optional<T>(std::in_place, std::move(node.message()));
+      return node.take();
     }
   }
 
@@ -120,11 +119,6 @@ class Outflow {
  private:
   using NodeType = Node<T, Sync>;
 
-  struct Vacating {
-    ~Vacating() { node.clear(); }
-    NodeType& node;
-  };
-
   // The messages that a swap of the head has made this thread's.
   struct Run {
     NodeType* node;
@@ -152,7 +146,7 @@ class Outflow {
         left.node = &store.node_after(node, std::exchange(left.ref, next), next);
       }
       run = left;
-      const Vacating vacating{node};
+      const typename NodeType::Clearing clearing{node};
       take(node.message(), bytes);
     }
   }

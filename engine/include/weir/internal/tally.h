@@ -22,12 +22,12 @@ class Tally {
  public:
   void accept_over_limit() noexcept { add(kOverLimit, 1); }
 
-  void leave(Exit exit, Load load) noexcept {
+  [[gnu::always_inline]] void leave(Exit exit, Load load) noexcept {
     add(kExits + 2 * static_cast<std::size_t>(exit), load.count);
     add(kExits + 2 * static_cast<std::size_t>(exit) + 1, load.bytes);
   }
 
-  void reject(PushStatus status, std::uint64_t bytes) noexcept {
+  [[gnu::always_inline]] void reject(PushStatus status, std::uint64_t bytes) noexcept {
     add(kRejectedBytes + static_cast<std::size_t>(status), 1);
     add(kRejectedBytes, bytes);
   }
@@ -82,11 +82,13 @@ class Tally {
   static constexpr std::size_t kSize =
       kRejectedBytes + static_cast<std::size_t>(PushStatus::kNoMemory) + 1;
 
-  [[nodiscard]] std::uint64_t get(std::size_t i) const noexcept {
+  [[nodiscard, gnu::always_inline]] std::uint64_t get(std::size_t i) const noexcept {
     return cells_[i].value.load(kRelaxed);
   }
-  void set(std::size_t i, std::uint64_t to) noexcept { cells_[i].value.store(to, kRelaxed); }
-  void add(std::size_t i, std::uint64_t by) noexcept { set(i, get(i) + by); }
+  [[gnu::always_inline]] void set(std::size_t i, std::uint64_t to) noexcept {
+    cells_[i].value.store(to, kRelaxed);
+  }
+  [[gnu::always_inline]] void add(std::size_t i, std::uint64_t by) noexcept { set(i, get(i) + by); }
 
   struct Cell {
     Atomic<Sync, std::uint64_t> value{0};

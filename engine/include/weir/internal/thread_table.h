@@ -81,7 +81,7 @@ class ThreadTable {
 
   struct Bucket {
     // [row-seen] acquire; pairs with [row-added].
-    [[nodiscard]] Row* rows() const noexcept { return first.load(kAcquire); }
+    [[nodiscard, gnu::always_inline]] Row* rows() const noexcept { return first.load(kAcquire); }
     Atomic<Sync, Row*> first{nullptr};
   };
 
