@@ -4,20 +4,26 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <string_view>
 
 namespace weir {
 
-// 64-bit FNV-1a of the key's bytes, followed by MurmurHash3's 64-bit finaliser. FNV-1a alone
-// spreads short, similar keys badly.
+// MurmurHash64A of the key's bytes, with a seed of 0 and little-endian words.
 constexpr std::uint64_t key_hash(std::string_view key) noexcept {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : key) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  for (const std::uint64_t factor : {0xff51afd7ed558ccdULL, 0xc4ceb9fe1a85ec53ULL}) {
-    hash = (hash ^ (hash >> 33)) * factor;
+  constexpr std::uint64_t kFactor = 0xc6a4a7935bd1e995;
+  const auto fold = [](std::uint64_t value) { return value ^ (value >> 47); };
+  const auto byte = [&key](std::size_t i) {
+    return std::uint64_t{static_cast<unsigned char>(key[i])} << (8 * i);
+  };
+  std::uint64_t hash = key.size() * kFactor;
+  for (; key.size() >= 8; key.remove_prefix(8)) {
+    const std::uint64_t word =
+        byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7);
+    hash = (hash ^ (fold(word * kFactor) * kFactor)) * kFactor;
   }
-  return hash ^ (hash >> 33);
+  for (std::size_t i = 0; i < key.size(); ++i) hash ^= byte(i);
+  if (!key.empty()) hash *= kFactor;
+  return fold(fold(hash) * kFactor);
 }
 
 // The whole part of key_hash(key) * shard_count / 2^64.

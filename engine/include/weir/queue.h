@@ -122,7 +122,7 @@ class Queue {
         return node->take();
       if (outcome == Try::kEmpty) return std::nullopt;
     }
-    if (outcome == Try::kLostRace) internal::back_off<Sync>();
+    if (outcome == Try::kLostRace) core_.chain.back_off_from_head();
     bool drained = false;
     // Not returned as it is: a result that a call writes cannot stay in registers on the fast path.
     std::optional<T> found = pop_in_full(drained);
@@ -219,7 +219,7 @@ class Queue {
 
   [[gnu::noinline]] PushResult push_in_full(T& message, std::uint64_t bytes, const Expiry* stated,
                                             TimePoint wait_until, bool lost_race) noexcept {
-    if (lost_race) internal::back_off<Sync>();
+    if (lost_race) core_.chain.back_off_from_tail();
     const Expiry expiry = stated != nullptr ? *stated : Expiry{};
     const auto waits = [wait_until](internal::Answer answer) {
       return wait_until != kNoWait && answer.must_wait();

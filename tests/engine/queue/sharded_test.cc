@@ -6,16 +6,18 @@
 namespace weir::test {
 namespace {
 
-// From an independent implementation of the definition in placement.h.
+// From another implementation of MurmurHash64A: libstdc++'s _Hash_bytes.
 TEST(Placement, MatchesItsTestVectors) {
-  EXPECT_EQ(key_hash(""), 0xefd01f60ba992926U);
-  EXPECT_EQ(shard_of("", 1000), 936U);
-  EXPECT_EQ(key_hash("a"), 0x82a2a958a9bece5bU);
-  EXPECT_EQ(shard_of("a", 1000), 510U);
-  EXPECT_EQ(key_hash("sensors/7"), 0x107b70613fb7379cU);
-  EXPECT_EQ(shard_of("sensors/7", 1000), 64U);
-  EXPECT_EQ(key_hash("\xff\x80"), 0x0c1fbda391c27e28U);
-  EXPECT_EQ(shard_of("\xff\x80", 1000), 47U);
+  EXPECT_EQ(key_hash(""), 0x0000000000000000U);
+  EXPECT_EQ(shard_of("", 1000), 0U);
+  EXPECT_EQ(key_hash("a"), 0x071717d2d36b6b11U);
+  EXPECT_EQ(shard_of("a", 1000), 27U);
+  EXPECT_EQ(key_hash("sensors/7"), 0xa114b51f3d281ea0U);
+  EXPECT_EQ(shard_of("sensors/7", 1000), 629U);
+  EXPECT_EQ(key_hash("\xff\x80"), 0x1339573e5f00261dU);
+  EXPECT_EQ(shard_of("\xff\x80", 1000), 75U);
+  EXPECT_EQ(key_hash("0123456789abcdef"), 0x93a92d1a91a24bc7U);
+  EXPECT_EQ(shard_of("0123456789abcdef", 1000), 576U);
 }
 
 TEST(Sharded, ThirteenHundredFitFourShardsOfAThousandInOrderPerKey) {

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 
+#include "weir/internal/back_off.h"
 #include "weir/internal/link.h"
 #include "weir/internal/node.h"
 #include "weir/internal/node_store.h"
@@ -117,6 +118,9 @@ class Chain {
   [[gnu::always_inline]] bool advance_shared_head(Place from, Place to) noexcept {
     return Writer::swap_shared(head_, from.word, to.word);
   }
+
+  void back_off_from_tail() const noexcept { back_off<Sync>(tail_hint_); }
+  void back_off_from_head() const noexcept { back_off<Sync>(head_); }
 
   // If the queue is empty, lets the sentinel stand in for its one node, which would otherwise keep
   // a chunk alive. For one thread at a time, which must share both ends.

@@ -86,7 +86,7 @@ class Inflow {
       load(nodes[i], record_.cursor.next + i, messages[i], deadline);
     }
     while (!link_group(tail, nodes, sizes.first(count))) {
-      back_off<Sync>();
+      core_.chain.back_off_from_tail();
       if (fitting_prefix(sizes.first(count), tail, survey).count == count) continue;
       for (std::uint32_t i = 0; i < count; ++i) unload(nodes[i], messages[i], sizes[i]);
       return 0;
@@ -149,7 +149,7 @@ class Inflow {
     node->stamp(tail.end.advanced(1), total);
     if (append(tail, 1)) return PushStatus::kAccepted;
     unload(*node, message, bytes);
-    back_off<Sync>();
+    core_.chain.back_off_from_tail();
     return std::nullopt;
   }
 

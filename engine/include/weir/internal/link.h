@@ -24,30 +24,31 @@ constexpr std::int64_t distance(Position from, Position to) noexcept {
 }
 
 // A chunk's number above an offset into it. The top quarter of the numbers marks end links.
-using NodeRef = std::uint32_t;
+// It is 64 bits wide because GCC spills a narrower one and reloads it wide, which stalls the push.
+using NodeRef = std::uint64_t;
 inline constexpr int kOffsetBits = 21;
 inline constexpr std::uint32_t kChunkCount = 96;
 // The one node of chunk 0. It holds no message, and stands in a queue that has no other.
 inline constexpr NodeRef kSentinel = 0;
 
 constexpr NodeRef node_ref(std::uint32_t chunk, std::uint32_t offset) noexcept {
-  return chunk << kOffsetBits | offset;
+  return NodeRef{chunk} << kOffsetBits | offset;
 }
-constexpr std::uint32_t chunk_of(NodeRef node) noexcept { return node >> kOffsetBits; }
+constexpr std::uint32_t chunk_of(NodeRef node) noexcept {
+  return static_cast<std::uint32_t>(node >> kOffsetBits);
+}
 constexpr std::uint32_t offset_of(NodeRef node) noexcept {
-  return node & ((1U << kOffsetBits) - 1);
+  return static_cast<std::uint32_t>(node) & ((1U << kOffsetBits) - 1);
 }
 
 struct Place {
   std::uint64_t word;
 
   static constexpr Place of(NodeRef node, Position position) noexcept {
-    return {std::uint64_t{node} << kPositionBits | (position & kPositionMask)};
+    return {node << kPositionBits | (position & kPositionMask)};
   }
   [[nodiscard]] constexpr Position position() const noexcept { return word; }
-  [[nodiscard]] constexpr NodeRef node() const noexcept {
-    return static_cast<NodeRef>(word >> kPositionBits);
-  }
+  [[nodiscard]] constexpr NodeRef node() const noexcept { return word >> kPositionBits; }
 };
 
 struct Link {

@@ -99,7 +99,8 @@ class NodeStore {
 
   // `newest` is no earlier than any position in the block.
   void return_block(Cursor& cursor, Position newest) noexcept {
-    const std::uint32_t used = ChunkType::block_nodes(cursor.chunk()) - (cursor.end - cursor.next);
+    const std::uint32_t used =
+        ChunkType::block_nodes(cursor.chunk()) - offset_of(cursor.end - cursor.next);
     release(cursor.chunk(), cursor.block, BlockState::returned(used, newest));
     // The next producer goes on where this one stopped.
     if (cursor.next != cursor.end) hand_.store(node_ref(cursor.chunk(), cursor.block), kRelaxed);

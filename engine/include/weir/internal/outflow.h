@@ -36,7 +36,7 @@ class Outflow {
         continue;
       }
       if (!core_.chain.advance_head(head.place, first)) {
-        back_off<Sync>();
+        core_.chain.back_off_from_head();
         continue;
       }
       node.prefetch_ahead();
@@ -67,7 +67,7 @@ class Outflow {
       if (core_.chain.advance_head(head.place, last.place)) return deliver(head, last, consume);
       // A long walk would lose to single pops for ever.
       budget.max_count = (head.load_up_to(last.place.position(), last.total).count + 1) / 2;
-      back_off<Sync>();
+      core_.chain.back_off_from_head();
     }
     return 0;
   }

@@ -32,6 +32,17 @@ inline void spin_hint() noexcept {
 #endif
 }
 
+// A beat is about 30 ns.
+inline void spin_for(unsigned beats) noexcept {
+#if defined(__x86_64__)
+  // A pause takes from 3 to 50 ns, by model; the time-stamp counter runs at 2 to 4 GHz on all.
+  const std::uint64_t start = __builtin_ia32_rdtsc();
+  while (__builtin_ia32_rdtsc() - start < 80 * std::uint64_t{beats}) spin_hint();
+#else
+  for (unsigned hints = 2 * beats; hints > 0; --hints) spin_hint();
+#endif
+}
+
 // The address is a number because it may lie outside any object.
 inline void prefetch_for_write(std::uintptr_t address) noexcept {
 #if defined(__x86_64__)

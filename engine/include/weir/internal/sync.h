@@ -58,9 +58,7 @@ struct NativeSync {
   // Shows the checks a write to plain memory that passes between threads.
   static void note_write(const void* /*address*/) noexcept {}
 
-  static void spin(unsigned hints) noexcept {
-    for (; hints > 0; --hints) spin_hint();
-  }
+  static void spin(unsigned beats) noexcept { spin_for(beats); }
   static void nap() noexcept { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
 
   static TimePoint steady_now() noexcept { return std::chrono::steady_clock::now(); }
@@ -72,13 +70,5 @@ struct NativeSync {
 
 template <class Sync, class Value>
 using Atomic = typename Sync::template Atomic<Value>;
-
-// The loser of a race stands aside, so that the winner makes many calls while the cache lines are
-// its own. It waits for no one: the pause ends whatever the winner does.
-template <class Sync>
-[[gnu::noinline]] void back_off() noexcept {
-  constexpr unsigned kSpinHints = 256;
-  Sync::spin(kSpinHints);
-}
 
 }  // namespace weir::internal

@@ -13,7 +13,7 @@
 
 namespace weir::internal {
 
-inline constexpr unsigned kSpinsBetweenTries = 64;
+inline constexpr unsigned kBeatsBetweenTries = 64;
 
 // Saturates, so that hours::max() means for ever.
 template <class Rep, class Period>
@@ -60,7 +60,7 @@ PopResult<T> pop_or_wait(EventCount<Sync>& arrivals, bool sole_producer, TimePoi
       arrivals.sleep(ticket, deadline);
       tries = -1;
     } else {
-      Sync::spin(kSpinsBetweenTries);
+      Sync::spin(kBeatsBetweenTries);
     }
   }
 }
@@ -97,7 +97,7 @@ template <class T, class Sync>
       });
       if (!answer.must_wait() || has_passed<Sync>(deadline)) break;
       if (!may_sleep) {
-        Sync::spin(kSpinsBetweenTries);
+        Sync::spin(kBeatsBetweenTries);
         continue;
       }
       if (first) {

@@ -1,0 +1,35 @@
+// What the loser of a race does before it tries again.
+//
+// Against a rival that calls without pause, taking turns is several times faster than sharing the
+// cache lines call by call, so the loser stands aside for up to about 60 microseconds. It looks now
+// and then, and comes back as soon as the rival is slow or gone. So it waits for no one.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "weir/internal/link.h"
+#include "weir/internal/sync.h"
+
+namespace weir::internal {
+
+// `word` is the head or the tail hint. Relaxed: it is only watched.
+template <class Sync>
+[[gnu::noinline]] void back_off(const Atomic<Sync, std::uint64_t>& word) noexcept {
+  constexpr unsigned kFirstLookBeats = 16;
+  constexpr unsigned kLongestLookBeats = 256;
+  constexpr unsigned kMostBeats = 1800;
+  // A look takes the cache line from the rival, which loses this long getting it back.
+  constexpr unsigned kBeatsLostToLook = 6;
+  constexpr unsigned kBeatsPerBusyCall = 3;
+  Position before = word.load(kRelaxed);
+  for (unsigned beats = kFirstLookBeats, spent = 0; spent < kMostBeats;
+       spent += beats, beats = std::min(4 * beats, kLongestLookBeats)) {
+    Sync::spin(beats);
+    const Position now = word.load(kRelaxed);
+    if (distance(before, now) < (beats - kBeatsLostToLook) / kBeatsPerBusyCall) return;
+    before = now;
+  }
+}
+
+}  // namespace weir::internal
