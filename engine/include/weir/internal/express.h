@@ -1,6 +1,6 @@
 // Single tries at the commonest pushes and pops, small enough to inline. They take the same steps
-// as Inflow and Outflow, and leave to those whatever is rare: deadlines, waiting producers, a new
-// block, new rules, a closed queue, totals that carry, and every retry.
+// as Inflow and Outflow, and leave to those whatever is rare: deadlines, waiting producers, growth,
+// new rules, a closed queue, totals that carry, and every retry.
 #pragma once
 
 #include <cstdint>
@@ -53,17 +53,25 @@ class Express {
   // On kDone the caller owns `node`, and must clear it before its call ends.
   [[gnu::always_inline]] Try pop(Node<T, Sync>*& node) noexcept {
     const Place head = core_.chain.head_place();
-    const auto& base = core_.chain.store().header(head.node());
+    auto& base = core_.chain.store().header(head.node());
     const std::uint64_t total_before = base.low_total();
     const Link link = base.link();
-    if (!link.leads_to_message()) [[unlikely]] {
+    // Guessing the neighbour lets the next pop start before this link has arrived from memory.
+    Place first = Place::of(head.node() + 1, head.position() + 1);
+    if (opaque(link.word ^ first.word) == 0) [[likely]] {
+      node = &static_cast<Node<T, Sync>&>(base) + 1;
+    } else if (link.leads_to_message()) {
+      first = link.next();
+      node = nullptr;
+    } else {
       return link.is_end() && link.belongs_to(head) ? Try::kEmpty : Try::kNotCommon;
     }
     if (core_.has_deadlines()) [[unlikely]]
       return Try::kNotCommon;
-    if (!core_.chain.advance_head(head, link.next())) [[unlikely]]
+    if (!core_.chain.advance_head(head, first)) [[unlikely]]
       return Try::kLostRace;
-    node = &core_.chain.store().node(link.next().node());
+    if (node == nullptr) [[unlikely]]
+      node = &core_.chain.store().node(first.node());
     node->prefetch_ahead();
     const std::uint64_t total = node->low_total();
     core_.settle(record_, Exit::kDelivered, {1, total - total_before});
@@ -142,7 +150,15 @@ class Express {
     }
     record_.cursor.next = ref + 1;
     core_.arrivals.announce();
+    if (ref + 1 == record_.cursor.end) [[unlikely]]
+      change_block(core_, record_.cursor, tail.end.position());
     return Try::kDone;
+  }
+
+  [[gnu::noinline]] static void change_block(Core<T, Sync>& core, Cursor& cursor,
+                                             Position newest) noexcept {
+    core.chain.store().return_block(cursor, newest);
+    core.chain.store().take_free_block(cursor, [&core] { return core.chain.head_place(); });
   }
 
   // One try at Outflow::trim(), for the message that has replaced `end`.

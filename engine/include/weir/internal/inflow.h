@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <memory>
 #include <new>
+#include <numeric>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -76,15 +77,15 @@ class Inflow {
     if (nodes == nullptr || !may_stamp(tail)) return 0;
     const std::size_t at_hand =
         std::min<std::size_t>(group.count, record_.cursor.end - record_.cursor.next);
-    group = {};
-    for (; group.count < at_hand && nodes[group.count].is_vacant(); ++group.count) {
-      group.bytes += sizes[group.count];
+    std::size_t vacant = 0;
+    while (vacant < at_hand && nodes[vacant].is_vacant()) ++vacant;
+    if (vacant < group.count) {
+      const auto taken = sizes.first(vacant);
+      group = {vacant, std::accumulate(taken.begin(), taken.end(), std::uint64_t{0})};
     }
     if (!core_.pool.charge_if_roomy(record_.pool_account, group)) return 0;
     const auto count = static_cast<std::uint32_t>(group.count);
-    for (std::uint32_t i = 0; i < count; ++i) {
-      load(nodes[i], record_.cursor.next + i, messages[i], deadline);
-    }
+    load(nodes, messages.first(count), deadline);
     while (!link_group(tail, nodes, sizes.first(count))) {
       core_.chain.back_off_from_tail();
       if (fitting_prefix(sizes.first(count), tail, survey).count == count) continue;
@@ -145,7 +146,7 @@ class Inflow {
     if (node == nullptr) return PushStatus::kNoMemory;
     if (!may_stamp(tail)) return std::nullopt;
     if (!core_.pool.try_charge(record_.pool_account, bytes)) return PushStatus::kBackPressure;
-    load(*node, record_.cursor.next, message, deadline);
+    load(node, {std::addressof(message), 1}, deadline);
     node->stamp(tail.end.advanced(1), total);
     if (append(tail, 1)) return PushStatus::kAccepted;
     unload(*node, message, bytes);
@@ -199,14 +200,22 @@ class Inflow {
   // ReusedNodesFoolNoStalledCall replays this.
   static bool may_stamp(const Tail<Sync>& tail) noexcept { return tail.is_current(); }
 
-  void load(NodeType& node, NodeRef ref, T& message, TimePoint deadline) noexcept {
-    node.prefetch_ahead();
-    node.fill(message, deadline == kNever ? Tenant::kMessage : Tenant::kMessageWithDeadline);
+  // Into the nodes at the cursor.
+  void load(NodeType* nodes, std::span<T> messages, TimePoint deadline) noexcept {
+    const Tenant tenant = deadline == kNever ? Tenant::kMessage : Tenant::kMessageWithDeadline;
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      nodes[i].prefetch_ahead(std::max(messages.size(), kPrefetchNodes));
+      nodes[i].fill(messages[i], tenant);
+    }
     if (deadline == kNever) return;
     core_.share_head_for_good();
     // Relaxed: [link-swap] publishes both.
     if (!core_.has_deadlines()) core_.detours.fetch_or(kDeadlines, kRelaxed);
-    core_.chain.store().deadline(ref).store(deadline.time_since_epoch().count(), kRelaxed);
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      core_.chain.store()
+          .deadline(record_.cursor.next + i)
+          .store(deadline.time_since_epoch().count(), kRelaxed);
+    }
   }
 
   void unload(NodeType& node, T& message, std::uint64_t bytes) noexcept {
@@ -245,12 +254,13 @@ class Inflow {
                   std::span<const std::uint64_t> sizes) noexcept {
     const auto count = static_cast<std::uint32_t>(sizes.size());
     const NodeRef first = record_.cursor.next;
+    const Link end = tail.end;
     ByteTotal total = tail.total;
-    for (std::uint32_t i = 1; i <= count; ++i) {
+    for (std::uint32_t i = 1; i < count; ++i) {
       total = total.plus(sizes[i - 1]);
-      const Link next = Link::to(Place::of(first + i, tail.end.position() + i));
-      nodes[i - 1].stamp(i < count ? next : tail.end.advanced(count), total);
+      nodes[i - 1].stamp(Link::to(Place::of(first + i, end.position() + i)), total);
     }
+    nodes[count - 1].stamp(end.advanced(count), total.plus(sizes.back()));
     return append(tail, count);
   }
 

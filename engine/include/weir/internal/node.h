@@ -111,8 +111,8 @@ class Node : public NodeHeader<Sync> {
   }
 
   // The nodes that follow this one in the queue mostly do so in memory.
-  [[gnu::always_inline]] void prefetch_ahead() const noexcept {
-    prefetch_for_write(reinterpret_cast<std::uintptr_t>(this) + kPrefetchNodes * sizeof(Node));
+  [[gnu::always_inline]] void prefetch_ahead(std::size_t nodes = kPrefetchNodes) const noexcept {
+    prefetch_for_write(reinterpret_cast<std::uintptr_t>(this) + nodes * sizeof(Node));
   }
 
   // Clears the node when it goes out of scope.

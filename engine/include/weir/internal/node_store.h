@@ -84,16 +84,23 @@ class NodeStore {
   // Gives an empty cursor a block. False if there is no memory for one.
   template <class ReadHead>
   bool take_block(Cursor& cursor, ReadHead read_head) noexcept {
+    while (!take_free_block(cursor, read_head)) {
+      if (!grow()) return false;
+    }
+    return true;
+  }
+
+  // The same, without allocating.
+  template <class ReadHead>
+  bool take_free_block(Cursor& cursor, ReadHead read_head) noexcept {
+    const NodeRef hand = hand_.load(kRelaxed);  // A hint: any value will do.
+    std::uint32_t number = chunk_of(hand);
+    if (take_from(number, offset_of(hand), cursor, read_head)) return true;
+    const std::uint32_t highest = std::max(number, highest_chunk_.load(kRelaxed));
     do {
-      const NodeRef hand = hand_.load(kRelaxed);  // A hint: any value will do.
-      std::uint32_t number = chunk_of(hand);
-      if (take_from(number, offset_of(hand), cursor, read_head)) return true;
-      const std::uint32_t highest = std::max(number, highest_chunk_.load(kRelaxed));
-      do {
-        number = number == highest ? 1 : number + 1;
-        if (take_from(number, 0, cursor, read_head)) return true;
-      } while (number != chunk_of(hand));
-    } while (grow());
+      number = number == highest ? 1 : number + 1;
+      if (take_from(number, 0, cursor, read_head)) return true;
+    } while (number != chunk_of(hand));
     return false;
   }
 

@@ -174,7 +174,7 @@ class Outflow {
     Place taken = head.place;
     ByteTotal taken_total = head.total;
     for (std::uint64_t count = 1;; ++count) {
-      node->prefetch_ahead();
+      node->prefetch_ahead(2 * kPrefetchNodes);
       const ByteTotal total = node->total();
       if (has_deadlines && is_overdue(place.node(), now)) break;
       if (count > 1 && total.since(head.total) > most.bytes) break;

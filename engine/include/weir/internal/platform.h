@@ -32,6 +32,12 @@ inline void spin_hint() noexcept {
 #endif
 }
 
+// The same value, of which the compiler then knows nothing.
+inline std::uint64_t opaque(std::uint64_t value) noexcept {
+  asm("" : "+r"(value));
+  return value;
+}
+
 // A beat is about 30 ns.
 inline void spin_for(unsigned beats) noexcept {
 #if defined(__x86_64__)
