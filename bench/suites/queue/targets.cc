@@ -69,11 +69,13 @@ void add_cost_targets(std::vector<Target>& all) {
                                  {"stream/reject/1p1c/8B/pool/weir", "stream/reject/1p1c/8B/weir"}},
                  .bound = Bound::kAtMost,
                  .must = 1.25});
-  all.push_back({.title = "cost at 10 million queued, over that at 100,000",
-                 .comparisons = {{"backlog/grow/1t/8B/queued:10000000/weir",
-                                  "backlog/grow/1t/8B/queued:100000/weir"}},
-                 .bound = Bound::kAtMost,
-                 .must = 1.25});
+  for (const std::string stem : {"backlog/grow/1t/8B/queued:", "fill/grow/1p/8B/queued:"}) {
+    const std::string family = stem.substr(0, stem.find('/'));
+    all.push_back({.title = family + ": cost at 10 million queued, over that at 100,000",
+                   .comparisons = {{stem + "10000000/weir", stem + "100000/weir"}},
+                   .bound = Bound::kAtMost,
+                   .must = 1.25});
+  }
 }
 
 }  // namespace

@@ -18,7 +18,11 @@ std::uint64_t most_queued(const Setup& setup) {
 }
 
 void prefill(const Traffic& traffic, Session& session) {
-  if (traffic.pattern == Pattern::kPair) session.producer(0).push(traffic.backlog, false);
+  if (traffic.pattern == Pattern::kPair) {
+    session.producer(0).push(traffic.backlog, false);
+    // Touches the spare capacity too: the cost of new pages belongs to kFillDrain.
+    session.producer(0).pairs(traffic.backlog / 2);
+  }
   if (traffic.pattern != Pattern::kEvict && traffic.pattern != Pattern::kRefuse) return;
   // A bare queue's capacity can be well above what was asked for.
   const std::uint64_t enough =

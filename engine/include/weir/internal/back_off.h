@@ -16,12 +16,12 @@ namespace weir::internal {
 // `word` is the head or the tail hint. Relaxed: it is only watched.
 template <class Sync>
 [[gnu::noinline]] void back_off(const Atomic<Sync, std::uint64_t>& word) noexcept {
-  constexpr unsigned kFirstLookBeats = 16;
+  constexpr unsigned kFirstLookBeats = 20;
   constexpr unsigned kLongestLookBeats = 256;
   constexpr unsigned kMostBeats = 1800;
   // A look takes the cache line from the rival, which loses this long getting it back.
-  constexpr unsigned kBeatsLostToLook = 6;
-  constexpr unsigned kBeatsPerBusyCall = 3;
+  constexpr unsigned kBeatsLostToLook = 12;
+  constexpr unsigned kBeatsPerBusyCall = 6;
   Position before = word.load(kRelaxed);
   for (unsigned beats = kFirstLookBeats, spent = 0; spent < kMostBeats;
        spent += beats, beats = std::min(4 * beats, kLongestLookBeats)) {

@@ -112,7 +112,10 @@ class Node : public NodeHeader<Sync> {
 
   // The nodes that follow this one in the queue mostly do so in memory.
   [[gnu::always_inline]] void prefetch_ahead(std::size_t nodes = kPrefetchNodes) const noexcept {
-    prefetch_for_write(reinterpret_cast<std::uintptr_t>(this) + nodes * sizeof(Node));
+    constexpr std::size_t kLineBytes = 64;
+    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(this) + nodes * sizeof(Node);
+    prefetch_for_write(ahead);
+    if constexpr (sizeof(Node) > kLineBytes) prefetch_for_write(ahead + kLineBytes);
   }
 
   // Clears the node when it goes out of scope.
