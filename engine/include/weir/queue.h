@@ -101,8 +101,8 @@ class Queue {
     return push_for(T(message), bytes, timeout, expiry);
   }
 
-  // Pushes in order, and stops at the first refusal. `size_of(message)` gives its bytes, and may be
-  // asked more than once. Other producers' messages may come between those of a batch.
+  // Pushes in order, and stops at the first refusal. `size_of(message)` gives its bytes.
+  // Other producers' messages may come between those of a batch.
   template <std::invocable<const T&> SizeOf>
   BatchResult try_push_batch(std::span<T> messages, SizeOf size_of, const Expiry& expiry = {}) {
     return push_batch_by(messages, size_of, expiry, kNoWait);
@@ -118,8 +118,9 @@ class Queue {
     if (const Call call{core_.callers.find()}) [[likely]] {
       internal::Node<T, Sync>* node = nullptr;
       outcome = internal::Express(core_, *call).pop(node);
-      if (outcome == Try::kDone) [[likely]]
+      if (outcome == Try::kDone) [[likely]] {
         return node->take();
+      }
       if (outcome == Try::kEmpty) return std::nullopt;
     }
     if (outcome == Try::kLostRace) core_.chain.back_off_from_head();

@@ -103,6 +103,19 @@ TEST(Memory, ABacklogThatFitsWhatWasReservedOrGrownAllocatesNothing) {
   }
 }
 
+TEST(Memory, ABacklogThatHasFittedOnceFitsAgainWhereverItLies) {
+  Ints backlogs = range(1, 200);
+  backlogs.insert(backlogs.end(), {255, 280, 500, 550, 1000, 1024, 1060, 2048, 4096});
+  for (const int backlog : backlogs) {
+    WatchedQueue<int> queue;
+    for (int i = 0; i < backlog; ++i) queue.push(i, 1);
+    const int before = WatchedSync::allocations;
+    for (int i = 0; i < 3 * backlog + 100; ++i)
+      ASSERT_TRUE(queue.try_pop() && queue.push(i, 1).accepted());
+    ASSERT_EQ(WatchedSync::allocations, before) << backlog;
+  }
+}
+
 TEST(Memory, AFailedAllocationIsARefusalThatLosesNothing) {
   WatchedQueue<std::string> queue({.max_count = 100'000, .overflow = Overflow::kDropOldest});
   std::size_t accepted = 0;

@@ -36,8 +36,7 @@ struct Known {
 
 template <class Sync>
 struct Caller {
-  void raise_peak(Load load) noexcept {
-    tally.raise_peak(load);
+  void update_safe_load() noexcept {
     const Load peak = tally.peak();
     known.safe = {std::min(peak.count, known.limit.count), std::min(peak.bytes, known.limit.bytes)};
   }
@@ -76,8 +75,9 @@ class Callers {
    public:
     [[gnu::always_inline]] explicit Call(Record* record) noexcept
         : record_(record), activity_(record != nullptr ? record->activity.load(kRelaxed) : 1) {
-      if (!*this) [[unlikely]]
+      if (!*this) [[unlikely]] {
         return;
+      }
       // [call-ended] release: [end-seen] may miss the last call's own store and see this one.
       record_->activity.store(activity_ + 1, kRelease);
       Sync::light_fence();  // Pairs with the heavy fence in await_calls().
@@ -86,8 +86,9 @@ class Callers {
     Call& operator=(const Call&) = delete;
     // [call-ended] release; pairs with [end-seen].
     [[gnu::always_inline]] ~Call() {
-      if (*this) [[likely]]
+      if (*this) [[likely]] {
         record_->activity.store(activity_ + 2, kRelease);
+      }
     }
 
     explicit operator bool() const noexcept { return !is_in_call(activity_); }

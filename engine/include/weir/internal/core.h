@@ -88,6 +88,12 @@ struct Core {
     room.announce();
   }
 
+  void note_peak(Record& record, Load load) noexcept {
+    record.tally.raise_peak(load);
+    record.update_safe_load();
+    chain.store().prepare_for(load.count);
+  }
+
   void drop_refused(T& message) const noexcept {
     T refused(std::move(message));
     if (sink) sink(std::move(refused), DropReason::kRefused);

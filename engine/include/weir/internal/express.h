@@ -24,8 +24,9 @@ class Express {
   // A refusal has been counted, and is under kReject or kDropIncoming.
   [[gnu::always_inline]] Try push(T& message, std::uint64_t bytes) noexcept {
     Tail<Sync> tail;
-    if (!core_.chain.read_tail_at_hint(tail)) [[unlikely]]
+    if (!core_.chain.read_tail_at_hint(tail)) [[unlikely]] {
       return Try::kLostRace;
+    }
     const Known<Sync>& known = record_.known;
     ByteTotal total = tail.total;
     if (__builtin_add_overflow(total.low, bytes, &total.low) || total.high != known.base_high)
@@ -37,15 +38,17 @@ class Express {
       return put(tail, total, message, bytes);
     }
     // Such a count means other rules than the known ones, or a closed queue.
-    if (count >> kNodeRefBits != 0 || bytes > known.limit.bytes) [[unlikely]]
+    if (count >> kNodeRefBits != 0 || bytes > known.limit.bytes) [[unlikely]] {
       return Try::kNotCommon;
+    }
     if (known.overflow != Overflow::kDropOldest) {
       return push_by_fresh_head(tail, total, count, message, bytes);
     }
     const Try outcome = put(tail, total, message, bytes);
     if (outcome == Try::kDone) [[likely]] {
-      if (!evict(tail.end, total)) [[unlikely]]
+      if (!evict(tail.end, total)) [[unlikely]] {
         trim(core_, record_, tail.end, total);
+      }
     }
     return outcome;
   }
@@ -66,12 +69,15 @@ class Express {
     } else {
       return link.is_end() && link.belongs_to(head) ? Try::kEmpty : Try::kNotCommon;
     }
-    if (core_.has_deadlines()) [[unlikely]]
+    if (core_.has_deadlines()) [[unlikely]] {
       return Try::kNotCommon;
-    if (!core_.chain.advance_head(head, first)) [[unlikely]]
+    }
+    if (!core_.chain.advance_head(head, first)) [[unlikely]] {
       return Try::kLostRace;
-    if (node == nullptr) [[unlikely]]
+    }
+    if (node == nullptr) [[unlikely]] {
       node = &core_.chain.store().node(first.node());
+    }
     node->prefetch_ahead();
     const std::uint64_t total = node->low_total();
     core_.settle(record_, Exit::kDelivered, {1, total - total_before});
@@ -111,7 +117,7 @@ class Express {
     const Try outcome = put(tail, total, message, bytes);
     if (outcome == Try::kDone && !after.is_within(known.safe)) [[unlikely]] {
       if (!after.is_within(known.limit)) record_.tally.accept_over_limit();
-      record_.raise_peak(after);
+      core_.note_peak(record_, after);
     }
     return outcome;
   }
@@ -133,8 +139,9 @@ class Express {
                                  std::uint64_t bytes) noexcept {
     Sync::note_write(&record_.cursor);
     const NodeRef ref = record_.cursor.next;
-    if (ref == record_.cursor.end) [[unlikely]]
+    if (ref == record_.cursor.end) [[unlikely]] {
       return Try::kNotCommon;
+    }
     auto& node = core_.chain.store().node(ref);
     if (!node.is_vacant() || tail.end.is_last_of_era() ||
         !core_.pool.charge_if_roomy(record_.pool_account, {1, bytes})) [[unlikely]] {
@@ -150,8 +157,9 @@ class Express {
     }
     record_.cursor.next = ref + 1;
     core_.arrivals.announce();
-    if (ref + 1 == record_.cursor.end) [[unlikely]]
+    if (ref + 1 == record_.cursor.end) [[unlikely]] {
       change_block(core_, record_.cursor, tail.end.position());
+    }
     return Try::kDone;
   }
 
@@ -170,8 +178,9 @@ class Express {
       return false;
     }
     const std::int64_t queued = distance(head.place.position(), end.position());
-    if (queued <= 0) [[unlikely]]
+    if (queued <= 0) [[unlikely]] {
       return false;
+    }
     Stop last = head;
     Load left{static_cast<std::uint64_t>(queued), total.low - head.total.low};
     while (!left.is_within(known.limit)) {
@@ -182,12 +191,14 @@ class Express {
       left = {left.count - 1, total.low - last.total.low};
     }
     const std::uint64_t victims = static_cast<std::uint64_t>(queued) - left.count;
-    if (victims > 0 && !core_.chain.advance_shared_head(head.place, last.place)) [[unlikely]]
+    if (victims > 0 && !core_.chain.advance_shared_head(head.place, last.place)) [[unlikely]] {
       return false;
+    }
     known.base_end.store(end.word - left.count, kRelaxed);
     known.base_low = last.total.low;
-    if (!left.is_within(known.safe)) [[unlikely]]
-      record_.raise_peak(left);
+    if (!left.is_within(known.safe)) [[unlikely]] {
+      core_.note_peak(record_, left);
+    }
     if (victims > 0) discard(head.link.next(), {victims, last.total.low - head.total.low});
     return true;
   }
@@ -205,7 +216,8 @@ class Express {
 
   [[gnu::noinline]] static void trim(Core<T, Sync>& core, Record& record, Link end,
                                      ByteTotal total) noexcept {
-    record.raise_peak(
+    core.note_peak(
+        record,
         Outflow(core, record).trim(core.chain.head(), end.position(), total, record.known.limit));
   }
 

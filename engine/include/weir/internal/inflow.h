@@ -92,7 +92,7 @@ class Inflow {
       for (std::uint32_t i = 0; i < count; ++i) unload(nodes[i], messages[i], sizes[i]);
       return 0;
     }
-    record_.raise_peak({survey.after.count - 1 + count, survey.after.bytes + group.bytes});
+    core_.note_peak(record_, {survey.after.count - 1 + count, survey.after.bytes + group.bytes});
     return count;
   }
 
@@ -161,7 +161,7 @@ class Inflow {
     } else if (!survey.fits()) {
       record_.tally.accept_over_limit();
     }
-    record_.tally.raise_peak(after);
+    core_.note_peak(record_, after);
     remember(end, survey);
   }
 
@@ -174,7 +174,7 @@ class Inflow {
     known.base_high = survey.head.total.high;
     known.overflow = survey.rules.overflow;
     known.limit = survey.rules.limit;
-    record_.raise_peak({});
+    record_.update_safe_load();
   }
 
   // The node at the cursor, or null if there is no memory. Skips the nodes whose consumers have

@@ -73,8 +73,9 @@ class NodeStore {
   // node(next), given the node at `ref`. The branch lets a walk run ahead of the links it loads.
   [[gnu::always_inline]] NodeType& node_after(NodeType& at_ref, NodeRef ref,
                                               NodeRef next) const noexcept {
-    if (next == ref + 1) [[likely]]
+    if (next == ref + 1) [[likely]] {
       return (&at_ref)[1];
+    }
     return node(next);
   }
   typename ChunkType::Deadline& deadline(NodeRef ref) const noexcept {
@@ -102,6 +103,14 @@ class NodeStore {
       if (take_from(number, 0, cursor, read_head)) return true;
     } while (number != chunk_of(hand));
     return false;
+  }
+
+  // Blocks are reused whole, so a backlog that has fitted once may need a little more room the next
+  // time. This allocates that now, while the backlog is growing. A failure can wait until then.
+  void prepare_for(std::uint64_t backlog) noexcept {
+    if (backlog <= sure_capacity_.load(kRelaxed)) return;  // A hint: it is counted again below.
+    if (backlog > count_sure_capacity()) grow();
+    sure_capacity_.store(count_sure_capacity(), kRelaxed);
   }
 
   // `newest` is no earlier than any position in the block.
@@ -150,6 +159,7 @@ class NodeStore {
       // [chunk-gone] release; pairs with [retirement-seen], so no one finds the old memory.
       uses_[number].use.store(Use::kOpen, kRelease);
       retired.deallocate();
+      sure_capacity_.store(0, kRelaxed);
     }
   }
 
@@ -221,6 +231,18 @@ class NodeStore {
     return false;
   }
 
+  std::uint64_t count_sure_capacity() const noexcept {
+    std::uint64_t nodes = 0;
+    std::uint64_t largest_block = 0;
+    for (std::uint32_t number = 1; number <= highest_chunk_.load(kRelaxed); ++number) {
+      if (!is_allocated(number)) continue;
+      nodes += ChunkType::node_count(number);
+      largest_block = std::max<std::uint64_t>(largest_block, ChunkType::block_nodes(number));
+    }
+    // One block is enough for one producer; a queue that is no longer tiny allows for more.
+    return nodes - largest_block * (nodes > 6 * largest_block ? 4 : 1);
+  }
+
   bool grow() noexcept {
     std::uint32_t number = 1;
     for (; number < kChunkCount && is_allocated(number); ++number) {
@@ -290,6 +312,7 @@ class NodeStore {
   Header sentinel_;
   std::uint32_t last_reserved_ = 0;
   Atomic<Sync, std::uint32_t> highest_chunk_{1};
+  Atomic<Sync, std::uint64_t> sure_capacity_{0};
   // A chunk's number above the index of a block, and written once for each block.
   Atomic<Sync, NodeRef> hand_{node_ref(1, 0)};
 };
