@@ -155,8 +155,8 @@ Host describe_host() {
   return {.cpu = internal::cpu_of(evidence),
           .architecture = evidence.architecture,
           .topology = topology.describe(),
-          .placement = pinned ? "pinned to " + describe(topology.place(topology.cpus().size()))
-                              : "unpinned",
+          .placement =
+              pinned ? "pinned to " + describe(topology.place(topology.cpus().size())) : "unpinned",
           .core_to_core_ns = core_to_core_latency(topology.place(2)),
           .timer_tick_ns = nanoseconds_per_tick(),
           .system = absl::StrCat(system.sysname, " ", system.release),

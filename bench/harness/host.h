@@ -37,8 +37,8 @@ struct HostEvidence {
   std::string architecture{};         // The one that it was compiled for.
   std::string kernel_architecture{};  // Empty if the kernel does not say.
   std::string cpuinfo{};              // The text of /proc/cpuinfo.
-  std::string processor{};   // What the processor itself answers: its hypervisor, or its MIDR.
-  std::string firmware{};    // The device tree's "compatible" or the firmware's vendor.
+  std::string processor{};  // What the processor itself answers: its hypervisor, or its MIDR.
+  std::string firmware{};   // The device tree's "compatible" or the firmware's vendor.
 };
 
 std::string emulation_of(const HostEvidence& evidence);

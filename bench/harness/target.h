@@ -1,5 +1,6 @@
 // A speed that the project holds itself to, stated as a ratio between rows of one run. weir-bench
-// declares targets beside its rows and carries them in the result's context; `weir run` judges them.
+// declares targets beside its rows and carries them in the result's context; `weir run` judges
+// them.
 #pragma once
 
 #include <cstdint>

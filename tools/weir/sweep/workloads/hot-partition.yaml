@@ -4,7 +4,7 @@ duration: 400ms
 rate: 14k/s
 keys: 100
 key-spread: zipf
-zipf-exponent: 1.3
+zipf-exponent: 1.8
 shards: 4
 consumers: 4
 assignment: partitioned
