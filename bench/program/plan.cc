@@ -25,7 +25,7 @@ struct SuiteSpec {
 };
 
 // Six rounds are the fewest that give a 95% interval.
-constexpr std::array<SuiteSpec, 5> kSuites{{{"quick", kQuick, 6, milliseconds(16)},
+constexpr std::array<SuiteSpec, 5> kSuites{{{"quick", kQuick, 6, milliseconds(22)},
                                             {"full", kFull, 7, milliseconds(30)},
                                             {"targets", kFull, 7, milliseconds(20)},
                                             {"gate", kGate, 1, milliseconds(100)},

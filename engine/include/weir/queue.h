@@ -123,7 +123,10 @@ class Queue {
       }
       if (outcome == Try::kEmpty) return std::nullopt;
     }
-    if (outcome == Try::kLostRace) core_.chain.back_off_from_head();
+    // To stand aside for an evicting producer would lose messages.
+    if (outcome == Try::kLostRace && !core_.may_evict()) {
+      core_.chain.back_off_from_head(core_.callers.find()->free_losses);
+    }
     bool drained = false;
     // Not returned as it is: a result that a call writes cannot stay in registers on the fast path.
     std::optional<T> found = pop_in_full(drained);
@@ -220,7 +223,7 @@ class Queue {
 
   [[gnu::noinline]] PushResult push_in_full(T& message, std::uint64_t bytes, const Expiry* stated,
                                             TimePoint wait_until, bool lost_race) noexcept {
-    if (lost_race) core_.chain.back_off_from_tail();
+    if (lost_race) core_.chain.back_off_from_tail(core_.callers.find()->free_losses);
     const Expiry expiry = stated != nullptr ? *stated : Expiry{};
     const auto waits = [wait_until](internal::Answer answer) {
       return wait_until != kNoWait && answer.must_wait();

@@ -14,14 +14,22 @@
 namespace weir::internal {
 
 // `word` is the head or the tail hint. Relaxed: it is only watched.
+// A thread that comes back has cold caches, so it would be the one to lose again. For a whole pause
+// it therefore earns `free_losses`, within which the rival is likely to lose and take its own turn.
 template <class Sync>
-[[gnu::noinline]] void back_off(const Atomic<Sync, std::uint64_t>& word) noexcept {
+[[gnu::noinline]] void back_off(const Atomic<Sync, std::uint64_t>& word,
+                                std::uint32_t& free_losses) noexcept {
+  if (free_losses > 0) {
+    --free_losses;
+    return;
+  }
   constexpr unsigned kFirstLookBeats = 20;
   constexpr unsigned kLongestLookBeats = 256;
   constexpr unsigned kMostBeats = 1800;
   // A look takes the cache line from the rival, which loses this long getting it back.
   constexpr unsigned kBeatsLostToLook = 12;
   constexpr unsigned kBeatsPerBusyCall = 6;
+  constexpr unsigned kLossesPerPause = 5;
   Position before = word.load(kRelaxed);
   for (unsigned beats = kFirstLookBeats, spent = 0; spent < kMostBeats;
        spent += beats, beats = std::min(4 * beats, kLongestLookBeats)) {
@@ -30,6 +38,7 @@ template <class Sync>
     if (distance(before, now) < (beats - kBeatsLostToLook) / kBeatsPerBusyCall) return;
     before = now;
   }
+  free_losses = kLossesPerPause;
 }
 
 }  // namespace weir::internal

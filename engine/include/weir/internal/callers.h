@@ -43,6 +43,7 @@ struct Caller {
 
   // Odd during a call.
   Atomic<Sync, std::uint32_t> activity{0};
+  std::uint32_t free_losses = 0;  // See back_off().
   Cursor cursor;
   Known<Sync> known;
   PoolCharges::Memo pool_account = nullptr;

@@ -119,8 +119,12 @@ class Chain {
     return Writer::swap_shared(head_, from.word, to.word);
   }
 
-  void back_off_from_tail() const noexcept { back_off<Sync>(tail_hint_); }
-  void back_off_from_head() const noexcept { back_off<Sync>(head_); }
+  void back_off_from_tail(std::uint32_t& free_losses) const noexcept {
+    back_off<Sync>(tail_hint_, free_losses);
+  }
+  void back_off_from_head(std::uint32_t& free_losses) const noexcept {
+    back_off<Sync>(head_, free_losses);
+  }
 
   // If the queue is empty, lets the sentinel stand in for its one node, which would otherwise keep
   // a chunk alive. For one thread at a time, which must share both ends.

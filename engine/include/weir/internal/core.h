@@ -81,6 +81,9 @@ struct Core {
     return (detours.load(kRelaxed) & kDeadlines) != 0;
   }
 
+  // Relaxed: it is set before the rules that it tells of, and [link-swap] publishes both.
+  [[nodiscard]] bool may_evict() const noexcept { return has_evicting_rules.load(kRelaxed); }
+
   // The books for messages that a swap of the head has just taken.
   [[gnu::always_inline]] void settle(Record& record, Exit exit, Load load) noexcept {
     record.tally.leave(exit, load);
@@ -88,7 +91,7 @@ struct Core {
     room.announce();
   }
 
-  void note_peak(Record& record, Load load) noexcept {
+  [[gnu::noinline]] void note_peak(Record& record, Load load) noexcept {
     record.tally.raise_peak(load);
     record.update_safe_load();
     chain.store().prepare_for(load.count);
@@ -141,6 +144,7 @@ struct Core {
   EventCount<Sync> room;
   EventCount<Sync>& arrivals;
   Atomic<Sync, std::uint32_t> detours;
+  Atomic<Sync, bool> has_evicting_rules;  // Or has ever had.
   Atomic<Sync, bool> head_is_shared{false};
 
   WaitingLine<Sync> line;
@@ -161,7 +165,8 @@ struct Core {
         clock(options.clock),
         ttl(options.ttl.value_or(Duration::max())),
         arrivals(shared_arrivals != nullptr ? *shared_arrivals : own_arrivals),
-        detours(options.ttl ? kDeadlines : 0) {
+        detours(options.ttl ? kDeadlines : 0),
+        has_evicting_rules(options.overflow == Overflow::kDropOldest) {
     if (ttl < Duration::zero()) throw std::invalid_argument("weir: ttl is negative");
     Rules::checked("reserve", options.reserve);
     if (!chain.store().reserve(options.reserve)) throw std::bad_alloc();

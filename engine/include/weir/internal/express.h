@@ -172,53 +172,70 @@ class Express {
   // One try at Outflow::trim(), for the message that has replaced `end`.
   [[gnu::always_inline]] bool evict(Link end, ByteTotal total) noexcept {
     Known<Sync>& known = record_.known;
-    Stop head;
-    if (!core_.chain.read_unforwarded(core_.chain.head_place(), head) ||
-        head.total.high != total.high) [[unlikely]] {
+    const Place head = core_.chain.head_place();
+    NodeHeader<Sync>* node = &core_.chain.store().header(head.node());
+    const ByteTotal before = node->total();
+    const Link first = node->link();
+    const std::int64_t queued = distance(head.position(), end.position());
+    if (!first.belongs_to(head) || before.high != total.high || queued <= 0) [[unlikely]] {
       return false;
     }
-    const std::int64_t queued = distance(head.place.position(), end.position());
-    if (queued <= 0) [[unlikely]] {
-      return false;
-    }
-    Stop last = head;
-    Load left{static_cast<std::uint64_t>(queued), total.low - head.total.low};
-    while (!left.is_within(known.limit)) {
-      if (!last.link.leads_to_message() || !core_.chain.read_unforwarded(last.link.next(), last))
-          [[unlikely]] {
+    Load left{static_cast<std::uint64_t>(queued), total.low - before.low};
+    Place last = head;
+    for (Link link = first; !left.is_within(known.limit); link = node->link()) {
+      if (!follow(link, last, node)) [[unlikely]] {
         return false;
       }
-      left = {left.count - 1, total.low - last.total.low};
+      left = {left.count - 1, total.low - node->low_total()};
     }
-    const std::uint64_t victims = static_cast<std::uint64_t>(queued) - left.count;
-    if (victims > 0 && !core_.chain.advance_shared_head(head.place, last.place)) [[unlikely]] {
+    const Load victims{static_cast<std::uint64_t>(queued) - left.count,
+                       total.low - before.low - left.bytes};
+    if (victims.count > 0 && !core_.chain.advance_shared_head(head, last)) [[unlikely]] {
       return false;
     }
     known.base_end.store(end.word - left.count, kRelaxed);
-    known.base_low = last.total.low;
+    known.base_low = total.low - left.bytes;
     if (!left.is_within(known.safe)) [[unlikely]] {
       core_.note_peak(record_, left);
     }
-    if (victims > 0) discard(head.link.next(), {victims, last.total.low - head.total.low});
+    if (victims.count > 0) discard(first.next().node(), victims);
     return true;
   }
 
-  [[gnu::always_inline]] void discard(Place next, Load victims) noexcept {
-    core_.settle(record_, Exit::kEvicted, victims);
-    do {
-      auto& node = core_.chain.store().node(next.node());
-      next = node.link().next();
-      node.prefetch_ahead();
-      if (core_.sink) core_.sink(std::move(node.message()), DropReason::kEvicted);
-      node.clear();
-    } while (--victims.count > 0);
+  // Steps to the next message. False if there is none, or the node has been reused.
+  [[gnu::always_inline]] bool follow(Link link, Place& place,
+                                     NodeHeader<Sync>*& node) const noexcept {
+    const Place neighbour = Place::of(place.node() + 1, place.position() + 1);
+    if (opaque(link.word ^ neighbour.word) == 0) [[likely]] {
+      place = neighbour;
+      node = static_cast<Node<T, Sync>*>(node) + 1;
+      return true;
+    }
+    if (!link.leads_to_message() || !link.belongs_to(place)) return false;
+    place = link.next();
+    node = &core_.chain.store().header(place.node());
+    return true;
   }
 
+  [[gnu::always_inline]] void discard(NodeRef ref, Load victims) noexcept {
+    core_.settle(record_, Exit::kEvicted, victims);
+    for (auto* node = &core_.chain.store().node(ref);;) {
+      const NodeRef next = node->link().next().node();
+      node->prefetch_ahead();
+      if (core_.sink) core_.sink(std::move(node->message()), DropReason::kEvicted);
+      node->clear();
+      if (--victims.count == 0) return;
+      node = &core_.chain.store().node_after(*node, std::exchange(ref, next), next);
+    }
+  }
+
+  // Then stands aside for a busy consumer, whose pops would otherwise lose to evictions.
   [[gnu::noinline]] static void trim(Core<T, Sync>& core, Record& record, Link end,
                                      ByteTotal total) noexcept {
     core.note_peak(
         record,
         Outflow(core, record).trim(core.chain.head(), end.position(), total, record.known.limit));
+    core.chain.back_off_from_head(record.free_losses);
   }
 
   Core<T, Sync>& core_;

@@ -87,7 +87,7 @@ class Inflow {
     const auto count = static_cast<std::uint32_t>(group.count);
     load(nodes, messages.first(count), deadline);
     while (!link_group(tail, nodes, sizes.first(count))) {
-      core_.chain.back_off_from_tail();
+      core_.chain.back_off_from_tail(record_.free_losses);
       if (fitting_prefix(sizes.first(count), tail, survey).count == count) continue;
       for (std::uint32_t i = 0; i < count; ++i) unload(nodes[i], messages[i], sizes[i]);
       return 0;
@@ -150,7 +150,7 @@ class Inflow {
     node->stamp(tail.end.advanced(1), total);
     if (append(tail, 1)) return PushStatus::kAccepted;
     unload(*node, message, bytes);
-    core_.chain.back_off_from_tail();
+    core_.chain.back_off_from_tail(record_.free_losses);
     return std::nullopt;
   }
 

@@ -36,7 +36,7 @@ class Outflow {
         continue;
       }
       if (!core_.chain.advance_head(head.place, first)) {
-        core_.chain.back_off_from_head();
+        core_.chain.back_off_from_head(record_.free_losses);
         continue;
       }
       node.prefetch_ahead();
@@ -49,25 +49,17 @@ class Outflow {
   std::size_t pop_batch(Budget budget, Consume& consume) {
     while (budget.max_count > 0) {
       if (core_.has_deadlines()) expire();
-      const Tail<Sync> tail = core_.chain.tail();
-      const Rules rules = core_.rules.read(tail.end);
-      if (!tail.is_current()) continue;
+      const bool may_evict = core_.may_evict();
       const Stop head = core_.chain.head();
       if (head.link.is_end()) return 0;
-      const std::int64_t queued = distance(head.place.position(), tail.position());
-      Load most{
-          std::min(budget.max_count, static_cast<std::uint64_t>(std::max<std::int64_t>(queued, 1))),
-          budget.max_bytes};
-      // Beyond the limits lie pushes that have yet to evict, and so to take effect.
-      if (rules.overflow == Overflow::kDropOldest) {
-        most = {std::min(most.count, rules.limit.count), std::min(most.bytes, rules.limit.bytes)};
-      }
+      Load most{budget.max_count, budget.max_bytes};
+      if (may_evict && !clamp_to_pushes_in_effect(head, most)) continue;
       Stop last{};
-      if (!find_batch_end(head, most, last)) continue;
+      if (!find_batch_end(head, most, last) || may_evict != core_.may_evict()) continue;
       if (core_.chain.advance_head(head.place, last.place)) return deliver(head, last, consume);
       // A long walk would lose to single pops for ever.
       budget.max_count = (head.load_up_to(last.place.position(), last.total).count + 1) / 2;
-      core_.chain.back_off_from_head();
+      core_.chain.back_off_from_head(record_.free_losses);
     }
     return 0;
   }
@@ -161,6 +153,18 @@ class Outflow {
     if (deadline == kNever) return false;
     if (!now) now = core_.now();
     return deadline <= *now;
+  }
+
+  // Beyond the limits lie pushes that have yet to evict, and so to take effect. False if the tail
+  // changed while it was read.
+  bool clamp_to_pushes_in_effect(const Stop& head, Load& most) const noexcept {
+    const Tail<Sync> tail = core_.chain.tail();
+    const Rules rules = core_.rules.read(tail.end);
+    most.count = std::min(most.count, head.load_up_to(tail.position(), tail.total).count);
+    if (rules.overflow == Overflow::kDropOldest) {
+      most = {std::min(most.count, rules.limit.count), std::min(most.bytes, rules.limit.bytes)};
+    }
+    return tail.is_current();
   }
 
   // At least one message, unless it is overdue or the walk went stale. Only the swap of the head

@@ -137,7 +137,10 @@ void close(Core<T, Sync>& core) noexcept {
 
 template <class T, class Sync>
 void set_rules(Core<T, Sync>& core, const Rules& rules) noexcept {
-  if (rules.overflow == Overflow::kDropOldest) core.share_head_for_good();
+  if (rules.overflow == Overflow::kDropOldest) {
+    core.share_head_for_good();
+    core.has_evicting_rules.store(true, kRelaxed);  // See may_evict().
+  }
   change_end(core, [&](const Tail<Sync>& tail) {
     // The lock is not held while evicting, so a sink may change the limits too.
     const std::lock_guard lock(core.rules_mutex);
