@@ -43,6 +43,18 @@ TEST(Stalls, PopsDoNotMakeALongEvictionStartAgain) {
   EXPECT_EQ(drain(queue), range(kQueued - 9, kQueued));
 }
 
+TEST(Stalls, ATrimOfEverythingIsFinishedAfterALostRace) {
+  StagedQueue queue;
+  queue.push(1, 1);
+  queue.push(2, 1);
+  int swaps = 0;
+  StagedSync::interruption = [&] { std::ignore = ++swaps == 2 && queue.try_pop(); };
+  queue.set_limits({.max_count = 0, .overflow = Overflow::kDropOldest});
+  StagedSync::interruption = nullptr;
+  EXPECT_EQ(queue.stats().evicted, 1U);
+  EXPECT_THAT(drain(queue), IsEmpty());
+}
+
 TEST(Stalls, StatisticsLeaveOutAPushThatHasYetToEvict) {
   StagedQueue queue({.max_bytes = 10, .overflow = Overflow::kDropOldest});
   queue.push(1, 3);

@@ -71,7 +71,7 @@ class Outflow {
     // Where the head must go does not depend on where it is, so a lost race costs no second walk.
     for (Stop last = head;; head = core_.chain.head()) {
       if (distance(head.place.position(), last.place.position()) <= 0) last = head;
-      if (distance(last.place.position(), newest) <= 0) return {};
+      if (distance(head.place.position(), newest) <= 0) return {};
       Load left = last.load_up_to(newest, total);
       bool whole = true;
       while (whole && !left.is_within(limit)) {
@@ -171,7 +171,6 @@ class Outflow {
   // shows that the last node was not stale.
   bool find_batch_end(const Stop& head, Load most, Stop& last) noexcept {
     const auto& store = core_.chain.store();
-    const bool has_deadlines = core_.has_deadlines();
     std::optional<TimePoint> now;
     Place place = head.link.next();
     NodeType* node = &store.node(place.node());
@@ -180,7 +179,7 @@ class Outflow {
     for (std::uint64_t count = 1;; ++count) {
       node->prefetch_ahead(2 * kPrefetchNodes);
       const ByteTotal total = node->total();
-      if (has_deadlines && is_overdue(place.node(), now)) break;
+      if (node->has_deadline() && is_overdue(place.node(), now)) break;
       if (count > 1 && total.since(head.total) > most.bytes) break;
       taken = place;
       taken_total = total;
