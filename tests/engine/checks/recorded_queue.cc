@@ -160,6 +160,7 @@ class Weir final : public RecordedQueue {
   }
 
   void observe() {
+    std::ignore = queue_.closed();
     const Stats stats = queue_.stats();
     const Limits limits = queue_.limits();
     const std::optional<MessageInfo> front = queue_.front();
