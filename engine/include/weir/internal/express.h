@@ -60,7 +60,7 @@ class Express {
     const std::uint64_t total_before = base.low_total();
     const Link link = base.link();
     // Guessing the neighbour lets the next pop start before this link has arrived from memory.
-    Place first = Place::of(head.node() + 1, head.position() + 1);
+    Place first = head.neighbour();
     if (opaque(link.word ^ first.word) == 0) [[likely]] {
       node = &static_cast<Node<T, Sync>&>(base) + 1;
     } else if (link.leads_to_message()) {
@@ -205,7 +205,7 @@ class Express {
   // Steps to the next message. False if there is none, or the node has been reused.
   [[gnu::always_inline]] bool follow(Link link, Place& place,
                                      NodeHeader<Sync>*& node) const noexcept {
-    const Place neighbour = Place::of(place.node() + 1, place.position() + 1);
+    const Place neighbour = place.neighbour();
     if (opaque(link.word ^ neighbour.word) == 0) [[likely]] {
       place = neighbour;
       node = static_cast<Node<T, Sync>*>(node) + 1;

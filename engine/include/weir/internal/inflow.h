@@ -6,15 +6,12 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <new>
 #include <numeric>
+#include <optional>
 #include <span>
-#include <type_traits>
-#include <utility>
 
 #include "weir/internal/core.h"
 #include "weir/internal/outflow.h"
@@ -229,7 +226,6 @@ class Inflow {
     const Place last = Place::of(first + count - 1, tail.position() + count);
     if (!core_.chain.append(tail, first, last)) return false;
     record_.cursor.next = first + count;
-
     core_.arrivals.announce();
     return true;
   }

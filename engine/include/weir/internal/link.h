@@ -49,6 +49,10 @@ struct Place {
   }
   [[nodiscard]] constexpr Position position() const noexcept { return word; }
   [[nodiscard]] constexpr NodeRef node() const noexcept { return word >> kPositionBits; }
+  // Where the next message is if it also comes next in memory.
+  [[nodiscard]] constexpr Place neighbour() const noexcept {
+    return of(node() + 1, position() + 1);
+  }
 };
 
 struct Link {
