@@ -112,7 +112,7 @@ class alignas(kLineIsolation) Port {
     std::uint64_t bytes = 0;
     std::uint64_t reordered = 0;
 
-    void received(MessageId id) noexcept {
+    [[gnu::always_inline]] void received(MessageId id) noexcept {
       MessageId& last = latest[(id >> kLaneShift) & lane_mask];
       reordered += id <= last ? 1U : 0U;
       last = id;

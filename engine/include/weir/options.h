@@ -46,6 +46,10 @@ struct Options {
   // Any thread may make the other calls.
   bool single_producer = false;
   bool single_consumer = false;
+
+  // Lets a thread that has one end of the queue to itself do without locked instructions. Taking
+  // that end back can cost microseconds, and interrupt the other threads: see docs/queue.md.
+  bool leases = true;
 };
 
 }  // namespace weir

@@ -27,6 +27,7 @@
 #include "weir/internal/core.h"
 #include "weir/internal/express.h"
 #include "weir/internal/inflow.h"
+#include "weir/internal/leased.h"
 #include "weir/internal/outflow.h"
 #include "weir/internal/upkeep.h"
 #include "weir/internal/waiting.h"
@@ -113,26 +114,7 @@ class Queue {
   }
 
   // Overdue messages at the head go to the sink first.
-  [[nodiscard, gnu::always_inline]] std::optional<T> try_pop() noexcept {
-    Try outcome = Try::kNotCommon;
-    if (const Call call{core_.callers.find()}) [[likely]] {
-      internal::Node<T, Sync>* node = nullptr;
-      outcome = internal::Express(core_, *call).pop(node);
-      if (outcome == Try::kDone) [[likely]] {
-        return node->take();
-      }
-      if (outcome == Try::kEmpty) return std::nullopt;
-    }
-    // To stand aside for an evicting producer would lose messages.
-    if (outcome == Try::kLostRace && !core_.may_evict()) {
-      core_.chain.back_off_from_head(core_.callers.find()->free_losses);
-    }
-    bool drained = false;
-    // Not returned as it is: a result that a call writes cannot stay in registers on the fast path.
-    std::optional<T> found = pop_in_full(drained);
-    if (!found) return std::nullopt;
-    return std::optional<T>(std::in_place, std::move(*found));
-  }
+  [[nodiscard, gnu::always_inline]] std::optional<T> try_pop() noexcept { return pop_now(nullptr); }
 
   // Waits for a message, or until the queue is closed and drained.
   [[nodiscard]] PopResult<T> pop() noexcept { return pop_by(internal::kNever); }
@@ -193,9 +175,18 @@ class Queue {
  private:
   friend ShardedQueue<T, Sync>;
   using Record = internal::Caller<Sync>;
-  using Call = typename internal::Callers<Sync>::Call;
+  using Callers = internal::Callers<Sync>;
+  using Leaving = typename Callers::Leaving;
   using Try = internal::Try;
+  using Leased = internal::Leased<T, Sync>;
+  using Express = internal::Express<T, Sync>;
   using Inflow = internal::Inflow<T, Sync>;
+
+  // A small message goes to the slower paths as a copy, so that on the fastest it needs no address.
+  using Passed =
+      std::conditional_t<std::is_trivial_v<T> && std::is_trivially_copy_constructible_v<T> &&
+                             sizeof(T) <= 2 * sizeof(void*),
+                         T, T&>;
 
   // Earlier than any deadline that a caller can state.
   static constexpr TimePoint kNoWait = TimePoint::min();
@@ -207,12 +198,31 @@ class Queue {
   [[gnu::always_inline]] PushResult push_by(T& message, std::uint64_t bytes, const Expiry& expiry,
                                             TimePoint wait_until) noexcept {
     if (expiry.ttl || expiry.deadline)
-      return push_in_full(message, bytes, &expiry, wait_until, false);
+      return push_expiring(static_cast<Passed>(message), bytes, expiry, wait_until);
+    const internal::ThreadId id = Sync::thread_id();
+    if (Record* const holder = core_.tail_holder.get(); WEIR_LIKELY(Callers::enter(holder, id))) {
+      const Leaving leaving{*holder};
+      if (WEIR_LIKELY(Leased(core_, *holder).push(message, bytes))) return {};
+    } else if (Record* const record = core_.callers.find(); Callers::enter(record, id)) {
+      const Leaving leaving{*record};
+      if (Express::refuse_again(core_, *record, bytes)) return {record->last_refusal.status};
+    }
+    return push_express(static_cast<Passed>(message), bytes, wait_until);
+  }
+
+  PushResult push_expiring(Passed message, std::uint64_t bytes, const Expiry& expiry,
+                           TimePoint wait_until) noexcept {
+    return push_in_full(message, bytes, &expiry, wait_until, false);
+  }
+
+  [[gnu::noinline]] PushResult push_express(Passed message, std::uint64_t bytes,
+                                            TimePoint wait_until) noexcept {
     Try outcome = Try::kNotCommon;
-    if (const Call call{core_.callers.find()}) [[likely]] {
+    if (Record* const record = core_.callers.find(); Callers::enter(record, Sync::thread_id())) {
+      const Leaving leaving{*record};
       // [cursors-kept] acquire; pairs with [cursors-given-back].
       if (core_.detours.load(internal::kAcquire) == 0) [[likely]] {
-        outcome = internal::Express(core_, *call).push(message, bytes);
+        outcome = Express::push(core_, *record, message, bytes);
       }
     }
     if (outcome == Try::kDone) return {};
@@ -223,7 +233,7 @@ class Queue {
 
   [[gnu::noinline]] PushResult push_in_full(T& message, std::uint64_t bytes, const Expiry* stated,
                                             TimePoint wait_until, bool lost_race) noexcept {
-    if (lost_race) core_.chain.back_off_from_tail(core_.callers.find()->free_losses);
+    if (lost_race) core_.back_off_from_tail(*core_.callers.find());
     const Expiry expiry = stated != nullptr ? *stated : Expiry{};
     const auto waits = [wait_until](internal::Answer answer) {
       return wait_until != kNoWait && answer.must_wait();
@@ -265,6 +275,35 @@ class Queue {
     return {messages.size()};
   }
 
+  // Given `hidden`, it sets that where "empty" would have to wait for a lease.
+  [[gnu::always_inline]] std::optional<T> pop_now(bool* hidden) noexcept {
+    const internal::ThreadId id = Sync::thread_id();
+    bool looked_empty = false;
+    if (Record* const holder = core_.head_holder.get(); WEIR_LIKELY(Callers::enter(holder, id))) {
+      const Leaving leaving{*holder};
+      internal::Node<T, Sync>* node = nullptr;
+      if (WEIR_LIKELY(Leased(core_, *holder).pop(node, looked_empty))) return node->take();
+    }
+    // Not returned as it is: a result that a call writes cannot stay in registers on the fast path.
+    std::optional<T> found = pop_express(hidden, looked_empty);
+    if (!found) return std::nullopt;
+    return std::optional<T>(std::in_place, std::move(*found));
+  }
+
+  [[gnu::noinline]] std::optional<T> pop_express(bool* hidden, bool looked_empty) noexcept {
+    if (Record* const record = core_.callers.find(); Callers::enter(record, Sync::thread_id())) {
+      const Leaving leaving{*record};
+      const auto [outcome, node] = Express::pop(core_, *record, hidden == nullptr, looked_empty);
+      if (outcome == Try::kDone) return node->take();
+      if (outcome == Try::kHidden) *hidden = true;
+      if (outcome == Try::kEmpty || outcome == Try::kHidden) return std::nullopt;
+      // To stand aside for an evicting producer would lose messages.
+      if (outcome == Try::kLostRace && !core_.may_evict()) core_.back_off_from_head(*record);
+    }
+    bool drained = false;
+    return pop_in_full(drained);
+  }
+
   [[gnu::noinline]] std::optional<T> pop_in_full(bool& drained) noexcept {
     return core_.call(
         [&](Record& record) { return internal::Outflow(core_, record).pop(drained); });
@@ -272,8 +311,9 @@ class Queue {
 
   PopResult<T> pop_by(TimePoint deadline) noexcept {
     if (std::optional<T> message = try_pop()) return {PopStatus::kDelivered, std::move(message)};
-    return internal::pop_or_wait<T>(core_.arrivals, core_.chain.tail_writer().is_sole(), deadline,
-                                    [this](bool& drained) { return pop_in_full(drained); });
+    return internal::pop_or_wait<T>(
+        core_.arrivals, deadline, [this] { core_.end_tail_lease(); },
+        [this](bool& drained) { return pop_in_full(drained); });
   }
 
   internal::Core<T, Sync> core_;

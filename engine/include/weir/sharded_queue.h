@@ -88,6 +88,10 @@ class ShardedQueue {
   // Each thread's pops visit the shards in turn, so none is starved.
 
   [[nodiscard]] std::optional<T> try_pop() noexcept {
+    // A shard that only looks empty is not waited for while another has a message.
+    bool hidden = false;
+    std::optional<T> found = first_in_turn([&](Shard& shard) { return shard.pop_now(&hidden); });
+    if (found || !hidden) return found;
     return first_in_turn([](Shard& shard) { return shard.try_pop(); });
   }
   // From one shard.
@@ -172,8 +176,10 @@ class ShardedQueue {
   }
 
   PopResult<T> pop_by(TimePoint deadline) noexcept {
-    const bool sole_producer = shards_.front()->core_.chain.tail_writer().is_sole();
-    return internal::pop_or_wait<T>(arrivals_, sole_producer, deadline, [this](bool& all_drained) {
+    const auto end_leases = [this] {
+      for (const auto& shard : shards_) shard->core_.end_tail_lease();
+    };
+    return internal::pop_or_wait<T>(arrivals_, deadline, end_leases, [this](bool& all_drained) {
       all_drained = true;
       return first_in_turn([&all_drained](Shard& shard) {
         bool drained = false;

@@ -25,6 +25,7 @@ std::optional<sim::Failure> stop_at_each_step(decltype(Stoppage::make) make, Cal
 }
 
 TEST(Checks, EveryHistoryIsLinearizable) { expect_no_failure(40'000, racing_calls); }
+TEST(Checks, LeasesChangeNoAnswer) { expect_no_failure(20'000, leased_calls); }
 TEST(Checks, ShrinkFreesNothingThatACallCanReach) {
   expect_no_failure(10'000, shrinking_under_traffic);
 }

@@ -20,18 +20,30 @@ file(COPY ${SOURCE}/weir DESTINATION ${DESTINATION})
 
 fault(over-eviction express.h "!left.is_within(known.limit)"
   "!left.is_within(known.limit) || (left.count > 1 && left.count == known.limit.count)")
-fault(false-full express.h "!tail.is_current()" "false")
-fault(false-empty express.h "link.is_end() && link.belongs_to(head)" "link.is_end()")
+fault(false-full chain.h "tail.is_current()" "true")
+fault(false-empty express.h "!link.is_end() || !link.belongs_to(head)" "!link.is_end()")
 fault(stale-stamp inflow.h "may_stamp(tail)" "true")
 fault(batch-past-pending-eviction outflow.h "rules.overflow == Overflow::kDropOldest" "false")
-fault(batch-past-an-overdue-message outflow.h "node->has_deadline()" "count == 1")
+fault(batch-past-an-overdue-message outflow.h "next->has_deadline()" "false")
 fault(reuse-of-a-held-node node.h "tenant_.load(kAcquire) == Tenant::kNone" "true")
 fault(reuse-of-the-base chunk.h "ahead < first_needed" "ahead <= first_needed")
 fault(change-before-eviction upkeep.h "finish_evictions(core, record, seen)" "void()")
-fault(free-without-waiting callers.h "!is_in_call(seen)" "true")
+fault(free-without-waiting callers.h "await(has_ended)" "true")
 fault(close-wakes-no-consumer upkeep.h "core.arrivals.announce()" "void()")
 fault(no-turn-for-the-next-waiter waiting_line.h "next_->turn_.announce()" "void()")
-fault(no-heavy-fence-before-sleep waiting.h "may_sleep && sole_producer" "false")
+fault(sleep-behind-a-lease waiting.h "end_leases()" "void()")
+fault(answer-behind-a-lease lease.h "is_in_the_way(mine) && !promised_" "false")
+fault(swap-past-a-lease lease.h "is_out(seen) || mine.streak.length >= Sync::kLeaseStreak"
+  "mine.streak.length >= Sync::kLeaseStreak")
+fault(leased-over-eviction leased.h "!left.is_within(known.limit)"
+  "!left.is_within(known.limit) || (left.count > 1 && left.count == known.limit.count)")
+fault(leased-reuse-of-a-held-node leased.h "node->is_vacant()" "true")
+fault(leased-pop-of-an-overdue-message leased.h "core_.has_deadlines()" "false")
+fault(leased-pop-from-freed-memory leased.h "core_.head_holder.names(record_)" "true")
+fault(leased-push-into-a-taken-block leased.h "core_.tail_holder.names(record_)" "true")
+fault(refusal-repeated-after-a-push express.h "last.tail->link().word != last.end.word" "false")
+fault(recall-without-a-fence lease.h "Sync::heavy_fence()" "void()")
+
 
 file(WRITE ${DESTINATION}/weir/faults.h "#pragma once
 #include <string_view>

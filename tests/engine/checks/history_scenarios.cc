@@ -1,6 +1,7 @@
 #include <array>
 #include <vector>
 
+#include "tests/engine/checks/model_sync.h"
 #include "tests/engine/checks/scenarios.h"
 
 namespace weir::test {
@@ -57,6 +58,48 @@ class RacingCalls final : public sim::Scenario {
   std::array<std::vector<Call>, sim::kMaxThreads> programs_;
 };
 
+// Two threads make runs of the calls that earn leases and use them, while the others break in.
+class LeasedCalls final : public sim::Scenario {
+ public:
+  LeasedCalls() {
+    ModelSync::kLeaseStreak = 1;
+    warm_up(*queue_);
+  }
+
+  void thread(unsigned index) override {
+    const bool one_has_both = both_ends_ && !setup_.single_consumer;
+    if (index == 0) {
+      for (unsigned calls = 4 + sim::random(8); calls > 0; --calls) {
+        stall_now_and_then();
+        queue_->call(one_has_both && sim::random(2) == 0 ? Call::kPop : Call::kPush);
+      }
+    } else if (index == 1) {
+      for (unsigned calls = sim::random(one_has_both ? 3 : 9); calls > 0; --calls) {
+        stall_now_and_then();
+        queue_->call(Call::kPop);
+      }
+    } else {
+      for (unsigned calls = sim::random(3); calls > 0; --calls) {
+        sim::stall_after(0);
+        const Call call = sim::random(3) == 0 ? Call::kShrink : random_call(true);
+        if (is_push(call) ? !setup_.single_producer : !is_pop(call) || !setup_.single_consumer) {
+          queue_->call(call);
+        }
+      }
+    }
+  }
+  void check() override { queue_->check(); }
+
+ private:
+  static void stall_now_and_then() {
+    if (sim::random(4) == 0) sim::stall_after(sim::random(sim::random(2) == 0 ? 4 : 24));
+  }
+
+  const bool both_ends_ = sim::random(2) == 0;
+  const QueueSetup setup_ = QueueSetup::random();
+  std::unique_ptr<RecordedQueue> queue_ = make_weir(setup_);
+};
+
 class LappedCalls final : public sim::Scenario {
  public:
   LappedCalls() { warm_up(*queue_); }
@@ -79,7 +122,7 @@ class LappedCalls final : public sim::Scenario {
   std::unique_ptr<RecordedQueue> queue_ = make_weir(
       {.limits = {.max_count = 2,
                   .overflow = sim::random(2) == 0 ? Overflow::kReject : Overflow::kDropOldest},
-       .guests = sim::random(2) == 0});
+       .guests = sim::random(3) == 0});
 };
 
 class StoppedThread final : public sim::Scenario {
@@ -131,6 +174,8 @@ std::unique_ptr<sim::Scenario> racing_calls() { return std::make_unique<RacingCa
 std::unique_ptr<sim::Scenario> shrinking_under_traffic() {
   return std::make_unique<RacingCalls>(true);
 }
+
+std::unique_ptr<sim::Scenario> leased_calls() { return std::make_unique<LeasedCalls>(); }
 
 std::unique_ptr<sim::Scenario> lapped_calls() { return std::make_unique<LappedCalls>(); }
 

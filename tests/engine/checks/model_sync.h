@@ -77,9 +77,21 @@ struct ModelSync {
   static constexpr int kTriesBeforeSleep = 0;
   static constexpr int kLooksBeforeWalk = 2;
   static constexpr int kPatienceNaps = 12;
+  static constexpr std::uint32_t kShortestLeaseBan = 0;
+  static constexpr int kLooksBeforeFence = 1;
 
   // Set by each scenario. Without a heavy fence every call is a guest.
   static inline bool heavy_fence_works = true;
+  static inline bool restarts_work = true;
+  // Named as the constant that it stands for.
+  static inline std::uint32_t kLeaseStreak = 1;  // NOLINT(readability-identifier-naming)
+
+  // Any kernel, mostly the best; and leases that come at once, soon or never.
+  static void choose_machine() {
+    heavy_fence_works = sim::random(10) > 0;
+    restarts_work = heavy_fence_works && sim::random(6) > 0;
+    kLeaseStreak = 1 + sim::random(2) * sim::random(3) * sim::random(3);
+  }
 
   // The first two share a bucket of the thread table, and so do the last two.
   static internal::ThreadId thread_id() {
@@ -98,6 +110,17 @@ struct ModelSync {
   static void light_fence() {}  // It only restrains the compiler, which the model does not have.
   static void heavy_fence() { sim::heavy_fence(); }
   static bool has_heavy_fence() { return heavy_fence_works; }
+
+  static void add_alone(Atomic<std::uint64_t>& word, std::uint64_t amount) {
+    word.store(word.load(internal::kRelaxed) + amount, internal::kRelaxed);
+  }
+
+  static internal::RestartSlot restart_slot() { return restarts_work ? 1 : 0; }
+  static bool store_if(internal::RestartSlot /*slot*/, Atomic<std::uint64_t>& guard,
+                       std::uint64_t expected, Atomic<std::uint64_t>& word, std::uint64_t value,
+                       sim::Site site = sim::Site::here()) {
+    return word.word().store_if(guard.word(), expected, value, site);
+  }
 
   static void spin(unsigned /*hints*/) { sim::step(); }
   static void nap() { sim::yield(); }

@@ -94,7 +94,9 @@ class Weir final : public RecordedQueue {
   }
 
   [[nodiscard]] std::optional<TimePoint> random_deadline() const {
-    if (!setup_.deadlines || sim::random(3) == 0) return std::nullopt;
+    // The first deadline ends leases for good, so it may come late.
+    if (!setup_.deadlines || sizes_.size() < first_with_deadline_ || sim::random(3) == 0)
+      return std::nullopt;
     return ModelSync::steady_now() + Duration(sim::random(2));
   }
 
@@ -199,6 +201,7 @@ class Weir final : public RecordedQueue {
   }
 
   const QueueSetup setup_;
+  const unsigned first_with_deadline_ = sim::random(2) * sim::random(10);
   Recorder recorder_;
   std::vector<Limits> ever_had_;
   std::map<std::uint64_t, std::uint64_t> sizes_;
@@ -211,12 +214,14 @@ QueueSetup QueueSetup::random() {
   return {.limits = random_limits(),
           .single_producer = sim::random(6) == 0,
           .single_consumer = sim::random(6) == 0,
-          .deadlines = sim::random(5) == 0,
-          .guests = sim::random(8) == 0};
+          .deadlines = sim::random(5) == 0};
 }
 
 std::unique_ptr<RecordedQueue> make_weir(const QueueSetup& setup) {
-  ModelSync::heavy_fence_works = !setup.guests;
+  ModelSync::choose_machine();
+  if ((setup.single_producer || setup.single_consumer) && sim::random(2) == 0)
+    ModelSync::restarts_work = false;
+  if (setup.guests) ModelSync::heavy_fence_works = ModelSync::restarts_work = false;
   return std::make_unique<Weir>(setup);
 }
 

@@ -61,7 +61,7 @@ struct World {
   std::map<const void*, Allocation> allocations;
   std::map<const void*, rl::var<int>> lifetimes;
   std::array<rl::thread_info_base*, kMaxThreads> started{};
-  bool had_heavy_fence = false;
+  unsigned heavy_fences = 0;
   bool fences_seq_cst_loads = false;
   unsigned switch_odds = 1;
   unsigned stall_odds = 1;
@@ -110,10 +110,8 @@ rl::memory_order order_at(Site site, std::memory_order order, Access access) {
                                                : rl::mo_seq_cst;
 }
 
-// Relacy would switch threads at every access, so an operation would never be overtaken by many.
 template <class Act>
-auto access(Word::State* state, Site site, Act act) {
-  step();
+auto access_now(Word::State* state, Site site, Act act) {
   if (state == nullptr) fail("an atomic was used before its construction, at " + site.name());
   if (state->home != nullptr) {
     if (state->home->freed) fail("memory was used after it was freed, at " + site.name());
@@ -121,6 +119,13 @@ auto access(Word::State* state, Site site, Act act) {
   }
   const rl::preemption_disabler no_switch(rl::ctx());
   return act(state->value);
+}
+
+// Relacy would switch threads at every access, so an operation would never be overtaken by many.
+template <class Act>
+auto access(Word::State* state, Site site, Act act) {
+  step();
+  return access_now(state, site, act);
 }
 
 struct Execution : rl::test_suite<Execution, kMaxThreads> {
@@ -133,7 +138,7 @@ struct Execution : rl::test_suite<Execution, kMaxThreads> {
 
   void thread(unsigned index) const {
     world->started[index] = rl::ctx().threadx_;
-    if (world->had_heavy_fence) full_fence();
+    if (world->heavy_fences > 0) full_fence();
     scenario->thread(index);
   }
 
@@ -230,7 +235,7 @@ void fence_seq_cst_loads() { world->fences_seq_cst_loads = true; }
 
 void heavy_fence() {
   step();
-  world->had_heavy_fence = true;
+  ++world->heavy_fences;
   rl::thread_info_base*& current = rl::ctx().threadx_;
   rl::thread_info_base* const self = current;
   full_fence();
@@ -302,6 +307,17 @@ std::uint64_t Word::fetch_or(std::uint64_t value, std::memory_order order, Site 
   return access(state_, site, [&](auto& word) {
     return word.fetch_or(value, order_at(site, order, Access::kBoth), info_of(site));
   });
+}
+
+bool Word::store_if(const Word& guard, std::uint64_t expected, std::uint64_t value, Site site) {
+  if (guard.load(std::memory_order::relaxed, site) != expected) return false;
+  const unsigned fences = world->heavy_fences;
+  step();
+  if (world->heavy_fences != fences || random(32) == 0) return false;
+  access_now(state_, site, [&](auto& word) {
+    word.store(value, order_at(site, std::memory_order::release, Access::kStore), info_of(site));
+  });
+  return true;
 }
 
 void Word::sleep_while(std::uint64_t value) {

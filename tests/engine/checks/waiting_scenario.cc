@@ -11,7 +11,7 @@ namespace {
 class WaitingCalls final : public sim::Scenario {
  public:
   WaitingCalls() {
-    ModelSync::heavy_fence_works = sim::random(8) > 0;
+    ModelSync::choose_machine();
     const bool one_producer = producers_ == 1 && sim::random(2) == 0;
     const bool one_consumer = consumers_ == 1 && sim::random(2) == 0;
     queue_.emplace(ending_ == Ending::kAllArrive ? 1 + sim::random(2) : 1,
@@ -42,10 +42,8 @@ class WaitingCalls final : public sim::Scenario {
  private:
   // Only kAllArrive never closes early, which would hide a lost wake-up.
   enum class Ending { kAllArrive, kClose, kLiftLimits };
-  static constexpr unsigned kMessagesEach = 2;
-
   void produce() {
-    for (unsigned i = 0; i < kMessagesEach; ++i) {
+    for (unsigned i = 0; i < messages_each_; ++i) {
       const std::uint64_t id = ++last_id_;
       in_flight_.insert(id);
       auto& shard = queue_->shard(sim::random(static_cast<unsigned>(queue_->shard_count())));
@@ -60,7 +58,7 @@ class WaitingCalls final : public sim::Scenario {
   void consume() {
     while (PopResult<Parcel> result = queue_->pop()) {
       receive(*result);
-      if (++received_ == producers_ * kMessagesEach) queue_->close();
+      if (++received_ == producers_ * messages_each_) queue_->close();
     }
   }
 
@@ -70,6 +68,8 @@ class WaitingCalls final : public sim::Scenario {
 
   const Ending ending_ = static_cast<Ending>(sim::random(2) * sim::random(3));
   const unsigned producers_ = 1 + sim::random(3);
+  // A thread's third call is the first that can be a leased one.
+  const unsigned messages_each_ = producers_ == 1 ? 2 + sim::random(4) : 2;
   const unsigned consumers_ = 1 + sim::random(sim::kMaxThreads - producers_);
   std::optional<ShardedQueue<Parcel, ModelSync>> queue_;
   std::set<std::uint64_t> in_flight_;

@@ -12,14 +12,17 @@
 namespace weir::test {
 namespace {
 
-// Orders that C++20 needs, for a reason that Relacy cannot show. Each is named by its statement.
+// Orders that C++20 needs, for a reason that the checks cannot show. Each is named by its
+// statement.
 constexpr std::array kBeyondRelacy{
     // It keeps C++11's rule that a thread's later relaxed stores continue its release sequence.
-    "activity.store(activity_ + 1, kRelease)",
+    "activity.store(kInCall, kRelease)",
     // These order a CAS after another thread's plain store. Its stores to one word are ordered as
     // they ran, so it cannot put that CAS first.
-    "storing_.store(false, kRelease)", "storing_.load(kAcquire)",
-    "head_is_shared.store(true, kRelease)", "head_is_shared.load(kAcquire)"};
+    "storing.store(false, kRelease)", "storing.load(kAcquire)",
+    // These keep a holder from passing a waiting producer. No scenario checks whose turn it is.
+    "detours.fetch_add(kOneWaiter, kSeqCst)", "detours.load(kSeqCst)", "state_.load(kSeqCst)",
+    "state_.compare_exchange_strong(from, to, kSeqCst"};
 
 // "FILE:LINE", with FILE relative to the build folder or absolute.
 std::string source_line(const std::string& site) {

@@ -15,6 +15,14 @@ struct NearWrapSync : internal::NativeSync {
   static constexpr std::uint32_t kMaxBlockNodes = 4;
 };
 
+// Leases come within two calls.
+template <class Sync>
+struct Eager : Sync {
+  static constexpr std::uint32_t kLeaseStreak = 1;
+  static constexpr std::uint32_t kShortestLeaseBan = 0;
+  static TimePoint steady_now() { return {}; }
+};
+
 std::uint64_t below(std::uint64_t bound) {
   return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint64_t>(0, bound));
 }
@@ -38,7 +46,8 @@ template <class Sync>
 class Twins {
  public:
   void step() {
-    const std::uint64_t choice = below(100);
+    // Any other call ends a lease, so some programs have few of them.
+    const std::uint64_t choice = plain_ && below(8) > 0 ? 8 + below(70) : below(100);
     if (choice < 50) {
       push(choice < 8 ? 2 + below(20) : 1);
     } else if (choice < 78) {
@@ -96,6 +105,7 @@ class Twins {
     RC_ASSERT(taken == expected);
   }
 
+  const bool plain_ = below(2) == 0;
   const bool deadlines_ = below(3) == 0;
   const bool huge_sizes_ = below(4) == 0;
   ManualClock clock_;
@@ -124,7 +134,10 @@ bool matches_the_model() {
 
 TEST(Property, MatchesTheModel) { EXPECT_TRUE(matches_the_model<internal::NativeSync>()); }
 TEST(Property, MatchesTheModelAcrossTheWrapAround) {
-  EXPECT_TRUE(matches_the_model<NearWrapSync>());
+  EXPECT_TRUE(matches_the_model<Eager<NearWrapSync>>());
+}
+TEST(Property, MatchesTheModelUnderLeases) {
+  EXPECT_TRUE(matches_the_model<Eager<internal::NativeSync>>());
 }
 
 }  // namespace

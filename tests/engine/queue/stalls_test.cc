@@ -22,6 +22,7 @@ struct StagedSync : internal::NativeSync {
     }
   };
   static constexpr int kPatienceNaps = 2;
+  static internal::RestartSlot restart_slot() { return 0; }
 
   static inline thread_local std::function<void()> interruption;
   static inline thread_local std::uint64_t loads = 0;
@@ -97,7 +98,7 @@ TEST(Stalls, BlocksThatAreAllHeldAreNotTakenForEver) {
   bool first = true;
   auto consume = [&](int) {
     if (!std::exchange(first, false)) return;
-    core.chain.rest_on_sentinel();
+    core.chain.rest_on_sentinel({});
     EXPECT_EQ(push(2), PushStatus::kAccepted);
   };
   EXPECT_EQ(core.call([&](auto& record) {

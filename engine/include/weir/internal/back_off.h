@@ -13,15 +13,15 @@
 
 namespace weir::internal {
 
-// `word` is the head or the tail hint. Relaxed: it is only watched.
+// `word` is the head or the tail hint. Relaxed: it is only watched. True after a whole pause.
 // A thread that comes back has cold caches, so it would be the one to lose again. For a whole pause
 // it therefore earns `free_losses`, within which the rival is likely to lose and take its own turn.
 template <class Sync>
-[[gnu::noinline]] void back_off(const Atomic<Sync, std::uint64_t>& word,
+[[gnu::noinline]] bool back_off(const Atomic<Sync, std::uint64_t>& word,
                                 std::uint32_t& free_losses) noexcept {
   if (free_losses > 0) {
     --free_losses;
-    return;
+    return false;
   }
   constexpr unsigned kFirstLookBeats = 20;
   constexpr unsigned kLongestLookBeats = 256;
@@ -35,10 +35,11 @@ template <class Sync>
        spent += beats, beats = std::min(4 * beats, kLongestLookBeats)) {
     Sync::spin(beats);
     const Position now = word.load(kRelaxed);
-    if (distance(before, now) < (beats - kBeatsLostToLook) / kBeatsPerBusyCall) return;
+    if (distance(before, now) < (beats - kBeatsLostToLook) / kBeatsPerBusyCall) return false;
     before = now;
   }
   free_losses = kLossesPerPause;
+  return true;
 }
 
 }  // namespace weir::internal

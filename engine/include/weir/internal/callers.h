@@ -1,54 +1,20 @@
-// What a queue keeps for each thread that calls it, and how shrink() learns that calls have ended.
+// The records of the threads that call a queue, and how shrink() learns that calls have ended.
 //
 // A call that cannot use its thread's record runs as a guest, with a record on its stack: when it
 // is made from inside another call, when there is no memory for a record, or when the kernel has no
 // heavy fence. Guests keep every guarantee and pay a few locked instructions more.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
-#include "weir/internal/node.h"
-#include "weir/internal/node_store.h"
-#include "weir/internal/pool_charges.h"
+#include "weir/internal/caller.h"
 #include "weir/internal/sync.h"
 #include "weir/internal/tally.h"
 #include "weir/internal/thread_table.h"
 #include "weir/stats.h"
 
 namespace weir::internal {
-
-// What a producer remembers of the head and the rules, so that most pushes read neither.
-template <class Sync>
-struct Known {
-  // An end link minus this is the count after one more push; or is huge, if the rules have changed.
-  // set_limits() clears it, so a thread that is idle for 2^24 changes takes no old era for a new
-  // one.
-  Atomic<Sync, std::uint64_t> base_end{0};
-  std::uint64_t base_low = 0;
-  std::uint32_t base_high = 0;
-  Overflow overflow = Overflow::kReject;
-  // A load within this is within the limit, and is no new peak.
-  Load safe;
-  Load limit;
-};
-
-template <class Sync>
-struct Caller {
-  void update_safe_load() noexcept {
-    const Load peak = tally.peak();
-    known.safe = {std::min(peak.count, known.limit.count), std::min(peak.bytes, known.limit.bytes)};
-  }
-
-  // Odd during a call.
-  Atomic<Sync, std::uint32_t> activity{0};
-  std::uint32_t free_losses = 0;  // See back_off().
-  Cursor cursor;
-  Known<Sync> known;
-  PoolCharges::Memo pool_account = nullptr;
-  Tally<Sync> tally;
-};
 
 template <class Sync>
 class Callers {
@@ -71,33 +37,20 @@ class Callers {
     Atomic<Sync, std::uint32_t>& guests_;
   };
 
-  // The same for a thread with a record. It does nothing if given none, or one that is in a call.
-  class Call {
-   public:
-    [[gnu::always_inline]] explicit Call(Record* record) noexcept
-        : record_(record), activity_(record != nullptr ? record->activity.load(kRelaxed) : 1) {
-      if (!*this) [[unlikely]] {
-        return;
-      }
-      // [call-ended] release: [end-seen] may miss the last call's own store and see this one.
-      record_->activity.store(activity_ + 1, kRelease);
-      Sync::light_fence();  // Pairs with the heavy fence in await_calls().
-    }
-    Call(const Call&) = delete;
-    Call& operator=(const Call&) = delete;
+  // The same for a thread with a record. False for none, another thread's, or one in a call.
+  [[gnu::always_inline]] static bool enter(Record* record, ThreadId id) noexcept {
+    if (WEIR_UNLIKELY(record == nullptr || record->activity.load(kRelaxed) != id)) return false;
+    // [call-ended] release: [end-seen] may miss the last call's own store and see this one.
+    record->activity.store(kInCall, kRelease);
+    Sync::light_fence();  // Pairs with the heavy fence in await_calls().
+    return true;
+  }
+
+  // Ends a call that has been entered, when it goes out of scope.
+  struct Leaving {
     // [call-ended] release; pairs with [end-seen].
-    [[gnu::always_inline]] ~Call() {
-      if (*this) [[likely]] {
-        record_->activity.store(activity_ + 2, kRelease);
-      }
-    }
-
-    explicit operator bool() const noexcept { return !is_in_call(activity_); }
-    Record& operator*() const noexcept { return *record_; }
-
-   private:
-    Record* const record_;
-    const std::uint32_t activity_;
+    [[gnu::always_inline]] ~Leaving() { record.activity.store(Sync::thread_id(), kRelease); }
+    Record& record;
   };
 
   [[gnu::always_inline]] Record* find() const noexcept { return records_.find(); }
@@ -109,7 +62,13 @@ class Callers {
 
   [[nodiscard]] bool is_inside_call() const noexcept {
     const Record* const record = records_.find();
-    return record != nullptr && is_in_call(record->activity.load(kRelaxed));
+    return record != nullptr && is_in_call(*record);
+  }
+
+  // For a caller that has no Call.
+  [[nodiscard]] Claims own_claims() const noexcept {
+    const Record* const record = records_.find();
+    return record != nullptr ? record->claims : Claims{};
   }
 
   void absorb(const Record& guest) noexcept { guest_tally_.absorb(guest.tally); }
@@ -140,10 +99,11 @@ class Callers {
     if (has_heavy_fence_) Sync::heavy_fence();
     bool all_ended = true;
     records_.for_each([&](Record& record) {
+      ThreadId in_call = kInCall;
+      record.activity.compare_exchange_strong(in_call, kAwaited, kRelaxed, kRelaxed);
       // [end-seen] acquire; pairs with [call-ended].
-      const auto activity = [&record] { return record.activity.load(kAcquire); };
-      const std::uint32_t seen = activity();
-      const bool ended = !is_in_call(seen) || await([&] { return activity() != seen; });
+      const auto has_ended = [&] { return record.activity.load(kAcquire) != kAwaited; };
+      const bool ended = await(has_ended);
       if (ended) idle(record);
       all_ended = all_ended && ended;
     });
@@ -155,7 +115,9 @@ class Callers {
   [[nodiscard]] std::size_t allocated_bytes() const noexcept { return records_.allocated_bytes(); }
 
  private:
-  static bool is_in_call(std::uint32_t activity) noexcept { return activity % 2 == 1; }
+  [[gnu::always_inline]] static bool is_in_call(const Record& own) noexcept {
+    return own.activity.load(kRelaxed) != Sync::thread_id();
+  }
 
   ThreadTable<Record, Sync> records_;
   const bool has_heavy_fence_ = Sync::has_heavy_fence();

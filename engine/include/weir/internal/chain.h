@@ -9,11 +9,11 @@
 #include <cstdint>
 
 #include "weir/internal/back_off.h"
+#include "weir/internal/lease.h"
 #include "weir/internal/link.h"
 #include "weir/internal/node.h"
 #include "weir/internal/node_store.h"
 #include "weir/internal/rules.h"
-#include "weir/internal/sole_writer.h"
 #include "weir/internal/sync.h"
 
 namespace weir::internal {
@@ -41,25 +41,35 @@ struct Stop {
   }
 };
 
+// One thread's standing at both ends.
+struct Claims {
+  Claim tail;
+  Claim head;
+};
+
 template <class T, class Sync>
 class Chain {
  public:
   using Header = NodeHeader<Sync>;
-  using Writer = SoleWriter<Sync>;
   static constexpr Link kFirstEnd = Link::first_end(Sync::kFirstPosition + 1);
 
-  Chain(bool single_producer, bool single_consumer) noexcept
-      : tail_writer_(single_producer), head_writer_(single_consumer) {
+  Chain(bool single_producer, bool single_consumer, bool leases) noexcept
+      : tail_lease_(tail_, single_producer, leases), head_lease_(head_, single_consumer, leases) {
     store_.header(kSentinel).stamp(kFirstEnd, {Sync::kFirstByteTotal, 0});
   }
 
   [[nodiscard]] NodeStore<T, Sync>& store() noexcept { return store_; }
   [[nodiscard]] const NodeStore<T, Sync>& store() const noexcept { return store_; }
-  [[nodiscard]] Writer& tail_writer() noexcept { return tail_writer_; }
-  [[nodiscard]] Writer& head_writer() noexcept { return head_writer_; }
+  // Even a look at the queue may have to end a lease.
+  [[nodiscard]] Lease<Sync>& tail_lease() const noexcept { return tail_lease_; }
+  [[nodiscard]] Lease<Sync>& head_lease() const noexcept { return head_lease_; }
 
   // [head-read] seq_cst; pairs with [head-swap].
-  [[gnu::always_inline]] Place head_place() const noexcept { return {head_.load(kSeqCst)}; }
+  [[gnu::always_inline]] Place head_place() const noexcept { return {head_.place.load(kSeqCst)}; }
+  // Relaxed: the holder of the lease wrote it, or else its next store fails.
+  [[gnu::always_inline]] Place own_head_place() const noexcept {
+    return {head_.place.load(kRelaxed)};
+  }
 
   // False if the node has been reused since it stood at `place`. `link` is never a forward.
   bool read(Place place, Stop& stop) const noexcept {
@@ -86,7 +96,7 @@ class Chain {
   // False if another push has just got in, or the hint is behind for some other reason.
   [[gnu::always_inline]] bool read_tail_at_hint(Tail<Sync>& tail) const noexcept {
     // [hint-read] acquire; pairs with [hint-written].
-    return read_tail(Place{tail_hint_.load(kAcquire)}, tail);
+    return read_tail(Place{tail_.place.load(kAcquire)}, tail);
   }
 
   [[gnu::always_inline]] Tail<Sync> tail() const noexcept {
@@ -97,45 +107,71 @@ class Chain {
     return walk_to_tail();
   }
 
-  // A push takes effect here, unless it has to evict. `last` is the place of its last node.
-  [[gnu::always_inline]] bool append(const Tail<Sync>& tail, NodeRef first, Place last) noexcept {
-    const Link link = Link::to(Place::of(first, tail.end.position()));
-    if (!tail_writer_.swap(tail.node->link_word(), tail.end.word, link.word)) return false;
+  // A push takes effect at one of these three, unless it has to evict. The first ends any lease,
+  // the second can use or earn one, and the third needs it. `last` is the place of its last node.
+  bool append(const Claims& mine, const Tail<Sync>& tail, NodeRef first, Place last) noexcept {
+    if (!replace_end(mine, tail, Link::to(Place::of(first, tail.end.position())))) return false;
     advance_hint(last);
     return true;
   }
-
-  // The caller must share the tail.
-  bool replace_end(const Tail<Sync>& tail, Link link) noexcept {
-    return Writer::swap_shared(tail.node->link_word(), tail.end.word, link.word);
+  [[gnu::always_inline]] bool append_one(Claims& mine, const Tail<Sync>& tail,
+                                         Place last) noexcept {
+    if (!tail_lease_.store_or_swap(mine.tail, tail.node->link_word(), tail.end.word, last.word,
+                                   1)) {
+      return false;
+    }
+    advance_hint(last);
+    return true;
+  }
+  [[gnu::always_inline]] bool store_link(const Claims& mine, Header& tail, Place last) noexcept {
+    if (!tail_lease_.store(mine.tail, tail.link_word(), last.word)) return false;
+    set_hint(last);
+    return true;
   }
 
-  // A pop takes effect here.
-  [[gnu::always_inline]] bool advance_head(Place from, Place to) noexcept {
-    return head_writer_.swap(head_, from.word, to.word);
-  }
-  // So do eviction and expiry, for which the head is always shared.
-  [[gnu::always_inline]] bool advance_shared_head(Place from, Place to) noexcept {
-    return Writer::swap_shared(head_, from.word, to.word);
+  bool replace_end(const Claims& mine, const Tail<Sync>& tail, Link link) noexcept {
+    return tail_lease_.swap(mine.tail, tail.node->link_word(), tail.end.word, link.word);
   }
 
-  void back_off_from_tail(std::uint32_t& free_losses) const noexcept {
-    back_off<Sync>(tail_hint_, free_losses);
+  // A pop, an eviction or an expiry takes effect at one of these three, which differ as above.
+  bool advance_head(const Claims& mine, Place from, Place to) noexcept {
+    return head_lease_.swap(mine.head, head_.place, from.word, to.word);
   }
-  void back_off_from_head(std::uint32_t& free_losses) const noexcept {
-    back_off<Sync>(head_, free_losses);
+  [[gnu::always_inline]] bool advance_head_by(Claims& mine, Place from, Place to,
+                                              std::uint64_t count) noexcept {
+    return head_lease_.store_or_swap(mine.head, head_.place, from.word, to.word,
+                                     static_cast<std::uint16_t>(count));
+  }
+  [[gnu::always_inline]] bool store_head(const Claims& mine, Place to) noexcept {
+    return head_lease_.store(mine.head, head_.place, to.word);
+  }
+
+  // Whether both ends, read before this, were the true ones when the leases were read.
+  [[gnu::always_inline]] bool confirms_ends(const Claims& mine, Place head,
+                                            const Tail<Sync>& tail) const noexcept {
+    return !head_lease_.may_hide_stores(mine.head) && !tail_lease_.may_hide_stores(mine.tail) &&
+           (head_lease_.is_promised() || head_place().word == head.word) && tail.is_current();
+  }
+
+  // A thread that stands aside keeps no lease, which others would have to take by force.
+  bool back_off_from_tail(const Claims& mine, std::uint32_t& free_losses) const noexcept {
+    return back_off_from(tail_, mine, free_losses);
+  }
+  void back_off_from_head(const Claims& mine, std::uint32_t& free_losses) const noexcept {
+    back_off_from(head_, mine, free_losses);
   }
 
   // If the queue is empty, lets the sentinel stand in for its one node, which would otherwise keep
-  // a chunk alive. For one thread at a time, which must share both ends.
-  void rest_on_sentinel() noexcept {
+  // a chunk alive. For one thread at a time.
+  void rest_on_sentinel(const Claims& mine) noexcept {
     const Stop last = head();
     if (!last.link.is_end() || last.place.node() == kSentinel) return;
     const Place place = Place::of(kSentinel, last.place.position());
     store_.header(kSentinel).stamp(last.link, last.total);
     const Link forward = Link::to(Place::of(kSentinel, last.link.position()));
-    if (!replace_end({&store_.header(last.place.node()), last.link, last.total}, forward)) return;
-    advance_shared_head(last.place, place);  // If this fails, the head is past both.
+    if (!replace_end(mine, {&store_.header(last.place.node()), last.link, last.total}, forward))
+      return;
+    advance_head(mine, last.place, place);  // If this fails, the head is past both.
     advance_hint(place);
   }
 
@@ -152,7 +188,7 @@ class Chain {
 
   [[gnu::noinline]] Tail<Sync> walk_to_tail() const noexcept {
     // [hint-read] acquire; pairs with [hint-written].
-    Place place{tail_hint_.load(kAcquire)};
+    Place place{tail_.place.load(kAcquire)};
     Tail<Sync> found{};
     while (!read_tail(place, found)) {
       if (!found.end.belongs_to(place)) {
@@ -167,22 +203,30 @@ class Chain {
 
   // The check keeps a thread that was preempted after its swap from setting the hint far back.
   [[gnu::always_inline]] void advance_hint(Place place) const noexcept {
-    if (distance(Place{tail_hint_.load(kRelaxed)}.position(), place.position()) >= 0) [[likely]] {
-      // [hint-written] release; pairs with [hint-read], for the node's total and its chunk.
-      tail_hint_.store(place.word, kRelease);
+    if (distance(Place{tail_.place.load(kRelaxed)}.position(), place.position()) >= 0) [[likely]] {
+      set_hint(place);
     }
+  }
+  // [hint-written] release; pairs with [hint-read], for the node's total and its chunk.
+  [[gnu::always_inline]] void set_hint(Place place) const noexcept {
+    tail_.place.store(place.word, kRelease);
+  }
+
+  [[gnu::noinline]] bool back_off_from(const End<Sync>& end, const Claims& mine,
+                                       std::uint32_t& free_losses) const noexcept {
+    tail_lease_.give_back(mine.tail);
+    head_lease_.give_back(mine.head);
+    return back_off<Sync>(end.place, free_losses);
   }
 
   static constexpr Place kStart = Place::of(kSentinel, Sync::kFirstPosition);
 
-  // Some place at or before the tail.
-  alignas(kIsolationBytes) mutable Atomic<Sync, std::uint64_t> tail_hint_{kStart.word};
-  Writer tail_writer_;
+  End<Sync> tail_{kStart.word};  // A hint: some place at or before the tail.
+  End<Sync> head_{kStart.word};
 
-  alignas(kIsolationBytes) Atomic<Sync, std::uint64_t> head_{kStart.word};
-  Writer head_writer_;
-
-  alignas(kIsolationBytes) NodeStore<T, Sync> store_;
+  alignas(kIsolationBytes) mutable Lease<Sync> tail_lease_;
+  mutable Lease<Sync> head_lease_;
+  NodeStore<T, Sync> store_;
 };
 
 }  // namespace weir::internal

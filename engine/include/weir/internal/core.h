@@ -12,6 +12,7 @@
 #include "weir/internal/callers.h"
 #include "weir/internal/chain.h"
 #include "weir/internal/event_count.h"
+#include "weir/internal/holder.h"
 #include "weir/internal/pool_charges.h"
 #include "weir/internal/rules.h"
 #include "weir/internal/sync.h"
@@ -40,7 +41,7 @@ inline constexpr std::uint32_t kOneWaiter = 4;  // The bits from here up count w
 template <class T, class Sync>
 struct Core {
   using Record = Caller<Sync>;
-  using Call = typename Callers<Sync>::Call;
+  using Leaving = typename Callers<Sync>::Leaving;
 
   Core(const Options& options, Sink<T> sink_to_use, EventCount<Sync>* shared_arrivals)
       : Core(options, Rules::from({options.max_count, options.max_bytes, options.overflow}),
@@ -62,16 +63,20 @@ struct Core {
   // Runs `act` with a record for this call.
   template <class Act>
   auto call(Act act) {
-    if (const Call call{callers.find_or_add()}) return act(*call);
+    if (Record* const record = callers.find_or_add(); callers.enter(record, Sync::thread_id())) {
+      const Leaving leaving{*record};
+      return act(*record);
+    }
     return call_as_guest(act);
   }
 
   // The same for a call that uses the record's cursor, which shrink() may be taking away.
   template <class Act>
   auto call_with_cursor(Act act) {
-    if (const Call call{callers.find_or_add()}) {
+    if (Record* const record = callers.find_or_add(); callers.enter(record, Sync::thread_id())) {
+      const Leaving leaving{*record};
       // [cursors-kept] acquire; pairs with [cursors-given-back].
-      if ((detours.load(kAcquire) & kTakingCursors) == 0) return act(*call);
+      if ((detours.load(kAcquire) & kTakingCursors) == 0) return act(*record);
     }
     return call_as_guest(act);
   }
@@ -95,6 +100,26 @@ struct Core {
     record.tally.raise_peak(load);
     record.update_safe_load();
     chain.store().prepare_for(load.count);
+  }
+
+  [[gnu::always_inline]] void drop_evicted(Node<T, Sync>& node) const noexcept {
+    if (sink) sink(std::move(node.message()), DropReason::kEvicted);
+    node.clear();
+  }
+
+  void end_tail_lease() const noexcept {
+    chain.tail_lease().end_for_answer(callers.own_claims().tail);
+  }
+  void end_head_lease() const noexcept {
+    chain.head_lease().end_for_answer(callers.own_claims().head);
+  }
+
+  void back_off_from_tail(Record& record) const noexcept {
+    if (chain.back_off_from_tail(record.claims, record.free_losses))
+      chain.tail_lease().ask_for_turn();
+  }
+  void back_off_from_head(Record& record) const noexcept {
+    chain.back_off_from_head(record.claims, record.free_losses);
   }
 
   void drop_refused(T& message) const noexcept {
@@ -124,18 +149,15 @@ struct Core {
     return TimePoint(Duration(chain.store().deadline(node).load(kRelaxed)));
   }
 
-  // Producers move the head too once they evict or expire, so a sole consumer must share it.
-  void share_head_for_good() noexcept {
-    // [head-shared] release and acquire; a thread that sees the flag may swap the head at once.
-    if (head_is_shared.load(kAcquire)) return;
-    chain.head_writer().share();
-    head_is_shared.store(true, kRelease);
-  }
+  // Producers move the head too once they evict or expire, and must not wait for a sole consumer.
+  void share_head_for_good() noexcept { chain.head_lease().withdraw_if_blocking(); }
 
   Chain<T, Sync> chain;
 
   // Read by every call, and seldom written.
-  alignas(kIsolationBytes) RuleBook<Sync> rules;
+  alignas(kIsolationBytes) Holder<Sync> tail_holder;
+  Holder<Sync> head_holder;
+  RuleBook<Sync> rules;
   const PoolCharges pool;
   const Sink<T> sink;
   const Clock* const clock;
@@ -145,7 +167,6 @@ struct Core {
   EventCount<Sync>& arrivals;
   Atomic<Sync, std::uint32_t> detours;
   Atomic<Sync, bool> has_evicting_rules;  // Or has ever had.
-  Atomic<Sync, bool> head_is_shared{false};
 
   WaitingLine<Sync> line;
   Callers<Sync> callers;
@@ -158,7 +179,8 @@ struct Core {
   Core(const Options& options, const Rules& first_rules, Sink<T> sink_to_use,
        EventCount<Sync>* shared_arrivals)
       : chain(options.single_producer,
-              options.single_consumer && !options.ttl && options.overflow != Overflow::kDropOldest),
+              options.single_consumer && !options.ttl && options.overflow != Overflow::kDropOldest,
+              options.leases),
         rules(first_rules),
         pool(options),
         sink(std::move(sink_to_use)),

@@ -1,8 +1,10 @@
-// Single tries at the commonest pushes and pops, small enough to inline. They take the same steps
-// as Inflow and Outflow, and leave to those whatever is rare: deadlines, waiting producers, growth,
-// new rules, a closed queue, totals that carry, and every retry.
+// Single tries at the commonest pushes and pops. They take the same steps as Inflow and Outflow,
+// and leave to those whatever is rare: deadlines, waiting producers, growth, new rules, a closed
+// queue, totals that carry, and every lost race. These are the calls that earn leases and prepare
+// Leased.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -11,18 +13,120 @@
 
 namespace weir::internal {
 
-enum class Try : std::uint8_t { kDone, kCountLimit, kByteLimit, kEmpty, kLostRace, kNotCommon };
+enum class Try : std::uint8_t {
+  kDone,
+  kCountLimit,
+  kByteLimit,
+  kEmpty,
+  kHidden,  // The answer lies behind another thread's lease.
+  kMoved,   // An end moved while the answer was being confirmed.
+  kLostRace,
+  kNotCommon
+};
 
 template <class T, class Sync>
 class Express {
  public:
   using Record = Caller<Sync>;
+  using NodeType = Node<T, Sync>;
 
+  // On kDone the caller owns `node`, and must clear it before its call ends.
+  struct Popped {
+    Try outcome;
+    NodeType* node = nullptr;
+  };
+
+  // A refusal has been counted, and is under kReject or kDropIncoming.
+  [[gnu::always_inline]] static Try push(Core<T, Sync>& core, Record& record, T& message,
+                                         std::uint64_t bytes) noexcept {
+    if (!core.chain.tail_lease().is_held_by(record.claims.tail)) {
+      core.tail_holder.forget(record);
+      if (core.chain.tail_lease().is_in_the_way(record.claims.tail)) [[unlikely]] {
+        clear_the_tail(core, record);
+      }
+    }
+    if (record.cursor.next == record.cursor.end) [[unlikely]] {
+      change_block(core, record.cursor);
+    }
+    for (;;) {
+      const Try outcome = Express(core, record).try_push(message, bytes);
+      if (outcome == Try::kMoved) continue;
+      if (outcome != Try::kHidden) [[likely]] {
+        return outcome;
+      }
+      core.chain.head_lease().catch_up(record.claims.head, record.known.base_end.load(kRelaxed));
+    }
+  }
+
+  // Gives kHidden only if told not to `catch_up`. `looked_empty` is what Leased has just found. To
+  // look again at once would keep taking a busy producer's cache lines from it.
+  [[gnu::always_inline]] static Popped pop(Core<T, Sync>& core, Record& record, bool catch_up,
+                                           bool looked_empty) noexcept {
+    Lease<Sync>& tail_lease = core.chain.tail_lease();
+    Popped popped{Try::kMoved};
+    if (!core.chain.head_lease().is_held_by(record.claims.head)) {
+      core.head_holder.forget(record);
+      if (core.chain.head_lease().is_in_the_way(record.claims.head)) [[unlikely]] {
+        clear_the_head(core, record);
+      }
+    } else if (looked_empty && tail_lease.is_in_the_way(record.claims.tail)) {
+      popped = {tail_lease.is_promised() ? Try::kEmpty : Try::kHidden};
+    }
+    while (popped.outcome == Try::kMoved || (popped.outcome == Try::kHidden && catch_up)) {
+      if (popped.outcome == Try::kHidden) {
+        tail_lease.catch_up(record.claims.tail, core.chain.head_place().position());
+      }
+      popped = Express(core, record).try_pop();
+    }
+    return popped;
+  }
+
+  // Evicts for the message that has replaced `end`.
+  [[gnu::always_inline]] static void make_room(Core<T, Sync>& core, Record& record, Link end,
+                                               ByteTotal total) noexcept {
+    Try evicted = Try::kHidden;
+    while ((evicted = Express(core, record).evict(end, total)) == Try::kHidden) [[unlikely]] {
+        core.chain.head_lease().catch_up(record.claims.head, core.chain.head_place().position());
+      }
+    if (evicted != Try::kDone) [[unlikely]] {
+      trim(core, record, end, total);
+    }
+  }
+
+  // The last refusal again, if nothing has moved. A lease begins with a CAS, so none hides a move.
+  [[gnu::always_inline]] static bool refuse_again(const Core<T, Sync>& core, Record& record,
+                                                  std::uint64_t bytes) noexcept {
+    const LastRefusal<Sync>& last = record.last_refusal;
+    const std::uint64_t head = last.head.load(kRelaxed);
+    if (head == LastRefusal<Sync>::kNone || core.has_deadlines() ||
+        head != core.chain.head_place().word || bytes < last.least_bytes ||
+        bytes > record.known.limit.bytes || last.tail->link().word != last.end.word) {
+      return false;
+    }
+    record.tally.reject(last.status, bytes);
+    return true;
+  }
+
+ private:
   [[gnu::always_inline]] Express(Core<T, Sync>& core, Record& record) noexcept
       : core_(core), record_(record) {}
 
-  // A refusal has been counted, and is under kReject or kDropIncoming.
-  [[gnu::always_inline]] Try push(T& message, std::uint64_t bytes) noexcept {
+  // The holder of a lease stands aside when a rival asks for it, so busy threads take turns.
+  [[gnu::noinline]] static void clear_the_tail(Core<T, Sync>& core, Record& record) noexcept {
+    while (core.chain.tail_lease().end_for_use(record.claims.tail)) {
+      record.free_losses = 0;
+      core.back_off_from_tail(record);
+    }
+  }
+  [[gnu::noinline]] static void clear_the_head(Core<T, Sync>& core, Record& record) noexcept {
+    // To stand aside for an evicting producer would lose messages.
+    while (core.chain.head_lease().end_for_use(record.claims.head) && !core.may_evict()) {
+      record.free_losses = 0;
+      core.back_off_from_head(record);
+    }
+  }
+
+  [[gnu::always_inline]] Try try_push(T& message, std::uint64_t bytes) noexcept {
     Tail<Sync> tail;
     if (!core_.chain.read_tail_at_hint(tail)) [[unlikely]] {
       return Try::kLostRace;
@@ -46,53 +150,37 @@ class Express {
     }
     const Try outcome = put(tail, total, message, bytes);
     if (outcome == Try::kDone) [[likely]] {
-      if (!evict(tail.end, total)) [[unlikely]] {
-        trim(core_, record_, tail.end, total);
-      }
+      make_room(core_, record_, tail.end, total);
     }
     return outcome;
   }
 
-  // On kDone the caller owns `node`, and must clear it before its call ends.
-  [[gnu::always_inline]] Try pop(Node<T, Sync>*& node) noexcept {
+  [[gnu::always_inline]] Popped try_pop() noexcept {
     const Place head = core_.chain.head_place();
-    auto& base = core_.chain.store().header(head.node());
-    const std::uint64_t total_before = base.low_total();
-    const Link link = base.link();
-    // Guessing the neighbour lets the next pop start before this link has arrived from memory.
-    Place first = head.neighbour();
-    if (opaque(link.word ^ first.word) == 0) [[likely]] {
-      node = &static_cast<Node<T, Sync>&>(base) + 1;
-    } else if (link.leads_to_message()) {
-      first = link.next();
-      node = nullptr;
-    } else {
-      return link.is_end() && link.belongs_to(head) ? Try::kEmpty : Try::kNotCommon;
+    NodeType* node = &core_.chain.store().node(head.node());
+    const std::uint64_t total_before = node->low_total();
+    const Link link = node->link();
+    Place first = head;
+    if (!core_.chain.store().follow(link, first, node)) {
+      if (!link.is_end() || !link.belongs_to(head)) return {Try::kNotCommon};
+      if (core_.chain.tail_lease().may_hide_stores(record_.claims.tail)) return {Try::kHidden};
+      // "Empty" takes effect at that read of the lease, between two equal reads of the link.
+      return {node->link().word == link.word ? Try::kEmpty : Try::kMoved};
     }
     if (core_.has_deadlines()) [[unlikely]] {
-      return Try::kNotCommon;
+      return {Try::kNotCommon};
     }
-    if (!core_.chain.advance_head(head, first)) [[unlikely]] {
-      return Try::kLostRace;
+    if (!core_.chain.advance_head_by(record_.claims, head, first, 1)) [[unlikely]] {
+      return {Try::kLostRace};
     }
-    if (node == nullptr) [[unlikely]] {
-      node = &core_.chain.store().node(first.node());
-    }
+    note_own_head(node);
     node->prefetch_ahead();
     const std::uint64_t total = node->low_total();
     core_.settle(record_, Exit::kDelivered, {1, total - total_before});
-    // A thread that both pushes and pops need not read again the head that it has just moved.
-    Known<Sync>& known = record_.known;
-    const std::uint64_t base_end = known.base_end.load(kRelaxed);
-    if (total_before == known.base_low && distance(base_end, head.position()) == 0 &&
-        total >= total_before) {
-      known.base_end.store(base_end + 1, kRelaxed);
-      known.base_low = total;
-    }
-    return Try::kDone;
+    record_.known.follow_own_pop(total);
+    return {Try::kDone, node};
   }
 
- private:
   // `count` is by the known head.
   [[gnu::always_inline]] Try push_by_fresh_head(const Tail<Sync>& tail, ByteTotal total,
                                                 std::uint64_t count, T& message,
@@ -112,7 +200,7 @@ class Express {
     }
     const Load after{count, total.low - known.base_low};
     if (!after.is_within(known.limit) && known.overflow != Overflow::kGrow) {
-      return refuse(tail, after, message, bytes);
+      return refuse(place, tail, after, message, bytes);
     }
     const Try outcome = put(tail, total, message, bytes);
     if (outcome == Try::kDone && !after.is_within(known.safe)) [[unlikely]] {
@@ -122,16 +210,31 @@ class Express {
     return outcome;
   }
 
-  [[gnu::always_inline]] Try refuse(const Tail<Sync>& tail, Load after, T& message,
+  [[gnu::always_inline]] Try refuse(Place head, const Tail<Sync>& tail, Load after, T& message,
                                     std::uint64_t bytes) noexcept {
-    const Overflow overflow = record_.known.overflow;
-    // A refusal takes effect at the read of the head, if the tail was the same before and after.
-    if (overflow == Overflow::kBlock || !tail.is_current() || core_.has_deadlines()) [[unlikely]] {
-      return Try::kNotCommon;
+    const Known<Sync>& known = record_.known;
+    if (core_.chain.head_lease().may_hide_stores(record_.claims.head)) return Try::kHidden;
+    if (known.overflow == Overflow::kBlock || core_.has_deadlines()) return Try::kNotCommon;
+    if (!core_.chain.confirms_ends(record_.claims, head, tail)) {
+      return core_.chain.tail_lease().is_in_the_way(record_.claims.tail) ? Try::kNotCommon
+                                                                         : Try::kMoved;
     }
-    const bool by_count = after.count > record_.known.limit.count;
-    record_.tally.reject(by_count ? PushStatus::kCountLimit : PushStatus::kByteLimit, bytes);
-    if (overflow == Overflow::kDropIncoming) core_.drop_refused(message);
+    const bool by_count = after.count > known.limit.count;
+    const PushStatus status = by_count ? PushStatus::kCountLimit : PushStatus::kByteLimit;
+    record_.tally.reject(status, bytes);
+    if (known.overflow == Overflow::kDropIncoming) {
+      core_.drop_refused(message);
+    } else {
+      LastRefusal<Sync>& last = record_.last_refusal;
+      last.head.store(head.word, kRelaxed);
+      last.tail = tail.node;
+      last.end = tail.end;
+      const std::uint64_t queued = after.bytes - bytes;
+      last.least_bytes =
+          by_count || queued > known.limit.bytes ? 0 : known.limit.bytes - queued + 1;
+      last.status = status;
+      core_.tail_holder.forget(record_);  // So that the next push tries refuse_again().
+    }
     return by_count ? Try::kCountLimit : Try::kByteLimit;
   }
 
@@ -150,48 +253,73 @@ class Express {
     node.prefetch_ahead();
     node.fill(message, Tenant::kMessage);
     node.stamp({tail.end.word + 1}, total);
-    if (!core_.chain.append(tail, ref, Place::of(ref, tail.end.position()))) [[unlikely]] {
+    if (!core_.chain.append_one(record_.claims, tail, Place::of(ref, tail.end.position())))
+        [[unlikely]] {
       node.give_back(message);
       core_.pool.credit(record_.pool_account, {1, bytes});
       return Try::kLostRace;
     }
     record_.cursor.next = ref + 1;
-    core_.arrivals.announce();
-    if (ref + 1 == record_.cursor.end) [[unlikely]] {
-      change_block(core_, record_.cursor, tail.end.position());
+    record_.cursor.leased_end = 0;
+    if (core_.chain.tail_lease().is_held_by(record_.claims.tail)) {
+      prepare_leased_pushes(node, {tail.end.word + 1}, total);
     }
+    core_.arrivals.announce();
     return Try::kDone;
   }
 
-  [[gnu::noinline]] static void change_block(Core<T, Sync>& core, Cursor& cursor,
-                                             Position newest) noexcept {
-    core.chain.store().return_block(cursor, newest);
+  [[gnu::always_inline]] void prepare_leased_pushes(NodeType& last, Link end,
+                                                    ByteTotal total) noexcept {
+    // [line-seen] seq_cst; pairs with [line-joined]. Either the waiter ends this lease, or is seen.
+    if (core_.detours.load(kSeqCst) != 0) return;
+    record_.own_tail.node = &last;
+    record_.own_tail.total_low = total.low;
+    record_.own_tail.total_high = total.high;
+    record_.own_tail.evicts = record_.known.overflow == Overflow::kDropOldest &&
+                              core_.chain.head_lease().is_held_by(record_.claims.head);
+    record_.lease_cursor(end, &last + 1);
+    core_.tail_holder.name(record_);
+  }
+
+  [[gnu::always_inline]] void note_own_head(NodeHeader<Sync>* node) noexcept {
+    record_.own_head = node;
+    if (core_.chain.head_lease().is_held_by(record_.claims.head)) core_.head_holder.name(record_);
+  }
+
+  [[gnu::noinline]] static void change_block(Core<T, Sync>& core, Cursor& cursor) noexcept {
+    core.return_block(cursor);
     core.chain.store().take_free_block(cursor, [&core] { return core.chain.head_place(); });
   }
 
   // One try at Outflow::trim(), for the message that has replaced `end`.
-  [[gnu::always_inline]] bool evict(Link end, ByteTotal total) noexcept {
+  [[gnu::always_inline]] Try evict(Link end, ByteTotal total) noexcept {
     Known<Sync>& known = record_.known;
     const Place head = core_.chain.head_place();
-    NodeHeader<Sync>* node = &core_.chain.store().header(head.node());
+    NodeType* node = &core_.chain.store().node(head.node());
     const ByteTotal before = node->total();
     const Link first = node->link();
     const std::int64_t queued = distance(head.position(), end.position());
     if (!first.belongs_to(head) || before.high != total.high || queued <= 0) [[unlikely]] {
-      return false;
+      return Try::kLostRace;
     }
     Load left{static_cast<std::uint64_t>(queued), total.low - before.low};
     Place last = head;
     for (Link link = first; !left.is_within(known.limit); link = node->link()) {
-      if (!follow(link, last, node)) [[unlikely]] {
-        return false;
+      if (!core_.chain.store().follow(link, last, node)) [[unlikely]] {
+        return Try::kLostRace;
       }
       left = {left.count - 1, total.low - node->low_total()};
     }
     const Load victims{static_cast<std::uint64_t>(queued) - left.count,
                        total.low - before.low - left.bytes};
-    if (victims.count > 0 && !core_.chain.advance_shared_head(head, last)) [[unlikely]] {
-      return false;
+    if (victims.count > 0) {
+      if (core_.chain.head_lease().is_in_the_way(record_.claims.head)) [[unlikely]] {
+        return Try::kHidden;
+      }
+      if (!core_.chain.advance_head_by(record_.claims, head, last, victims.count)) [[unlikely]] {
+        return Try::kLostRace;
+      }
+      note_own_head(node);
     }
     known.base_end.store(end.word - left.count, kRelaxed);
     known.base_low = total.low - left.bytes;
@@ -199,22 +327,7 @@ class Express {
       core_.note_peak(record_, left);
     }
     if (victims.count > 0) discard(first.next().node(), victims);
-    return true;
-  }
-
-  // Steps to the next message. False if there is none, or the node has been reused.
-  [[gnu::always_inline]] bool follow(Link link, Place& place,
-                                     NodeHeader<Sync>*& node) const noexcept {
-    const Place neighbour = place.neighbour();
-    if (opaque(link.word ^ neighbour.word) == 0) [[likely]] {
-      place = neighbour;
-      node = static_cast<Node<T, Sync>*>(node) + 1;
-      return true;
-    }
-    if (!link.leads_to_message() || !link.belongs_to(place)) return false;
-    place = link.next();
-    node = &core_.chain.store().header(place.node());
-    return true;
+    return Try::kDone;
   }
 
   [[gnu::always_inline]] void discard(NodeRef ref, Load victims) noexcept {
@@ -222,8 +335,7 @@ class Express {
     for (auto* node = &core_.chain.store().node(ref);;) {
       const NodeRef next = node->link().next().node();
       node->prefetch_ahead();
-      if (core_.sink) core_.sink(std::move(node->message()), DropReason::kEvicted);
-      node->clear();
+      core_.drop_evicted(*node);
       if (--victims.count == 0) return;
       node = &core_.chain.store().node_after(*node, std::exchange(ref, next), next);
     }
@@ -235,7 +347,7 @@ class Express {
     core.note_peak(
         record,
         Outflow(core, record).trim(core.chain.head(), end.position(), total, record.known.limit));
-    core.chain.back_off_from_head(record.free_losses);
+    core.back_off_from_head(record);
   }
 
   Core<T, Sync>& core_;

@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <numeric>
 #include <optional>
 #include <span>
 
@@ -51,8 +50,7 @@ class Inflow {
         finish(tail.end, total, survey);
         return {};
       }
-      // A refusal takes effect at the read of the head, if the tail was the same before and after.
-      if (!status || !tail.is_current()) continue;
+      if (!status || !confirm(*status, survey.head, tail)) continue;
       // It may show new limits, which take effect only with their trim.
       if (survey.rules.overflow == Overflow::kDropOldest) {
         Outflow(core_, record_).trim(survey.head, tail.position(), tail.total, survey.rules.limit);
@@ -72,21 +70,15 @@ class Inflow {
     Load group = fitting_prefix(sizes, tail, survey);
     NodeType* const nodes = group.count > 1 ? vacant_node() : nullptr;
     if (nodes == nullptr || !may_stamp(tail)) return 0;
-    const std::size_t at_hand =
-        std::min<std::size_t>(group.count, record_.cursor.end - record_.cursor.next);
-    std::size_t vacant = 0;
-    while (vacant < at_hand && nodes[vacant].is_vacant()) ++vacant;
-    if (vacant < group.count) {
-      const auto taken = sizes.first(vacant);
-      group = {vacant, std::accumulate(taken.begin(), taken.end(), std::uint64_t{0})};
-    }
+    sizes =
+        sizes.first(std::min<std::size_t>(group.count, record_.cursor.end - record_.cursor.next));
+    group = stamp_group(tail, nodes, sizes);
     if (!core_.pool.charge_if_roomy(record_.pool_account, group)) return 0;
     const auto count = static_cast<std::uint32_t>(group.count);
     load(nodes, messages.first(count), deadline);
-    while (!link_group(tail, nodes, sizes.first(count))) {
-      core_.chain.back_off_from_tail(record_.free_losses);
-      if (fitting_prefix(sizes.first(count), tail, survey).count == count) continue;
+    if (!append(tail, count)) {
       for (std::uint32_t i = 0; i < count; ++i) unload(nodes[i], messages[i], sizes[i]);
+      core_.back_off_from_tail(record_);
       return 0;
     }
     core_.note_peak(record_, {survey.after.count - 1 + count, survey.after.bytes + group.bytes});
@@ -136,6 +128,21 @@ class Inflow {
                                                   : PushStatus::kByteLimit;
   }
 
+  // Whether a refusal stands. Only "full" rests on where the ends are.
+  bool confirm(PushStatus status, const Stop& head, const Tail<Sync>& tail) noexcept {
+    if (status != PushStatus::kCountLimit && status != PushStatus::kByteLimit) {
+      return tail.is_current();
+    }
+    const Claims& mine = record_.claims;
+    auto& chain = core_.chain;
+    if (chain.confirms_ends(mine, head.place, tail)) return true;
+    if (chain.tail_lease().may_hide_stores(mine.tail)) chain.tail_lease().end_for_use(mine.tail);
+    if (chain.head_lease().may_hide_stores(mine.head)) {
+      chain.head_lease().catch_up(mine.head, head.place.position());
+    }
+    return false;
+  }
+
   // Empty if another thread changed the tail first.
   std::optional<PushStatus> put(const Tail<Sync>& tail, ByteTotal total, T& message,
                                 std::uint64_t bytes, TimePoint deadline) noexcept {
@@ -147,7 +154,7 @@ class Inflow {
     node->stamp(tail.end.advanced(1), total);
     if (append(tail, 1)) return PushStatus::kAccepted;
     unload(*node, message, bytes);
-    core_.chain.back_off_from_tail(record_.free_losses);
+    core_.back_off_from_tail(record_);
     return std::nullopt;
   }
 
@@ -179,6 +186,7 @@ class Inflow {
   NodeType* vacant_node() noexcept {
     Cursor& cursor = record_.cursor;
     Sync::note_write(&cursor);
+    cursor.leased_end = 0;
     auto& store = core_.chain.store();
     for (bool just_taken = false;; just_taken = true) {
       for (; cursor.next != cursor.end; ++cursor.next) {
@@ -200,10 +208,8 @@ class Inflow {
   // Into the nodes at the cursor.
   void load(NodeType* nodes, std::span<T> messages, TimePoint deadline) noexcept {
     const Tenant tenant = deadline == kNever ? Tenant::kMessage : Tenant::kMessageWithDeadline;
-    for (std::size_t i = 0; i < messages.size(); ++i) {
-      nodes[i].prefetch_ahead(std::max(messages.size(), kPrefetchNodes));
-      nodes[i].fill(messages[i], tenant);
-    }
+    nodes->prefetch_ahead();
+    for (std::size_t i = 0; i < messages.size(); ++i) nodes[i].fill(messages[i], tenant);
     if (deadline == kNever) return;
     core_.share_head_for_good();
     // Relaxed: [link-swap] publishes both.
@@ -224,7 +230,7 @@ class Inflow {
   bool append(const Tail<Sync>& tail, std::uint32_t count) noexcept {
     const NodeRef first = record_.cursor.next;
     const Place last = Place::of(first + count - 1, tail.position() + count);
-    if (!core_.chain.append(tail, first, last)) return false;
+    if (!core_.chain.append(record_.claims, tail, first, last)) return false;
     record_.cursor.next = first + count;
     core_.arrivals.announce();
     return true;
@@ -238,26 +244,29 @@ class Inflow {
     if (tail.end.is_closed() || !survey.fits()) return {};
     const Load room{survey.rules.limit.count - (survey.after.count - 1),
                     survey.rules.limit.bytes - survey.after.bytes};
-    Load prefix;
-    for (const std::uint64_t size : sizes) {
-      if (prefix.count == room.count || size > room.bytes - prefix.bytes) break;
-      prefix = {prefix.count + 1, prefix.bytes + size};
-    }
-    return prefix;
+    sizes = sizes.first(std::min<std::size_t>(sizes.size(), room.count));
+    std::uint64_t left = std::min(room.bytes, ~tail.total.low);  // A group's total never carries.
+    const std::uint64_t all = left;
+    std::size_t count = 0;
+    for (; count < sizes.size() && sizes[count] <= left; ++count) left -= sizes[count];
+    return {count, all - left};
   }
 
-  bool link_group(const Tail<Sync>& tail, NodeType* nodes,
-                  std::span<const std::uint64_t> sizes) noexcept {
-    const auto count = static_cast<std::uint32_t>(sizes.size());
+  // Links the nodes to each other, as far as they are vacant. The first is.
+  Load stamp_group(const Tail<Sync>& tail, NodeType* nodes,
+                   std::span<const std::uint64_t> sizes) const noexcept {
     const NodeRef first = record_.cursor.next;
     const Link end = tail.end;
     ByteTotal total = tail.total;
-    for (std::uint32_t i = 1; i < count; ++i) {
-      total = total.plus(sizes[i - 1]);
-      nodes[i - 1].stamp(Link::to(Place::of(first + i, end.position() + i)), total);
+    std::size_t count = 1;
+    for (; count < sizes.size() && nodes[count].is_vacant(); ++count) {
+      nodes[count].prefetch_ahead(kMaxGroup);
+      total.low += sizes[count - 1];
+      nodes[count - 1].stamp(Link::to(Place::of(first + count, end.position() + count)), total);
     }
-    nodes[count - 1].stamp(end.advanced(count), total.plus(sizes.back()));
-    return append(tail, count);
+    total.low += sizes[count - 1];
+    nodes[count - 1].stamp(end.advanced(count), total);
+    return {count, total.low - tail.total.low};
   }
 
   Core<T, Sync>& core_;

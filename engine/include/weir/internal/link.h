@@ -10,6 +10,8 @@
 
 #include <cstdint>
 
+#include "weir/internal/platform.h"
+
 namespace weir::internal {
 
 // Counts the messages ever accepted, modulo 2^36. Bits above those are ignored.
@@ -49,9 +51,12 @@ struct Place {
   }
   [[nodiscard]] constexpr Position position() const noexcept { return word; }
   [[nodiscard]] constexpr NodeRef node() const noexcept { return word >> kPositionBits; }
-  // Where the next message is if it also comes next in memory.
-  [[nodiscard]] constexpr Place neighbour() const noexcept {
-    return of(node() + 1, position() + 1);
+  // Moves on by a position and a node, and says whether that is where `next` is. Guessing so lets a
+  // walk run ahead of the links that it loads. False too if the position may have carried.
+  [[gnu::always_inline]] bool step_to_neighbour(Place next) noexcept {
+    word += of(1, 1).word;
+    return WEIR_LIKELY(opaque(next.word) == word) &&
+           WEIR_LIKELY(static_cast<std::uint32_t>(word) != 0);
   }
 };
 

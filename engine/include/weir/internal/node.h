@@ -101,7 +101,9 @@ class Node : public NodeHeader<Sync> {
 
   // Undoes fill().
   void give_back(T& source) noexcept {
-    if constexpr (std::is_nothrow_move_assignable_v<T>) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      // The source is as it was.
+    } else if constexpr (std::is_nothrow_move_assignable_v<T>) {
       source = std::move(message());
     } else {
       std::destroy_at(std::addressof(source));

@@ -23,6 +23,8 @@ namespace weir::internal {
 struct Cursor {
   NodeRef next = 0;
   NodeRef end = 0;
+  // Leased may use the nodes before this. Whatever else moves `next` sets it anew.
+  NodeRef leased_end = 0;
   std::uint32_t block = 0;
 
   [[nodiscard]] bool owns_block() const noexcept { return end != 0; }
@@ -73,10 +75,20 @@ class NodeStore {
   // node(next), given the node at `ref`. The branch lets a walk run ahead of the links it loads.
   [[gnu::always_inline]] NodeType& node_after(NodeType& at_ref, NodeRef ref,
                                               NodeRef next) const noexcept {
-    if (next == ref + 1) [[likely]] {
-      return (&at_ref)[1];
+    return WEIR_LIKELY(next == ref + 1) ? (&at_ref)[1] : node(next);
+  }
+  // Steps along `link`, which is that of `at`. False if no message follows, or `at` has been
+  // reused.
+  [[gnu::always_inline]] bool follow(Link link, Place& place, NodeType*& at) const noexcept {
+    if (Place neighbour = place; neighbour.step_to_neighbour(link.next())) {
+      place = neighbour;
+      ++at;
+      return true;
     }
-    return node(next);
+    if (!link.leads_to_message() || !link.belongs_to(place)) return false;
+    place = link.next();
+    at = &node(place.node());
+    return true;
   }
   typename ChunkType::Deadline& deadline(NodeRef ref) const noexcept {
     return chunk(chunk_of(ref)).deadline(offset_of(ref));
@@ -224,7 +236,8 @@ class NodeStore {
       const std::uint32_t used = claim(number, block, false, read_head);
       if (used == kNotClaimed) continue;
       const NodeRef first = node_ref(number, block * ChunkType::block_nodes(number));
-      cursor = {first + used, first + ChunkType::block_nodes(number), block};
+      cursor = {
+          .next = first + used, .end = first + ChunkType::block_nodes(number), .block = block};
       hand_.store(node_ref(number, block + 1), kRelaxed);
       return true;
     }

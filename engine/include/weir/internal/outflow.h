@@ -25,8 +25,8 @@ class Outflow {
   std::optional<T> pop(bool& drained) noexcept {
     for (;;) {
       const Stop head = core_.chain.head();
-      // "Empty" takes effect at the read of this link: the head cannot be past the last node.
       if (head.link.is_end()) {
+        if (!confirm_empty(head)) continue;
         drained = head.link.is_closed();
         return std::nullopt;
       }
@@ -35,8 +35,8 @@ class Outflow {
       if (node.has_deadline() && expire() > 0) {
         continue;
       }
-      if (!core_.chain.advance_head(head.place, first)) {
-        core_.chain.back_off_from_head(record_.free_losses);
+      if (!core_.chain.advance_head(record_.claims, head.place, first)) {
+        core_.back_off_from_head(record_);
         continue;
       }
       node.prefetch_ahead();
@@ -51,15 +51,19 @@ class Outflow {
       if (core_.has_deadlines()) expire();
       const bool may_evict = core_.may_evict();
       const Stop head = core_.chain.head();
-      if (head.link.is_end()) return 0;
+      if (head.link.is_end()) {
+        if (confirm_empty(head)) return 0;
+        continue;
+      }
       Load most{budget.max_count, budget.max_bytes};
       if (may_evict && !clamp_to_pushes_in_effect(head, most)) continue;
       Stop last{};
       if (!find_batch_end(head, most, last) || may_evict != core_.may_evict()) continue;
-      if (core_.chain.advance_head(head.place, last.place)) return deliver(head, last, consume);
+      if (core_.chain.advance_head(record_.claims, head.place, last.place))
+        return deliver(head, last, consume);
       // A long walk would lose to single pops for ever.
       budget.max_count = (head.load_up_to(last.place.position(), last.total).count + 1) / 2;
-      core_.chain.back_off_from_head(record_.free_losses);
+      core_.back_off_from_head(record_);
     }
     return 0;
   }
@@ -82,7 +86,7 @@ class Outflow {
         last = head;
       } else if (last.place.word == head.place.word) {
         return left;
-      } else if (core_.chain.advance_shared_head(head.place, last.place)) {
+      } else if (core_.chain.advance_head(record_.claims, head.place, last.place)) {
         discard(head, last, Exit::kEvicted);
         return left;
       }
@@ -93,6 +97,7 @@ class Outflow {
   std::size_t expire() noexcept {
     std::optional<TimePoint> now;
     for (;;) {
+      const std::uint64_t lease = core_.chain.head_lease().reveal(record_.claims.head);
       const Stop head = core_.chain.head();
       Stop last = head;
       bool whole = true;
@@ -101,8 +106,11 @@ class Outflow {
       }
       if (!whole) continue;
       if (last.place.word == head.place.word) {
-        if (core_.chain.head_place().word == head.place.word) return 0;
-      } else if (core_.chain.advance_shared_head(head.place, last.place)) {
+        if (core_.chain.head_lease().reveal(record_.claims.head) == lease &&
+            core_.chain.head_place().word == head.place.word) {
+          return 0;
+        }
+      } else if (core_.chain.advance_head(record_.claims, head.place, last.place)) {
         return discard(head, last, Exit::kExpired);
       }
     }
@@ -127,20 +135,35 @@ class Outflow {
 
   // Calls `take(message, bytes)` for each message. If that throws, `run` is what is left.
   template <class Take>
-  void take_all(Run& run, Take take) {
+  [[gnu::always_inline]] void take_all(Run& run, Take take) {
     const auto& store = core_.chain.store();
-    for (Run left = run; left.count > 0;) {
+    struct Progress {
+      ~Progress() { run = left; }
+      Run& run;
+      Run left = run;
+    } progress{run};
+    for (Run& left = progress.left; left.count > 0;) {
       NodeType& node = *left.node;
-      const std::uint64_t bytes = node.low_total() - left.total_before;
-      left.total_before += bytes;
-      if (--left.count > 0) {
+      const std::uint64_t total = node.low_total();
+      const std::uint64_t bytes = total - std::exchange(left.total_before, total);
+      if (WEIR_LIKELY(--left.count > 0)) {
         const NodeRef next = node.link().next().node();
         left.node = &store.node_after(node, std::exchange(left.ref, next), next);
       }
-      run = left;
       const typename NodeType::Clearing clearing{node};
       take(node.message(), bytes);
     }
+  }
+
+  // The head cannot be past the last node, so an end link there means "empty", unless it is stale.
+  bool confirm_empty(const Stop& head) noexcept {
+    Lease<Sync>& lease = core_.chain.tail_lease();
+    if (lease.may_hide_stores(record_.claims.tail)) {
+      lease.catch_up(record_.claims.tail, head.place.position());
+      return false;
+    }
+    Stop again{};
+    return core_.chain.read(head.place, again) && again.link.word == head.link.word;
   }
 
   // False if `stop` is stale.
@@ -174,22 +197,20 @@ class Outflow {
     std::optional<TimePoint> now;
     Place place = head.link.next();
     NodeType* node = &store.node(place.node());
-    Place taken = head.place;
-    ByteTotal taken_total = head.total;
-    for (std::uint64_t count = 1;; ++count) {
+    if (node->has_deadline() && is_overdue(place.node(), now)) return false;
+    const bool by_count_alone = most.bytes == kUnlimited;
+    for (std::uint64_t count = 1; count < most.count; ++count) {
       node->prefetch_ahead(2 * kPrefetchNodes);
-      const ByteTotal total = node->total();
-      if (node->has_deadline() && is_overdue(place.node(), now)) break;
-      if (count > 1 && total.since(head.total) > most.bytes) break;
-      taken = place;
-      taken_total = total;
-      const Link link = node->link();
-      if (count >= most.count || !link.leads_to_message() || !link.belongs_to(place)) break;
-      node = &store.node_after(*node, place.node(), link.next().node());
-      place = link.next();
+      Place next_place = place;
+      NodeType* next = node;
+      if (!store.follow(node->link(), next_place, next)) break;
+      if (WEIR_UNLIKELY(next->has_deadline()) && is_overdue(next_place.node(), now)) break;
+      if (!by_count_alone && next->total().since(head.total) > most.bytes) break;
+      place = next_place;
+      node = next;
     }
-    last = {taken, {}, taken_total};
-    return taken.word != head.place.word;
+    last = {place, {}, node->total()};
+    return true;
   }
 
   std::size_t discard(const Stop& head, const Stop& last, Exit exit) noexcept {

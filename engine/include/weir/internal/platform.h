@@ -19,6 +19,12 @@
 
 #include "weir/clock.h"
 
+// Stronger than [[likely]], so that GCC keeps what a rare path needs off the common one.
+#define WEIR_LIKELY(condition) \
+  __builtin_expect_with_probability(static_cast<bool>(condition), true, 0.999)
+#define WEIR_UNLIKELY(condition) \
+  __builtin_expect_with_probability(static_cast<bool>(condition), false, 0.999)
+
 namespace weir::internal {
 
 // Two cache lines: x86-64 fetches them in pairs, and some ARM64 cores have lines this long.
@@ -36,6 +42,16 @@ inline void spin_hint() noexcept {
 inline std::uint64_t opaque(std::uint64_t value) noexcept {
   asm("" : "+r"(value));
   return value;
+}
+
+// A relaxed addition, for a word that only one thread writes. GCC would take three instructions.
+[[gnu::always_inline]] inline void add_alone(std::atomic<std::uint64_t>& word,
+                                             std::uint64_t amount) noexcept {
+#if defined(__x86_64__)
+  asm("addq %1, %0" : "+m"(word) : "er"(amount) : "cc");
+#else
+  word.store(word.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+#endif
 }
 
 // A beat is about 30 ns.
@@ -60,24 +76,35 @@ inline void prefetch_for_write(std::uintptr_t address) noexcept {
 
 #if defined(__linux__)
 
-// Whether heavy_fence() works on this kernel.
-inline bool has_heavy_fence() noexcept {
+// Commands of membarrier(2). The next bit up registers for each. Old headers lack the second.
+inline constexpr int kPlainFence = MEMBARRIER_CMD_PRIVATE_EXPEDITED;
+inline constexpr int kRestartingFence = 1 << 7;
+
+// The best command for heavy_fence() on this kernel, or -1 if it has none.
+inline int heavy_fence_command() noexcept {
   static std::atomic<int> known{0};
   // Either thread that races here registers for itself, so nothing needs ordering.
-  int state = known.load(std::memory_order_relaxed);
-  if (state == 0) {
-    state = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 ? 1 : -1;
-    known.store(state, std::memory_order_relaxed);
+  int command = known.load(std::memory_order_relaxed);
+  if (command == 0) {
+    const auto registers = [](int wanted) {
+      return syscall(SYS_membarrier, 2 * wanted, 0, 0) == 0;
+    };
+    command = registers(kRestartingFence) ? kRestartingFence
+              : registers(kPlainFence)    ? kPlainFence
+                                          : -1;
+    known.store(command, std::memory_order_relaxed);
   }
-  return state > 0;
+  return command;
 }
+
+inline bool has_heavy_fence() noexcept { return heavy_fence_command() > 0; }
+// Whether it also cuts short the sequences of restart.h.
+inline bool heavy_fence_restarts() noexcept { return heavy_fence_command() == kRestartingFence; }
 
 // Runs a full fence on every thread of the process, so that they need only a compiler barrier.
 inline void heavy_fence() noexcept {
   // Once registered, it fails only while the kernel is short of memory.
-  while (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
-    std::this_thread::yield();
-  }
+  while (syscall(SYS_membarrier, heavy_fence_command(), 0, 0) != 0) std::this_thread::yield();
 }
 
 // Sleeps while `word` is `seen`, until the steady clock reaches `deadline`. May return early.

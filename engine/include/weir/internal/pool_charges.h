@@ -26,15 +26,22 @@ class PoolCharges {
   }
 
   [[gnu::always_inline]] bool charge_if_roomy(Memo& memo, Load load) const noexcept {
-    return ledger_ == nullptr || charge_pool(memo, load);
+    return WEIR_LIKELY(ledger_ == nullptr) || charge_pool(memo, load);
   }
 
   [[gnu::always_inline]] void credit(Memo& memo, Load load) const noexcept {
-    if (ledger_ != nullptr) credit_pool(memo, load);
+    if (WEIR_UNLIKELY(ledger_ != nullptr)) credit_pool(memo, load);
+  }
+
+  // The same two without a call, for a memo that has been used.
+  [[gnu::always_inline]] bool charge_again(const Memo& memo, std::uint64_t bytes) const noexcept {
+    return WEIR_LIKELY(ledger_ == nullptr) || ledger_->charge_if_roomy(memo, cost({1, bytes}));
+  }
+  [[gnu::always_inline]] void credit_again(const Memo& memo, Load load) const noexcept {
+    if (WEIR_UNLIKELY(ledger_ != nullptr)) ledger_->credit(memo, cost(load));
   }
 
  private:
-  // Out of line, to keep the calls of a queue without a pool small.
   [[gnu::noinline]] bool charge_pool(Memo& memo, Load load) const noexcept {
     return ledger_->charge_if_roomy(account(memo), cost(load));
   }
@@ -49,7 +56,7 @@ class PoolCharges {
   }
 
   // Saturates, so that a huge size is refused and does not wrap.
-  [[nodiscard]] std::uint64_t cost(Load load) const noexcept {
+  [[nodiscard, gnu::always_inline]] std::uint64_t cost(Load load) const noexcept {
     std::uint64_t sum = 0;
     const bool wrapped = __builtin_mul_overflow(load.count, overhead_, &sum) ||
                          __builtin_add_overflow(sum, load.bytes & byte_mask_, &sum);

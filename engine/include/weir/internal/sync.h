@@ -12,6 +12,7 @@
 
 #include "weir/clock.h"
 #include "weir/internal/platform.h"
+#include "weir/internal/restart.h"
 #include "weir/internal/thread_id.h"
 
 namespace weir::internal {
@@ -39,6 +40,11 @@ struct NativeSync {
   static constexpr int kLooksBeforeWalk = 16;
   // How many naps shrink() spends on calls in progress before it gives up.
   static constexpr int kPatienceNaps = 2000;
+  // How many messages in a row earn a lease, and how many pass at least after one has been lost.
+  static constexpr std::uint32_t kLeaseStreak = 64;
+  static constexpr std::uint32_t kShortestLeaseBan = 8192;
+  // How often a thread looks for a lease to be given back, a beat apart, before it takes it.
+  static constexpr int kLooksBeforeFence = 32;
 
   static ThreadId thread_id() noexcept { return ThreadIds::current(); }
   static ThreadId assign_thread_id() noexcept { return ThreadIds::assign(); }
@@ -54,6 +60,18 @@ struct NativeSync {
   static void light_fence() noexcept { std::atomic_signal_fence(kSeqCst); }
   static void heavy_fence() noexcept { internal::heavy_fence(); }
   static bool has_heavy_fence() noexcept { return internal::has_heavy_fence(); }
+
+  [[gnu::always_inline]] static void add_alone(Atomic<std::uint64_t>& word,
+                                               std::uint64_t amount) noexcept {
+    internal::add_alone(word, amount);
+  }
+
+  static RestartSlot restart_slot() noexcept { return internal::restart_slot(); }
+  [[gnu::always_inline]] static bool store_if(RestartSlot slot, const Atomic<std::uint64_t>& guard,
+                                              std::uint64_t expected, Atomic<std::uint64_t>& word,
+                                              std::uint64_t value) noexcept {
+    return internal::store_if(slot, guard, expected, word, value);
+  }
 
   // Shows the checks a write to plain memory that passes between threads.
   static void note_write(const void* /*address*/) noexcept {}

@@ -88,7 +88,9 @@ class Tally {
   [[gnu::always_inline]] void set(std::size_t i, std::uint64_t to) noexcept {
     cells_[i].value.store(to, kRelaxed);
   }
-  [[gnu::always_inline]] void add(std::size_t i, std::uint64_t by) noexcept { set(i, get(i) + by); }
+  [[gnu::always_inline]] void add(std::size_t i, std::uint64_t by) noexcept {
+    Sync::add_alone(cells_[i].value, by);
+  }
 
   struct Cell {
     Atomic<Sync, std::uint64_t> value{0};

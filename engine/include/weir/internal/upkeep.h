@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "weir/internal/core.h"
 #include "weir/internal/outflow.h"
@@ -29,7 +30,7 @@ struct Snapshot {
 
 // The caller must be in a call or a visit.
 template <class T, class Sync>
-Snapshot<Sync> take_snapshot(const Core<T, Sync>& core) noexcept {
+Snapshot<Sync> read_ends(const Core<T, Sync>& core) noexcept {
   for (Stop before = core.chain.head();;) {
     const Tail<Sync> tail = core.chain.tail();
     const Rules rules = core.rules.read(tail.end);
@@ -42,6 +43,26 @@ Snapshot<Sync> take_snapshot(const Core<T, Sync>& core) noexcept {
       return {after, tail, rules, accepted};
     before = after;
   }
+}
+
+// What `look` finds while no lease hides a store.
+template <class T, class Sync, class Look>
+auto look_openly(const Core<T, Sync>& core, Look look) noexcept {
+  const Claims mine = core.callers.own_claims();
+  const auto reveal = [&] {
+    const std::uint64_t tail = core.chain.tail_lease().reveal(mine.tail);
+    return std::pair(tail, core.chain.head_lease().reveal(mine.head));
+  };
+  for (;;) {
+    const auto before = reveal();
+    const auto found = look();
+    if (reveal() == before) return found;
+  }
+}
+
+template <class T, class Sync>
+Snapshot<Sync> take_snapshot(const Core<T, Sync>& core) noexcept {
+  return look_openly(core, [&core] { return read_ends(core); });
 }
 
 // The messages whose pushes have taken effect: the prefix that fits. Empty if `seen` is stale.
@@ -57,7 +78,7 @@ std::optional<Stop> last_in_effect(const Core<T, Sync>& core, const Snapshot<Syn
 template <class T, class Sync>
 Limits current_limits(const Core<T, Sync>& core) noexcept {
   const typename Callers<Sync>::Visit visit(core.callers);
-  return take_snapshot(core).rules.to_limits();
+  return read_ends(core).rules.to_limits();
 }
 
 template <class T, class Sync>
@@ -89,8 +110,7 @@ Stats collect_stats(const Core<T, Sync>& core) noexcept {
 }
 
 template <class T, class Sync>
-std::optional<MessageInfo> describe_front(const Core<T, Sync>& core) noexcept {
-  const typename Callers<Sync>::Visit visit(core.callers);
+std::optional<MessageInfo> read_front(const Core<T, Sync>& core) noexcept {
   for (;;) {
     const Stop head = core.chain.head();
     if (head.link.is_end()) return std::nullopt;
@@ -104,6 +124,12 @@ std::optional<MessageInfo> describe_front(const Core<T, Sync>& core) noexcept {
 }
 
 template <class T, class Sync>
+std::optional<MessageInfo> describe_front(const Core<T, Sync>& core) noexcept {
+  const typename Callers<Sync>::Visit visit(core.callers);
+  return look_openly(core, [&core] { return read_front(core); });
+}
+
+template <class T, class Sync>
 void finish_evictions(Core<T, Sync>& core, Caller<Sync>& record,
                       const Snapshot<Sync>& seen) noexcept {
   if (!seen.needs_trim()) return;
@@ -114,23 +140,21 @@ void finish_evictions(Core<T, Sync>& core, Caller<Sync>& record,
 // before that, and those under the new ones after it.
 template <class T, class Sync, class Install>
 void change_end(Core<T, Sync>& core, Install install) noexcept {
-  core.chain.tail_writer().share();
   core.call([&](Caller<Sync>& record) {
     for (;;) {
       const Snapshot<Sync> seen = take_snapshot(core);
       finish_evictions(core, record, seen);
-      if (install(seen.tail)) break;
+      if (install(record.claims, seen.tail)) break;
     }
     finish_evictions(core, record, take_snapshot(core));
   });
-  core.chain.tail_writer().unshare();
   core.room.announce();
 }
 
 template <class T, class Sync>
 void close(Core<T, Sync>& core) noexcept {
-  change_end(core, [&core](const Tail<Sync>& tail) {
-    return core.chain.replace_end(tail, tail.end.closed());
+  change_end(core, [&core](const Claims& mine, const Tail<Sync>& tail) {
+    return core.chain.replace_end(mine, tail, tail.end.closed());
   });
   core.arrivals.announce();
 }
@@ -141,17 +165,27 @@ void set_rules(Core<T, Sync>& core, const Rules& rules) noexcept {
     core.share_head_for_good();
     core.has_evicting_rules.store(true, kRelaxed);  // See may_evict().
   }
-  change_end(core, [&](const Tail<Sync>& tail) {
+  change_end(core, [&](const Claims& mine, const Tail<Sync>& tail) {
     // The lock is not held while evicting, so a sink may change the limits too.
     const std::lock_guard lock(core.rules_mutex);
     if (!tail.is_current()) return false;  // Or else the other page may be the one in force.
     const Link end = tail.end.with_other_rules();
     core.rules.write(end.rules_index(), rules, core.rules.changes(tail.end) + 1);
-    return core.chain.replace_end(tail, end);
+    return core.chain.replace_end(mine, tail, end);
   });
   // Relaxed: pushes see the new era in the end link; this only forestalls its wrap-around.
   core.callers.for_each([](Caller<Sync>& record) { record.known.base_end.store(0, kRelaxed); });
   core.line.wake_everyone();
+}
+
+// Relaxed: the next heavy fence publishes these.
+template <class T, class Sync>
+void forget_nodes(Core<T, Sync>& core) noexcept {
+  core.chain.refresh_hint();
+  core.head_holder.clear();
+  core.callers.for_each([](Caller<Sync>& record) {
+    record.last_refusal.head.store(LastRefusal<Sync>::kNone, kRelaxed);
+  });
 }
 
 template <class T, class Sync>
@@ -161,24 +195,23 @@ void shrink(Core<T, Sync>& core) noexcept {
   Chain<T, Sync>& chain = core.chain;
 
   core.detours.fetch_add(kTakingCursors, kRelaxed);  // await_calls() publishes it.
-  const bool none_stuck =
-      core.callers.await_calls([&core](Caller<Sync>& record) { core.return_block(record.cursor); });
+  // Leased pushes do not read that, but once it is seen no one names a holder for them.
+  const bool none_stuck = core.callers.await_calls([](Caller<Sync>&) {
+  }) && (core.tail_holder.clear(), core.callers.await_calls([&core](Caller<Sync>& record) {
+                            core.return_block(record.cursor);
+                          }));
   // [cursors-given-back] release; pairs with [cursors-kept].
   core.detours.fetch_sub(kTakingCursors, kRelease);
   if (!none_stuck)
     return;  // Closing chunks that cannot be freed would only make producers allocate.
 
-  chain.tail_writer().share();
-  chain.head_writer().share();
-  chain.rest_on_sentinel();
-  chain.head_writer().unshare();
-  chain.tail_writer().unshare();
+  chain.rest_on_sentinel(core.callers.own_claims());
 
-  const std::uint64_t backlog = take_snapshot(core).load().count;
+  const std::uint64_t backlog = read_ends(core).load().count;
   if (!chain.store().retire_idle_chunks(backlog, [&chain] { return chain.head_place(); })) return;
-  // Calls in progress may still point the hint into those chunks, and later calls may follow it.
+  // Calls in progress may still leave pointers into those chunks, and later calls may follow them.
   const auto await_calls = [&core] { return core.callers.await_calls([](Caller<Sync>&) {}); };
-  if (await_calls() && (chain.refresh_hint(), await_calls())) {
+  if (await_calls() && (forget_nodes(core), await_calls())) {
     chain.store().free_retired_chunks();
   } else {
     chain.store().reopen_retired_chunks(chain.head_place().position() - 1);

@@ -43,14 +43,14 @@ bool has_passed(TimePoint deadline) noexcept {
   return deadline != kNever && Sync::steady_now() >= deadline;
 }
 
-// `try_pop(drained)` is one attempt. With a `sole_producer`, pushes have only a light fence.
-template <class T, class Sync, class TryPop>
-PopResult<T> pop_or_wait(EventCount<Sync>& arrivals, bool sole_producer, TimePoint deadline,
+// `try_pop(drained)` is one attempt. Leased pushes wake no one, so `end_leases` is to stop them.
+template <class T, class Sync, class EndLeases, class TryPop>
+PopResult<T> pop_or_wait(EventCount<Sync>& arrivals, TimePoint deadline, EndLeases end_leases,
                          TryPop try_pop) noexcept {
   for (int tries = 0;; tries = std::min(tries + 1, Sync::kTriesBeforeSleep)) {
     const bool may_sleep = tries == Sync::kTriesBeforeSleep;
     const auto ticket = may_sleep ? arrivals.take_ticket() : 0;
-    if (may_sleep && sole_producer) Sync::heavy_fence();
+    if (may_sleep) end_leases();
     bool drained = false;
     PopResult<T> result{PopStatus::kDelivered, try_pop(drained)};
     if (result) return result;
@@ -81,7 +81,9 @@ template <class T, class Sync>
                                       const Expiry& expiry, TimePoint deadline,
                                       Answer answer) noexcept {
   if (!has_passed<Sync>(deadline)) {
-    core.detours.fetch_add(kOneWaiter, kRelaxed);  // As for the line's reason().
+    // [line-joined] seq_cst; pairs with [line-seen].
+    core.detours.fetch_add(kOneWaiter, kSeqCst);
+    core.end_tail_lease();  // Leased pushes would pass the line.
     std::optional<typename WaitingLine<Sync>::Waiter> new_place;
     auto* const old_place = core.line.own_waiter();  // Behind that it would wait for ever.
     auto& waiter = old_place != nullptr ? *old_place : new_place.emplace(core.line, answer.status);
@@ -91,7 +93,7 @@ template <class T, class Sync>
       first = first || waiter.is_first();
       const bool may_sleep = tries == Sync::kTriesBeforeSleep;
       const auto room = first && may_sleep ? core.room.take_ticket() : 0;
-      if (first && may_sleep && core.chain.head_writer().is_sole()) Sync::heavy_fence();
+      if (first && may_sleep) core.end_head_lease();
       answer = core.call_with_cursor([&](Caller<Sync>& record) {
         return Inflow(core, record).offer(message, bytes, core.deadline_for(expiry), first);
       });

@@ -1,0 +1,183 @@
+// The pushes and pops of a thread that holds the lease on their end. No one else moves that end, so
+// these work from what the thread remembers of it, and take no locked instruction. If the lease has
+// ended, what they read is stale, and their store is not made.
+//
+// They cover only a next node that is the neighbour of the last. Whatever they decline is left as
+// it was, for Express. They wake no one: a call ends the other side's lease before it sleeps.
+#pragma once
+
+#include <cstdint>
+
+#include "weir/internal/core.h"
+#include "weir/internal/express.h"
+
+namespace weir::internal {
+
+template <class T, class Sync>
+class Leased {
+ public:
+  using Record = Caller<Sync>;
+  using NodeType = Node<T, Sync>;
+
+  [[gnu::always_inline]] Leased(Core<T, Sync>& core, Record& record) noexcept
+      : core_(core), record_(record) {}
+
+  [[gnu::always_inline]] bool push(T& message, std::uint64_t bytes) noexcept {
+    const Known<Sync>& known = record_.known;
+    const OwnTail<Sync>& tail = record_.own_tail;
+    if (WEIR_UNLIKELY(!core_.tail_holder.names(record_))) return false;
+    Sync::note_write(&record_.cursor);
+    do {
+      const NodeRef ref = record_.cursor.next;
+      const std::uint64_t end = ref + tail.end_less_cursor;
+      std::uint64_t total = 0;
+      if (WEIR_UNLIKELY(__builtin_add_overflow(tail.total_low, bytes, &total))) return false;
+      if (WEIR_UNLIKELY(ref >= record_.cursor.leased_end)) continue;
+      if (tail.evicts) {
+        if (WEIR_UNLIKELY(bytes > known.limit.bytes) || !put(ref, end, total, message, bytes))
+          return false;
+        evict(core_, record_, end, total);
+        return true;
+      }
+      if (WEIR_LIKELY(total - known.base_low <= known.safe.bytes) &&
+          WEIR_LIKELY(end - known.base_end.load(kRelaxed) <= known.safe.count)) {
+        return put(ref, end, total, message, bytes);
+      }
+    } while (renew(core_, record_));
+    return false;
+  }
+
+  // On true the caller owns `node`, and must clear it before its call ends.
+  [[gnu::always_inline]] bool pop(NodeType*& node, bool& looked_empty) noexcept {
+    if (WEIR_UNLIKELY(!core_.head_holder.names(record_))) return false;
+    auto* const base = static_cast<NodeType*>(record_.own_head);
+    Place head = core_.chain.own_head_place();
+    const Link link = base->link();
+    if (WEIR_UNLIKELY(core_.has_deadlines())) return false;
+    if (head.step_to_neighbour(link.next())) {
+      if (WEIR_UNLIKELY(!core_.chain.store_head(record_.claims, head))) return false;
+      node = base + 1;
+    } else {
+      looked_empty = link.is_end();
+      if (!link.leads_to_message() || !core_.chain.store_head(record_.claims, link.next()))
+        return false;
+      node = &core_.chain.store().node(link.next().node());
+    }
+    node->prefetch_ahead();
+    const std::uint64_t total = node->low_total();
+    account(Exit::kDelivered, {1, total - record_.known.base_low});
+    record_.known.follow_own_pop(total);
+    record_.own_head = node;
+    return true;
+  }
+
+ private:
+  // Takes the next block, or else looks at the head again. False if that changes nothing.
+  [[gnu::noinline]] static bool renew(Core<T, Sync>& core, Record& record) noexcept {
+    Cursor& cursor = record.cursor;
+    if (cursor.leased_end == 0 || !core.chain.tail_lease().is_held_by(record.claims.tail))
+      return false;
+    const Link end{cursor.next + record.own_tail.end_less_cursor};
+    if (cursor.next < cursor.leased_end) return look_at_head(core, record, end);
+    if (cursor.next != cursor.end) return false;
+    core.chain.store().return_block(cursor, end.position() - 1);
+    if (core.chain.tail_lease().is_asked_of(record.claims.tail)) {
+      record.free_losses = 0;
+      core.back_off_from_tail(record);
+      return false;
+    }
+    if (!core.chain.store().take_free_block(cursor, [&core] { return core.chain.head_place(); }))
+      return false;
+    // With the lease gone, the block might have held the positions that come next: see may_stamp().
+    if (!core.chain.tail_lease().is_held_by(record.claims.tail)) return false;
+    record.lease_cursor(end, &core.chain.store().node(cursor.next));
+    return true;
+  }
+
+  static bool look_at_head(Core<T, Sync>& core, Record& record, Link end) noexcept {
+    Known<Sync>& known = record.known;
+    const std::uint64_t base_end = known.base_end.load(kRelaxed);
+    Stop head{};
+    if (!core.chain.read_unforwarded(core.chain.head_place(), head)) return false;
+    const std::int64_t moved = distance(base_end, head.place.position());
+    if (moved <= 0 || distance(head.place.position(), end.position()) <= 0) return false;
+    known.base_end.store(base_end + static_cast<std::uint64_t>(moved), kRelaxed);
+    known.base_low = head.total.low;
+    return true;
+  }
+
+  [[gnu::always_inline]] bool put(NodeRef ref, std::uint64_t end, std::uint64_t total, T& message,
+                                  std::uint64_t bytes) noexcept {
+    OwnTail<Sync>& tail = record_.own_tail;
+    auto* const node =
+        reinterpret_cast<NodeType*>(ref * sizeof(NodeType) + tail.address_less_cursor);
+    if (WEIR_UNLIKELY(!node->is_vacant()) ||
+        WEIR_UNLIKELY(!core_.pool.charge_again(record_.pool_account, bytes))) {
+      return false;
+    }
+    node->prefetch_ahead();
+    node->fill(message, Tenant::kMessage);
+    node->stamp({end + 1}, {total, tail.total_high});
+    const Place place{ref * opaque(Place::of(1, 1).word) + tail.position_less_cursor};
+    if (WEIR_UNLIKELY(!core_.chain.store_link(record_.claims, *tail.node, place))) {
+      node->give_back(message);
+      core_.pool.credit_again(record_.pool_account, {1, bytes});
+      return false;
+    }
+    Sync::note_write(&record_.cursor);
+    record_.cursor.next = ref + 1;
+    tail.node = node;
+    tail.total_low = total;
+    return true;
+  }
+
+  // For the message that has replaced `end`.
+  [[gnu::noinline]] static void evict(Core<T, Sync>& core, Record& record, std::uint64_t end,
+                                      std::uint64_t total) noexcept {
+    Known<Sync>& known = record.known;
+    Place head = core.chain.own_head_place();
+    // While the lease is held, `base_low` is exact. Otherwise it is too low, which is safe here.
+    const Load after{(end - head.position()) & kPositionMask, total - known.base_low};
+    if (after.is_within(known.safe)) return;
+    if (WEIR_UNLIKELY(!core.chain.head_lease().is_held_by(record.claims.head)) ||
+        WEIR_UNLIKELY(after.is_within(known.limit))) {
+      return make_room(core, record);
+    }
+    auto* node = static_cast<NodeType*>(record.own_head);
+    auto* last = node;
+    Load left = after;
+    do {
+      if (!head.step_to_neighbour(last->link().next())) return make_room(core, record);
+      left = {left.count - 1, total - (++last)->low_total()};
+    } while (!left.is_within(known.limit));
+    if (WEIR_UNLIKELY(!left.is_within(known.safe)) ||
+        WEIR_UNLIKELY(!core.chain.store_head(record.claims, head))) {
+      return make_room(core, record);
+    }
+    record.own_head = last;
+    known.base_end.store(end - left.count, kRelaxed);
+    known.base_low = total - left.bytes;
+    Leased(core, record)
+        .account(Exit::kEvicted, {after.count - left.count, after.bytes - left.bytes});
+    node->prefetch_ahead();
+    do {
+      core.drop_evicted(*++node);
+    } while (node != last);
+  }
+
+  [[gnu::noinline]] static void make_room(Core<T, Sync>& core, Record& record) noexcept {
+    const OwnTail<Sync>& tail = record.own_tail;
+    Express<T, Sync>::make_room(core, record, {record.cursor.next - 1 + tail.end_less_cursor},
+                                {tail.total_low, tail.total_high});
+  }
+
+  [[gnu::always_inline]] void account(Exit exit, Load load) noexcept {
+    record_.tally.leave(exit, load);
+    core_.pool.credit_again(record_.pool_account, load);
+  }
+
+  Core<T, Sync>& core_;
+  Record& record_;
+};
+
+}  // namespace weir::internal
