@@ -24,6 +24,7 @@
 #include <utility>
 
 #include "weir/clock.h"
+#include "weir/internal/contest.h"
 #include "weir/internal/core.h"
 #include "weir/internal/express.h"
 #include "weir/internal/inflow.h"
@@ -114,7 +115,21 @@ class Queue {
   }
 
   // Overdue messages at the head go to the sink first.
-  [[nodiscard, gnu::always_inline]] std::optional<T> try_pop() noexcept { return pop_now(nullptr); }
+  [[nodiscard, gnu::always_inline]] std::optional<T> try_pop() noexcept {
+    Try outcome = Try::kNotCommon;
+    if (Record* const holder = core_.head_holder.get();
+        WEIR_LIKELY(Callers::enter(holder, Sync::thread_id()))) {
+      const Leaving leaving{*holder};
+      internal::Node<T, Sync>* node = nullptr;
+      outcome = Leased(core_, *holder).pop(node);
+      if (WEIR_LIKELY(outcome == Try::kDone)) return node->take();
+      if (outcome == Try::kEmpty) return std::nullopt;
+    }
+    // Not returned as it is: a result that a call writes cannot stay in registers on the fast path.
+    std::optional<T> found = pop_express(outcome);
+    if (!found) return std::nullopt;
+    return std::optional<T>(std::in_place, std::move(*found));
+  }
 
   // Waits for a message, or until the queue is closed and drained.
   [[nodiscard]] PopResult<T> pop() noexcept { return pop_by(internal::kNever); }
@@ -179,7 +194,7 @@ class Queue {
   using Leaving = typename Callers::Leaving;
   using Try = internal::Try;
   using Leased = internal::Leased<T, Sync>;
-  using Express = internal::Express<T, Sync>;
+  using Express = internal::Express<T, Sync, false>;
   using Inflow = internal::Inflow<T, Sync>;
 
   // A small message goes to the slower paths as a copy, so that on the fastest it needs no address.
@@ -200,14 +215,19 @@ class Queue {
     if (expiry.ttl || expiry.deadline)
       return push_expiring(static_cast<Passed>(message), bytes, expiry, wait_until);
     const internal::ThreadId id = Sync::thread_id();
-    if (Record* const holder = core_.tail_holder.get(); WEIR_LIKELY(Callers::enter(holder, id))) {
-      const Leaving leaving{*holder};
-      if (WEIR_LIKELY(Leased(core_, *holder).push(message, bytes))) return {};
-    } else if (Record* const record = core_.callers.find(); Callers::enter(record, id)) {
+    Record* record = core_.tail_holder.get();
+    if (WEIR_LIKELY(Callers::enter(record, id))) {
+      if (WEIR_LIKELY(Leased(core_, *record).push(message, bytes))) {
+        Callers::leave(*record);
+        return {};
+      }
+    } else if (record = core_.callers.find(); !Callers::enter(record, id)) {
+      record = nullptr;
+    } else if (core_.refuse_again(*record, message, bytes)) {
       const Leaving leaving{*record};
-      if (Express::refuse_again(core_, *record, bytes)) return {record->last_refusal.status};
+      return {record->last_refusal.status};
     }
-    return push_express(static_cast<Passed>(message), bytes, wait_until);
+    return push_express(record, static_cast<Passed>(message), bytes, wait_until);
   }
 
   PushResult push_expiring(Passed message, std::uint64_t bytes, const Expiry& expiry,
@@ -215,14 +235,22 @@ class Queue {
     return push_in_full(message, bytes, &expiry, wait_until, false);
   }
 
-  [[gnu::noinline]] PushResult push_express(Passed message, std::uint64_t bytes,
+  // `entered` is null, or a record whose call this ends.
+  [[gnu::noinline]] PushResult push_express(Record* entered, Passed message, std::uint64_t bytes,
                                             TimePoint wait_until) noexcept {
     Try outcome = Try::kNotCommon;
-    if (Record* const record = core_.callers.find(); Callers::enter(record, Sync::thread_id())) {
-      const Leaving leaving{*record};
+    if (WEIR_LIKELY(entered != nullptr)) {
+      const Leaving leaving{*entered};
       // [cursors-kept] acquire; pairs with [cursors-given-back].
-      if (core_.detours.load(internal::kAcquire) == 0) [[likely]] {
-        outcome = Express::push(core_, *record, message, bytes);
+      if (WEIR_LIKELY(core_.detours.load(internal::kAcquire) == 0)) {
+        if (!core_.tail_holder.names(*entered)) {
+          outcome = Express(core_, *entered).push(message, bytes);
+        } else {
+          outcome = Leased(core_, *entered).push_growing(message, bytes) ? Try::kDone
+                                                                         : Try::kLeaseAtStake;
+        }
+        if (WEIR_UNLIKELY(is_contested(outcome)))
+          outcome = contest_push(core_, *entered, message, bytes);
       }
     }
     if (outcome == Try::kDone) return {};
@@ -275,28 +303,19 @@ class Queue {
     return {messages.size()};
   }
 
-  // Given `hidden`, it sets that where "empty" would have to wait for a lease.
-  [[gnu::always_inline]] std::optional<T> pop_now(bool* hidden) noexcept {
-    const internal::ThreadId id = Sync::thread_id();
-    bool looked_empty = false;
-    if (Record* const holder = core_.head_holder.get(); WEIR_LIKELY(Callers::enter(holder, id))) {
-      const Leaving leaving{*holder};
-      internal::Node<T, Sync>* node = nullptr;
-      if (WEIR_LIKELY(Leased(core_, *holder).pop(node, looked_empty))) return node->take();
-    }
-    // Not returned as it is: a result that a call writes cannot stay in registers on the fast path.
-    std::optional<T> found = pop_express(hidden, looked_empty);
-    if (!found) return std::nullopt;
-    return std::optional<T>(std::in_place, std::move(*found));
-  }
-
-  [[gnu::noinline]] std::optional<T> pop_express(bool* hidden, bool looked_empty) noexcept {
+  // `outcome` is that of a leased try, if there was one.
+  [[gnu::noinline]] std::optional<T> pop_express(Try outcome) noexcept {
     if (Record* const record = core_.callers.find(); Callers::enter(record, Sync::thread_id())) {
       const Leaving leaving{*record};
-      const auto [outcome, node] = Express::pop(core_, *record, hidden == nullptr, looked_empty);
-      if (outcome == Try::kDone) return node->take();
-      if (outcome == Try::kHidden) *hidden = true;
-      if (outcome == Try::kEmpty || outcome == Try::kHidden) return std::nullopt;
+      internal::Node<T, Sync>* node = nullptr;
+      if (outcome == Try::kNotCommon) outcome = Express(core_, *record).pop(node);
+      if (WEIR_LIKELY(outcome == Try::kDone)) return node->take();
+      if (is_contested(outcome)) {
+        internal::Node<T, Sync>* won = nullptr;
+        outcome = contest_pop(core_, *record, outcome, won);
+        if (outcome == Try::kDone) return won->take();
+      }
+      if (outcome == Try::kEmpty) return std::nullopt;
       // To stand aside for an evicting producer would lose messages.
       if (outcome == Try::kLostRace && !core_.may_evict()) core_.back_off_from_head(*record);
     }

@@ -88,10 +88,6 @@ class ShardedQueue {
   // Each thread's pops visit the shards in turn, so none is starved.
 
   [[nodiscard]] std::optional<T> try_pop() noexcept {
-    // A shard that only looks empty is not waited for while another has a message.
-    bool hidden = false;
-    std::optional<T> found = first_in_turn([&](Shard& shard) { return shard.pop_now(&hidden); });
-    if (found || !hidden) return found;
     return first_in_turn([](Shard& shard) { return shard.try_pop(); });
   }
   // From one shard.

@@ -41,7 +41,7 @@ fault(leased-reuse-of-a-held-node leased.h "node->is_vacant()" "true")
 fault(leased-pop-of-an-overdue-message leased.h "core_.has_deadlines()" "false")
 fault(leased-pop-from-freed-memory leased.h "core_.head_holder.names(record_)" "true")
 fault(leased-push-into-a-taken-block leased.h "core_.tail_holder.names(record_)" "true")
-fault(refusal-repeated-after-a-push express.h "last.tail->link().word != last.end.word" "false")
+fault(refusal-repeated-after-a-push core.h "last.tail->link().word != last.end.word" "false")
 fault(recall-without-a-fence lease.h "Sync::heavy_fence()" "void()")
 
 

@@ -35,7 +35,10 @@ template <class Sync>
        spent += beats, beats = std::min(4 * beats, kLongestLookBeats)) {
     Sync::spin(beats);
     const Position now = word.load(kRelaxed);
-    if (distance(before, now) < (beats - kBeatsLostToLook) / kBeatsPerBusyCall) return false;
+    if (distance(before, now) < (beats - kBeatsLostToLook) / kBeatsPerBusyCall) {
+      free_losses = kLossesPerPause;
+      return false;
+    }
     before = now;
   }
   free_losses = kLossesPerPause;

@@ -35,7 +35,7 @@ struct Known {
   Load limit;
 };
 
-// A refusal under kReject. While neither end moves, any message from its size up gets the same.
+// A refusal for lack of room. While neither end moves, any message from its size up gets the same.
 template <class Sync>
 struct LastRefusal {
   static constexpr std::uint64_t kNone = ~std::uint64_t{0};  // No head is this.
@@ -57,7 +57,6 @@ struct OwnTail {
   std::uint64_t position_less_cursor = 0;
   std::uintptr_t address_less_cursor = 0;
   std::uint32_t total_high = 0;
-  bool evicts = false;  // The strategy is kDropOldest, and the thread holds the head too.
 };
 
 // Between calls, a record's activity is its thread's id. Otherwise it is one of these.

@@ -46,10 +46,12 @@ class Callers {
     return true;
   }
 
-  // Ends a call that has been entered, when it goes out of scope.
+  // [call-ended] release; pairs with [end-seen].
+  [[gnu::always_inline]] static void leave(Record& record) noexcept {
+    record.activity.store(Sync::thread_id(), kRelease);
+  }
   struct Leaving {
-    // [call-ended] release; pairs with [end-seen].
-    [[gnu::always_inline]] ~Leaving() { record.activity.store(Sync::thread_id(), kRelease); }
+    [[gnu::always_inline]] ~Leaving() { leave(record); }
     Record& record;
   };
 

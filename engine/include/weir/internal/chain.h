@@ -114,10 +114,12 @@ class Chain {
     advance_hint(last);
     return true;
   }
+  template <bool kLeasing>
   [[gnu::always_inline]] bool append_one(Claims& mine, const Tail<Sync>& tail,
                                          Place last) noexcept {
-    if (!tail_lease_.store_or_swap(mine.tail, tail.node->link_word(), tail.end.word, last.word,
-                                   1)) {
+    auto& word = tail.node->link_word();
+    if (!(kLeasing ? tail_lease_.store_or_swap(mine.tail, word, tail.end.word, last.word, 1)
+                   : Lease<Sync>::swap_unleased(mine.tail, word, tail.end.word, last.word, 1))) {
       return false;
     }
     advance_hint(last);
@@ -137,10 +139,13 @@ class Chain {
   bool advance_head(const Claims& mine, Place from, Place to) noexcept {
     return head_lease_.swap(mine.head, head_.place, from.word, to.word);
   }
+  template <bool kLeasing>
   [[gnu::always_inline]] bool advance_head_by(Claims& mine, Place from, Place to,
                                               std::uint64_t count) noexcept {
-    return head_lease_.store_or_swap(mine.head, head_.place, from.word, to.word,
-                                     static_cast<std::uint16_t>(count));
+    const auto length = static_cast<std::uint16_t>(count);
+    return kLeasing
+               ? head_lease_.store_or_swap(mine.head, head_.place, from.word, to.word, length)
+               : Lease<Sync>::swap_unleased(mine.head, head_.place, from.word, to.word, length);
   }
   [[gnu::always_inline]] bool store_head(const Claims& mine, Place to) noexcept {
     return head_lease_.store(mine.head, head_.place, to.word);

@@ -96,6 +96,12 @@ struct Core {
     room.announce();
   }
 
+  // For a push that has evicted nothing, and has left `load`.
+  [[gnu::always_inline]] void note_growth(Record& record, Load load) noexcept {
+    if (!load.is_within(record.known.limit)) record.tally.accept_over_limit();
+    if (!load.is_within(record.tally.peak())) note_peak(record, load);
+  }
+
   [[gnu::noinline]] void note_peak(Record& record, Load load) noexcept {
     record.tally.raise_peak(load);
     record.update_safe_load();
@@ -120,6 +126,23 @@ struct Core {
   }
   void back_off_from_head(Record& record) const noexcept {
     chain.back_off_from_head(record.claims, record.free_losses);
+  }
+
+  // Repeats the thread's last refusal if nothing has moved since. A lease begins with a CAS, so
+  // none can hide that something has.
+  [[gnu::always_inline]] bool refuse_again(Record& record, T& message,
+                                           std::uint64_t bytes) const noexcept {
+    const LastRefusal<Sync>& last = record.last_refusal;
+    const std::uint64_t head = last.head.load(kRelaxed);
+    if (head == LastRefusal<Sync>::kNone || head != chain.head_place().word ||
+        WEIR_UNLIKELY(has_deadlines()) || bytes < last.least_bytes ||
+        WEIR_UNLIKELY(bytes > record.known.limit.bytes) ||
+        last.tail->link().word != last.end.word) {
+      return false;
+    }
+    record.tally.reject(last.status, bytes);
+    if (record.known.overflow == Overflow::kDropIncoming) drop_refused(message);
+    return true;
   }
 
   void drop_refused(T& message) const noexcept {

@@ -18,119 +18,34 @@ enum class Try : std::uint8_t {
   kCountLimit,
   kByteLimit,
   kEmpty,
-  kHidden,  // The answer lies behind another thread's lease.
-  kMoved,   // An end moved while the answer was being confirmed.
+  kLeaseAtStake,  // This end's lease is out, or may be earned.
+  kHidden,        // The answer lies behind another thread's lease on the other end.
+  kMoved,         // An end moved while the answer was being confirmed.
   kLostRace,
   kNotCommon
 };
 
-template <class T, class Sync>
+// With `kLeasing`, a try uses or earns the lease on its end. Without, it is smaller, and declines.
+template <class T, class Sync, bool kLeasing>
 class Express {
  public:
   using Record = Caller<Sync>;
   using NodeType = Node<T, Sync>;
 
-  // On kDone the caller owns `node`, and must clear it before its call ends.
-  struct Popped {
-    Try outcome;
-    NodeType* node = nullptr;
-  };
-
-  // A refusal has been counted, and is under kReject or kDropIncoming.
-  [[gnu::always_inline]] static Try push(Core<T, Sync>& core, Record& record, T& message,
-                                         std::uint64_t bytes) noexcept {
-    if (!core.chain.tail_lease().is_held_by(record.claims.tail)) {
-      core.tail_holder.forget(record);
-      if (core.chain.tail_lease().is_in_the_way(record.claims.tail)) [[unlikely]] {
-        clear_the_tail(core, record);
-      }
-    }
-    if (record.cursor.next == record.cursor.end) [[unlikely]] {
-      change_block(core, record.cursor);
-    }
-    for (;;) {
-      const Try outcome = Express(core, record).try_push(message, bytes);
-      if (outcome == Try::kMoved) continue;
-      if (outcome != Try::kHidden) [[likely]] {
-        return outcome;
-      }
-      core.chain.head_lease().catch_up(record.claims.head, record.known.base_end.load(kRelaxed));
-    }
-  }
-
-  // Gives kHidden only if told not to `catch_up`. `looked_empty` is what Leased has just found. To
-  // look again at once would keep taking a busy producer's cache lines from it.
-  [[gnu::always_inline]] static Popped pop(Core<T, Sync>& core, Record& record, bool catch_up,
-                                           bool looked_empty) noexcept {
-    Lease<Sync>& tail_lease = core.chain.tail_lease();
-    Popped popped{Try::kMoved};
-    if (!core.chain.head_lease().is_held_by(record.claims.head)) {
-      core.head_holder.forget(record);
-      if (core.chain.head_lease().is_in_the_way(record.claims.head)) [[unlikely]] {
-        clear_the_head(core, record);
-      }
-    } else if (looked_empty && tail_lease.is_in_the_way(record.claims.tail)) {
-      popped = {tail_lease.is_promised() ? Try::kEmpty : Try::kHidden};
-    }
-    while (popped.outcome == Try::kMoved || (popped.outcome == Try::kHidden && catch_up)) {
-      if (popped.outcome == Try::kHidden) {
-        tail_lease.catch_up(record.claims.tail, core.chain.head_place().position());
-      }
-      popped = Express(core, record).try_pop();
-    }
-    return popped;
-  }
-
-  // Evicts for the message that has replaced `end`.
-  [[gnu::always_inline]] static void make_room(Core<T, Sync>& core, Record& record, Link end,
-                                               ByteTotal total) noexcept {
-    Try evicted = Try::kHidden;
-    while ((evicted = Express(core, record).evict(end, total)) == Try::kHidden) [[unlikely]] {
-        core.chain.head_lease().catch_up(record.claims.head, core.chain.head_place().position());
-      }
-    if (evicted != Try::kDone) [[unlikely]] {
-      trim(core, record, end, total);
-    }
-  }
-
-  // The last refusal again, if nothing has moved. A lease begins with a CAS, so none hides a move.
-  [[gnu::always_inline]] static bool refuse_again(const Core<T, Sync>& core, Record& record,
-                                                  std::uint64_t bytes) noexcept {
-    const LastRefusal<Sync>& last = record.last_refusal;
-    const std::uint64_t head = last.head.load(kRelaxed);
-    if (head == LastRefusal<Sync>::kNone || core.has_deadlines() ||
-        head != core.chain.head_place().word || bytes < last.least_bytes ||
-        bytes > record.known.limit.bytes || last.tail->link().word != last.end.word) {
-      return false;
-    }
-    record.tally.reject(last.status, bytes);
-    return true;
-  }
-
- private:
   [[gnu::always_inline]] Express(Core<T, Sync>& core, Record& record) noexcept
       : core_(core), record_(record) {}
 
-  // The holder of a lease stands aside when a rival asks for it, so busy threads take turns.
-  [[gnu::noinline]] static void clear_the_tail(Core<T, Sync>& core, Record& record) noexcept {
-    while (core.chain.tail_lease().end_for_use(record.claims.tail)) {
-      record.free_losses = 0;
-      core.back_off_from_tail(record);
-    }
-  }
-  [[gnu::noinline]] static void clear_the_head(Core<T, Sync>& core, Record& record) noexcept {
-    // To stand aside for an evicting producer would lose messages.
-    while (core.chain.head_lease().end_for_use(record.claims.head) && !core.may_evict()) {
-      record.free_losses = 0;
-      core.back_off_from_head(record);
-    }
-  }
-
-  [[gnu::always_inline]] Try try_push(T& message, std::uint64_t bytes) noexcept {
+  // A refusal has been counted, and is under kReject or kDropIncoming.
+  [[gnu::always_inline]] Try push(T& message, std::uint64_t bytes) noexcept {
+    Sync::note_write(&record_.cursor);
+    if (WEIR_UNLIKELY(record_.cursor.next == record_.cursor.end))
+      change_block(core_, record_.cursor);
     Tail<Sync> tail;
-    if (!core_.chain.read_tail_at_hint(tail)) [[unlikely]] {
-      return Try::kLostRace;
+    const bool found = core_.chain.read_tail_at_hint(tail);
+    if (!kLeasing && WEIR_UNLIKELY(core_.chain.tail_lease().is_at_stake(record_.claims.tail))) {
+      return Try::kLeaseAtStake;
     }
+    if (WEIR_UNLIKELY(!found)) return Try::kLostRace;
     const Known<Sync>& known = record_.known;
     ByteTotal total = tail.total;
     if (__builtin_add_overflow(total.low, bytes, &total.low) || total.high != known.base_high)
@@ -150,36 +65,46 @@ class Express {
     }
     const Try outcome = put(tail, total, message, bytes);
     if (outcome == Try::kDone) [[likely]] {
-      make_room(core_, record_, tail.end, total);
+      make_room(tail.end, total);
     }
     return outcome;
   }
 
-  [[gnu::always_inline]] Popped try_pop() noexcept {
+  // On kDone the caller owns `taken`, and must clear it before its call ends.
+  [[gnu::always_inline]] Try pop(NodeType*& taken) noexcept {
     const Place head = core_.chain.head_place();
-    NodeType* node = &core_.chain.store().node(head.node());
+    NodeHeader<Sync>* node = &core_.chain.store().header(head.node());
     const std::uint64_t total_before = node->low_total();
     const Link link = node->link();
     Place first = head;
     if (!core_.chain.store().follow(link, first, node)) {
-      if (!link.is_end() || !link.belongs_to(head)) return {Try::kNotCommon};
-      if (core_.chain.tail_lease().may_hide_stores(record_.claims.tail)) return {Try::kHidden};
+      if (!link.is_end() || !link.belongs_to(head)) return Try::kNotCommon;
+      if (core_.chain.tail_lease().may_hide_stores(record_.claims.tail)) return Try::kHidden;
       // "Empty" takes effect at that read of the lease, between two equal reads of the link.
-      return {node->link().word == link.word ? Try::kEmpty : Try::kMoved};
+      return node->link().word == link.word ? Try::kEmpty : Try::kMoved;
     }
-    if (core_.has_deadlines()) [[unlikely]] {
-      return {Try::kNotCommon};
+    if (WEIR_UNLIKELY(core_.has_deadlines())) return Try::kNotCommon;
+    if (!kLeasing && WEIR_UNLIKELY(core_.chain.head_lease().is_at_stake(record_.claims.head))) {
+      return Try::kLeaseAtStake;
     }
-    if (!core_.chain.advance_head_by(record_.claims, head, first, 1)) [[unlikely]] {
-      return {Try::kLostRace};
-    }
-    note_own_head(node);
-    node->prefetch_ahead();
+    if (WEIR_UNLIKELY(!advance_head(head, first, node, 1))) return Try::kLostRace;
+    taken = static_cast<NodeType*>(node);
+    taken->prefetch_ahead();
     const std::uint64_t total = node->low_total();
     core_.settle(record_, Exit::kDelivered, {1, total - total_before});
     record_.known.follow_own_pop(total);
-    return {Try::kDone, node};
+    return Try::kDone;
   }
+
+  // Evicts for the message that has replaced `end`.
+  [[gnu::always_inline]] void make_room(Link end, ByteTotal total) noexcept {
+    const Try outcome = evict(end, total);
+    if (WEIR_UNLIKELY(outcome != Try::kDone)) finish_eviction(core_, record_, end, total, outcome);
+  }
+
+ private:
+  template <class, class, bool>
+  friend class Express;
 
   // `count` is by the known head.
   [[gnu::always_inline]] Try push_by_fresh_head(const Tail<Sync>& tail, ByteTotal total,
@@ -204,8 +129,7 @@ class Express {
     }
     const Try outcome = put(tail, total, message, bytes);
     if (outcome == Try::kDone && !after.is_within(known.safe)) [[unlikely]] {
-      if (!after.is_within(known.limit)) record_.tally.accept_over_limit();
-      core_.note_peak(record_, after);
+      core_.note_growth(record_, after);
     }
     return outcome;
   }
@@ -222,25 +146,20 @@ class Express {
     const bool by_count = after.count > known.limit.count;
     const PushStatus status = by_count ? PushStatus::kCountLimit : PushStatus::kByteLimit;
     record_.tally.reject(status, bytes);
-    if (known.overflow == Overflow::kDropIncoming) {
-      core_.drop_refused(message);
-    } else {
-      LastRefusal<Sync>& last = record_.last_refusal;
-      last.head.store(head.word, kRelaxed);
-      last.tail = tail.node;
-      last.end = tail.end;
-      const std::uint64_t queued = after.bytes - bytes;
-      last.least_bytes =
-          by_count || queued > known.limit.bytes ? 0 : known.limit.bytes - queued + 1;
-      last.status = status;
-      core_.tail_holder.forget(record_);  // So that the next push tries refuse_again().
-    }
+    LastRefusal<Sync>& last = record_.last_refusal;
+    last.head.store(head.word, kRelaxed);
+    last.tail = tail.node;
+    last.end = tail.end;
+    const std::uint64_t queued = after.bytes - bytes;
+    last.least_bytes = by_count || queued > known.limit.bytes ? 0 : known.limit.bytes - queued + 1;
+    last.status = status;
+    core_.tail_holder.forget(record_);  // So that the next push looks at that first.
+    if (known.overflow == Overflow::kDropIncoming) core_.drop_refused(message);
     return by_count ? Try::kCountLimit : Try::kByteLimit;
   }
 
   [[gnu::always_inline]] Try put(const Tail<Sync>& tail, ByteTotal total, T& message,
                                  std::uint64_t bytes) noexcept {
-    Sync::note_write(&record_.cursor);
     const NodeRef ref = record_.cursor.next;
     if (ref == record_.cursor.end) [[unlikely]] {
       return Try::kNotCommon;
@@ -253,18 +172,21 @@ class Express {
     node.prefetch_ahead();
     node.fill(message, Tenant::kMessage);
     node.stamp({tail.end.word + 1}, total);
-    if (!core_.chain.append_one(record_.claims, tail, Place::of(ref, tail.end.position())))
-        [[unlikely]] {
+    if (!core_.chain.template append_one<kLeasing>(
+            record_.claims, tail, Place::of(ref, tail.end.position()))) [[unlikely]] {
       node.give_back(message);
       core_.pool.credit(record_.pool_account, {1, bytes});
       return Try::kLostRace;
     }
     record_.cursor.next = ref + 1;
     record_.cursor.leased_end = 0;
-    if (core_.chain.tail_lease().is_held_by(record_.claims.tail)) {
+    if (kLeasing && core_.chain.tail_lease().is_held_by(record_.claims.tail)) {
       prepare_leased_pushes(node, {tail.end.word + 1}, total);
     }
     core_.arrivals.announce();
+    // Now, so that the next message does not wait for it.
+    if (!kLeasing && WEIR_UNLIKELY(ref + 1 == record_.cursor.end))
+      change_block(core_, record_.cursor);
     return Try::kDone;
   }
 
@@ -275,15 +197,20 @@ class Express {
     record_.own_tail.node = &last;
     record_.own_tail.total_low = total.low;
     record_.own_tail.total_high = total.high;
-    record_.own_tail.evicts = record_.known.overflow == Overflow::kDropOldest &&
-                              core_.chain.head_lease().is_held_by(record_.claims.head);
+
     record_.lease_cursor(end, &last + 1);
     core_.tail_holder.name(record_);
   }
 
-  [[gnu::always_inline]] void note_own_head(NodeHeader<Sync>* node) noexcept {
-    record_.own_head = node;
-    if (core_.chain.head_lease().is_held_by(record_.claims.head)) core_.head_holder.name(record_);
+  [[gnu::always_inline]] bool advance_head(Place from, Place to, NodeHeader<Sync>* node,
+                                           std::uint64_t count) noexcept {
+    if (!core_.chain.template advance_head_by<kLeasing>(record_.claims, from, to, count))
+      return false;
+    if (kLeasing && core_.chain.head_lease().is_held_by(record_.claims.head)) {
+      record_.own_head = node;
+      core_.head_holder.name(record_);
+    }
+    return true;
   }
 
   [[gnu::noinline]] static void change_block(Core<T, Sync>& core, Cursor& cursor) noexcept {
@@ -295,7 +222,7 @@ class Express {
   [[gnu::always_inline]] Try evict(Link end, ByteTotal total) noexcept {
     Known<Sync>& known = record_.known;
     const Place head = core_.chain.head_place();
-    NodeType* node = &core_.chain.store().node(head.node());
+    NodeHeader<Sync>* node = &core_.chain.store().header(head.node());
     const ByteTotal before = node->total();
     const Link first = node->link();
     const std::int64_t queued = distance(head.position(), end.position());
@@ -313,13 +240,12 @@ class Express {
     const Load victims{static_cast<std::uint64_t>(queued) - left.count,
                        total.low - before.low - left.bytes};
     if (victims.count > 0) {
-      if (core_.chain.head_lease().is_in_the_way(record_.claims.head)) [[unlikely]] {
-        return Try::kHidden;
+      const Lease<Sync>& lease = core_.chain.head_lease();
+      if (WEIR_UNLIKELY(kLeasing ? lease.is_in_the_way(record_.claims.head)
+                                 : lease.is_at_stake(record_.claims.head))) {
+        return kLeasing ? Try::kHidden : Try::kLeaseAtStake;
       }
-      if (!core_.chain.advance_head_by(record_.claims, head, last, victims.count)) [[unlikely]] {
-        return Try::kLostRace;
-      }
-      note_own_head(node);
+      if (WEIR_UNLIKELY(!advance_head(head, last, node, victims.count))) return Try::kLostRace;
     }
     known.base_end.store(end.word - left.count, kRelaxed);
     known.base_low = total.low - left.bytes;
@@ -341,9 +267,17 @@ class Express {
     }
   }
 
-  // Then stands aside for a busy consumer, whose pops would otherwise lose to evictions.
-  [[gnu::noinline]] static void trim(Core<T, Sync>& core, Record& record, Link end,
-                                     ByteTotal total) noexcept {
+  // After a lost race it stands aside for a busy consumer, whose pops would otherwise lose to
+  // evictions.
+  [[gnu::noinline]] static void finish_eviction(Core<T, Sync>& core, Record& record, Link end,
+                                                ByteTotal total, Try outcome) noexcept {
+    while (outcome != Try::kLostRace) {
+      if (outcome == Try::kHidden) {
+        core.chain.head_lease().catch_up(record.claims.head, core.chain.head_place().position());
+      }
+      outcome = Express<T, Sync, true>(core, record).evict(end, total);
+      if (outcome == Try::kDone) return;
+    }
     core.note_peak(
         record,
         Outflow(core, record).trim(core.chain.head(), end.position(), total, record.known.limit));

@@ -60,6 +60,11 @@ class Lease {
     return is_out(seen) && seen != mine.ticket;
   }
 
+  // If not, swap_unleased() may follow. As for swap(), its `from` must have been read by now.
+  [[nodiscard, gnu::always_inline]] bool is_at_stake(const Claim& mine) const noexcept {
+    return is_out(state()) || mine.streak.length >= Sync::kLeaseStreak;
+  }
+
   // Whether an answer has to reckon with stores that this thread cannot yet see.
   [[nodiscard, gnu::always_inline]] bool may_hide_stores(const Claim& mine) const noexcept {
     return is_in_the_way(mine) && !promised_;
@@ -85,6 +90,12 @@ class Lease {
     if (is_out(state())) [[unlikely]] {
       end(mine, Phase::kWantedByRival);
     }
+    return compare_and_swap(word, from, to);
+  }
+
+  [[gnu::always_inline]] static bool swap_unleased(Claim& mine, Word& word, std::uint64_t from,
+                                                   std::uint64_t to, std::uint16_t count) noexcept {
+    mine.streak.length += count;
     return compare_and_swap(word, from, to);
   }
 
@@ -227,16 +238,18 @@ class Lease {
       return is_same_lease(seen = state(), lease);
     };
     std::uint64_t seen = lease;
-    while (goes_on(seen) && phase_of(seen) == Phase::kHeld) change(seen, in_phase(seen, why));
+    bool first = false;
+    while (goes_on(seen) && phase_of(seen) == Phase::kHeld)
+      first = change(seen, in_phase(seen, why));
     for (int looks = Sync::kLooksBeforeFence; looks > 0 && goes_on(seen); --looks) Sync::spin(1);
-    bool forced = false;
-    if (goes_on(seen)) {
+    const bool forced = goes_on(seen);
+    if (forced) {
       Sync::heavy_fence();
       // [store-seen] acquire; pairs with [stored].
       while (slot_ == 0 && end_.storing.load(kAcquire)) Sync::nap();
-      while (goes_on(seen)) forced = mark_ended(seen);
+      while (goes_on(seen)) mark_ended(seen);
     }
-    if (forced || holder_is_slow) terms_.note_loss(end_.place.load(kRelaxed));
+    if (first && (forced || holder_is_slow)) terms_.note_loss(end_.place.load(kRelaxed));
   }
 
   Word state_{0};

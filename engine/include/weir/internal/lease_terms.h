@@ -27,7 +27,7 @@ class LeaseTerms {
  public:
   // A queue that sees little traffic never has a lease, unless it was promised one.
   explicit LeaseTerms(bool promised) noexcept
-      : resume_(Sync::kFirstPosition + (promised ? 0 : kShortestBan)) {}
+      : resume_(Sync::kFirstPosition + (promised ? 0 : 4 * kShortestBan)) {}
 
   // Ends a streak that has brought its end to `position`, and starts the next.
   bool earns_lease(Streak& streak, Position position, bool promised) const noexcept {
@@ -52,7 +52,7 @@ class LeaseTerms {
   static constexpr std::uint32_t kSlowestCallNs = 200;
   // In messages.
   static constexpr std::uint32_t kShortestBan = Sync::kShortestLeaseBan;
-  static constexpr std::uint32_t kLongestBan = 256 * kShortestBan;
+  static constexpr std::uint32_t kLongestBan = 512 * kShortestBan;
 
   Atomic<Sync, Position> resume_;
   Atomic<Sync, std::uint32_t> ban_{0};

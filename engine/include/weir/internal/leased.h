@@ -33,10 +33,13 @@ class Leased {
       std::uint64_t total = 0;
       if (WEIR_UNLIKELY(__builtin_add_overflow(tail.total_low, bytes, &total))) return false;
       if (WEIR_UNLIKELY(ref >= record_.cursor.leased_end)) continue;
-      if (tail.evicts) {
+      if (known.overflow == Overflow::kDropOldest) {
         if (WEIR_UNLIKELY(bytes > known.limit.bytes) || !put(ref, end, total, message, bytes))
           return false;
-        evict(core_, record_, end, total);
+        if (total - known.base_low > known.safe.bytes ||
+            end - known.base_end.load(kRelaxed) > known.safe.count) {
+          evict(core_, record_, end, total);
+        }
         return true;
       }
       if (WEIR_LIKELY(total - known.base_low <= known.safe.bytes) &&
@@ -47,31 +50,59 @@ class Leased {
     return false;
   }
 
-  // On true the caller owns `node`, and must clear it before its call ends.
-  [[gnu::always_inline]] bool pop(NodeType*& node, bool& looked_empty) noexcept {
-    if (WEIR_UNLIKELY(!core_.head_holder.names(record_))) return false;
+  // For a message that push() has just declined, in case it is a new peak or allowed over the
+  // limit.
+  [[gnu::always_inline]] bool push_growing(T& message, std::uint64_t bytes) noexcept {
+    const Known<Sync>& known = record_.known;
+    const NodeRef ref = record_.cursor.next;
+    const std::uint64_t end = ref + record_.own_tail.end_less_cursor;
+    const std::uint64_t total = record_.own_tail.total_low + bytes;
+    const Load after{end - known.base_end.load(kRelaxed), total - known.base_low};
+    if (ref >= record_.cursor.leased_end || total < bytes || after.count >> kNodeRefBits != 0 ||
+        !(known.overflow == Overflow::kGrow || after.is_within(known.limit)) ||
+        !put(ref, end, total, message, bytes)) {
+      return false;
+    }
+    core_.note_growth(record_, after);
+    return true;
+  }
+
+  // On kDone the caller owns `node`, and must clear it before its call ends. Any other outcome but
+  // kEmpty is for contest_pop().
+  [[gnu::always_inline]] Try pop(NodeType*& node) noexcept {
+    if (WEIR_UNLIKELY(!core_.head_holder.names(record_))) return Try::kLeaseAtStake;
     auto* const base = static_cast<NodeType*>(record_.own_head);
     Place head = core_.chain.own_head_place();
     const Link link = base->link();
-    if (WEIR_UNLIKELY(core_.has_deadlines())) return false;
+    if (WEIR_UNLIKELY(core_.has_deadlines())) return Try::kLeaseAtStake;
     if (head.step_to_neighbour(link.next())) {
-      if (WEIR_UNLIKELY(!core_.chain.store_head(record_.claims, head))) return false;
+      if (WEIR_UNLIKELY(!core_.chain.store_head(record_.claims, head))) return Try::kLeaseAtStake;
       node = base + 1;
-    } else {
-      looked_empty = link.is_end();
-      if (!link.leads_to_message() || !core_.chain.store_head(record_.claims, link.next()))
-        return false;
+    } else if (link.leads_to_message() && core_.chain.store_head(record_.claims, link.next())) {
       node = &core_.chain.store().node(link.next().node());
+    } else {
+      return link.is_end() ? judge_empty(core_, record_) : Try::kLeaseAtStake;
     }
     node->prefetch_ahead();
     const std::uint64_t total = node->low_total();
     account(Exit::kDelivered, {1, total - record_.known.base_low});
     record_.known.follow_own_pop(total);
     record_.own_head = node;
-    return true;
+    return Try::kDone;
   }
 
  private:
+  // To read the link again at once would keep taking a busy producer's cache lines from it.
+  [[gnu::noinline]] static Try judge_empty(const Core<T, Sync>& core,
+                                           const Record& record) noexcept {
+    const Lease<Sync>& tail_lease = core.chain.tail_lease();
+    if (!core.chain.head_lease().is_held_by(record.claims.head) ||
+        !tail_lease.is_in_the_way(record.claims.tail)) {
+      return Try::kLeaseAtStake;
+    }
+    return tail_lease.is_promised() ? Try::kEmpty : Try::kHidden;
+  }
+
   // Takes the next block, or else looks at the head again. False if that changes nothing.
   [[gnu::noinline]] static bool renew(Core<T, Sync>& core, Record& record) noexcept {
     Cursor& cursor = record.cursor;
@@ -135,14 +166,12 @@ class Leased {
   [[gnu::noinline]] static void evict(Core<T, Sync>& core, Record& record, std::uint64_t end,
                                       std::uint64_t total) noexcept {
     Known<Sync>& known = record.known;
-    Place head = core.chain.own_head_place();
-    // While the lease is held, `base_low` is exact. Otherwise it is too low, which is safe here.
-    const Load after{(end - head.position()) & kPositionMask, total - known.base_low};
-    if (after.is_within(known.safe)) return;
-    if (WEIR_UNLIKELY(!core.chain.head_lease().is_held_by(record.claims.head)) ||
-        WEIR_UNLIKELY(after.is_within(known.limit))) {
+    if (WEIR_UNLIKELY(!core.chain.head_lease().is_held_by(record.claims.head)))
       return make_room(core, record);
-    }
+    Place head = core.chain.own_head_place();
+    // The lease keeps `base_low` exact, but not `base_end`.
+    const Load after{(end - head.position()) & kPositionMask, total - known.base_low};
+    if (WEIR_UNLIKELY(after.is_within(known.limit))) return make_room(core, record);
     auto* node = static_cast<NodeType*>(record.own_head);
     auto* last = node;
     Load left = after;
@@ -167,8 +196,9 @@ class Leased {
 
   [[gnu::noinline]] static void make_room(Core<T, Sync>& core, Record& record) noexcept {
     const OwnTail<Sync>& tail = record.own_tail;
-    Express<T, Sync>::make_room(core, record, {record.cursor.next - 1 + tail.end_less_cursor},
-                                {tail.total_low, tail.total_high});
+    Express<T, Sync, true>(core, record)
+        .make_room({record.cursor.next - 1 + tail.end_less_cursor},
+                   {tail.total_low, tail.total_high});
   }
 
   [[gnu::always_inline]] void account(Exit exit, Load load) noexcept {

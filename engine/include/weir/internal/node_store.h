@@ -79,15 +79,15 @@ class NodeStore {
   }
   // Steps along `link`, which is that of `at`. False if no message follows, or `at` has been
   // reused.
-  [[gnu::always_inline]] bool follow(Link link, Place& place, NodeType*& at) const noexcept {
+  [[gnu::always_inline]] bool follow(Link link, Place& place, Header*& at) const noexcept {
     if (Place neighbour = place; neighbour.step_to_neighbour(link.next())) {
       place = neighbour;
-      ++at;
+      at = static_cast<NodeType*>(at) + 1;
       return true;
     }
     if (!link.leads_to_message() || !link.belongs_to(place)) return false;
     place = link.next();
-    at = &node(place.node());
+    at = &header(place.node());
     return true;
   }
   typename ChunkType::Deadline& deadline(NodeRef ref) const noexcept {

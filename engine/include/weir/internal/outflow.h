@@ -202,12 +202,12 @@ class Outflow {
     for (std::uint64_t count = 1; count < most.count; ++count) {
       node->prefetch_ahead(2 * kPrefetchNodes);
       Place next_place = place;
-      NodeType* next = node;
+      NodeHeader<Sync>* next = node;
       if (!store.follow(node->link(), next_place, next)) break;
       if (WEIR_UNLIKELY(next->has_deadline()) && is_overdue(next_place.node(), now)) break;
       if (!by_count_alone && next->total().since(head.total) > most.bytes) break;
       place = next_place;
-      node = next;
+      node = static_cast<NodeType*>(next);
     }
     last = {place, {}, node->total()};
     return true;

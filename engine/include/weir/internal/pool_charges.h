@@ -35,10 +35,11 @@ class PoolCharges {
 
   // The same two without a call, for a memo that has been used.
   [[gnu::always_inline]] bool charge_again(const Memo& memo, std::uint64_t bytes) const noexcept {
-    return WEIR_LIKELY(ledger_ == nullptr) || ledger_->charge_if_roomy(memo, cost({1, bytes}));
+    return __builtin_expect(ledger_ == nullptr, true) ||
+           ledger_->charge_if_roomy(memo, cost({1, bytes}));
   }
   [[gnu::always_inline]] void credit_again(const Memo& memo, Load load) const noexcept {
-    if (WEIR_UNLIKELY(ledger_ != nullptr)) ledger_->credit(memo, cost(load));
+    if (__builtin_expect(ledger_ != nullptr, false)) ledger_->credit(memo, cost(load));
   }
 
  private:
@@ -60,7 +61,7 @@ class PoolCharges {
     std::uint64_t sum = 0;
     const bool wrapped = __builtin_mul_overflow(load.count, overhead_, &sum) ||
                          __builtin_add_overflow(sum, load.bytes & byte_mask_, &sum);
-    return wrapped ? kUnlimited : sum;
+    return WEIR_UNLIKELY(wrapped) ? kUnlimited : sum;
   }
 
   Ledger* const ledger_;

@@ -33,10 +33,10 @@ class PoolLedger {
 
   // Charges only if that is plainly within the level. It counts no refusal.
   [[gnu::always_inline]] bool charge_if_roomy(Account* account, std::uint64_t bytes) noexcept {
-    if (account == nullptr || refusing_.load(kRelaxed)) return false;
+    if (WEIR_UNLIKELY(account == nullptr || refusing_.load(kRelaxed))) return false;
     const std::int64_t seen = used_as_seen_by(*account);
-    if (!fits(seen, bytes)) return false;
-    move(*account, static_cast<std::int64_t>(bytes));
+    if (WEIR_UNLIKELY(!fits(seen, bytes))) return false;
+    move<true>(*account, static_cast<std::int64_t>(bytes));
     raise_peak(*account, seen + static_cast<std::int64_t>(bytes));
     return true;
   }
@@ -46,13 +46,13 @@ class PoolLedger {
   }
 
   void charge(Account* account, std::uint64_t bytes) noexcept {
-    move(account, static_cast<std::int64_t>(bytes));
+    move<true>(account, static_cast<std::int64_t>(bytes));
     if (account != nullptr) raise_peak(*account, used_as_seen_by(*account));
   }
 
   // Sums of balances are taken modulo 2^64, so one thread may only charge and another only credit.
   [[gnu::always_inline]] void credit(Account* account, std::uint64_t bytes) noexcept {
-    move(account, -static_cast<std::int64_t>(bytes));
+    move<false>(account, -static_cast<std::int64_t>(bytes));
   }
 
   [[nodiscard]] std::int64_t used() const noexcept {
@@ -80,39 +80,42 @@ class PoolLedger {
   }
 
  private:
-  static std::int64_t plus(std::int64_t a, std::int64_t b) noexcept {
+  [[gnu::always_inline]] static std::int64_t plus(std::int64_t a, std::int64_t b) noexcept {
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
   }
-  static std::int64_t minus(std::int64_t a, std::int64_t b) noexcept {
+  [[gnu::always_inline]] static std::int64_t minus(std::int64_t a, std::int64_t b) noexcept {
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) - static_cast<std::uint64_t>(b));
   }
 
-  bool fits(std::int64_t used, std::uint64_t bytes) const noexcept {
+  [[gnu::always_inline]] bool fits(std::int64_t used, std::uint64_t bytes) const noexcept {
     return bytes <= static_cast<std::uint64_t>(level_) &&
            used <= level_ - static_cast<std::int64_t>(bytes);
   }
 
-  std::int64_t used_as_seen_by(const Account& account) const noexcept {
+  [[gnu::always_inline]] std::int64_t used_as_seen_by(const Account& account) const noexcept {
     return sum_.load(kRelaxed) + minus(account.balance.load(kRelaxed), account.reported);
   }
 
-  static void raise_peak(Account& account, std::int64_t used) noexcept {
-    if (used > account.peak.load(kRelaxed)) account.peak.store(used, kRelaxed);
+  [[gnu::always_inline]] static void raise_peak(Account& account, std::int64_t used) noexcept {
+    if (WEIR_UNLIKELY(used > account.peak.load(kRelaxed))) account.peak.store(used, kRelaxed);
   }
 
+  template <bool kCharging>
   [[gnu::always_inline]] void move(Account& account, std::int64_t by) noexcept {
     const std::int64_t balance = plus(account.balance.load(kRelaxed), by);
     account.balance.store(balance, kRelaxed);
     const std::int64_t unreported = minus(balance, account.reported);
-    if (unreported > quantum_ || unreported < -quantum_) [[unlikely]] {
+    // It was within the quantum, so only the side that it has moved to can be passed.
+    if (WEIR_UNLIKELY(kCharging ? unreported > quantum_ : unreported < -quantum_)) {
       sum_.fetch_add(unreported, kRelaxed);
       account.reported = balance;
     }
   }
 
+  template <bool kCharging>
   [[gnu::always_inline]] void move(Account* account, std::int64_t by) noexcept {
-    if (account != nullptr) [[likely]] {
-      move(*account, by);
+    if (WEIR_LIKELY(account != nullptr)) {
+      move<kCharging>(*account, by);
     } else {
       unowned_.balance.fetch_add(by, kRelaxed);
       sum_.fetch_add(by, kRelaxed);
@@ -128,7 +131,7 @@ class PoolLedger {
     const bool refusing = !admitted && now > resume_level_;
     if (refusing != was_refusing) refusing_.store(refusing, kRelaxed);
     if (admitted) {
-      move(account, static_cast<std::int64_t>(bytes));
+      move<true>(account, static_cast<std::int64_t>(bytes));
       if (account != nullptr) raise_peak(*account, now + static_cast<std::int64_t>(bytes));
     } else {
       (account != nullptr ? *account : unowned_).refusals.fetch_add(1, kRelaxed);

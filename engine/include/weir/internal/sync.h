@@ -42,7 +42,7 @@ struct NativeSync {
   static constexpr int kPatienceNaps = 2000;
   // How many messages in a row earn a lease, and how many pass at least after one has been lost.
   static constexpr std::uint32_t kLeaseStreak = 64;
-  static constexpr std::uint32_t kShortestLeaseBan = 8192;
+  static constexpr std::uint32_t kShortestLeaseBan = 2048;
   // How often a thread looks for a lease to be given back, a beat apart, before it takes it.
   static constexpr int kLooksBeforeFence = 32;
 
