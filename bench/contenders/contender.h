@@ -33,6 +33,7 @@ struct Setup {
   bool spsc = false;  // One producer and one consumer are promised.
   bool pool = false;
   bool ttl = false;
+  bool leases = true;  // weir's option.
   // The most ports that will be opened for each side.
   std::size_t producers = 1;
   std::size_t consumers = 1;

@@ -32,7 +32,8 @@ class WeirAdapter {
                 .ttl = setup.ttl ? std::optional<Duration>(kDistantTtl) : std::nullopt,
                 .pool = setup.pool ? &pool_ : nullptr,
                 .single_producer = setup.spsc,
-                .single_consumer = setup.spsc},
+                .single_consumer = setup.spsc,
+                .leases = setup.leases},
                [](Message&& lost, DropReason why) { discard<Payload>(std::move(lost), why); }) {}
 
   [[nodiscard]] OwnCounts own_counts() const {

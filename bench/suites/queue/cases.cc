@@ -162,6 +162,12 @@ void add_features(CaseList& list) {
     list.add(shape, suites, "pool").traffic.setup.pool = true;
     list.add(shape, suites, "ttl").traffic.setup.ttl = true;
   }
+  for (const Shape& shape : headline_shapes()) {
+    const bool alone = shape.producers + shape.consumers == 1;
+    Case& added = list.add(shape, alone ? kQuick | kGate : kFull, "unleased");
+    added.traffic.setup.leases = false;
+    added.weir_only = true;
+  }
   for (const std::uint64_t backlog : {100'000U, 1'000'000U, 10'000'000U}) {
     for (const Shape& shape : {Shape{"backlog", Pattern::kPair, Overflow::kGrow},
                                Shape{"fill", Pattern::kFillDrain, Overflow::kGrow}}) {

@@ -20,6 +20,12 @@ std::vector<Comparison> contended(const std::string& ending, const std::string& 
   return six;
 }
 
+// Each of these rows, against weir's own with `leases` off.
+std::vector<Comparison> against_unleased(std::vector<Comparison> comparisons) {
+  for (Comparison& each : comparisons) each.baseline = case_of(each.row) + "/unleased/weir";
+  return comparisons;
+}
+
 void add_speed_targets(std::vector<Target>& all) {
   const std::string pair = "pair/reject/1t/8B";
   const std::string declared = "stream/reject/1p1c/8B/declared";
@@ -51,6 +57,11 @@ void add_speed_targets(std::vector<Target>& all) {
   at_least("64-byte payloads, geometric mean of the six", contended("/64B", kBestPeer), 1, {},
            Combine::kGeometricMean);
   at_least("heap payloads, geometric mean of the six", contended("/heap", kBestPeer), 1, {},
+           Combine::kGeometricMean);
+  at_least("the six against weir without leases, geometric mean",
+           against_unleased(contended("/8B", "")), {}, 1, Combine::kGeometricMean);
+  at_least("one thread against weir without leases, geometric mean",
+           against_unleased({against(pair, ""), against("evict/drop-oldest/1p/8B", "")}), {}, 1,
            Combine::kGeometricMean);
 }
 

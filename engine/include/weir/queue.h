@@ -43,6 +43,9 @@ namespace internal {
 enum class EmptyBraces {};
 }
 
+// Whether this build, C library and kernel let Options::leases take effect.
+inline bool leases_supported() noexcept { return internal::restart_slot() != 0; }
+
 template <class T, class Sync>
 class ShardedQueue;
 

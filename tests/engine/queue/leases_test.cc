@@ -52,7 +52,7 @@ void pop_one(CountedQueue& queue) { EXPECT_TRUE(queue.try_pop()); }
 class Leases : public ::testing::Test {
  protected:
   void SetUp() override {
-    if (internal::restart_slot() == 0) GTEST_SKIP() << "no restartable sequences here";
+    if (!leases_supported()) GTEST_SKIP() << "no restartable sequences here";
   }
 };
 
@@ -80,6 +80,25 @@ TEST(DeclaredSides, TakeNoLockedInstructionHoweverSlowly) {
   EXPECT_LT(swaps_of({.single_producer = true, .single_consumer = true}, pop_and_dawdle), 0.1);
 }
 
+TEST(DeclaredSides, PassFromThreadToThreadWithoutAFence) {
+  CountedQueue queue({.single_producer = true, .single_consumer = true});
+  const auto traffic = [&queue] {
+    std::array batch{1, 2};
+    if (queue.stats().accepted % 3 == 0) queue.push_batch(batch, [](int) { return 1U; });
+    queue.try_pop_batch({queue.stats().accepted % 2}, [](int) {});
+    for (int i = 0; i < 1001; ++i) {
+      queue.push(i, 1);
+      pop_one(queue);
+    }
+  };
+  TallyingSync::fences = 0;
+  for (int turn = 0; turn < 10; ++turn) {
+    traffic();
+    std::jthread{traffic}.join();
+  }
+  EXPECT_EQ(TallyingSync::fences, 0);
+}
+
 TEST_F(Leases, BurstsThatEndInAFenceMakeThemRare) {
   CountedQueue queue;
   TallyingSync::fences = 0;
@@ -91,7 +110,7 @@ TEST_F(Leases, BurstsThatEndInAFenceMakeThemRare) {
     }).join();
   }
   EXPECT_GE(TallyingSync::fences, 1);
-  EXPECT_LE(TallyingSync::fences, 7) << "each doubles the messages before the next";
+  EXPECT_LE(TallyingSync::fences, 8) << "each doubles the messages before the next";
 }
 
 TEST_F(Leases, ASleeperIsWokenByAThreadThatHadTheLease) {

@@ -19,6 +19,7 @@ template <class T, class Sync>
                                    std::uint64_t bytes) noexcept {
   Lease<Sync>& lease = core.chain.tail_lease();
   if (!lease.is_held_by(record.claims.tail)) core.tail_holder.forget(record);
+  core.take_turn_at_tail(record);
   // The holder stands aside when a rival asks for the lease, so busy threads take turns.
   while (lease.is_in_the_way(record.claims.tail) && lease.end_for_use(record.claims.tail)) {
     record.free_losses = 0;
@@ -39,6 +40,7 @@ template <class T, class Sync>
                                   Node<T, Sync>*& taken) noexcept {
   Lease<Sync>& lease = core.chain.head_lease();
   if (!lease.is_held_by(record.claims.head)) core.head_holder.forget(record);
+  core.take_turn_at_head(record);
   // To stand aside for an evicting producer would lose messages.
   while (lease.is_in_the_way(record.claims.head) && lease.end_for_use(record.claims.head) &&
          !core.may_evict()) {

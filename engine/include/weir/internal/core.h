@@ -113,6 +113,14 @@ struct Core {
     node.clear();
   }
 
+  // A declared side passes from one thread to the next without a fence.
+  void take_turn_at_tail(const Record& record) const noexcept {
+    chain.tail_lease().take_turn(record.claims.tail, [] { return false; });
+  }
+  void take_turn_at_head(const Record& record) const noexcept {
+    chain.head_lease().take_turn(record.claims.head, [this] { return may_evict(); });
+  }
+
   void end_tail_lease() const noexcept {
     chain.tail_lease().end_for_answer(callers.own_claims().tail);
   }

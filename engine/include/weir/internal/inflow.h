@@ -38,6 +38,7 @@ class Inflow {
 
   // Leaves a refused message with the caller, and does not count it.
   Answer offer(T& message, std::uint64_t bytes, TimePoint deadline, bool first_in_line) noexcept {
+    core_.take_turn_at_tail(record_);
     for (;;) {
       const Tail<Sync> tail = core_.chain.tail();
       const ByteTotal total = tail.total.plus(bytes);
@@ -65,6 +66,7 @@ class Inflow {
   std::size_t offer_group(std::span<T> messages, std::span<const std::uint64_t> sizes,
                           TimePoint deadline) noexcept {
     if (core_.line.reason() != PushStatus::kAccepted) return 0;
+    core_.take_turn_at_tail(record_);
     Tail<Sync> tail{};
     Survey survey{};
     Load group = fitting_prefix(sizes, tail, survey);

@@ -125,6 +125,15 @@ class Lease {
   // The same for a thread that will not use this end, so that the holder need not stand aside.
   void end_for_answer(const Claim& mine) noexcept { end(mine, Phase::kWantedForAnswer); }
 
+  // On a declared side, for the thread whose turn it is. Whoever had the last turn is in no store.
+  // `has_outsiders()` says whether threads of the other side can hold this lease.
+  template <class HasOutsiders>
+  void take_turn(const Claim& mine, HasOutsiders has_outsiders) noexcept {
+    if (!promised_) return;
+    const std::uint64_t seen = state();
+    if (is_out(seen) && seen != mine.ticket && !has_outsiders()) mark_ended(seen);
+  }
+
   // For a rival that has waited out a turn. A holder that sees this stops between two blocks, which
   // wastes no nodes and costs less than a recall. Relaxed: it is only a request.
   void ask_for_turn() noexcept {

@@ -23,6 +23,7 @@ class Outflow {
 
   // Sets `drained` if the queue is both empty and closed.
   std::optional<T> pop(bool& drained) noexcept {
+    core_.take_turn_at_head(record_);
     for (;;) {
       const Stop head = core_.chain.head();
       if (head.link.is_end()) {
@@ -47,6 +48,7 @@ class Outflow {
 
   template <class Consume>
   std::size_t pop_batch(Budget budget, Consume& consume) {
+    core_.take_turn_at_head(record_);
     while (budget.max_count > 0) {
       if (core_.has_deadlines()) expire();
       const bool may_evict = core_.may_evict();
