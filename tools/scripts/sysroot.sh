@@ -4,6 +4,20 @@
 
 sysroot=$root/build/arm64-sysroot
 
+# start_arm64_apt STATE_FOLDER
+# Sets the caller's `options` to those that make apt use that folder.
+start_arm64_apt() {
+  local state=$1
+  has_apt || die "the ARM64 packages come from Debian, and this system has no apt"
+  rm -rf "$state"
+  mkdir -p "$state"/{lists,archives}/partial
+  touch "$state/status"
+  options=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "Dir::State=$state"
+    -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o "APT::Sandbox::User=$(id -un)")
+  # One unreachable source should not stop a download from the others.
+  apt-get "${options[@]}" update >&2 || true
+}
+
 # make_sysroot PACKAGE...
 # A peer that Debian does not build for ARM64 is left out.
 make_sysroot() {
@@ -12,16 +26,10 @@ make_sysroot() {
     grep -qsx -- "$package" "$sysroot/packages" || missing+=("$package")
   done
   if ((${#missing[@]} == 0)); then return; fi
-  has_apt || die "the ARM64 libraries come from Debian, and this system has no apt"
 
   say "Unpacking ARM64 libraries into $sysroot"
-  rm -rf "$state"
-  mkdir -p "$state"/{lists,archives}/partial "$sysroot"
-  touch "$state/status"
-  options=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "Dir::State=$state"
-    -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o "APT::Sandbox::User=$(id -un)")
-  # One unreachable source should not stop a download from the others.
-  apt-get "${options[@]}" update >&2 || true
+  start_arm64_apt "$state"
+  mkdir -p "$sysroot"
   for package in "${missing[@]}"; do
     if [[ " ${peer_packages[*]} " != *" $package "* ]] ||
       apt-get "${options[@]}" --simulate install "$package" &>/dev/null; then
