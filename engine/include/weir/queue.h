@@ -5,7 +5,8 @@
 // Progress: try_push, try_pop, their batch forms, expire, close and the observers are lock-free,
 //   apart from allocation. So is push, except under kBlock. pop and the timed calls may sleep.
 //   set_limits and shrink take locks that no push or pop takes.
-//   With a declared single producer or consumer, those and close may wait for that thread.
+//   Without leases_supported(), those and close may wait for a declared single producer or
+//   consumer.
 // Not promised: that a victim reaches the sink on the thread, or before the return, of the push
 //   that displaced it; that try_push succeeds under kBlock while another producer waits.
 //
@@ -119,7 +120,7 @@ class Queue {
 
   // Overdue messages at the head go to the sink first.
   [[nodiscard, gnu::always_inline]] std::optional<T> try_pop() noexcept {
-    Try outcome = Try::kNotCommon;
+    Try outcome = Try::kUntried;
     if (Record* const holder = core_.head_holder.get();
         WEIR_LIKELY(Callers::enter(holder, Sync::thread_id()))) {
       const Leaving leaving{*holder};
@@ -311,7 +312,7 @@ class Queue {
     if (Record* const record = core_.callers.find(); Callers::enter(record, Sync::thread_id())) {
       const Leaving leaving{*record};
       internal::Node<T, Sync>* node = nullptr;
-      if (outcome == Try::kNotCommon) outcome = Express(core_, *record).pop(node);
+      if (outcome == Try::kUntried) outcome = Express(core_, *record).pop(node);
       if (WEIR_LIKELY(outcome == Try::kDone)) return node->take();
       if (is_contested(outcome)) {
         internal::Node<T, Sync>* won = nullptr;

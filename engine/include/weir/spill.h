@@ -132,18 +132,20 @@ class SpillQueue {
   PopResult<T> pop_by(TimePoint deadline) {
     // The wait cannot throw, so it ends early and the codec's exception is thrown from here.
     std::exception_ptr failure;
-    PopResult<T> result = internal::pop_or_wait<T>(arrivals_, false, deadline, [&](bool& drained) {
-      try {
-        std::optional<T> message = try_pop();
-        if (message || !closed()) return message;
-        drained = true;
-        return try_pop();  // A push may have come between the first look and the close.
-      } catch (...) {
-        failure = std::current_exception();
-        drained = true;
-        return std::optional<T>();
-      }
-    });
+    const auto end_no_lease = [] {};  // Every push is announced here, leased or not.
+    PopResult<T> result =
+        internal::pop_or_wait<T>(arrivals_, deadline, end_no_lease, [&](bool& drained) {
+          try {
+            std::optional<T> message = try_pop();
+            if (message || !closed()) return message;
+            drained = true;
+            return try_pop();  // A push may have come between the first look and the close.
+          } catch (...) {
+            failure = std::current_exception();
+            drained = true;
+            return std::optional<T>();
+          }
+        });
     if (failure) std::rethrow_exception(failure);
     return result;
   }

@@ -107,6 +107,13 @@ class Chain {
     return walk_to_tail();
   }
 
+  // Whether the tail is still `seen`. If not, a lease must not keep the next try from succeeding.
+  bool stays_at(const Tail<Sync>& seen) const noexcept {
+    if (seen.is_current()) return true;
+    tail_lease_.end_chase();
+    return false;
+  }
+
   // A push takes effect at one of these three, unless it has to evict. The first ends any lease,
   // the second can use or earn one, and the third needs it. `last` is the place of its last node.
   bool append(const Claims& mine, const Tail<Sync>& tail, NodeRef first, Place last) noexcept {
@@ -195,7 +202,8 @@ class Chain {
     // [hint-read] acquire; pairs with [hint-written].
     Place place{tail_.place.load(kAcquire)};
     Tail<Sync> found{};
-    while (!read_tail(place, found)) {
+    for (unsigned steps = 1; !read_tail(place, found); ++steps) {
+      if (steps % 16 == 0) tail_lease_.end_chase();
       if (!found.end.belongs_to(place)) {
         place = head_place();
       } else {

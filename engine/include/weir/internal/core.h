@@ -180,7 +180,8 @@ struct Core {
     return TimePoint(Duration(chain.store().deadline(node).load(kRelaxed)));
   }
 
-  // Producers move the head too once they evict or expire, and must not wait for a sole consumer.
+  // Producers move the head too once they evict or expire, and must never wait for a declared
+  // consumer.
   void share_head_for_good() noexcept { chain.head_lease().withdraw_if_blocking(); }
 
   Chain<T, Sync> chain;

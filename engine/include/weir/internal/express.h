@@ -1,7 +1,7 @@
 // Single tries at the commonest pushes and pops. They take the same steps as Inflow and Outflow,
-// and leave to those whatever is rare: deadlines, waiting producers, growth, new rules, a closed
-// queue, totals that carry, and every lost race. These are the calls that earn leases and prepare
-// Leased.
+// and leave to those whatever is rare: deadlines, waiting producers, new chunks, new rules, a
+// closed queue, totals that carry, and every lost race. These are the calls that earn leases and
+// prepare Leased.
 #pragma once
 
 #include <algorithm>
@@ -18,6 +18,7 @@ enum class Try : std::uint8_t {
   kCountLimit,
   kByteLimit,
   kEmpty,
+  kUntried,
   kLeaseAtStake,  // This end's lease is out, or may be earned.
   kHidden,        // The answer lies behind another thread's lease on the other end.
   kMoved,         // An end moved while the answer was being confirmed.
@@ -153,7 +154,7 @@ class Express {
     const std::uint64_t queued = after.bytes - bytes;
     last.least_bytes = by_count || queued > known.limit.bytes ? 0 : known.limit.bytes - queued + 1;
     last.status = status;
-    core_.tail_holder.forget(record_);  // So that the next push looks at that first.
+    core_.tail_holder.forget();  // So that the next push looks at that first.
     if (known.overflow == Overflow::kDropIncoming) core_.drop_refused(message);
     return by_count ? Try::kCountLimit : Try::kByteLimit;
   }
@@ -230,6 +231,12 @@ class Express {
       return Try::kLostRace;
     }
     Load left{static_cast<std::uint64_t>(queued), total.low - before.low};
+    const Lease<Sync>& lease = core_.chain.head_lease();
+    if (WEIR_UNLIKELY(kLeasing ? lease.is_in_the_way(record_.claims.head)
+                               : lease.is_at_stake(record_.claims.head)) &&
+        !left.is_within(known.limit)) {
+      return kLeasing ? Try::kHidden : Try::kLeaseAtStake;
+    }
     Place last = head;
     for (Link link = first; !left.is_within(known.limit); link = node->link()) {
       if (!core_.chain.store().follow(link, last, node)) [[unlikely]] {
@@ -239,14 +246,8 @@ class Express {
     }
     const Load victims{static_cast<std::uint64_t>(queued) - left.count,
                        total.low - before.low - left.bytes};
-    if (victims.count > 0) {
-      const Lease<Sync>& lease = core_.chain.head_lease();
-      if (WEIR_UNLIKELY(kLeasing ? lease.is_in_the_way(record_.claims.head)
-                                 : lease.is_at_stake(record_.claims.head))) {
-        return kLeasing ? Try::kHidden : Try::kLeaseAtStake;
-      }
-      if (WEIR_UNLIKELY(!advance_head(head, last, node, victims.count))) return Try::kLostRace;
-    }
+    if (victims.count > 0 && WEIR_UNLIKELY(!advance_head(head, last, node, victims.count)))
+      return Try::kLostRace;
     known.base_end.store(end.word - left.count, kRelaxed);
     known.base_low = total.low - left.bytes;
     if (!left.is_within(known.safe)) [[unlikely]] {
@@ -271,9 +272,10 @@ class Express {
   // evictions.
   [[gnu::noinline]] static void finish_eviction(Core<T, Sync>& core, Record& record, Link end,
                                                 ByteTotal total, Try outcome) noexcept {
-    while (outcome != Try::kLostRace) {
+    for (bool waited = false; outcome != Try::kLostRace;) {
       if (outcome == Try::kHidden) {
-        core.chain.head_lease().catch_up(record.claims.head, core.chain.head_place().position());
+        core.chain.head_lease().catch_up(record.claims.head, core.chain.head_place().position(),
+                                         waited);
       }
       outcome = Express<T, Sync, true>(core, record).evict(end, total);
       if (outcome == Try::kDone) return;

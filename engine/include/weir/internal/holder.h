@@ -26,9 +26,9 @@ class Holder {
     if (!names(record)) record_.store(&record, kRelease);
   }
 
-  // So that other threads stop reading a record that its own thread keeps writing.
-  [[gnu::always_inline]] void forget(const Record& record) noexcept {
-    if (names(record)) clear();
+  // So that threads stop reading a record that its own thread keeps writing.
+  [[gnu::always_inline]] void forget() noexcept {
+    if (record_.load(kRelaxed) != nullptr) clear();
   }
 
   void clear() noexcept { record_.store(nullptr, kRelaxed); }

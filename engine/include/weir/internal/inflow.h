@@ -38,8 +38,8 @@ class Inflow {
 
   // Leaves a refused message with the caller, and does not count it.
   Answer offer(T& message, std::uint64_t bytes, TimePoint deadline, bool first_in_line) noexcept {
-    core_.take_turn_at_tail(record_);
     for (;;) {
+      clear_the_tail();
       const Tail<Sync> tail = core_.chain.tail();
       const ByteTotal total = tail.total.plus(bytes);
       Survey survey{};
@@ -66,7 +66,6 @@ class Inflow {
   std::size_t offer_group(std::span<T> messages, std::span<const std::uint64_t> sizes,
                           TimePoint deadline) noexcept {
     if (core_.line.reason() != PushStatus::kAccepted) return 0;
-    core_.take_turn_at_tail(record_);
     Tail<Sync> tail{};
     Survey survey{};
     Load group = fitting_prefix(sizes, tail, survey);
@@ -105,6 +104,13 @@ class Inflow {
     [[nodiscard]] bool fits() const noexcept { return after.is_within(rules.limit); }
   };
 
+  // Against a lease's holder, no tail would stay current for long enough.
+  void clear_the_tail() noexcept {
+    if (!core_.chain.tail_lease().is_in_the_way(record_.claims.tail)) return;
+    core_.take_turn_at_tail(record_);
+    core_.chain.tail_lease().end_for_use(record_.claims.tail);
+  }
+
   // False if `tail` turns out to be stale.
   bool take_survey(const Tail<Sync>& tail, ByteTotal total, Survey& survey) const noexcept {
     survey.rules = core_.rules.read(tail.end);
@@ -138,9 +144,9 @@ class Inflow {
     const Claims& mine = record_.claims;
     auto& chain = core_.chain;
     if (chain.confirms_ends(mine, head.place, tail)) return true;
-    if (chain.tail_lease().may_hide_stores(mine.tail)) chain.tail_lease().end_for_use(mine.tail);
+
     if (chain.head_lease().may_hide_stores(mine.head)) {
-      chain.head_lease().catch_up(mine.head, head.place.position());
+      chain.head_lease().catch_up(mine.head, head.place.position(), waited_);
     }
     return false;
   }
@@ -214,8 +220,9 @@ class Inflow {
     for (std::size_t i = 0; i < messages.size(); ++i) nodes[i].fill(messages[i], tenant);
     if (deadline == kNever) return;
     core_.share_head_for_good();
-    // Relaxed: [link-swap] publishes both.
-    if (!core_.has_deadlines()) core_.detours.fetch_or(kDeadlines, kRelaxed);
+    // [first-deadline] seq_cst; pairs with [deadline-seen].
+    if (!core_.has_deadlines()) core_.detours.fetch_or(kDeadlines, kSeqCst);
+    // Relaxed: [link-swap] publishes them.
     for (std::size_t i = 0; i < messages.size(); ++i) {
       core_.chain.store()
           .deadline(record_.cursor.next + i)
@@ -241,6 +248,7 @@ class Inflow {
   Load fitting_prefix(std::span<const std::uint64_t> sizes, Tail<Sync>& tail,
                       Survey& survey) noexcept {
     do {
+      clear_the_tail();
       tail = core_.chain.tail();
     } while (!take_survey(tail, tail.total, survey));
     if (tail.end.is_closed() || !survey.fits()) return {};
@@ -273,6 +281,7 @@ class Inflow {
 
   Core<T, Sync>& core_;
   Record& record_;
+  bool waited_ = false;  // For the holder of the head.
 };
 
 }  // namespace weir::internal

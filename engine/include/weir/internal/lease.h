@@ -10,6 +10,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "weir/internal/lease_terms.h"
 #include "weir/internal/link.h"
@@ -147,13 +148,21 @@ class Lease {
     return asked_of_.load(kRelaxed) == mine.ticket;
   }
 
+  // For a reader that cannot keep up with the holder. It never waits for that thread.
+  void end_chase() noexcept {
+    if (slot_ != 0) recall(Phase::kWantedForAnswer, false);
+  }
+
   // For an answer that a busy holder is about to make needless, such as "empty". Gives the holder
-  // a moment to move its end on from `seen_at`, and ends the lease if it is slow to.
-  [[gnu::noinline]] void catch_up(const Claim& mine, Position seen_at) noexcept {
+  // a moment to move its end on from `seen_at`. Ends the lease if it is slow to, or if this call
+  // has `waited` before.
+  [[gnu::noinline]] void catch_up(const Claim& mine, Position seen_at, bool& waited) noexcept {
     constexpr unsigned kBeats = 64;
     constexpr std::int64_t kBusyCalls = 8;
     constexpr std::int64_t kFlatOutCalls = 64;
-    if (give_back(mine) || !is_out(state())) return;
+    if (is_same_lease(state(), mine.ticket) || std::exchange(waited, true))
+      return end_for_answer(mine);
+    if (!is_out(state())) return;
     Sync::spin(kBeats);
     const std::int64_t moved = distance(seen_at, end_.place.load(kRelaxed));  // It is only watched.
     if (moved < kBusyCalls) recall(Phase::kWantedForAnswer, true);

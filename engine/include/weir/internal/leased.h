@@ -1,9 +1,9 @@
 // The pushes and pops of a thread that holds the lease on their end. No one else moves that end, so
-// these work from what the thread remembers of it, and take no locked instruction. If the lease has
-// ended, what they read is stale, and their store is not made.
+// these work from what the thread remembers of it, and move it with a plain store. If the lease has
+// ended, what they read is stale, and that store is not made.
 //
-// They cover only a next node that is the neighbour of the last. Whatever they decline is left as
-// it was, for Express. They wake no one: a call ends the other side's lease before it sleeps.
+// What they decline goes to Express. They wake no one: a call ends the other side's lease before it
+// sleeps.
 #pragma once
 
 #include <cstdint>
@@ -46,7 +46,7 @@ class Leased {
           WEIR_LIKELY(end - known.base_end.load(kRelaxed) <= known.safe.count)) {
         return put(ref, end, total, message, bytes);
       }
-    } while (renew(core_, record_));
+    } while (renew(core_, record_, bytes));
     return false;
   }
 
@@ -58,7 +58,9 @@ class Leased {
     const std::uint64_t end = ref + record_.own_tail.end_less_cursor;
     const std::uint64_t total = record_.own_tail.total_low + bytes;
     const Load after{end - known.base_end.load(kRelaxed), total - known.base_low};
-    if (ref >= record_.cursor.leased_end || total < bytes || after.count >> kNodeRefBits != 0 ||
+    // Under kDropOldest push() has not looked at the head, so `after` would be a false peak.
+    if (known.overflow == Overflow::kDropOldest || ref >= record_.cursor.leased_end ||
+        total < bytes || after.count >> kNodeRefBits != 0 ||
         !(known.overflow == Overflow::kGrow || after.is_within(known.limit)) ||
         !put(ref, end, total, message, bytes)) {
       return false;
@@ -68,7 +70,7 @@ class Leased {
   }
 
   // On kDone the caller owns `node`, and must clear it before its call ends. Any other outcome but
-  // kEmpty is for contest_pop().
+  // kEmpty is for contest_pop(), since the lease may have to be given back.
   [[gnu::always_inline]] Try pop(NodeType*& node) noexcept {
     if (WEIR_UNLIKELY(!core_.head_holder.names(record_))) return Try::kLeaseAtStake;
     auto* const base = static_cast<NodeType*>(record_.own_head);
@@ -103,13 +105,14 @@ class Leased {
     return tail_lease.is_promised() ? Try::kEmpty : Try::kHidden;
   }
 
-  // Takes the next block, or else looks at the head again. False if that changes nothing.
-  [[gnu::noinline]] static bool renew(Core<T, Sync>& core, Record& record) noexcept {
+  // Takes the next block, or else looks at the head again. False if that does not help.
+  [[gnu::noinline]] static bool renew(Core<T, Sync>& core, Record& record,
+                                      std::uint64_t bytes) noexcept {
     Cursor& cursor = record.cursor;
     if (cursor.leased_end == 0 || !core.chain.tail_lease().is_held_by(record.claims.tail))
       return false;
     const Link end{cursor.next + record.own_tail.end_less_cursor};
-    if (cursor.next < cursor.leased_end) return look_at_head(core, record, end);
+    if (cursor.next < cursor.leased_end) return finds_room(core, record, end, bytes);
     if (cursor.next != cursor.end) return false;
     core.chain.store().return_block(cursor, end.position() - 1);
     if (core.chain.tail_lease().is_asked_of(record.claims.tail)) {
@@ -125,16 +128,19 @@ class Leased {
     return true;
   }
 
-  static bool look_at_head(Core<T, Sync>& core, Record& record, Link end) noexcept {
+  static bool finds_room(Core<T, Sync>& core, Record& record, Link end,
+                         std::uint64_t bytes) noexcept {
     Known<Sync>& known = record.known;
     const std::uint64_t base_end = known.base_end.load(kRelaxed);
     Stop head{};
     if (!core.chain.read_unforwarded(core.chain.head_place(), head)) return false;
     const std::int64_t moved = distance(base_end, head.place.position());
     if (moved <= 0 || distance(head.place.position(), end.position()) <= 0) return false;
-    known.base_end.store(base_end + static_cast<std::uint64_t>(moved), kRelaxed);
+    const std::uint64_t new_base_end = base_end + static_cast<std::uint64_t>(moved);
+    known.base_end.store(new_base_end, kRelaxed);
     known.base_low = head.total.low;
-    return true;
+    return Load{end.word - new_base_end, record.own_tail.total_low + bytes - known.base_low}
+        .is_within(known.safe);
   }
 
   [[gnu::always_inline]] bool put(NodeRef ref, std::uint64_t end, std::uint64_t total, T& message,

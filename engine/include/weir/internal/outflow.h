@@ -97,6 +97,8 @@ class Outflow {
 
   // Removes the overdue messages at the head.
   std::size_t expire() noexcept {
+    // [deadline-seen] seq_cst; pairs with [first-deadline].
+    if ((core_.detours.load(kSeqCst) & kDeadlines) == 0) return 0;
     std::optional<TimePoint> now;
     for (;;) {
       const std::uint64_t lease = core_.chain.head_lease().reveal(record_.claims.head);
@@ -161,7 +163,7 @@ class Outflow {
   bool confirm_empty(const Stop& head) noexcept {
     Lease<Sync>& lease = core_.chain.tail_lease();
     if (lease.may_hide_stores(record_.claims.tail)) {
-      lease.catch_up(record_.claims.tail, head.place.position());
+      lease.catch_up(record_.claims.tail, head.place.position(), waited_);
       return false;
     }
     Stop again{};
@@ -189,7 +191,7 @@ class Outflow {
     if (rules.overflow == Overflow::kDropOldest) {
       most = {std::min(most.count, rules.limit.count), std::min(most.bytes, rules.limit.bytes)};
     }
-    return tail.is_current();
+    return core_.chain.stays_at(tail);
   }
 
   // At least one message, unless it is overdue or the walk went stale. Only the swap of the head
@@ -260,6 +262,7 @@ class Outflow {
 
   Core<T, Sync>& core_;
   Record& record_;
+  bool waited_ = false;  // For the holder of the tail.
 };
 
 }  // namespace weir::internal

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <thread>
 
@@ -44,7 +46,7 @@ inline std::uint64_t opaque(std::uint64_t value) noexcept {
   return value;
 }
 
-// A relaxed addition, for a word that only one thread writes. GCC would take three instructions.
+// A relaxed load, addition and store, not one step. GCC would take three instructions.
 [[gnu::always_inline]] inline void add_alone(std::atomic<std::uint64_t>& word,
                                              std::uint64_t amount) noexcept {
 #if defined(__x86_64__)
@@ -103,8 +105,11 @@ inline bool heavy_fence_restarts() noexcept { return heavy_fence_command() == kR
 
 // Runs a full fence on every thread of the process, so that they need only a compiler barrier.
 inline void heavy_fence() noexcept {
-  // Once registered, it fails only while the kernel is short of memory.
-  while (syscall(SYS_membarrier, heavy_fence_command(), 0, 0) != 0) std::this_thread::yield();
+  while (syscall(SYS_membarrier, heavy_fence_command(), 0, 0) != 0) {
+    // Any other failure is a filter that came after the first queue, and nothing is safe past it.
+    if (errno != ENOMEM) std::abort();
+    std::this_thread::yield();
+  }
 }
 
 // Sleeps while `word` is `seen`, until the steady clock reaches `deadline`. May return early.

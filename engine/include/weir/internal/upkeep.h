@@ -36,10 +36,10 @@ Snapshot<Sync> read_ends(const Core<T, Sync>& core) noexcept {
     const Rules rules = core.rules.read(tail.end);
     const std::uint64_t accepted =
         tail.end.pushes_since(core.chain.kFirstEnd, core.rules.changes(tail.end));
-    if (!tail.is_current()) continue;
+    if (!core.chain.stays_at(tail)) continue;
     const Stop after = core.chain.head();
     // It is enough that either end stood still while the other was read.
-    if (after.place.word == before.place.word || tail.is_current())
+    if (after.place.word == before.place.word || core.chain.stays_at(tail))
       return {after, tail, rules, accepted};
     before = after;
   }
@@ -117,7 +117,10 @@ std::optional<MessageInfo> read_front(const Core<T, Sync>& core) noexcept {
     const TimePoint deadline = core.deadline_of(head.link.next().node());
     Stop first{};
     if (!core.chain.read(head.link.next(), first)) continue;
-    if (core.chain.head_place().word != head.place.word) continue;
+    if (core.chain.head_place().word != head.place.word) {
+      core.chain.head_lease().end_chase();
+      continue;
+    }
     return MessageInfo{first.total.low - head.total.low,
                        deadline == kNever ? std::nullopt : std::optional(deadline)};
   }
@@ -178,14 +181,33 @@ void set_rules(Core<T, Sync>& core, const Rules& rules) noexcept {
   core.line.wake_everyone();
 }
 
-// Relaxed: the next heavy fence publishes these.
+// False if a call is stuck. Each await_calls() publishes the relaxed stores before it.
 template <class T, class Sync>
-void forget_nodes(Core<T, Sync>& core) noexcept {
+bool take_back_cursors(Core<T, Sync>& core) noexcept {
+  core.detours.fetch_add(kTakingCursors, kRelaxed);
+  bool none_stuck = core.callers.await_calls([](Caller<Sync>&) {});
+  if (none_stuck) {
+    // Leased pushes do not look for detours, but from here on no one names a holder for them.
+    core.tail_holder.clear();
+    none_stuck = core.callers.await_calls(
+        [&core](Caller<Sync>& record) { core.return_block(record.cursor); });
+  }
+  // [cursors-given-back] release; pairs with [cursors-kept].
+  core.detours.fetch_sub(kTakingCursors, kRelease);
+  return none_stuck;
+}
+
+// Waits until no call can reach a retired chunk. False, and publishes, as above.
+template <class T, class Sync>
+bool await_readers(Core<T, Sync>& core) noexcept {
+  // Calls in progress may still leave pointers into those chunks, and later calls may follow them.
+  if (!core.callers.await_calls([](Caller<Sync>&) {})) return false;
   core.chain.refresh_hint();
   core.head_holder.clear();
   core.callers.for_each([](Caller<Sync>& record) {
     record.last_refusal.head.store(LastRefusal<Sync>::kNone, kRelaxed);
   });
+  return core.callers.await_calls([](Caller<Sync>&) {});
 }
 
 template <class T, class Sync>
@@ -194,24 +216,13 @@ void shrink(Core<T, Sync>& core) noexcept {
   const std::lock_guard lock(core.shrink_mutex);
   Chain<T, Sync>& chain = core.chain;
 
-  core.detours.fetch_add(kTakingCursors, kRelaxed);  // await_calls() publishes it.
-  // Leased pushes do not read that, but once it is seen no one names a holder for them.
-  const bool none_stuck = core.callers.await_calls([](Caller<Sync>&) {
-  }) && (core.tail_holder.clear(), core.callers.await_calls([&core](Caller<Sync>& record) {
-                            core.return_block(record.cursor);
-                          }));
-  // [cursors-given-back] release; pairs with [cursors-kept].
-  core.detours.fetch_sub(kTakingCursors, kRelease);
-  if (!none_stuck)
-    return;  // Closing chunks that cannot be freed would only make producers allocate.
-
+  // Closing chunks that cannot be freed would only make producers allocate.
+  if (!take_back_cursors(core)) return;
   chain.rest_on_sentinel(core.callers.own_claims());
 
   const std::uint64_t backlog = read_ends(core).load().count;
   if (!chain.store().retire_idle_chunks(backlog, [&chain] { return chain.head_place(); })) return;
-  // Calls in progress may still leave pointers into those chunks, and later calls may follow them.
-  const auto await_calls = [&core] { return core.callers.await_calls([](Caller<Sync>&) {}); };
-  if (await_calls() && (forget_nodes(core), await_calls())) {
+  if (await_readers(core)) {
     chain.store().free_retired_chunks();
   } else {
     chain.store().reopen_retired_chunks(chain.head_place().position() - 1);
