@@ -311,9 +311,11 @@ class Queue {
   [[gnu::noinline]] std::optional<T> pop_express(Try outcome) noexcept {
     if (Record* const record = core_.callers.find(); Callers::enter(record, Sync::thread_id())) {
       const Leaving leaving{*record};
-      internal::Node<T, Sync>* node = nullptr;
-      if (outcome == Try::kUntried) outcome = Express(core_, *record).pop(node);
-      if (WEIR_LIKELY(outcome == Try::kDone)) return node->take();
+      if (outcome == Try::kUntried) {
+        internal::Node<T, Sync>* node = nullptr;
+        outcome = Express(core_, *record).pop(node);
+        if (WEIR_LIKELY(outcome == Try::kDone)) return node->take();
+      }
       if (is_contested(outcome)) {
         internal::Node<T, Sync>* won = nullptr;
         outcome = contest_pop(core_, *record, outcome, won);

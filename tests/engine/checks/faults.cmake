@@ -33,7 +33,7 @@ fault(close-wakes-no-consumer upkeep.h "core.arrivals.announce()" "void()")
 fault(no-turn-for-the-next-waiter waiting_line.h "next_->turn_.announce()" "void()")
 fault(sleep-behind-a-lease waiting.h "end_leases()" "void()")
 fault(answer-behind-a-lease lease.h "is_in_the_way(mine) && !promised_" "false")
-fault(swap-past-a-lease lease.h "is_out(seen) || mine.streak.length >= Sync::kLeaseStreak"
+fault(swap-past-a-lease lease.h "is_out(state()) || mine.streak.length >= Sync::kLeaseStreak"
   "mine.streak.length >= Sync::kLeaseStreak")
 fault(leased-over-eviction leased.h "!left.is_within(known.limit)"
   "!left.is_within(known.limit) || (left.count > 1 && left.count == known.limit.count)")
@@ -42,6 +42,7 @@ fault(leased-pop-of-an-overdue-message leased.h "core_.has_deadlines()" "false")
 fault(leased-pop-from-freed-memory leased.h "core_.head_holder.names(record_)" "true")
 fault(leased-push-into-a-taken-block leased.h "core_.tail_holder.names(record_)" "true")
 fault(refusal-repeated-after-a-push core.h "last.tail->link().word != last.end.word" "false")
+fault(full-behind-a-lease chain.h "head_lease_.hid_nothing_since(head_mark, mine.head)" "true")
 fault(recall-without-a-fence lease.h "Sync::heavy_fence()" "void()")
 
 

@@ -62,7 +62,7 @@ class RacingCalls final : public sim::Scenario {
 class LeasedCalls final : public sim::Scenario {
  public:
   LeasedCalls() {
-    ModelSync::kLeaseStreak = 1;
+    ModelSync::kLeaseStreak = sim::random(3) == 0 ? 1 : 0;
     warm_up(*queue_);
   }
 

@@ -84,13 +84,13 @@ struct ModelSync {
   static inline bool heavy_fence_works = true;
   static inline bool restarts_work = true;
   // Named as the constant that it stands for.
-  static inline std::uint32_t kLeaseStreak = 1;  // NOLINT(readability-identifier-naming)
+  static inline std::uint32_t kLeaseStreak = 0;  // NOLINT(readability-identifier-naming)
 
   // Any kernel, mostly the best; and leases that come at once, soon or never.
   static void choose_machine() {
     heavy_fence_works = sim::random(10) > 0;
     restarts_work = heavy_fence_works && sim::random(6) > 0;
-    kLeaseStreak = 1 + sim::random(2) * sim::random(3) * sim::random(3);
+    kLeaseStreak = sim::random(2) * sim::random(2) * sim::random(4);
   }
 
   // The first two share a bucket of the thread table, and so do the last two.

@@ -68,8 +68,8 @@ class WaitingCalls final : public sim::Scenario {
 
   const Ending ending_ = static_cast<Ending>(sim::random(2) * sim::random(3));
   const unsigned producers_ = 1 + sim::random(3);
-  // A thread's third call is the first that can be a leased one.
-  const unsigned messages_each_ = producers_ == 1 ? 2 + sim::random(4) : 2;
+  // A thread's fourth call is the first that can be a leased one.
+  const unsigned messages_each_ = producers_ == 1 ? 2 + sim::random(5) : 2;
   const unsigned consumers_ = 1 + sim::random(sim::kMaxThreads - producers_);
   std::optional<ShardedQueue<Parcel, ModelSync>> queue_;
   std::set<std::uint64_t> in_flight_;

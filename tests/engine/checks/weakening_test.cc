@@ -14,14 +14,16 @@ namespace {
 
 // Orders that C++20 needs, for a reason that the checks cannot show. Each is named by its
 // statement.
-constexpr std::array kBeyondRelacy{
-    // It keeps C++11's rule that a thread's later relaxed stores continue its release sequence.
+constexpr std::array kExcused{
+    // Relacy keeps C++11's rule that a thread's later relaxed stores continue its release sequence.
     "activity.store(kInCall, kRelease)",
     // These order a CAS after another thread's plain store. Its stores to one word are ordered as
     // they ran, so it cannot put that CAS first.
     "storing.store(false, kRelease)", "storing.load(kAcquire)",
+    // These keep expire() from missing the first deadline. No history records what it returns.
+    "detours.fetch_or(kDeadlines, kSeqCst)", "detours.load(kSeqCst) & kDeadlines",
     // These keep a holder from passing a waiting producer. No scenario checks whose turn it is.
-    "detours.fetch_add(kOneWaiter, kSeqCst)", "detours.load(kSeqCst)", "state_.load(kSeqCst)",
+    "detours.fetch_add(kOneWaiter, kSeqCst)", "detours.load(kSeqCst) != 0", "state_.load(kSeqCst)",
     "state_.compare_exchange_strong(from, to, kSeqCst"};
 
 // "FILE:LINE", with FILE relative to the build folder or absolute.
@@ -40,7 +42,7 @@ TEST(Weakening, EachOrderIsNeeded) {
   std::size_t excused = 0;
   for (const std::string& site : sim::ordered_sites()) {
     const std::string line = source_line(site);
-    if (std::any_of(kBeyondRelacy.begin(), kBeyondRelacy.end(),
+    if (std::any_of(kExcused.begin(), kExcused.end(),
                     [&line](const char* statement) { return line.find(statement) != line.npos; })) {
       ++excused;
       continue;
@@ -49,8 +51,8 @@ TEST(Weakening, EachOrderIsNeeded) {
         << "a needless order, or a blind spot: " << site << '\n'
         << line;
   }
-  EXPECT_EQ(excused, kBeyondRelacy.size());
-  std::cout << sim::ordered_sites().size() << " orders, " << excused << " of them beyond Relacy\n";
+  EXPECT_EQ(excused, kExcused.size());
+  std::cout << sim::ordered_sites().size() << " orders, " << excused << " of them excused\n";
 }
 
 }  // namespace

@@ -87,6 +87,15 @@ TEST_F(LeaseWaits, ALargeMessageDoesNotWaitForTheConsumerToMakeRoom) {
   }
 }
 
+TEST(Refusal, DoesNotNeedTheHeadToStandStill) {
+  OutrunQueue queue({.max_bytes = 1000, .leases = false});
+  for (int i = 0; i < 1000; ++i) queue.push(i, 1);
+  OutrunSync::overtake = [&] { std::jthread([&] { std::ignore = queue.try_pop(); }).join(); };
+  const PushStatus status = queue.try_push(0, 500).status;
+  OutrunSync::overtake = nullptr;
+  EXPECT_EQ(status, PushStatus::kByteLimit);
+}
+
 TEST_F(LeaseWaits, NoCallChasesTheProducerForEver) {
   const std::vector<std::function<void(OutrunQueue&)>> calls{
       [](OutrunQueue& queue) { std::ignore = queue.limits(); },

@@ -141,9 +141,9 @@ TEST_F(Leases, TheirHolderDoesNotPassAWaitingProducer) {
   }
 }
 
-// A lease comes with every second call, and is taken back without delay.
+// A lease comes within four calls, and is taken back without delay.
 struct EagerSync : internal::NativeSync {
-  static constexpr std::uint32_t kLeaseStreak = 2;
+  static constexpr std::uint32_t kLeaseStreak = 1;
   static constexpr std::uint32_t kShortestLeaseBan = 0;
   static constexpr int kLooksBeforeFence = 0;
   static TimePoint steady_now() { return {}; }

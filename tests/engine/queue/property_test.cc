@@ -15,10 +15,10 @@ struct NearWrapSync : internal::NativeSync {
   static constexpr std::uint32_t kMaxBlockNodes = 4;
 };
 
-// Leases come within two calls.
+// Leases come within three calls.
 template <class Sync>
 struct Eager : Sync {
-  static constexpr std::uint32_t kLeaseStreak = 1;
+  static constexpr std::uint32_t kLeaseStreak = 0;
   static constexpr std::uint32_t kShortestLeaseBan = 0;
   static TimePoint steady_now() { return {}; }
 };

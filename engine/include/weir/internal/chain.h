@@ -158,11 +158,13 @@ class Chain {
     return head_lease_.store(mine.head, head_.place, to.word);
   }
 
-  // Whether both ends, read before this, were the true ones when the leases were read.
-  [[gnu::always_inline]] bool confirms_ends(const Claims& mine, Place head,
+  // Whether both ends were the true ones when the head was read. `tail` was read before that, and
+  // so was `head_mark`. The head may have moved since: a busy consumer would never let it stand
+  // still.
+  [[gnu::always_inline]] bool confirms_ends(const Claims& mine, std::uint64_t head_mark,
                                             const Tail<Sync>& tail) const noexcept {
-    return !head_lease_.may_hide_stores(mine.head) && !tail_lease_.may_hide_stores(mine.tail) &&
-           (head_lease_.is_promised() || head_place().word == head.word) && tail.is_current();
+    return head_lease_.hid_nothing_since(head_mark, mine.head) &&
+           !tail_lease_.may_hide_stores(mine.tail) && tail.is_current();
   }
 
   // A thread that stands aside keeps no lease, which others would have to take by force.

@@ -112,6 +112,7 @@ class Express {
                                                 std::uint64_t count, T& message,
                                                 std::uint64_t bytes) noexcept {
     Known<Sync>& known = record_.known;
+    const std::uint64_t head_mark = core_.chain.head_lease().mark();
     const Place place = core_.chain.head_place();
     if (const std::uint64_t moved =
             (place.position() - (tail.end.position() - count)) & kPositionMask) {
@@ -126,7 +127,7 @@ class Express {
     }
     const Load after{count, total.low - known.base_low};
     if (!after.is_within(known.limit) && known.overflow != Overflow::kGrow) {
-      return refuse(place, tail, after, message, bytes);
+      return refuse(place, head_mark, tail, after, message, bytes);
     }
     const Try outcome = put(tail, total, message, bytes);
     if (outcome == Try::kDone && !after.is_within(known.safe)) [[unlikely]] {
@@ -135,12 +136,12 @@ class Express {
     return outcome;
   }
 
-  [[gnu::always_inline]] Try refuse(Place head, const Tail<Sync>& tail, Load after, T& message,
-                                    std::uint64_t bytes) noexcept {
+  [[gnu::always_inline]] Try refuse(Place head, std::uint64_t head_mark, const Tail<Sync>& tail,
+                                    Load after, T& message, std::uint64_t bytes) noexcept {
     const Known<Sync>& known = record_.known;
     if (core_.chain.head_lease().may_hide_stores(record_.claims.head)) return Try::kHidden;
     if (known.overflow == Overflow::kBlock || core_.has_deadlines()) return Try::kNotCommon;
-    if (!core_.chain.confirms_ends(record_.claims, head, tail)) {
+    if (!core_.chain.confirms_ends(record_.claims, head_mark, tail)) {
       return core_.chain.tail_lease().is_in_the_way(record_.claims.tail) ? Try::kNotCommon
                                                                          : Try::kMoved;
     }

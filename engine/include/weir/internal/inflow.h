@@ -51,7 +51,7 @@ class Inflow {
         finish(tail.end, total, survey);
         return {};
       }
-      if (!status || !confirm(*status, survey.head, tail)) continue;
+      if (!status || !confirm(*status, survey, tail)) continue;
       // It may show new limits, which take effect only with their trim.
       if (survey.rules.overflow == Overflow::kDropOldest) {
         Outflow(core_, record_).trim(survey.head, tail.position(), tail.total, survey.rules.limit);
@@ -97,6 +97,7 @@ class Inflow {
 
   // The queue with one more message in it, by a fresh head.
   struct Survey {
+    std::uint64_t head_mark;
     Stop head;
     Rules rules;
     Load after;
@@ -108,12 +109,13 @@ class Inflow {
   void clear_the_tail() noexcept {
     if (!core_.chain.tail_lease().is_in_the_way(record_.claims.tail)) return;
     core_.take_turn_at_tail(record_);
-    core_.chain.tail_lease().end_for_use(record_.claims.tail);
+    core_.chain.tail_lease().end_for_answer(record_.claims.tail);
   }
 
   // False if `tail` turns out to be stale.
   bool take_survey(const Tail<Sync>& tail, ByteTotal total, Survey& survey) const noexcept {
     survey.rules = core_.rules.read(tail.end);
+    survey.head_mark = core_.chain.head_lease().mark();
     survey.head = core_.chain.head();
     survey.after = survey.head.load_up_to(tail.end.position(), total);
     return distance(survey.head.place.position(), tail.position()) >= 0;
@@ -137,16 +139,16 @@ class Inflow {
   }
 
   // Whether a refusal stands. Only "full" rests on where the ends are.
-  bool confirm(PushStatus status, const Stop& head, const Tail<Sync>& tail) noexcept {
+  bool confirm(PushStatus status, const Survey& survey, const Tail<Sync>& tail) noexcept {
     if (status != PushStatus::kCountLimit && status != PushStatus::kByteLimit) {
       return tail.is_current();
     }
     const Claims& mine = record_.claims;
     auto& chain = core_.chain;
-    if (chain.confirms_ends(mine, head.place, tail)) return true;
+    if (chain.confirms_ends(mine, survey.head_mark, tail)) return true;
 
     if (chain.head_lease().may_hide_stores(mine.head)) {
-      chain.head_lease().catch_up(mine.head, head.place.position(), waited_);
+      chain.head_lease().catch_up(mine.head, survey.head.place.position(), waited_);
     }
     return false;
   }

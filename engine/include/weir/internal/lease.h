@@ -71,6 +71,13 @@ class Lease {
     return is_in_the_way(mine) && !promised_;
   }
 
+  // Take this before a read of this end, and ask hid_nothing_since() after it.
+  [[nodiscard, gnu::always_inline]] std::uint64_t mark() const noexcept { return state(); }
+  [[nodiscard, gnu::always_inline]] bool hid_nothing_since(std::uint64_t mark,
+                                                           const Claim& mine) const noexcept {
+    return promised_ || ((!is_out(mark) || mark == mine.ticket) && state() == mark);
+  }
+
   // The holder's swap. False if the lease has ended, and now and then when it has not.
   [[gnu::always_inline]] bool store(const Claim& mine, Word& word, std::uint64_t to) noexcept {
     // [link-swap], [head-swap] release; pair with [link-read], [head-read].
@@ -267,7 +274,10 @@ class Lease {
       while (slot_ == 0 && end_.storing.load(kAcquire)) Sync::nap();
       while (goes_on(seen)) mark_ended(seen);
     }
-    if (first && (forced || holder_is_slow)) terms_.note_loss(end_.place.load(kRelaxed));
+    if (!first) return;
+    const Position position = end_.place.load(kRelaxed);
+    if (forced || holder_is_slow) terms_.note_loss(position);
+    if (why == Phase::kWantedForAnswer) terms_.leave_a_gap(position);
   }
 
   Word state_{0};

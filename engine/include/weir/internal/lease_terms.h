@@ -33,7 +33,7 @@ class LeaseTerms {
   bool earns_lease(Streak& streak, Position position, bool promised) const noexcept {
     const Streak ended = streak;
     streak = {.start = static_cast<std::uint16_t>(position)};
-    if (((resume_.load(kRelaxed) - position - 1) & kPositionMask) < kLongestBan) return false;
+    if (is_banned_at(position)) return false;
     const bool unbroken = static_cast<std::uint16_t>(streak.start - ended.start) == ended.length;
     if (promised) return unbroken;
     streak.began_ns = static_cast<std::uint32_t>(Sync::steady_now().time_since_epoch().count());
@@ -48,7 +48,16 @@ class LeaseTerms {
     resume_.store(position + ban, kRelaxed);
   }
 
+  // Or else the next lease could come before the thread that ended this one has had its answer.
+  void leave_a_gap(Position position) noexcept {
+    if (!is_banned_at(position)) resume_.store(position + kShortestBan / 2, kRelaxed);
+  }
+
  private:
+  [[nodiscard]] bool is_banned_at(Position position) const noexcept {
+    return ((resume_.load(kRelaxed) - position - 1) & kPositionMask) < kLongestBan;
+  }
+
   static constexpr std::uint32_t kSlowestCallNs = 200;
   // In messages.
   static constexpr std::uint32_t kShortestBan = Sync::kShortestLeaseBan;
