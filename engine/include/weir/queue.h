@@ -120,17 +120,24 @@ class Queue {
 
   // Overdue messages at the head go to the sink first.
   [[nodiscard, gnu::always_inline]] std::optional<T> try_pop() noexcept {
-    Try outcome = Try::kUntried;
-    if (Record* const holder = core_.head_holder.get();
-        WEIR_LIKELY(Callers::enter(holder, Sync::thread_id()))) {
-      const Leaving leaving{*holder};
-      internal::Node<T, Sync>* node = nullptr;
-      outcome = Leased(core_, *holder).pop(node);
-      if (WEIR_LIKELY(outcome == Try::kDone)) return node->take();
-      if (outcome == Try::kEmpty) return std::nullopt;
+    Popped popped{Try::kUntried};
+    const internal::ThreadId id = Sync::thread_id();
+    Record* record = core_.head_holder.get();
+    if (WEIR_LIKELY(Callers::enter(record, id))) {
+      popped.outcome = Leased(core_, *record).pop(popped.node);
+    } else if (record = core_.callers.find(); !Callers::enter(record, id)) {
+      record = nullptr;
     }
+    if (WEIR_LIKELY(record != nullptr)) {
+      const Leaving leaving{*record};
+      if (WEIR_UNLIKELY(popped.outcome != Try::kDone))
+        popped = pop_express(*record, popped.outcome);
+      if (WEIR_LIKELY(popped.outcome == Try::kDone)) return popped.node->take();
+      if (popped.outcome == Try::kEmpty) return std::nullopt;
+    }
+    bool drained = false;
     // Not returned as it is: a result that a call writes cannot stay in registers on the fast path.
-    std::optional<T> found = pop_express(outcome);
+    std::optional<T> found = pop_in_full(drained);
     if (!found) return std::nullopt;
     return std::optional<T>(std::in_place, std::move(*found));
   }
@@ -200,6 +207,12 @@ class Queue {
   using Leased = internal::Leased<T, Sync>;
   using Express = internal::Express<T, Sync, false>;
   using Inflow = internal::Inflow<T, Sync>;
+
+  // On kDone the caller owns `node`, and must clear it before its call ends.
+  struct Popped {
+    Try outcome;
+    internal::Node<T, Sync>* node = nullptr;
+  };
 
   // A small message goes to the slower paths as a copy, so that on the fastest it needs no address.
   using Passed =
@@ -308,25 +321,17 @@ class Queue {
   }
 
   // `outcome` is that of a leased try, if there was one.
-  [[gnu::noinline]] std::optional<T> pop_express(Try outcome) noexcept {
-    if (Record* const record = core_.callers.find(); Callers::enter(record, Sync::thread_id())) {
-      const Leaving leaving{*record};
-      if (outcome == Try::kUntried) {
-        internal::Node<T, Sync>* node = nullptr;
-        outcome = Express(core_, *record).pop(node);
-        if (WEIR_LIKELY(outcome == Try::kDone)) return node->take();
-      }
-      if (is_contested(outcome)) {
-        internal::Node<T, Sync>* won = nullptr;
-        outcome = contest_pop(core_, *record, outcome, won);
-        if (outcome == Try::kDone) return won->take();
-      }
-      if (outcome == Try::kEmpty) return std::nullopt;
-      // To stand aside for an evicting producer would lose messages.
-      if (outcome == Try::kLostRace && !core_.may_evict()) core_.back_off_from_head(*record);
+  [[gnu::noinline]] Popped pop_express(Record& record, Try outcome) noexcept {
+    if (outcome == Try::kUntried) {
+      internal::Node<T, Sync>* node = nullptr;
+      outcome = Express(core_, record).pop(node);
+      if (WEIR_LIKELY(outcome == Try::kDone)) return {outcome, node};
     }
-    bool drained = false;
-    return pop_in_full(drained);
+    Popped popped{outcome};
+    if (is_contested(outcome)) popped.outcome = contest_pop(core_, record, outcome, popped.node);
+    // To stand aside for an evicting producer would lose messages.
+    if (popped.outcome == Try::kLostRace && !core_.may_evict()) core_.back_off_from_head(record);
+    return {popped.outcome, popped.node};
   }
 
   [[gnu::noinline]] std::optional<T> pop_in_full(bool& drained) noexcept {

@@ -32,7 +32,7 @@ fault(free-without-waiting callers.h "await(has_ended)" "true")
 fault(close-wakes-no-consumer upkeep.h "core.arrivals.announce()" "void()")
 fault(no-turn-for-the-next-waiter waiting_line.h "next_->turn_.announce()" "void()")
 fault(sleep-behind-a-lease waiting.h "end_leases()" "void()")
-fault(answer-behind-a-lease lease.h "is_in_the_way(mine) && !promised_" "false")
+fault(empty-behind-a-lease outflow.h "lease.hid_nothing_since(tail_mark, record_.claims.tail)" "true")
 fault(swap-past-a-lease lease.h "is_out(state()) || mine.streak.length >= Sync::kLeaseStreak"
   "mine.streak.length >= Sync::kLeaseStreak")
 fault(leased-over-eviction leased.h "!left.is_within(known.limit)"

@@ -21,7 +21,7 @@ enum class Try : std::uint8_t {
   kUntried,
   kLeaseAtStake,  // This end's lease is out, or may be earned.
   kHidden,        // The answer lies behind another thread's lease on the other end.
-  kMoved,         // An end moved while the answer was being confirmed.
+  kMoved,         // The tail moved while a refusal was being confirmed.
   kLostRace,
   kNotCommon
 };
@@ -76,21 +76,23 @@ class Express {
     const Place head = core_.chain.head_place();
     NodeHeader<Sync>* node = &core_.chain.store().header(head.node());
     const std::uint64_t total_before = node->low_total();
+    const std::uint64_t tail_mark = core_.chain.tail_lease().mark();
     const Link link = node->link();
     Place first = head;
     if (!core_.chain.store().follow(link, first, node)) {
       if (!link.is_end() || !link.belongs_to(head)) return Try::kNotCommon;
-      if (core_.chain.tail_lease().may_hide_stores(record_.claims.tail)) return Try::kHidden;
-      // "Empty" takes effect at that read of the lease, between two equal reads of the link.
-      return node->link().word == link.word ? Try::kEmpty : Try::kMoved;
+      // "Empty" takes effect at the read of that link: the head cannot be past the last node.
+      return core_.chain.tail_lease().hid_nothing_since(tail_mark, record_.claims.tail)
+                 ? Try::kEmpty
+                 : Try::kHidden;
     }
     if (WEIR_UNLIKELY(core_.has_deadlines())) return Try::kNotCommon;
     if (!kLeasing && WEIR_UNLIKELY(core_.chain.head_lease().is_at_stake(record_.claims.head))) {
       return Try::kLeaseAtStake;
     }
     if (WEIR_UNLIKELY(!advance_head(head, first, node, 1))) return Try::kLostRace;
+    // No prefetch: close behind a producer, that would take the lines that it is about to swap.
     taken = static_cast<NodeType*>(node);
-    taken->prefetch_ahead();
     const std::uint64_t total = node->low_total();
     core_.settle(record_, Exit::kDelivered, {1, total - total_before});
     record_.known.follow_own_pop(total);

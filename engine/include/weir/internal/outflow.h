@@ -25,9 +25,10 @@ class Outflow {
   std::optional<T> pop(bool& drained) noexcept {
     core_.take_turn_at_head(record_);
     for (;;) {
+      const std::uint64_t tail_mark = core_.chain.tail_lease().mark();
       const Stop head = core_.chain.head();
       if (head.link.is_end()) {
-        if (!confirm_empty(head)) continue;
+        if (!confirm_empty(head, tail_mark)) continue;
         drained = head.link.is_closed();
         return std::nullopt;
       }
@@ -52,9 +53,10 @@ class Outflow {
     while (budget.max_count > 0) {
       if (core_.has_deadlines()) expire();
       const bool may_evict = core_.may_evict();
+      const std::uint64_t tail_mark = core_.chain.tail_lease().mark();
       const Stop head = core_.chain.head();
       if (head.link.is_end()) {
-        if (confirm_empty(head)) return 0;
+        if (confirm_empty(head, tail_mark)) return 0;
         continue;
       }
       Load most{budget.max_count, budget.max_bytes};
@@ -160,14 +162,11 @@ class Outflow {
   }
 
   // The head cannot be past the last node, so an end link there means "empty", unless it is stale.
-  bool confirm_empty(const Stop& head) noexcept {
+  bool confirm_empty(const Stop& head, std::uint64_t tail_mark) noexcept {
     Lease<Sync>& lease = core_.chain.tail_lease();
-    if (lease.may_hide_stores(record_.claims.tail)) {
-      lease.catch_up(record_.claims.tail, head.place.position(), waited_);
-      return false;
-    }
-    Stop again{};
-    return core_.chain.read(head.place, again) && again.link.word == head.link.word;
+    if (lease.hid_nothing_since(tail_mark, record_.claims.tail)) return true;
+    lease.catch_up(record_.claims.tail, head.place.position(), waited_);
+    return false;
   }
 
   // False if `stop` is stale.
