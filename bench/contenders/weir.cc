@@ -1,4 +1,5 @@
 // weir through its public calls, with the default options and its statistics on.
+#include <array>
 #include <chrono>
 #include <utility>
 
@@ -72,8 +73,13 @@ class WeirAdapter {
 
     template <class Consume>
     std::size_t pop_batch(Consume consume) {
-      return queue_.try_pop_batch({.max_count = kBatchSize},
-                                  [&consume](Message&& message) { consume(message); });
+      // Through an array, as the peers' bulk calls go.
+      std::array<Message, kBatchSize> batch;
+      const std::size_t count = queue_.try_pop_batch(
+          {.max_count = kBatchSize},
+          [next = batch.data()](Message&& message) mutable { *next++ = std::move(message); });
+      for (std::size_t i = 0; i < count; ++i) consume(batch[i]);
+      return count;
     }
 
    private:

@@ -68,22 +68,28 @@ class Inflow {
     if (core_.line.reason() != PushStatus::kAccepted) return 0;
     Tail<Sync> tail{};
     Survey survey{};
-    Load group = fitting_prefix(sizes, tail, survey);
-    NodeType* const nodes = group.count > 1 ? vacant_node() : nullptr;
+    const Load room = room_for_group(tail, survey);
+    if (room.count < 2 || sizes.size() < 2 || sizes.front() > room.bytes) return 0;
+    NodeType* const nodes = vacant_node();
     if (nodes == nullptr || !may_stamp(tail)) return 0;
-    sizes =
-        sizes.first(std::min<std::size_t>(group.count, record_.cursor.end - record_.cursor.next));
-    group = stamp_group(tail, nodes, sizes);
-    if (!core_.pool.charge_if_roomy(record_.pool_account, group)) return 0;
-    const auto count = static_cast<std::uint32_t>(group.count);
-    load(nodes, messages.first(count), deadline);
-    if (!append(tail, count)) {
-      for (std::uint32_t i = 0; i < count; ++i) unload(nodes[i], messages[i], sizes[i]);
-      core_.back_off_from_tail(record_);
-      return 0;
+    const std::uint64_t at_hand = record_.cursor.end - record_.cursor.next;
+    const Load group =
+        fill_group(tail, nodes, messages.data(), sizes.data(),
+                   {std::min({room.count, at_hand, std::uint64_t{sizes.size()}}), room.bytes},
+                   tenant_for(deadline));
+    const bool charged = core_.pool.charge_if_roomy(record_.pool_account, group);
+    if (charged) set_deadlines(group.count, deadline);
+    if (charged && append(tail, group.count)) {
+      core_.note_peak(record_,
+                      {survey.after.count - 1 + group.count, survey.after.bytes + group.bytes});
+      return group.count;
     }
-    core_.note_peak(record_, {survey.after.count - 1 + count, survey.after.bytes + group.bytes});
-    return count;
+    for (std::size_t i = 0; i < group.count; ++i) nodes[i].give_back(messages[i]);
+    if (charged) {
+      core_.pool.credit(record_.pool_account, group);
+      core_.back_off_from_tail(record_);
+    }
+    return 0;
   }
 
   // Counts a refusal that is final.
@@ -160,10 +166,13 @@ class Inflow {
     if (node == nullptr) return PushStatus::kNoMemory;
     if (!may_stamp(tail)) return std::nullopt;
     if (!core_.pool.try_charge(record_.pool_account, bytes)) return PushStatus::kBackPressure;
-    load(node, {std::addressof(message), 1}, deadline);
+    node->prefetch_ahead();
+    node->fill(message, tenant_for(deadline));
+    set_deadlines(1, deadline);
     node->stamp(tail.end.advanced(1), total);
     if (append(tail, 1)) return PushStatus::kAccepted;
-    unload(*node, message, bytes);
+    node->give_back(message);
+    core_.pool.credit(record_.pool_account, {1, bytes});
     core_.back_off_from_tail(record_);
     return std::nullopt;
   }
@@ -215,30 +224,26 @@ class Inflow {
   // ReusedNodesFoolNoStalledCall replays this.
   static bool may_stamp(const Tail<Sync>& tail) noexcept { return tail.is_current(); }
 
-  // Into the nodes at the cursor.
-  void load(NodeType* nodes, std::span<T> messages, TimePoint deadline) noexcept {
-    const Tenant tenant = deadline == kNever ? Tenant::kMessage : Tenant::kMessageWithDeadline;
-    nodes->prefetch_ahead();
-    for (std::size_t i = 0; i < messages.size(); ++i) nodes[i].fill(messages[i], tenant);
+  static Tenant tenant_for(TimePoint deadline) noexcept {
+    return deadline == kNever ? Tenant::kMessage : Tenant::kMessageWithDeadline;
+  }
+
+  // For the `count` nodes at the cursor.
+  void set_deadlines(std::uint64_t count, TimePoint deadline) noexcept {
     if (deadline == kNever) return;
     core_.share_head_for_good();
     // [first-deadline] seq_cst; pairs with [deadline-seen].
     if (!core_.has_deadlines()) core_.detours.fetch_or(kDeadlines, kSeqCst);
     // Relaxed: [link-swap] publishes them.
-    for (std::size_t i = 0; i < messages.size(); ++i) {
+    for (std::size_t i = 0; i < count; ++i) {
       core_.chain.store()
           .deadline(record_.cursor.next + i)
           .store(deadline.time_since_epoch().count(), kRelaxed);
     }
   }
 
-  void unload(NodeType& node, T& message, std::uint64_t bytes) noexcept {
-    node.give_back(message);
-    core_.pool.credit(record_.pool_account, {1, bytes});
-  }
-
   // Publishes the `count` nodes at the cursor.
-  bool append(const Tail<Sync>& tail, std::uint32_t count) noexcept {
+  bool append(const Tail<Sync>& tail, std::uint64_t count) noexcept {
     const NodeRef first = record_.cursor.next;
     const Place last = Place::of(first + count - 1, tail.position() + count);
     if (!core_.chain.append(record_.claims, tail, first, last)) return false;
@@ -247,38 +252,38 @@ class Inflow {
     return true;
   }
 
-  Load fitting_prefix(std::span<const std::uint64_t> sizes, Tail<Sync>& tail,
-                      Survey& survey) noexcept {
+  // Within it no position or total carries.
+  Load room_for_group(Tail<Sync>& tail, Survey& survey) noexcept {
     do {
       clear_the_tail();
       tail = core_.chain.tail();
     } while (!take_survey(tail, tail.total, survey));
     if (tail.end.is_closed() || !survey.fits()) return {};
-    const Load room{survey.rules.limit.count - (survey.after.count - 1),
-                    survey.rules.limit.bytes - survey.after.bytes};
-    sizes = sizes.first(std::min<std::size_t>(sizes.size(), room.count));
-    std::uint64_t left = std::min(room.bytes, ~tail.total.low);  // A group's total never carries.
-    const std::uint64_t all = left;
-    std::size_t count = 0;
-    for (; count < sizes.size() && sizes[count] <= left; ++count) left -= sizes[count];
-    return {count, all - left};
+    const Load limit = survey.rules.limit;
+    return {std::min(limit.count - (survey.after.count - 1), ~tail.end.position() & kPositionMask),
+            std::min(limit.bytes - survey.after.bytes, ~tail.total.low)};
   }
 
-  // Links the nodes to each other, as far as they are vacant. The first is.
-  Load stamp_group(const Tail<Sync>& tail, NodeType* nodes,
-                   std::span<const std::uint64_t> sizes) const noexcept {
-    const NodeRef first = record_.cursor.next;
-    const Link end = tail.end;
+  // Moves messages into linked nodes, for as long as they fit and the nodes are vacant. The first
+  // does and is.
+  Load fill_group(const Tail<Sync>& tail, NodeType* nodes, T* messages, const std::uint64_t* sizes,
+                  Load room, Tenant tenant) const noexcept {
+    const std::uint64_t most_total = tail.total.low + room.bytes;
     ByteTotal total = tail.total;
-    std::size_t count = 1;
-    for (; count < sizes.size() && nodes[count].is_vacant(); ++count) {
-      nodes[count].prefetch_ahead(kMaxGroup);
+    Place place = Place::of(record_.cursor.next, tail.end.position());
+    for (std::size_t count = 1;; ++count) {
+      NodeType& node = nodes[count - 1];
+      node.prefetch_ahead(kMaxGroup);
+      node.fill(messages[count - 1], tenant);
       total.low += sizes[count - 1];
-      nodes[count - 1].stamp(Link::to(Place::of(first + count, end.position() + count)), total);
+      if (WEIR_UNLIKELY(count == room.count || sizes[count] > most_total - total.low ||
+                        !nodes[count].is_vacant())) {
+        node.stamp(tail.end.advanced(count), total);
+        return {count, total.low - tail.total.low};
+      }
+      place.word += Place::of(1, 1).word;
+      node.stamp(Link::to(place), total);
     }
-    total.low += sizes[count - 1];
-    nodes[count - 1].stamp(end.advanced(count), total);
-    return {count, total.low - tail.total.low};
   }
 
   Core<T, Sync>& core_;
