@@ -36,7 +36,7 @@ template <class Sync>
     Sync::spin(beats);
     const Position now = word.load(kRelaxed);
     if (distance(before, now) < (beats - kBeatsLostToLook) / kBeatsPerBusyCall) {
-      free_losses = kLossesPerPause;
+      free_losses = kLossesPerPause;  // Against a slow rival, the next looks would be wasted too.
       return false;
     }
     before = now;
