@@ -8,9 +8,13 @@
 #include "tools/weir/io/files.h"
 #include "tools/weir/io/process.h"
 #include "tools/weir/io/strings.h"
+#include "tools/weir/report/page/canvas.h"
 
 namespace weir::tool::report {
 namespace {
+
+// The widest of the usual faces, and the only one on a bare Debian.
+constexpr std::string_view kWidestFace = "<style>body,svg text{font-family:'DejaVu Sans'}</style>";
 
 // A frame takes its theme from its own color-scheme.
 std::string frames_for(std::string_view name, const std::string& page) {
@@ -61,13 +65,34 @@ TEST(Browser, ReportsAreReadableOnEveryScreenAndTheInspectionNoticesFaults) {
                  sweep_sample(), sweep_sample(kAwkwardName), history_sample(kAwkwardName)},
                 ".html");
   EXPECT_THAT(inspect(*browser, frames_for("run", report_of({run_sample("A", "locked")}, ".html")) +
-                                    frames_for("sweep", sweep) + frames_for("mixed", mixed)),
-              testing::StartsWith("<body>inspected 12\ndone"));
+                                    frames_for("sweep", sweep) + frames_for("mixed", mixed) +
+                                    frames_for("wide", io::cat(mixed, kWidestFace))),
+              testing::StartsWith("<body>inspected 16\ndone"));
 
   const std::string spoilt = sweep + "<style>h1{width:999px}svg text{font-size:40px}</style>";
   EXPECT_THAT(inspect(*browser, frames_for("spoilt", spoilt)),
               testing::AllOf(testing::HasSubstr("spoilt 360 light: scrolls sideways"),
                              testing::HasSubstr("overprinted")));
+}
+
+TEST(Browser, ALabelOfAnyOneCharacterFitsItsWidth) {
+  const std::optional<std::string> browser = io::find_program("chromium");
+  if (!browser) GTEST_SKIP() << "chromium is not installed";
+  constexpr double kWidth = 320;
+  std::string panels;
+  for (const Type type :
+       {kHeadingType, kTitleType, kLabelType, kStrongType, kCaptionType, kSmallType, kAlertType}) {
+    Canvas canvas;
+    double y = 0;
+    for (char character = '!'; character <= '~'; ++character) {
+      canvas.fitted_text({0, y += 30}, std::string(200, character), type, kWidth);
+    }
+    panels += canvas.element({kWidth, y}, "", "labels");
+  }
+  const std::string page = io::cat(report_of({run_sample("A", "locked")}, ".html"), kWidestFace,
+                                   "<div class=\"panels\">", panels, "</div>");
+  EXPECT_THAT(inspect(*browser, frames_for("labels", page)),
+              testing::StartsWith("<body>inspected 4\ndone"));
 }
 
 }  // namespace

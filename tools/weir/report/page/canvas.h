@@ -20,13 +20,13 @@ struct Type {
   double size;  // for measuring; a bold face measures larger than it is set
 };
 
-inline constexpr Type kHeadingType{"heading", 18};
-inline constexpr Type kTitleType{"title", 13.8};
+inline constexpr Type kHeadingType{"heading", 19.4};
+inline constexpr Type kTitleType{"title", 14.8};
 inline constexpr Type kLabelType{"label", 12};
-inline constexpr Type kStrongType{"strong", 12.6};
+inline constexpr Type kStrongType{"strong", 13.7};
 inline constexpr Type kCaptionType{"caption", 12};
 inline constexpr Type kSmallType{"small", 11};
-inline constexpr Type kAlertType{"alert", 11.6};
+inline constexpr Type kAlertType{"alert", 12.6};
 
 enum class Anchor { kStart, kMiddle, kEnd };
 

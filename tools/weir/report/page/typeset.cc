@@ -1,6 +1,8 @@
 #include "tools/weir/report/page/typeset.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "tools/weir/io/strings.h"
 
@@ -9,18 +11,20 @@ namespace {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
-// In ems. A character's whole width is charged to its first byte.
+// In ems, and for ASCII no less than in DejaVu Sans: the widest of the usual faces, and on many
+// Linux machines the only one. A character's whole width is charged to its first byte.
 double byte_width(char byte) {
-  constexpr std::string_view kNarrow = " !'(),./:;I[]`fijlrt|";
-  constexpr std::string_view kWide = "%@MWmw";
+  constexpr std::array<std::pair<std::string_view, double>, 4> kWidths{
+      {{" ',-./:;IJ\\fijl|", 0.37}, {"!()[]rt", 0.44}, {"#&+<=>^w~", 0.84}, {"%@MWm", 1.0}}};
   const auto code = static_cast<unsigned char>(byte);
   if (continues_character(byte)) return 0;
   if (code >= 0xF0U) return 1.3;
   if (code >= 0xE0U || code < 0x20U) return 1.0;
-  if (code >= 0x80U) return 0.72;
-  if (kNarrow.find(byte) != std::string_view::npos) return 0.36;
-  if (kWide.find(byte) != std::string_view::npos) return 0.98;
-  return byte >= 'A' && byte <= 'Z' ? 0.74 : 0.62;
+  if (code >= 0x80U) return 0.79;
+  for (const auto& [characters, width] : kWidths) {
+    if (characters.find(byte) != std::string_view::npos) return width;
+  }
+  return byte >= 'A' && byte <= 'Z' ? 0.79 : 0.64;
 }
 
 std::size_t prefix_within(std::string_view text, double ems) {
