@@ -1,6 +1,6 @@
 weir_add_test(queue_test
   SOURCES features_test.cc lease_waits_test.cc leases_test.cc limits_test.cc memory_test.cc restart_test.cc
-    sharded_test.cc stalls_test.cc threads_test.cc waiting_test.cc
+    sharded_test.cc sharing_test.cc stalls_test.cc threads_test.cc waiting_test.cc
   LIBRARIES weir::queue
   LABELS threads)
 

@@ -140,10 +140,15 @@ struct Core {
   // none can hide that something has.
   [[gnu::always_inline]] bool refuse_again(Record& record, T& message,
                                            std::uint64_t bytes) const noexcept {
-    const LastRefusal<Sync>& last = record.last_refusal;
+    LastRefusal<Sync>& last = record.last_refusal;
     const std::uint64_t head = last.head.load(kRelaxed);
-    if (head == LastRefusal<Sync>::kNone || head != chain.head_place().word ||
-        WEIR_UNLIKELY(has_deadlines()) || bytes < last.least_bytes ||
+    if (head == LastRefusal<Sync>::kNone) return false;
+    if (WEIR_UNLIKELY(head != chain.head_place().word)) {
+      // Or else every later push would take the head's cache line from the consumers.
+      last.head.store(LastRefusal<Sync>::kNone, kRelaxed);
+      return false;
+    }
+    if (WEIR_UNLIKELY(has_deadlines()) || bytes < last.least_bytes ||
         WEIR_UNLIKELY(bytes > record.known.limit.bytes) ||
         last.tail->link().word != last.end.word) {
       return false;
