@@ -69,7 +69,7 @@ class LockedDeque {
       return true;
     }
 
-    std::size_t push_batch(std::span<Message> batch) {
+    [[gnu::always_inline]] std::size_t push_batch(std::span<Message> batch) {
       Guard guard = Locking::lock(queue_.mutex_);
       std::size_t count = 0;
       for (Message& message : batch) {
@@ -81,7 +81,7 @@ class LockedDeque {
     }
 
     template <class Consume>
-    std::size_t pop_batch(Consume consume) {
+    [[gnu::always_inline]] std::size_t pop_batch(Consume consume) {
       std::array<Message, kBatchSize> batch;
       const std::size_t count = queue_.take(std::span<Message, kBatchSize>(batch));
       for (std::size_t i = 0; i < count; ++i) consume(batch[i]);

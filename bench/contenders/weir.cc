@@ -66,13 +66,13 @@ class WeirAdapter {
       return message.has_value();
     }
 
-    std::size_t push_batch(std::span<Message> batch) {
+    [[gnu::always_inline]] std::size_t push_batch(std::span<Message> batch) {
       return queue_.try_push_batch(batch, [](const Message& each) { return Payload::bytes(each); })
           .count;
     }
 
     template <class Consume>
-    std::size_t pop_batch(Consume consume) {
+    [[gnu::always_inline]] std::size_t pop_batch(Consume consume) {
       // Through an array, as the peers' bulk calls go.
       std::array<Message, kBatchSize> batch;
       const std::size_t count = queue_.try_pop_batch(

@@ -74,7 +74,7 @@ class Limited {
       return true;
     }
 
-    std::size_t push_batch(std::span<Message> batch) {
+    [[gnu::always_inline]] std::size_t push_batch(std::span<Message> batch) {
       Weight weight = 0;
       for (const Message& message : batch) weight += weight_of(Payload::bytes(message));
       if (!occupancy_.finds_room(weight)) {
@@ -89,7 +89,7 @@ class Limited {
     }
 
     template <class Consume>
-    std::size_t pop_batch(Consume consume) {
+    [[gnu::always_inline]] std::size_t pop_batch(Consume consume) {
       std::array<Wire, kBatchSize> batch;
       const std::size_t count = ring_.try_pop_bulk(token_, std::span<Wire>(batch));
       Weight weight = 0;
@@ -198,12 +198,12 @@ class Bare {
       return true;
     }
 
-    std::size_t push_batch(std::span<MessageId> batch) {
+    [[gnu::always_inline]] std::size_t push_batch(std::span<MessageId> batch) {
       return ring_.try_push_bulk(token_, batch) ? batch.size() : 0;
     }
 
     template <class Consume>
-    std::size_t pop_batch(Consume consume) {
+    [[gnu::always_inline]] std::size_t pop_batch(Consume consume) {
       std::array<MessageId, kBatchSize> batch;
       const std::size_t count = ring_.try_pop_bulk(token_, std::span<MessageId>(batch));
       for (std::size_t i = 0; i < count; ++i) consume(batch[i]);
