@@ -23,10 +23,13 @@ fault(over-eviction express.h "!left.is_within(known.limit)"
 fault(false-full chain.h "tail.is_current()" "true")
 fault(false-empty express.h "!link.is_end() || !link.belongs_to(head)" "!link.is_end()")
 fault(stale-stamp inflow.h "may_stamp(tail)" "true")
+fault(batch-beyond-the-known-room inflow.h "known.safe" "Load{known.safe.count + 1, kUnlimited}")
 fault(batch-past-pending-eviction outflow.h "rules.overflow == Overflow::kDropOldest" "false")
 fault(batch-past-an-overdue-message outflow.h "next->has_deadline()" "false")
 fault(reuse-of-a-held-node node.h "tenant_.load(kAcquire) == Tenant::kNone" "true")
 fault(reuse-of-the-base chunk.h "ahead < first_needed" "ahead <= first_needed")
+fault(reuse-of-the-remembered-base chunk.h "behind > 0" "behind >= 0")
+fault(reuse-by-a-forgotten-head core.h "recent && state.was_passed(base)" "state.was_passed(base)")
 fault(change-before-eviction upkeep.h "finish_evictions(core, record, seen)" "void()")
 fault(free-without-waiting callers.h "await(has_ended)" "true")
 fault(close-wakes-no-consumer upkeep.h "core.arrivals.announce()" "void()")
@@ -44,7 +47,6 @@ fault(leased-push-into-a-taken-block leased.h "core_.tail_holder.names(record_)"
 fault(refusal-repeated-after-a-push core.h "last.tail->link().word != last.end.word" "false")
 fault(full-behind-a-lease chain.h "head_lease_.hid_nothing_since(head_mark, mine.head)" "true")
 fault(recall-without-a-fence lease.h "Sync::heavy_fence()" "void()")
-
 
 file(WRITE ${DESTINATION}/weir/faults.h "#pragma once
 #include <string_view>

@@ -10,7 +10,7 @@ namespace {
 using Words = std::set<const void*>;
 
 // Notes the atomic words that this thread reads and writes.
-struct WatchedSync : internal::NativeSync {
+struct NotingSync : internal::NativeSync {
   template <class Value>
   struct Atomic : std::atomic<Value> {
     using std::atomic<Value>::atomic;
@@ -35,37 +35,42 @@ struct WatchedSync : internal::NativeSync {
 };
 
 // Returns what the last pop wrote.
-Words pop_on_another_thread(Queue<int, WatchedSync>& queue, int room) {
+Words pop_on_another_thread(Queue<int, NotingSync>& queue, int room) {
   Words written;
   std::jthread([&] {
     for (int i = 0; i < room; ++i) {
-      WatchedSync::written.clear();
+      NotingSync::written.clear();
       EXPECT_TRUE(queue.try_pop());
     }
-    written = WatchedSync::written;
+    written = NotingSync::written;
   }).join();
   return written;
 }
 
-int pushes_that_read(const Words& words, Queue<int, WatchedSync>& queue, int pushes) {
+// How many of the calls that push `count` messages, `batch` at a time, read any of `words`.
+int calls_that_read(const Words& words, Queue<int, NotingSync>& queue, int count, int batch) {
   int readers = 0;
-  for (int i = 0; i < pushes; ++i) {
-    WatchedSync::read.clear();
-    EXPECT_TRUE(queue.try_push(i, 1).accepted());
-    readers += std::ranges::any_of(words, [](auto* word) { return WatchedSync::read.count(word); });
+  for (int pushed = 0; pushed < count; pushed += batch) {
+    NotingSync::read.clear();
+    Ints values = range(1, batch);
+    EXPECT_TRUE(batch == 1 ? queue.try_push(1, 1).accepted()
+                           : queue.try_push_batch(values, [](int) { return 1U; }).accepted());
+    const auto was_read = [](const void* word) { return NotingSync::read.contains(word); };
+    readers += std::any_of(words.begin(), words.end(), was_read) ? 1 : 0;
   }
   return readers;
 }
 
-TEST(Sharing, PushesWithRoomSeldomReadWhatAPopWrites) {
+TEST(Sharing, PushesReadWhatAPopWritesOnlyToLearnOfRoom) {
   constexpr int kLimit = 2000;
   constexpr int kRoom = 1000;
-  for (const int refusals : {0, 1, 3}) {
-    Queue<int, WatchedSync> queue({.max_count = kLimit});
-    for (const int i : range(1, kLimit + refusals)) queue.try_push(i, 1);
-    const int readers = pushes_that_read(pop_on_another_thread(queue, kRoom), queue, kRoom);
-    EXPECT_GE(readers, 1) << "to learn of the room";
-    EXPECT_LE(readers, kRoom / 32) << "and once for each block, after " << refusals << " refusals";
+  for (const int batch : {1, 10}) {
+    for (const int refusals : {0, 1, 3}) {
+      Queue<int, NotingSync> queue({.max_count = kLimit});
+      for (const int i : range(1, kLimit + refusals)) queue.try_push(i, 1);
+      EXPECT_EQ(calls_that_read(pop_on_another_thread(queue, kRoom), queue, kRoom, batch), 1)
+          << batch << " at a time, after " << refusals << " refusals";
+    }
   }
 }
 

@@ -41,6 +41,12 @@ struct BlockState {
     return ahead < first_needed || ahead >= std::int64_t{1} << kNodeRefBits;
   }
 
+  // The same by where the head was at any time. That can only show it for a recent block.
+  [[nodiscard]] constexpr bool was_passed(Position old_head) const noexcept {
+    const std::int64_t behind = distance(word, old_head);
+    return behind > 0 && behind < std::int64_t{1} << kNodeRefBits;
+  }
+
  private:
   static constexpr std::uint64_t kFresh = std::uint64_t{1} << 63;
   static constexpr std::uint64_t kOwned = std::uint64_t{1} << 62;

@@ -163,6 +163,16 @@ struct Core {
     if (sink) sink(std::move(refused), DropReason::kRefused);
   }
 
+  // For taking a block. `end` is an end link that this call has seen. The remembered head mostly
+  // has the answer, and to read the real one would take its cache line from the consumers.
+  [[nodiscard]] auto passed_test(const Record& record, Link end) const noexcept {
+    const std::uint64_t base = record.known.base_end.load(kRelaxed);
+    const bool recent = (end.word - base) >> kNodeRefBits == 0;
+    return [this, base, recent](BlockState state) {
+      return (recent && state.was_passed(base)) || state.is_passed(chain.head_place());
+    };
+  }
+
   void return_block(Cursor& cursor, Position beyond_tail = 0) noexcept {
     Sync::note_write(&cursor);
     if (cursor.owns_block())

@@ -39,8 +39,7 @@ class Express {
   // A refusal has been counted, and is under kReject or kDropIncoming.
   [[gnu::always_inline]] Try push(T& message, std::uint64_t bytes) noexcept {
     Sync::note_write(&record_.cursor);
-    if (WEIR_UNLIKELY(record_.cursor.next == record_.cursor.end))
-      change_block(core_, record_.cursor);
+    if (WEIR_UNLIKELY(record_.cursor.next == record_.cursor.end)) change_block(core_, record_);
     Tail<Sync> tail;
     const bool found = core_.chain.read_tail_at_hint(tail);
     if (!kLeasing && WEIR_UNLIKELY(core_.chain.tail_lease().is_at_stake(record_.claims.tail))) {
@@ -189,8 +188,7 @@ class Express {
     }
     core_.arrivals.announce();
     // Now, so that the next message does not wait for it.
-    if (!kLeasing && WEIR_UNLIKELY(ref + 1 == record_.cursor.end))
-      change_block(core_, record_.cursor);
+    if (!kLeasing && WEIR_UNLIKELY(ref + 1 == record_.cursor.end)) change_block(core_, record_);
     return Try::kDone;
   }
 
@@ -217,9 +215,10 @@ class Express {
     return true;
   }
 
-  [[gnu::noinline]] static void change_block(Core<T, Sync>& core, Cursor& cursor) noexcept {
-    core.return_block(cursor);
-    core.chain.store().take_free_block(cursor, [&core] { return core.chain.head_place(); });
+  [[gnu::noinline]] static void change_block(Core<T, Sync>& core, Record& record) noexcept {
+    core.return_block(record.cursor);
+    core.chain.store().take_free_block(record.cursor,
+                                       core.passed_test(record, core.chain.tail().end));
   }
 
   // One try at Outflow::trim(), for the message that has replaced `end`.

@@ -65,12 +65,15 @@ class Inflow {
   // then offer() has the answer.
   std::size_t offer_group(std::span<T> messages, std::span<const std::uint64_t> sizes,
                           TimePoint deadline) noexcept {
-    if (core_.line.reason() != PushStatus::kAccepted) return 0;
-    Tail<Sync> tail{};
-    Survey survey{};
-    const Load room = room_for_group(tail, survey);
-    if (room.count < 2 || sizes.size() < 2 || sizes.front() > room.bytes) return 0;
-    NodeType* const nodes = vacant_node();
+    if (sizes.size() < 2 || core_.line.reason() != PushStatus::kAccepted) return 0;
+    const auto is_enough = [&sizes](Load room) { return Load{2, sizes.front()}.is_within(room); };
+    clear_the_tail();
+    Tail<Sync> tail = core_.chain.tail();
+    std::optional<Survey> survey;
+    Load room = known_room(tail);
+    if (!is_enough(room)) room = surveyed_room(tail, survey.emplace());
+    if (!is_enough(room)) return 0;
+    NodeType* const nodes = vacant_node(tail.end);
     if (nodes == nullptr || !may_stamp(tail)) return 0;
     const std::uint64_t at_hand = record_.cursor.end - record_.cursor.next;
     const Load group =
@@ -80,8 +83,11 @@ class Inflow {
     const bool charged = core_.pool.charge_if_roomy(record_.pool_account, group);
     if (charged) set_deadlines(group.count, deadline);
     if (charged && append(tail, group.count)) {
-      core_.note_peak(record_,
-                      {survey.after.count - 1 + group.count, survey.after.bytes + group.bytes});
+      if (survey) {
+        core_.note_peak(record_,
+                        {survey->after.count - 1 + group.count, survey->after.bytes + group.bytes});
+        remember(tail.end, *survey);
+      }
       return group.count;
     }
     for (std::size_t i = 0; i < group.count; ++i) nodes[i].give_back(messages[i]);
@@ -162,7 +168,7 @@ class Inflow {
   // Empty if another thread changed the tail first.
   std::optional<PushStatus> put(const Tail<Sync>& tail, ByteTotal total, T& message,
                                 std::uint64_t bytes, TimePoint deadline) noexcept {
-    NodeType* const node = vacant_node();
+    NodeType* const node = vacant_node(tail.end);
     if (node == nullptr) return PushStatus::kNoMemory;
     if (!may_stamp(tail)) return std::nullopt;
     if (!core_.pool.try_charge(record_.pool_account, bytes)) return PushStatus::kBackPressure;
@@ -202,7 +208,7 @@ class Inflow {
 
   // The node at the cursor, or null if there is no memory. Skips the nodes whose consumers have
   // yet to let go, so that those hold up no one.
-  NodeType* vacant_node() noexcept {
+  NodeType* vacant_node(Link end) noexcept {
     Cursor& cursor = record_.cursor;
     Sync::note_write(&cursor);
     cursor.leased_end = 0;
@@ -213,7 +219,7 @@ class Inflow {
       }
       // A block that is all held must not look free again until the queue has moved on.
       core_.return_block(cursor, just_taken ? 1 : 0);
-      if (!store.take_block(cursor, [this] { return core_.chain.head_place(); })) return nullptr;
+      if (!store.take_block(cursor, core_.passed_test(record_, end))) return nullptr;
     }
   }
 
@@ -252,16 +258,27 @@ class Inflow {
     return true;
   }
 
-  // Within it no position or total carries.
-  Load room_for_group(Tail<Sync>& tail, Survey& survey) noexcept {
-    do {
+  // By the remembered head, which leaves the real one's cache line with the consumers.
+  Load known_room(const Tail<Sync>& tail) const noexcept {
+    const Known<Sync>& known = record_.known;
+    const Load after{tail.end.word - known.base_end.load(kRelaxed),
+                     tail.total.low - known.base_low};
+    return tail.total.high == known.base_high ? room_behind(tail, after, known.safe) : Load{};
+  }
+
+  Load surveyed_room(Tail<Sync>& tail, Survey& survey) noexcept {
+    while (!take_survey(tail, tail.total, survey)) {
       clear_the_tail();
       tail = core_.chain.tail();
-    } while (!take_survey(tail, tail.total, survey));
-    if (tail.end.is_closed() || !survey.fits()) return {};
-    const Load limit = survey.rules.limit;
-    return {std::min(limit.count - (survey.after.count - 1), ~tail.end.position() & kPositionMask),
-            std::min(limit.bytes - survey.after.bytes, ~tail.total.low)};
+    }
+    return tail.end.is_closed() ? Load{} : room_behind(tail, survey.after, survey.rules.limit);
+  }
+
+  // `after` is the queue with one more message of no bytes. No position or total carries in it.
+  static Load room_behind(const Tail<Sync>& tail, Load after, Load most) noexcept {
+    if (!after.is_within(most)) return {};
+    return {std::min(most.count - (after.count - 1), ~tail.end.position() & kPositionMask),
+            std::min(most.bytes - after.bytes, ~tail.total.low)};
   }
 
   // Moves messages into linked nodes, for as long as they fit and the nodes are vacant. The first

@@ -70,7 +70,8 @@ class Leased {
   }
 
   // On kDone the caller owns `node`, and must clear it before its call ends. Any other outcome but
-  // kEmpty is for contest_pop(), since the lease may have to be given back.
+  // kEmpty is for contest_pop(), since the lease may have to be given back. See Express::pop() for
+  // why it does not prefetch.
   [[gnu::always_inline]] Try pop(NodeType*& node) noexcept {
     if (WEIR_UNLIKELY(!core_.head_holder.names(record_))) return Try::kLeaseAtStake;
     auto* const base = static_cast<NodeType*>(record_.own_head);
@@ -85,7 +86,6 @@ class Leased {
     } else {
       return link.is_end() ? judge_empty(core_, record_) : Try::kLeaseAtStake;
     }
-    node->prefetch_ahead();
     const std::uint64_t total = node->low_total();
     account(Exit::kDelivered, {1, total - record_.known.base_low});
     record_.known.follow_own_pop(total);
@@ -120,8 +120,7 @@ class Leased {
       core.back_off_from_tail(record);
       return false;
     }
-    if (!core.chain.store().take_free_block(cursor, [&core] { return core.chain.head_place(); }))
-      return false;
+    if (!core.chain.store().take_free_block(cursor, core.passed_test(record, end))) return false;
     // With the lease gone, the block might have held the positions that come next: see may_stamp().
     if (!core.chain.tail_lease().is_held_by(record.claims.tail)) return false;
     record.lease_cursor(end, &core.chain.store().node(cursor.next));

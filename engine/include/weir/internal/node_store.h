@@ -95,24 +95,25 @@ class NodeStore {
   }
 
   // Gives an empty cursor a block. False if there is no memory for one.
-  template <class ReadHead>
-  bool take_block(Cursor& cursor, ReadHead read_head) noexcept {
-    while (!take_free_block(cursor, read_head)) {
+  // `is_passed(state)` says whether the head has left a block behind.
+  template <class IsPassed>
+  bool take_block(Cursor& cursor, IsPassed is_passed) noexcept {
+    while (!take_free_block(cursor, is_passed)) {
       if (!grow()) return false;
     }
     return true;
   }
 
   // The same, without allocating.
-  template <class ReadHead>
-  bool take_free_block(Cursor& cursor, ReadHead read_head) noexcept {
+  template <class IsPassed>
+  bool take_free_block(Cursor& cursor, IsPassed is_passed) noexcept {
     const NodeRef hand = hand_.load(kRelaxed);  // A hint: any value will do.
     std::uint32_t number = chunk_of(hand);
-    if (take_from(number, offset_of(hand), cursor, read_head)) return true;
+    if (take_from(number, offset_of(hand), cursor, is_passed)) return true;
     const std::uint32_t highest = std::max(number, highest_chunk_.load(kRelaxed));
     do {
       number = number == highest ? 1 : number + 1;
-      if (take_from(number, 0, cursor, read_head)) return true;
+      if (take_from(number, 0, cursor, is_passed)) return true;
     } while (number != chunk_of(hand));
     return false;
   }
@@ -210,14 +211,14 @@ class NodeStore {
 
   // Makes a block the caller's if the head has passed it or, unless it must be `whole`, if some of
   // its nodes are unused. Returns how many of its nodes to skip, or kNotClaimed.
-  template <class ReadHead>
+  template <class IsPassed>
   std::uint32_t claim(std::uint32_t number, std::uint32_t block, bool whole,
-                      ReadHead read_head) noexcept {
+                      IsPassed is_passed) noexcept {
     const ChunkType owner = chunk(number);
     // Relaxed: the swap below confirms it, and a head that is older than it only says "not passed".
     BlockState state{owner.state(block).load(kRelaxed)};
     if (state.is_owned()) return kNotClaimed;
-    const bool empty = state.is_fresh() || state.is_passed(read_head());
+    const bool empty = state.is_fresh() || is_passed(state);
     if (!empty && (whole || state.used() == ChunkType::block_nodes(number))) return kNotClaimed;
     // [block-seen] acquire; pairs with [block-returned].
     if (!owner.state(block).compare_exchange_strong(state.word, BlockState::owned().word, kAcquire,
@@ -228,12 +229,12 @@ class NodeStore {
     return empty ? 0 : state.used();
   }
 
-  template <class ReadHead>
+  template <class IsPassed>
   bool take_from(std::uint32_t number, std::uint32_t block, Cursor& cursor,
-                 ReadHead read_head) noexcept {
+                 IsPassed is_passed) noexcept {
     if (use_of(number) != Use::kOpen || !is_allocated(number)) return false;
     for (; block < ChunkType::block_count(number); ++block) {
-      const std::uint32_t used = claim(number, block, false, read_head);
+      const std::uint32_t used = claim(number, block, false, is_passed);
       if (used == kNotClaimed) continue;
       const NodeRef first = node_ref(number, block * ChunkType::block_nodes(number));
       cursor = {
@@ -286,9 +287,10 @@ class NodeStore {
   bool seize(std::uint32_t number, ReadHead read_head) noexcept {
     const ChunkType seized = chunk(number);
     std::uint32_t blocks = 0;
+    const auto is_passed = [&read_head](BlockState state) { return state.is_passed(read_head()); };
     bool idle = true;
     while (idle && blocks < ChunkType::block_count(number)) {
-      idle = claim(number, blocks, true, read_head) != kNotClaimed;
+      idle = claim(number, blocks, true, is_passed) != kNotClaimed;
       if (!idle) break;
       for (std::uint32_t i = seized.first_offset(blocks); i < seized.first_offset(blocks + 1);
            ++i) {
