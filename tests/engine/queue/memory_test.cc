@@ -116,6 +116,31 @@ TEST(Memory, ABacklogThatHasFittedOnceFitsAgainWhereverItLies) {
   }
 }
 
+void fill_and_drain(WatchedQueue<int>& queue, int backlog, int batch) {
+  for (int pushed = 0; pushed < backlog; pushed += batch) {
+    Ints values = range(1, std::min(batch, backlog - pushed));
+    EXPECT_TRUE(queue.try_push_batch(values, [](int) { return 1U; }).accepted());
+  }
+  drain(queue);
+}
+
+TEST(Memory, ABacklogThatHasFittedSinceAShrinkFitsAgain) {
+  for (const Options& options : {Options{}, Options{.max_count = 5, .overflow = Overflow::kGrow},
+                                 Options{.overflow = Overflow::kDropOldest}}) {
+    for (const int batch : {1, 64}) {
+      for (int backlog = 10; backlog < 1100; backlog += 7) {
+        WatchedQueue<int> queue(options);
+        fill_and_drain(queue, backlog, batch);
+        queue.shrink();
+        fill_and_drain(queue, backlog, batch);
+        const int before = WatchedSync::allocations;
+        for (int round = 0; round < 6; ++round) fill_and_drain(queue, backlog, batch);
+        ASSERT_EQ(WatchedSync::allocations, before) << backlog << ", " << batch << " at a time";
+      }
+    }
+  }
+}
+
 TEST(Memory, AFailedAllocationIsARefusalThatLosesNothing) {
   WatchedQueue<std::string> queue({.max_count = 100'000, .overflow = Overflow::kDropOldest});
   std::size_t accepted = 0;

@@ -25,12 +25,12 @@ struct Known {
 
   // An end link minus this is the count after one more push; or is huge, if the rules have changed.
   // set_limits() clears it, so a thread that is idle for 2^24 changes takes no old era for a new
-  // one.
+  // one. So does shrink(), so that `safe` is worked out again.
   Atomic<Sync, std::uint64_t> base_end{0};
   std::uint64_t base_low = 0;
   std::uint32_t base_high = 0;
   Overflow overflow = Overflow::kReject;
-  // A load within this is within the limit, and is no new peak.
+  // A load within this is within the limit, is no new peak, and has memory prepared for it.
   Load safe;
   Load limit;
 };
@@ -65,9 +65,10 @@ inline constexpr ThreadId kAwaited = 2;  // A call that shrink() has seen.
 
 template <class Sync>
 struct Caller {
-  void update_safe_load() noexcept {
+  void update_safe_load(std::uint64_t sure_capacity) noexcept {
     const Load peak = tally.peak();
-    known.safe = {std::min(peak.count, known.limit.count), std::min(peak.bytes, known.limit.bytes)};
+    known.safe = {std::min({peak.count, known.limit.count, sure_capacity}),
+                  std::min(peak.bytes, known.limit.bytes)};
   }
 
   // Lets leased pushes use the cursor, from its `next_node`, for the message that replaces `end`.

@@ -96,16 +96,20 @@ struct Core {
     room.announce();
   }
 
-  // For a push that has evicted nothing, and has left `load`.
+  // For a push that has evicted nothing, and has left a `load` beyond the safe one.
   [[gnu::always_inline]] void note_growth(Record& record, Load load) noexcept {
-    if (!load.is_within(record.known.limit)) record.tally.accept_over_limit();
-    if (!load.is_within(record.tally.peak())) note_peak(record, load);
+    if (!load.is_within(record.known.limit)) {
+      record.tally.accept_over_limit();
+      if (load.is_within(record.tally.peak()) && load.count <= chain.store().sure_capacity())
+        return;
+    }
+    note_peak(record, load);
   }
 
   [[gnu::noinline]] void note_peak(Record& record, Load load) noexcept {
     record.tally.raise_peak(load);
-    record.update_safe_load();
     chain.store().prepare_for(load.count);
+    record.update_safe_load(chain.store().sure_capacity());
   }
 
   [[gnu::always_inline]] void drop_evicted(Node<T, Sync>& node) const noexcept {

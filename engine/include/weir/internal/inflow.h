@@ -203,7 +203,7 @@ class Inflow {
     known.base_high = survey.head.total.high;
     known.overflow = survey.rules.overflow;
     known.limit = survey.rules.limit;
-    record_.update_safe_load();
+    record_.update_safe_load(core_.chain.store().sure_capacity());
   }
 
   // The node at the cursor, or null if there is no memory. Skips the nodes whose consumers have

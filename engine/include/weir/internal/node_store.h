@@ -121,9 +121,14 @@ class NodeStore {
   // Blocks are reused whole, so a backlog that has fitted once may need a little more room the next
   // time. This allocates that now, while the backlog is growing. A failure can wait until then.
   void prepare_for(std::uint64_t backlog) noexcept {
-    if (backlog <= sure_capacity_.load(kRelaxed)) return;  // A hint: it is counted again below.
-    if (backlog > count_sure_capacity()) grow();
+    if (backlog <= sure_capacity()) return;
+    while (backlog > count_sure_capacity() && grow()) {
+    }
     sure_capacity_.store(count_sure_capacity(), kRelaxed);
+  }
+  // Relaxed: a hint, which prepare_for() counts again.
+  [[nodiscard]] std::uint64_t sure_capacity() const noexcept {
+    return sure_capacity_.load(kRelaxed);
   }
 
   // `newest` is no earlier than any position in the block.

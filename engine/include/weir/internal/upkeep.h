@@ -162,6 +162,13 @@ void close(Core<T, Sync>& core) noexcept {
   core.arrivals.announce();
 }
 
+// Sends each thread's next push down the general path. Relaxed: a push that misses it is still
+// right.
+template <class T, class Sync>
+void forget_known_heads(Core<T, Sync>& core) noexcept {
+  core.callers.for_each([](Caller<Sync>& record) { record.known.base_end.store(0, kRelaxed); });
+}
+
 template <class T, class Sync>
 void set_rules(Core<T, Sync>& core, const Rules& rules) noexcept {
   if (rules.overflow == Overflow::kDropOldest) {
@@ -176,8 +183,8 @@ void set_rules(Core<T, Sync>& core, const Rules& rules) noexcept {
     core.rules.write(end.rules_index(), rules, core.rules.changes(tail.end) + 1);
     return core.chain.replace_end(mine, tail, end);
   });
-  // Relaxed: pushes see the new era in the end link; this only forestalls its wrap-around.
-  core.callers.for_each([](Caller<Sync>& record) { record.known.base_end.store(0, kRelaxed); });
+  // Pushes see the new era in the end link; this only forestalls its wrap-around.
+  forget_known_heads(core);
   core.line.wake_everyone();
 }
 
@@ -224,6 +231,7 @@ void shrink(Core<T, Sync>& core) noexcept {
   if (!chain.store().retire_idle_chunks(backlog, [&chain] { return chain.head_place(); })) return;
   if (await_readers(core)) {
     chain.store().free_retired_chunks();
+    forget_known_heads(core);
   } else {
     chain.store().reopen_retired_chunks(chain.head_place().position() - 1);
   }
