@@ -25,7 +25,7 @@ struct Known {
 
   // An end link minus this is the count after one more push; or is huge, if the rules have changed.
   // set_limits() clears it, so a thread that is idle for 2^24 changes takes no old era for a new
-  // one. So does shrink(), so that `safe` is worked out again.
+  // one. shrink() clears it too, so that `safe` is worked out again.
   Atomic<Sync, std::uint64_t> base_end{0};
   std::uint64_t base_low = 0;
   std::uint32_t base_high = 0;

@@ -216,9 +216,10 @@ class Express {
   }
 
   [[gnu::noinline]] static void change_block(Core<T, Sync>& core, Record& record) noexcept {
-    core.return_block(record.cursor);
-    core.chain.store().take_free_block(record.cursor,
-                                       core.passed_test(record, core.chain.tail().end));
+    const Tail<Sync> tail = core.chain.tail();
+    auto& store = core.chain.store();
+    if (record.cursor.owns_block()) store.return_block(record.cursor, tail.position());
+    store.take_free_block(record.cursor, core.passed_test(record, tail.end));
   }
 
   // One try at Outflow::trim(), for the message that has replaced `end`.

@@ -56,7 +56,7 @@ class Inflow {
       if (survey.rules.overflow == Overflow::kDropOldest) {
         Outflow(core_, record_).trim(survey.head, tail.position(), tail.total, survey.rules.limit);
       }
-      remember(tail.end, survey);
+      remember(tail.end, survey, {});
       return {*status, survey.rules.overflow};
     }
   }
@@ -84,9 +84,8 @@ class Inflow {
     if (charged) set_deadlines(group.count, deadline);
     if (charged && append(tail, group.count)) {
       if (survey) {
-        core_.note_peak(record_,
-                        {survey->after.count - 1 + group.count, survey->after.bytes + group.bytes});
-        remember(tail.end, *survey);
+        remember(tail.end, *survey,
+                 {survey->after.count - 1 + group.count, survey->after.bytes + group.bytes});
       }
       return group.count;
     }
@@ -190,12 +189,12 @@ class Inflow {
     } else if (!survey.fits()) {
       record_.tally.accept_over_limit();
     }
-    core_.note_peak(record_, after);
-    remember(end, survey);
+    remember(end, survey, after);
   }
 
   // For the express pushes that follow. `end` must have been the end link throughout the survey.
-  void remember(Link end, const Survey& survey) noexcept {
+  // `reached` is the load that the push has left, or none for a refusal.
+  void remember(Link end, const Survey& survey, Load reached) noexcept {
     const bool open = !end.is_closed() && survey.rules.limit.count > 0;
     Known<Sync>& known = record_.known;
     known.base_end.store(open ? end.word - survey.after.count : 0, kRelaxed);
@@ -203,7 +202,7 @@ class Inflow {
     known.base_high = survey.head.total.high;
     known.overflow = survey.rules.overflow;
     known.limit = survey.rules.limit;
-    record_.update_safe_load(core_.chain.store().sure_capacity());
+    core_.note_peak(record_, reached);
   }
 
   // The node at the cursor, or null if there is no memory. Skips the nodes whose consumers have
@@ -274,7 +273,8 @@ class Inflow {
     return tail.end.is_closed() ? Load{} : room_behind(tail, survey.after, survey.rules.limit);
   }
 
-  // `after` is the queue with one more message of no bytes. No position or total carries in it.
+  // `after` is the queue with one more message of no bytes. Within the room, no position or total
+  // carries.
   static Load room_behind(const Tail<Sync>& tail, Load after, Load most) noexcept {
     if (!after.is_within(most)) return {};
     return {std::min(most.count - (after.count - 1), ~tail.end.position() & kPositionMask),
