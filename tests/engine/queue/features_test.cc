@@ -1,3 +1,5 @@
+#include <deque>
+#include <random>
 #include <stdexcept>
 
 #include "tests/engine/queue/helpers.h"
@@ -97,6 +99,58 @@ TEST(Pool, RefusesAtItsLevelUntilItsResumeLevel) {
   EXPECT_TRUE(second.push(0, 0).accepted());
   EXPECT_EQ(pool.stats().peak_bytes, 750U);
   EXPECT_EQ(pool.stats().refusals, 6U);
+}
+
+// What a pool promises to one thread, with none of its short cuts.
+struct PlainPool {
+  bool try_charge(std::uint64_t bytes) {
+    const bool admitted = (!refusing || used <= resume_level) && used + bytes <= level;
+    refusing = !admitted && used > resume_level;
+    if (admitted) charge(bytes);
+    return admitted;
+  }
+  void charge(std::uint64_t bytes) { peak = std::max(peak, used += bytes); }
+
+  std::uint64_t level;
+  std::uint64_t resume_level;
+  std::uint64_t used = 0;
+  std::uint64_t peak = 0;
+  bool refusing = false;
+};
+
+TEST(Pool, IsExactFromOneThreadWhateverItsQuantum) {
+  constexpr std::uint64_t kOverhead = 3;
+  for (const std::uint64_t capacity : {1'000U, 40'000U, 400'000U}) {
+    MemoryPool pool(
+        {.capacity_bytes = capacity, .resume_level = 0.5, .per_message_overhead = kOverhead});
+    PlainPool plain{.level = capacity * 3 / 4, .resume_level = capacity / 2};
+    Queue<std::uint64_t> queue({.pool = &pool, .single_producer = true, .single_consumer = true});
+    std::deque<PoolLease> leases;
+    std::mt19937_64 random(capacity);
+    for (int step = 0; step < 200'000; ++step) {
+      const std::uint64_t bytes = random() % 4 == 0 ? 0 : random() % 100;
+      const bool filling = random() % 10 < (step / 25'000 % 2 == 0 ? 8U : 2U);
+      const std::uint64_t kind = random() % 16;
+      if (filling && kind == 0) {
+        leases.push_back(pool.lease(bytes));
+        plain.charge(bytes);
+      } else if (filling && kind == 1) {
+        std::optional<PoolLease> lease = pool.try_lease(bytes);
+        ASSERT_EQ(lease.has_value(), plain.try_charge(bytes)) << step;
+        if (lease) leases.push_back(*std::move(lease));
+      } else if (filling) {
+        ASSERT_EQ(queue.push(bytes, bytes).accepted(), plain.try_charge(bytes + kOverhead)) << step;
+      } else if (kind < 3 && !leases.empty()) {
+        plain.used -= leases.front().bytes();
+        leases.pop_front();
+      } else if (const auto popped = queue.try_pop()) {
+        plain.used -= *popped + kOverhead;
+      }
+      const PoolStats stats = pool.stats();
+      ASSERT_EQ(std::pair(stats.used_bytes, stats.peak_bytes), std::pair(plain.used, plain.peak));
+    }
+    EXPECT_GT(pool.stats().refusals, 0U);
+  }
 }
 
 TEST(Pool, CountsASharedPayloadOnceAndGetsEverythingBack) {

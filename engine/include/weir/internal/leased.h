@@ -50,8 +50,8 @@ class Leased {
     return false;
   }
 
-  // For a message that push() has just declined, in case it is a new peak or allowed over the
-  // limit.
+  // For a message that push() has just declined, in case it is a new peak, of the queue or its
+  // pool, or is allowed over the limit.
   [[gnu::always_inline]] bool push_growing(T& message, std::uint64_t bytes) noexcept {
     const Known<Sync>& known = record_.known;
     const NodeRef ref = record_.cursor.next;
@@ -62,7 +62,7 @@ class Leased {
     if (known.overflow == Overflow::kDropOldest || ref >= record_.cursor.leased_end ||
         total < bytes || after.count >> kNodeRefBits != 0 ||
         !(known.overflow == Overflow::kGrow || after.is_within(known.limit)) ||
-        !put(ref, end, total, message, bytes)) {
+        !put(ref, end, total, message, bytes, true)) {
       return false;
     }
     core_.note_growth(record_, after);
@@ -142,13 +142,17 @@ class Leased {
         .is_within(known.safe);
   }
 
+  [[gnu::always_inline]] bool charge(std::uint64_t bytes, bool growing) noexcept {
+    return growing ? core_.pool.charge_if_roomy(record_.pool_account, {1, bytes})
+                   : core_.pool.charge_again(record_.pool_account, bytes);
+  }
+
   [[gnu::always_inline]] bool put(NodeRef ref, std::uint64_t end, std::uint64_t total, T& message,
-                                  std::uint64_t bytes) noexcept {
+                                  std::uint64_t bytes, bool growing = false) noexcept {
     OwnTail<Sync>& tail = record_.own_tail;
     auto* const node =
         reinterpret_cast<NodeType*>(ref * sizeof(NodeType) + tail.address_less_cursor);
-    if (WEIR_UNLIKELY(!node->is_vacant()) ||
-        WEIR_UNLIKELY(!core_.pool.charge_again(record_.pool_account, bytes))) {
+    if (WEIR_UNLIKELY(!node->is_vacant()) || WEIR_UNLIKELY(!charge(bytes, growing))) {
       return false;
     }
     node->prefetch_ahead();

@@ -33,13 +33,13 @@ class PoolCharges {
     if (WEIR_UNLIKELY(ledger_ != nullptr)) credit_pool(memo, load);
   }
 
-  // The same two without a call, for a memo that has been used.
+  // The same two without a call, for a memo that has been used. The first declines more.
   [[gnu::always_inline]] bool charge_again(const Memo& memo, std::uint64_t bytes) const noexcept {
     return __builtin_expect(ledger_ == nullptr, true) ||
-           ledger_->charge_if_roomy(memo, cost({1, bytes}));
+           ledger_->charge_under_ceiling(memo, cost({1, bytes}));
   }
   [[gnu::always_inline]] void credit_again(const Memo& memo, Load load) const noexcept {
-    if (__builtin_expect(ledger_ != nullptr, false)) ledger_->credit(memo, cost(load));
+    if (__builtin_expect(ledger_ != nullptr, false)) ledger_->credit(memo, charged(load));
   }
 
  private:
@@ -47,7 +47,7 @@ class PoolCharges {
     return ledger_->charge_if_roomy(account(memo), cost(load));
   }
   [[gnu::noinline]] void credit_pool(Memo& memo, Load load) const noexcept {
-    ledger_->credit(account(memo), cost(load));
+    ledger_->credit(account(memo), charged(load));
   }
   [[gnu::always_inline]] Ledger::Account* account(Memo& memo) const noexcept {
     if (memo == nullptr) [[unlikely]] {
@@ -62,6 +62,11 @@ class PoolCharges {
     const bool wrapped = __builtin_mul_overflow(load.count, overhead_, &sum) ||
                          __builtin_add_overflow(sum, load.bytes & byte_mask_, &sum);
     return WEIR_UNLIKELY(wrapped) ? kUnlimited : sum;
+  }
+
+  // The cost of messages that the pool has admitted, which is therefore small.
+  [[nodiscard, gnu::always_inline]] std::uint64_t charged(Load load) const noexcept {
+    return load.count * overhead_ + (load.bytes & byte_mask_);
   }
 
   Ledger* const ledger_;

@@ -57,7 +57,7 @@ struct NativeSync {
   }
 
   // A light fence orders a store before a load only against a heavy fence on another thread.
-  static void light_fence() noexcept { std::atomic_signal_fence(kSeqCst); }
+  [[gnu::always_inline]] static void light_fence() noexcept { std::atomic_signal_fence(kSeqCst); }
   static void heavy_fence() noexcept { internal::heavy_fence(); }
   static bool has_heavy_fence() noexcept { return internal::has_heavy_fence(); }
 
