@@ -42,6 +42,13 @@ class Inflow {
       clear_the_tail();
       const Tail<Sync> tail = core_.chain.tail();
       const ByteTotal total = tail.total.plus(bytes);
+      // Every push with a deadline comes here, and most need no survey.
+      if (Load{1, bytes}.is_within(known_room(tail)) && line_is_clear()) {
+        const std::optional<PushStatus> status = put(tail, total, message, bytes, deadline);
+        if (status == PushStatus::kAccepted) return {};
+        if (status && tail.is_current()) return {*status, record_.known.overflow};
+        continue;
+      }
       Survey survey{};
       if (!take_survey(tail, total, survey)) continue;
       const PushStatus line = first_in_line ? PushStatus::kAccepted : core_.line.reason();
@@ -65,7 +72,7 @@ class Inflow {
   // then offer() has the answer.
   std::size_t offer_group(std::span<T> messages, std::span<const std::uint64_t> sizes,
                           TimePoint deadline) noexcept {
-    if (sizes.size() < 2 || core_.line.reason() != PushStatus::kAccepted) return 0;
+    if (sizes.size() < 2 || !line_is_clear()) return 0;
     const auto is_enough = [&sizes](Load room) { return Load{2, sizes.front()}.is_within(room); };
     clear_the_tail();
     Tail<Sync> tail = core_.chain.tail();
@@ -115,6 +122,10 @@ class Inflow {
 
     [[nodiscard]] bool fits() const noexcept { return after.is_within(rules.limit); }
   };
+
+  [[nodiscard]] bool line_is_clear() const noexcept {
+    return core_.line.reason() == PushStatus::kAccepted;
+  }
 
   // Against a lease's holder, no tail would stay current for long enough.
   void clear_the_tail() noexcept {

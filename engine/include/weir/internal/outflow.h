@@ -34,7 +34,8 @@ class Outflow {
       }
       const Place first = head.link.next();
       auto& node = core_.chain.store().node(first.node());
-      if (node.has_deadline() && expire() > 0) {
+      if (std::optional<TimePoint> now;
+          node.has_deadline() && is_overdue(first.node(), now) && expire() > 0) {
         continue;
       }
       if (!core_.chain.advance_head(record_.claims, head.place, first)) {
@@ -43,6 +44,7 @@ class Outflow {
       }
       node.prefetch_ahead();
       core_.settle(record_, Exit::kDelivered, {1, node.low_total() - head.total.low});
+      record_.known.follow_own_pop(node.low_total());
       return node.take();
     }
   }
