@@ -6,6 +6,8 @@
 // Not checked: whether a pattern is legal in its protocol.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -132,7 +134,19 @@ class TopicTrie {
       if (first && first_word == word) return first.get();
       if (!words) return nullptr;
       const auto found = words->find(as_key(word));
-      return found == words->end() ? nullptr : found->second.get();
+      if (found == words->end()) return nullptr;
+      prefetch_pattern(found->second.get());
+      return found->second.get();
+    }
+
+    // The nodes that one pattern adds are allocated in a row, so mostly lie in one. Asking for
+    // them together turns a cache miss for each word into one for all.
+    static void prefetch_pattern(const Node* from) {
+      constexpr std::size_t kLineBytes = 64;
+      for (std::size_t offset = 0; offset <= 3 * sizeof(Node); offset += kLineBytes) {
+        __builtin_prefetch(
+            reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + offset));
+      }
     }
 
     std::unique_ptr<Node>& literal_slot(std::string_view word) {
