@@ -66,7 +66,7 @@ bool has_crc_instruction() noexcept {
 }
 
 std::uint32_t hardware_step(std::uint32_t state, std::uint64_t word) noexcept {
-  asm("crc32q %1, %q0" : "+r"(state) : "r"(word));
+  asm("crc32{q %1, %q0| %q0, %1}" : "+r"(state) : "r"(word));
   return state;
 }
 

@@ -4,6 +4,12 @@ weir_add_test(queue_test
   LIBRARIES weir::queue
   LABELS threads)
 
+# As a shared library's code, which has one more instruction.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  weir_add_test(intel_syntax_test SOURCES restart_test.cc LIBRARIES weir::queue LABELS unsanitized native)
+  target_compile_options(intel_syntax_test PRIVATE -masm=intel -fPIC)
+endif()
+
 find_library(WEIR_RAPIDCHECK rapidcheck)
 if(WEIR_RAPIDCHECK)
   weir_add_test(queue_property_test SOURCES property_test.cc LIBRARIES weir::queue ${WEIR_RAPIDCHECK})

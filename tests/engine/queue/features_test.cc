@@ -106,6 +106,7 @@ struct PlainPool {
   bool try_charge(std::uint64_t bytes) {
     const bool admitted = (!refusing || used <= resume_level) && used + bytes <= level;
     refusing = !admitted && used > resume_level;
+    refusals += admitted ? 0 : 1;
     if (admitted) charge(bytes);
     return admitted;
   }
@@ -115,6 +116,7 @@ struct PlainPool {
   std::uint64_t resume_level;
   std::uint64_t used = 0;
   std::uint64_t peak = 0;
+  std::uint64_t refusals = 0;
   bool refusing = false;
 };
 
@@ -149,7 +151,8 @@ TEST(Pool, IsExactFromOneThreadWhateverItsQuantum) {
       const PoolStats stats = pool.stats();
       ASSERT_EQ(std::pair(stats.used_bytes, stats.peak_bytes), std::pair(plain.used, plain.peak));
     }
-    EXPECT_GT(pool.stats().refusals, 0U);
+    EXPECT_GT(plain.refusals, 0U);
+    EXPECT_EQ(pool.stats().refusals, plain.refusals);
   }
 }
 

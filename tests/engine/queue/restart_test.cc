@@ -1,4 +1,4 @@
-// The restartable store, against the real kernel.
+// The restartable store, against the real kernel, and the rest of the queue's assembly.
 #include <sys/mman.h>
 #include <csignal>
 
@@ -8,6 +8,14 @@ namespace weir::test {
 namespace {
 
 using Word = std::atomic<std::uint64_t>;
+
+TEST(Assembly, AddsToAllOfAWord) {
+  Word word = 0xffff'ffff;
+  internal::prefetch_for_write(reinterpret_cast<std::uintptr_t>(&word));
+  internal::add_alone(word, 1);
+  internal::add_alone(word, internal::opaque(0x2'0000'0003));
+  EXPECT_EQ(word, 0x3'0000'0003U);
+}
 
 class Restart : public ::testing::Test {
  protected:

@@ -1,4 +1,6 @@
 // What the queue needs from the processor and the kernel.
+//
+// x86-64 assembly is written as {AT&T|Intel}, since a user may compile with either syntax.
 #pragma once
 
 #include <algorithm>
@@ -50,7 +52,7 @@ inline std::uint64_t opaque(std::uint64_t value) noexcept {
 [[gnu::always_inline]] inline void add_alone(std::atomic<std::uint64_t>& word,
                                              std::uint64_t amount) noexcept {
 #if defined(__x86_64__)
-  asm("addq %1, %0" : "+m"(word) : "er"(amount) : "cc");
+  asm("add{q %1, %0| qword ptr %0, %1}" : "+m"(word) : "er"(amount) : "cc");
 #else
   word.store(word.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
 #endif
@@ -70,7 +72,8 @@ inline void spin_for(unsigned beats) noexcept {
 // The address is a number because it may lie outside any object.
 inline void prefetch_for_write(std::uintptr_t address) noexcept {
 #if defined(__x86_64__)
-  asm("prefetchw (%0)" : : "r"(address));  // The builtin needs -mprfchw to ask for ownership.
+  // The builtin needs -mprfchw to ask for ownership.
+  asm("prefetchw {(%0)|[%0]}" : : "r"(address));
 #else
   __builtin_prefetch(reinterpret_cast<const void*>(address), 1);
 #endif

@@ -58,17 +58,18 @@ inline RestartSlot restart_slot() noexcept {
                                             std::atomic<std::uint64_t>& word,
                                             std::uint64_t value) noexcept {
 #if defined(__x86_64__)
+#define WEIR_CLEAR_SLOT "mov{q $0, %%fs:(%[slot])| qword ptr fs:[%[slot]], 0}\n"
   asm goto(WEIR_SEQUENCE_AT_LABEL_3
-           "lea 3b(%%rip), %%r11\n"
-           "mov %%r11, %%fs:(%[slot])\n"
-           "1: cmp %[expected], %[guard]\n"
+           "lea {3b(%%rip), %%r11|r11, [rip + 3b]}\n"
+           "mov {%%r11, %%fs:(%[slot])|fs:[%[slot]], r11}\n"
+           "1: cmp {%[expected], %[guard]|%[guard], %[expected]}\n"
            "jne 4f\n"
-           "mov %[value], %[word]\n"
-           "2:\n" WEIR_IF_UNLOADABLE("movq $0, %%fs:(%[slot])\n")
+           "mov {%[value], %[word]|%[word], %[value]}\n"
+           "2:\n" WEIR_IF_UNLOADABLE(WEIR_CLEAR_SLOT)
            ".pushsection .text.unlikely.weir, \"ax?\"\n"
            ".byte 0x0f, 0xb9, 0x3d\n"  // With the signature, an undefined instruction.
            ".long %c[signature]\n"
-           "4: movq $0, %%fs:(%[slot])\n"
+           "4: " WEIR_CLEAR_SLOT
            "jmp %l[skipped]\n"
            ".popsection"
            :
@@ -76,6 +77,7 @@ inline RestartSlot restart_slot() noexcept {
              [value] "r"(value), [signature] "i"(RSEQ_SIG)
            : "r11", "cc", "memory"
            : skipped);
+#undef WEIR_CLEAR_SLOT
 #else
   asm goto(WEIR_SEQUENCE_AT_LABEL_3
            "mrs x14, tpidr_el0\n"
