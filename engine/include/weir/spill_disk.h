@@ -2,6 +2,7 @@
 //
 // A buffer, not persistence: it is one file with no name and mode 0600, which the system removes
 // however the process ends. The file never grows past max_bytes, and shrinks as queues drain.
+// The child of a fork() starts with an empty file of its own, and the whole of max_bytes.
 // Any thread may call any member. Not lock-free.
 #pragma once
 
@@ -12,6 +13,7 @@
 #include <optional>
 #include <string>
 
+#include "weir/internal/no_options.h"
 #include "weir/spill_stats.h"
 
 namespace weir {
@@ -55,6 +57,7 @@ class DiskBuffer {
   // Throws std::invalid_argument for a bad option, and std::system_error if it cannot make a file
   // in the directory.
   explicit DiskBuffer(DiskOptions options = {});
+  explicit DiskBuffer(internal::NoOptions /*empty_braces*/) : DiskBuffer() {}
 
   // The seam through which tests inject faults.
   DiskBuffer(DiskOptions options, std::unique_ptr<internal::SpillFile> file);

@@ -10,7 +10,7 @@
 namespace weir {
 
 // The inherited members cover memory and disk together, and going to disk is not a rejection.
-// At rest, accepted = delivered + expired + corrupt + count, in bytes too.
+// At rest, accepted = delivered + expired + corrupt + left_to_parent + count, in bytes too.
 struct SpillStats : Stats {
   // The part of `count` and `bytes` that is in the disk buffer.
   std::uint64_t disk_count = 0;
@@ -23,6 +23,10 @@ struct SpillStats : Stats {
   // Messages that came back damaged, or not at all, and so were not delivered.
   std::uint64_t corrupt = 0;
   std::uint64_t corrupt_bytes = 0;
+
+  // In the child of a fork(): the messages that were on disk then, which only the parent delivers.
+  std::uint64_t left_to_parent = 0;
+  std::uint64_t left_to_parent_bytes = 0;
 };
 
 // Sizes here are of encoded messages with their headers, not the sizes that callers state.

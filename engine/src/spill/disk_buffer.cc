@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/src/spill/disk_space.h"
+#include "engine/src/spill/fork_guard.h"
 #include "engine/src/spill/spill_file.h"
 #include "weir/options.h"
 #include "weir/spill_disk.h"
@@ -47,7 +48,10 @@ DiskBuffer::DiskBuffer(DiskOptions options, std::unique_ptr<internal::SpillFile>
 
 DiskBuffer::~DiskBuffer() = default;
 
-DiskStats DiskBuffer::stats() const { return space_->stats(); }
+DiskStats DiskBuffer::stats() const {
+  const internal::NoFork no_fork;
+  return space_->stats();
+}
 
 bool DiskBuffer::in_memory() const noexcept { return space_->in_memory(); }
 

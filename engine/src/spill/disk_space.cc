@@ -1,20 +1,33 @@
 #include "engine/src/spill/disk_space.h"
 
+#include <sys/random.h>
+
 #include <algorithm>
+#include <chrono>
 #include <new>
-#include <random>
 #include <utility>
 
+#include "engine/src/spill/fork_guard.h"
 #include "weir/options.h"
 
 namespace weir::internal {
+namespace {
+
+// Not std::random_device, which throws in a sandbox. There the time has to do.
+std::uint64_t first_salt() noexcept {
+  auto salt = std::chrono::steady_clock::now().time_since_epoch().count();
+  [[maybe_unused]] const ssize_t filled = getrandom(&salt, sizeof salt, GRND_NONBLOCK);
+  return static_cast<std::uint64_t>(salt);
+}
+
+}  // namespace
 
 DiskSpace::DiskSpace(const DiskOptions& options, std::unique_ptr<SpillFile> file)
     : file_(std::move(file)),
       max_bytes_(options.max_bytes.value_or(kLargestLimit)),
       io_bytes_(options.io_bytes),
       buffer_budget_(options.buffer_bytes),
-      next_salt_(std::random_device()()),
+      next_salt_(first_salt()),
       io_{.max_bytes = options.max_bytes} {}
 
 bool DiskSpace::reserve(std::uint64_t bytes) noexcept {
@@ -135,6 +148,7 @@ void DiskSpace::reclaim() noexcept {
 std::error_code DiskSpace::sync() {
   const std::error_code error = file_->sync();
   if (error) {
+    const NoFork no_fork;
     const std::lock_guard lock(mutex_);
     ++io_.write_errors;
     io_.last_error = error;

@@ -1,6 +1,7 @@
 // The inside of a DiskBuffer: its limit, its file and its counters, shared by its queues.
 //
 // Thread-safe. Reads and writes run outside the lock, so queues do not wait for each other's.
+// Callers hold off forks, so that no child inherits the lock taken; sync() does that for itself.
 // A queue reserves bytes before it stores them and discards them before it releases them, so
 // whatever is reserved has room in a file of max_bytes.
 #pragma once

@@ -13,7 +13,9 @@ void IoBuffer::reserve(std::size_t capacity) {
 void IoBuffer::move_to(char* storage, std::size_t capacity) noexcept {
   std::copy_n(data_.get(), size_, storage);
   data_.reset(storage);
-  space_.buffer_resized(std::exchange(capacity_, capacity), capacity);
+  // In this order, the child of a fork() during an encode never gives back more than was counted.
+  space_.buffer_resized(capacity_, capacity);
+  capacity_ = capacity;
 }
 
 std::span<char> IoBuffer::extend(std::size_t by) {

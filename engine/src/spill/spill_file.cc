@@ -7,10 +7,14 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <filesystem>
+
+#include "engine/src/spill/fork_guard.h"
 
 namespace weir::internal {
 namespace {
@@ -42,9 +46,12 @@ class FileSizeSignalGuard {
   FileSizeSignalGuard& operator=(const FileSizeSignalGuard&) = delete;
   ~FileSizeSignalGuard() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
 
-  void swallow() const noexcept {
+  // If the signal cannot be taken, it stays held back.
+  void swallow() noexcept {
     const timespec no_wait{};
-    sigtimedwait(&signal_, nullptr, &no_wait);
+    if (sigtimedwait(&signal_, nullptr, &no_wait) < 0 && errno != EAGAIN) {
+      sigaddset(&previous_, SIGXFSZ);
+    }
   }
 
  private:
@@ -67,21 +74,36 @@ int open_unnamed(const std::string& directory) {
   return -1;
 }
 
+bool is_in_memory(int fd) noexcept {
+  struct statfs info {};
+  return fstatfs(fd, &info) == 0 && (info.f_type == TMPFS_MAGIC || info.f_type == RAMFS_MAGIC);
+}
+
 class PosixFile final : public SpillFile {
  public:
-  explicit PosixFile(const std::string& directory) : fd_(open_unnamed(directory)) {
-    if (fd_ >= 0) return;
-    const std::error_code cause = last_os_error();
-    throw std::system_error(cause, "weir: cannot make a spill file in \"" + directory + '"');
+  explicit PosixFile(const std::string& directory) {
+    // A child may have changed its working directory by the time that it needs a file.
+    std::error_code unknown;
+    directory_ = std::filesystem::absolute(directory, unknown);
+    if (unknown) directory_ = directory;
+    const NoFork no_fork;
+    if (const std::error_code cause = make_file()) {
+      throw std::system_error(cause, "weir: cannot make a spill file in \"" + directory + '"');
+    }
+    in_memory_ = is_in_memory(fd_);
   }
   PosixFile(const PosixFile&) = delete;
   PosixFile& operator=(const PosixFile&) = delete;
-  ~PosixFile() override { close(fd_); }
+  ~PosixFile() override {
+    const NoFork no_fork;
+    let_go();
+  }
 
   std::error_code write(std::uint64_t offset, std::string_view bytes) noexcept override {
-    const FileSizeSignalGuard guard;
+    if (const std::error_code cause = make_file()) return cause;
+    FileSizeSignalGuard guard;
     const std::error_code error = transfer_all(bytes.size(), [&](std::size_t done) {
-      return pwrite(fd_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+      return pwrite(fd(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
     });
     if (error == std::errc::file_too_large) guard.swallow();
     return error;
@@ -89,24 +111,24 @@ class PosixFile final : public SpillFile {
 
   std::error_code read(std::uint64_t offset, std::span<char> bytes) noexcept override {
     return transfer_all(bytes.size(), [&](std::size_t done) {
-      return pread(fd_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+      return pread(fd(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
     });
   }
 
   // If either of these fails, the space is still used again by later writes.
   void discard(std::uint64_t offset, std::uint64_t size) noexcept override {
-    fallocate(fd_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+    fallocate(fd(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
               static_cast<off_t>(size));
   }
 
   void truncate(std::uint64_t size) noexcept override {
     // After a failed write the file can be shorter, and growing it could raise SIGXFSZ.
-    if (lseek(fd_, 0, SEEK_END) <= static_cast<off_t>(size)) return;
-    [[maybe_unused]] const int result = ftruncate(fd_, static_cast<off_t>(size));
+    if (lseek(fd(), 0, SEEK_END) <= static_cast<off_t>(size)) return;
+    [[maybe_unused]] const int result = ftruncate(fd(), static_cast<off_t>(size));
   }
 
   std::error_code sync() noexcept override {
-    return fdatasync(fd_) == 0 ? std::error_code() : last_os_error();
+    return fd_ < 0 || fdatasync(fd()) == 0 ? std::error_code() : last_os_error();
   }
 
   [[nodiscard]] std::uint64_t size_limit() const noexcept override {
@@ -114,13 +136,41 @@ class PosixFile final : public SpillFile {
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
   }
 
-  [[nodiscard]] bool in_memory() const noexcept override {
-    struct statfs info {};
-    return fstatfs(fd_, &info) == 0 && (info.f_type == TMPFS_MAGIC || info.f_type == RAMFS_MAGIC);
-  }
+  [[nodiscard]] bool in_memory() const noexcept override { return in_memory_; }
 
  private:
-  int fd_;
+  // Unless there is one. Of threads that race to make it, the first wins.
+  std::error_code make_file() noexcept {
+    if (fd_ >= 0) return {};
+    try {
+      const int made = open_unnamed(directory_);
+      if (made < 0) return last_os_error();
+      if (int none = -1; !fd_.compare_exchange_strong(none, made)) close(made);
+      return {};
+    } catch (const std::bad_alloc&) {
+      return std::make_error_code(std::errc::not_enough_memory);
+    }
+  }
+
+  void let_go() noexcept {
+    if (const int fd = fd_.exchange(-1); fd >= 0) close(fd);
+  }
+
+  // _Fork() and clone() run no fork handlers, so their children are kept out here. Where getpid()
+  // is refused, they cannot be told apart.
+  [[nodiscard]] int fd() const noexcept {
+    const pid_t process = getpid();
+    return process == owner_ || process < 0 || owner_ < 0 ? fd_.load() : -1;
+  }
+
+  std::string directory_;
+  std::atomic<int> fd_{-1};
+  pid_t owner_ = getpid();
+  bool in_memory_ = false;
+  ForkWatch fork_watch_{[this] {
+    let_go();
+    owner_ = getpid();
+  }};
 };
 
 }  // namespace

@@ -31,6 +31,7 @@ class SpillFile {
 };
 
 // Makes a file that has no name and that only this user can open. Throws std::system_error.
+// The child of a fork() loses all access to it, and makes an empty one of its own when it writes.
 std::unique_ptr<SpillFile> open_spill_file(const std::string& directory);
 
 }  // namespace weir::internal

@@ -9,6 +9,7 @@
 #include "engine/src/spill/crc32c.h"
 #include "engine/src/spill/disk_space.h"
 #include "engine/src/spill/disk_stream.h"
+#include "engine/src/spill/fork_guard.h"
 
 namespace weir::internal {
 
@@ -31,9 +32,46 @@ constexpr std::uint64_t kLargestPayload = std::numeric_limits<std::uint32_t>::ma
 
 }  // namespace
 
-SpillLog::SpillLog(DiskBuffer& disk) : space_(*disk.space_) {}
+SpillLog::InCodec::InCodec() noexcept { allow_forks(); }
+SpillLog::InCodec::~InCodec() { hold_off_forks(); }
 
-SpillLog::~SpillLog() = default;
+SpillLog::SpillLog(DiskBuffer& disk) : space_(*disk.space_) {
+  fork_watch_ = std::make_unique<ForkWatch>([this] { start_over_in_child(); });
+}
+
+SpillLog::~SpillLog() {
+  const NoFork no_fork;
+  stream_.reset();
+}
+
+void SpillLog::lock() {
+  mutex_.lock();
+  hold_off_forks();
+  holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);  // Only its writer cares.
+}
+
+void SpillLog::unlock() noexcept {
+  if (std::exchange(forked_under_lock_, false)) leave_all_to_parent();
+  holder_.store({}, std::memory_order_relaxed);  // As in lock().
+  allow_forks();
+  mutex_.unlock();
+}
+
+void SpillLog::start_over_in_child() noexcept {
+  // If it was the codec that forked, its call goes on and still needs the buffers.
+  forked_under_lock_ = locked_by_this_thread();
+  if (forked_under_lock_) return;
+  std::construct_at(&mutex_);  // Its holder, if it had one, is not in this process.
+  holder_ = std::thread::id();
+  leave_all_to_parent();
+}
+
+void SpillLog::leave_all_to_parent() noexcept {
+  left_to_parent_ += held();
+  removed_ = appended_;
+  front_.reset();
+  stream_.reset();
+}
 
 // Covers the stream and the position too, so that an intact record from the wrong place fails:
 // one that a lost write left behind, or one inside another's payload.
@@ -149,7 +187,7 @@ void SpillLog::count_corrupt(SpillTally lost) noexcept {
 }
 
 std::size_t SpillLog::memory_bytes() const noexcept {
-  return stream_ ? stream_->memory_bytes() : 0;
+  return sizeof(ForkWatch) + (stream_ ? stream_->memory_bytes() : 0);
 }
 
 }  // namespace weir::internal

@@ -75,6 +75,11 @@ TEST(SpillFile, BadOptionsAreNamed) {
               ThrowsMessage<std::invalid_argument>(HasSubstr("buffer_bytes")));
 }
 
+TEST(SpillFile, EmptyBracesAreTheDefaultOptions) {
+  const DiskBuffer disk({});
+  EXPECT_EQ(disk.options().io_bytes, DiskOptions{}.io_bytes);
+}
+
 TEST(SpillFile, IsWrittenInLargeSequentialPieces) {
   TestDisk disk({.io_bytes = DiskOptions{}.io_bytes});
   std::uint64_t end = 0;

@@ -108,8 +108,9 @@ std::vector<int> drain(AnyQueue& queue) {
   while (const auto text = queue.try_pop()) all.push_back(number_of(*text));
   const SpillStats s = queue.stats();
   EXPECT_EQ(s.count, 0U);
-  EXPECT_EQ(s.accepted, s.delivered + s.expired + s.corrupt);
-  EXPECT_EQ(s.accepted_bytes, s.delivered_bytes + s.expired_bytes + s.corrupt_bytes);
+  EXPECT_EQ(s.accepted, s.delivered + s.expired + s.corrupt + s.left_to_parent);
+  EXPECT_EQ(s.accepted_bytes,
+            s.delivered_bytes + s.expired_bytes + s.corrupt_bytes + s.left_to_parent_bytes);
   return all;
 }
 

@@ -42,6 +42,8 @@ struct SpillLedger {
     s.spilled_bytes = log.appended().bytes;
     s.corrupt = log.corrupt().count;
     s.corrupt_bytes = log.corrupt().bytes;
+    s.left_to_parent = log.left_to_parent().count;
+    s.left_to_parent_bytes = log.left_to_parent().bytes;
 
     s.count += s.disk_count;
     s.bytes += s.disk_bytes;

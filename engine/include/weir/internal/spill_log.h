@@ -1,14 +1,19 @@
 // One queue's spilled messages: a FIFO of checksummed records in a DiskBuffer.
 //
-// Not thread-safe; its queue's lock guards it. Calls that allocate may throw std::bad_alloc, and
-// then lose nothing.
+// Threads: every call needs lock(), which is also the lock of the queue's disk part.
+// Failure: calls that allocate may throw std::bad_alloc, and then lose nothing.
+// fork(): it waits until the lock is free or its holder is in the codec. In the child the log is
+//   unlocked and empty, and what it held is counted in left_to_parent().
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string_view>
+#include <thread>
 #include <utility>
 
 #include "weir/results.h"
@@ -18,6 +23,7 @@
 namespace weir::internal {
 
 class DiskStream;
+class ForkWatch;
 
 struct SpillRecord {
   MessageInfo info;
@@ -37,10 +43,27 @@ struct SpillTally {
 
 class SpillLog {
  public:
+  // Spans a call of the user's codec under the lock. A fork() does not wait for a codec, which may
+  // itself be waiting for the thread that forks. So the queue's counters must add up meanwhile.
+  class InCodec {
+   public:
+    InCodec() noexcept;
+    InCodec(const InCodec&) = delete;
+    InCodec& operator=(const InCodec&) = delete;
+    ~InCodec();
+  };
+
   explicit SpillLog(DiskBuffer& disk);
   SpillLog(const SpillLog&) = delete;
   SpillLog& operator=(const SpillLog&) = delete;
   ~SpillLog();
+
+  void lock();
+  void unlock() noexcept;
+  // Needs no lock. Relaxed: a thread can find its own id here only if it wrote it.
+  [[nodiscard]] bool locked_by_this_thread() const noexcept {
+    return holder_.load(std::memory_order_relaxed) == std::this_thread::get_id();
+  }
 
   // Starts a record, in place of any that was not committed. The payload goes to the writer.
   SpillWriter& draft();
@@ -66,6 +89,7 @@ class SpillLog {
   }
   [[nodiscard]] SpillTally appended() const noexcept { return appended_; }
   [[nodiscard]] SpillTally corrupt() const noexcept { return corrupt_; }
+  [[nodiscard]] SpillTally left_to_parent() const noexcept { return left_to_parent_; }
   [[nodiscard]] std::size_t memory_bytes() const noexcept;
 
  private:
@@ -75,7 +99,12 @@ class SpillLog {
   std::optional<Header> read_header();
   void lose(SpillTally lost) noexcept;
   void count_corrupt(SpillTally lost) noexcept;
+  void start_over_in_child() noexcept;
+  void leave_all_to_parent() noexcept;
 
+  std::mutex mutex_;
+  std::atomic<std::thread::id> holder_{};
+  bool forked_under_lock_ = false;
   DiskSpace& space_;
   std::unique_ptr<DiskStream> stream_;  // Null while empty, so that an idle log holds no buffers.
   std::uint64_t salt_ = 0;
@@ -83,7 +112,9 @@ class SpillLog {
   SpillTally removed_;
   SpillTally corrupt_;
   SpillTally unreported_;
+  SpillTally left_to_parent_;
   std::optional<SpillRecord> front_;
+  std::unique_ptr<ForkWatch> fork_watch_;
 };
 
 }  // namespace weir::internal

@@ -3,9 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <new>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -21,7 +19,7 @@ class GuardedLog {
   // Holds the lock. Users' callbacks may call the queue, so they run only once it has ended.
   class Section {
    public:
-    explicit Section(GuardedLog& guarded) : guarded_(guarded) { guarded.enter(); }
+    explicit Section(GuardedLog& guarded) : guarded_(guarded) { guarded.log_.lock(); }
     Section(const Section&) = delete;
     Section& operator=(const Section&) = delete;
     ~Section() { guarded_.leave(); }
@@ -35,6 +33,7 @@ class GuardedLog {
   GuardedLog(DiskBuffer& disk, Sink<T> sink) : disk_(disk), sink_(std::move(sink)), log_(disk) {}
 
   // Odd while the log holds messages. It changes only under the lock, after the log has.
+  // In the child of a fork() it can be odd over an empty log, until the first section ends.
   [[nodiscard]] std::uint64_t epoch() const noexcept { return epoch_; }
 
   [[nodiscard]] bool has_sink() const noexcept { return static_cast<bool>(sink_); }
@@ -42,8 +41,7 @@ class GuardedLog {
   // Gives an expired message to the sink, or keeps it until this thread's section ends.
   void expire(T&& message) noexcept {
     if (!sink_) return;
-    // Relaxed: a thread can find its own id here only if it wrote it.
-    if (holder_.load(std::memory_order_relaxed) == std::this_thread::get_id()) {
+    if (log_.locked_by_this_thread()) {
       try {
         deferred_.push_back(std::move(message));
         return;
@@ -55,17 +53,11 @@ class GuardedLog {
   }
 
  private:
-  void enter() {
-    mutex_.lock();
-    holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);  // See expire().
-  }
-
   void leave() noexcept {
     if ((epoch_ % 2 == 0) != log_.empty()) ++epoch_;
     const SpillTally lost = log_.take_unreported();
     std::vector<T> expired = std::exchange(deferred_, {});
-    holder_.store({}, std::memory_order_relaxed);  // See expire().
-    mutex_.unlock();
+    log_.unlock();
 
     for (T& message : expired) sink_(std::move(message), DropReason::kExpired);
     if (lost.count > 0 && disk_.options().on_corruption) {
@@ -76,8 +68,6 @@ class GuardedLog {
   std::atomic<std::uint64_t> epoch_{0};
   const DiskBuffer& disk_;
   const Sink<T> sink_;
-  std::mutex mutex_;
-  std::atomic<std::thread::id> holder_{};
   std::vector<T> deferred_;
   SpillLog log_;
 };

@@ -193,7 +193,9 @@ class SpillTiers {
 
   PushStatus append(SpillLog& log, const T& message, const MessageInfo& info, SpillTally queued) {
     try {
-      codec_.encode(message, log.draft());
+      SpillWriter& out = log.draft();
+      const SpillLog::InCodec in_codec;
+      codec_.encode(message, out);
     } catch (...) {
       log.abandon();
       throw;
@@ -250,7 +252,10 @@ class SpillTiers {
   }
 
   std::optional<T> decode(SpillLog& log, const SpillRecord& head) {
-    std::optional<T> message = codec_.decode(head.payload);
+    std::optional<T> message = [&] {
+      const SpillLog::InCodec in_codec;
+      return codec_.decode(head.payload);
+    }();
     if (!message) log.pop_as_corrupt();
     return message;
   }
