@@ -1,6 +1,7 @@
 #include "mqtt/core.h"
 
 #include <algorithm>
+#include <functional>
 #include <stdexcept>
 
 #include "mqtt/protocol.h"
@@ -14,7 +15,7 @@ class SteadyClock final : public Clock {
 };
 
 // Each partition is a pod with a volume of its own, which its workers share.
-Environment make_environment(BrokerOptions options,
+Environment make_environment(BrokerOptions options, Listener& listener,
                              std::vector<std::unique_ptr<DiskBuffer>>& disks) {
   static const SteadyClock kSteadyClock;
   const EffectiveLimits limits = effective_limits(options);
@@ -31,13 +32,23 @@ Environment make_environment(BrokerOptions options,
     shards.push_back({i, std::make_shared<MemoryPool>(pool), disk});
   }
   const Clock& clock = options.clock != nullptr ? *options.clock : kSteadyClock;
-  return {std::move(options), limits, clock, std::move(shards)};
+  return {std::move(options), limits, clock, std::move(shards), listener};
 }
 
 }  // namespace
 
 Core::Core(BrokerOptions options)
-    : environment_(make_environment(std::move(options), disks_)), router_(environment_) {}
+    : environment_(make_environment(std::move(options), listener_, disks_)),
+      listener_(environment_.options.on_loss, std::bind_front(&Core::publish, this)),
+      router_(environment_) {}
+
+void Core::wait_for_calls() {
+  {
+    const std::lock_guard lock(mutex_);
+    router_.wait_for_publishes();
+  }
+  listener_.wait_for_deferred();
+}
 
 Connection Core::connect(std::string_view client_id, const ConnectOptions& options) {
   if (client_id.empty()) throw std::invalid_argument("weir::mqtt: the client id is empty");
@@ -65,7 +76,7 @@ Connection Core::connect(std::string_view client_id, const ConnectOptions& optio
   return connection;
 }
 
-void Core::disconnect(const Connection& connection, std::optional<std::chrono::seconds> expiry) {
+void Core::disconnect(const Connection& connection, std::optional<Interval> expiry) {
   const std::lock_guard lock(mutex_);
   if (!connection.connected()) return;
   Record& record = *find(connection.session_->client_id());
@@ -112,9 +123,9 @@ void Core::expire() {
 }
 
 BrokerStats Core::stats() {
-  expire();
   const std::lock_guard lock(mutex_);
   BrokerStats stats{.deliveries = ended_, .sessions = sessions_.size()};
+  stats.on_loss_exceptions = listener_.exceptions();
   router_.add_stats(stats);
   for (const auto& entry : sessions_) {
     const SubscriberStats subscriber = entry.second.session->stats();
@@ -129,7 +140,6 @@ BrokerStats Core::stats() {
 }
 
 std::vector<SubscriberStats> Core::subscribers() {
-  expire();
   std::vector<SubscriberStats> all;
   {
     const std::lock_guard lock(mutex_);

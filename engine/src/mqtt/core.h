@@ -17,6 +17,7 @@
 
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
+#include "mqtt/listener.h"
 #include "mqtt/router.h"
 #include "mqtt/session.h"
 #include "weir/mqtt/broker.h"
@@ -27,12 +28,16 @@ class Core : public std::enable_shared_from_this<Core> {
  public:
   explicit Core(BrokerOptions options);
 
+  // Waits for calls on other threads whose messages have already been seen.
+  void wait_for_calls();
+
   [[nodiscard]] const Environment& environment() const { return environment_; }
+  [[nodiscard]] Listener& listener() { return listener_; }
 
   Connection connect(std::string_view client_id, const ConnectOptions& options);
 
   // These do nothing for a connection that has ended.
-  void disconnect(const Connection& connection, std::optional<std::chrono::seconds> expiry);
+  void disconnect(const Connection& connection, std::optional<Interval> expiry);
   SubscribeStatus subscribe(const Connection& connection, std::string_view filter, Qos qos);
   bool unsubscribe(const Connection& connection, std::string_view filter);
 
@@ -58,6 +63,7 @@ class Core : public std::enable_shared_from_this<Core> {
 
   std::vector<std::unique_ptr<DiskBuffer>> disks_;
   Environment environment_;
+  Listener listener_;
   Router router_;
   std::atomic<TimePoint> first_deadline_{TimePoint::max()};
 

@@ -45,7 +45,8 @@ std::uint64_t packet_bytes(std::string_view topic, std::uint64_t payload_bytes,
 std::optional<TimePoint> deadline_after(std::chrono::seconds interval, const Clock& clock) {
   if (interval >= kNeverExpires) return std::nullopt;
   const Duration wait = std::max(interval, std::chrono::seconds(0));
-  return std::min(clock.now(), TimePoint::max() - wait) + wait;
+  const TimePoint now = clock.now();
+  return now < TimePoint::max() - wait ? std::optional(now + wait) : std::nullopt;
 }
 
 }  // namespace internal

@@ -31,6 +31,7 @@ class Router {
   bool unsubscribe(const Session& session, std::string_view filter);
   // Once this returns, no publish touches the session.
   void forget(Session& session);
+  void wait_for_publishes() { hold_all_gates(); }
 
   // Fills in the counts of publishes and subscriptions.
   void add_stats(BrokerStats& stats);

@@ -10,9 +10,6 @@ namespace {
 // a client that hovers at the edge of its window.
 constexpr std::uint64_t kLargeBacklog = 1024;
 
-// Longer waits overflow a condition variable's arithmetic.
-constexpr Duration kLongestWait = std::chrono::hours(24 * 365 * 100);
-
 }  // namespace
 
 std::uint64_t Session::attach(std::uint16_t receive_maximum) {
@@ -27,7 +24,7 @@ bool Session::detach() {
   if (std::exchange(connection_, 0) == 0) return false;
   window_.close(*this);
   free_empty_queues();
-  wake_receivers();
+  sendable_.notify_all();
   return true;
 }
 
@@ -42,7 +39,7 @@ DeliveryCounts Session::end() {
   for (const std::unique_ptr<ShardQueue>& queue : queues_) {
     if (!queue) continue;
     // Only a listener makes it worth reading a backlog back from disk.
-    while (environment_.options.on_loss && queue->count() > 0) {
+    while (environment_.listener.is_set() && queue->count() > 0) {
       if (const Message message = queue->pop()) on_dropped(message, LossReason::kSessionEnded);
     }
     counts_.discarded += queue->count();
@@ -60,7 +57,7 @@ Session::Offered Session::offer(const Publication& publication, Qos granted) {
     on_dropped(publication.message, LossReason::kQos0Dropped);
   } else {
     window_.add(publication.message, qos);
-    wake_receivers();
+    wake_a_receiver();
   }
   ++counts_.matched;
   return Offered::kDone;
@@ -74,15 +71,18 @@ bool Session::needs_disk(const Publication& publication, Qos granted) const {
   return publication.pool_refused || (queue != nullptr && queue->spilling());
 }
 
-std::optional<Delivery> Session::receive(std::uint64_t connection, Duration timeout) {
+std::optional<Delivery> Session::receive(std::uint64_t connection, std::optional<TimePoint> until) {
   std::unique_lock lock(mutex_);
   std::optional<Delivery> delivery;
-  const auto settled = [&] { return connection != connection_ || (delivery = send()); };
-  if (!settled() && timeout > Duration::zero()) {
+  const auto settled = [&] {
+    return connection != connection_ || (delivery = send()) || environment_.listener.has_deferred();
+  };
+  if (!settled() && until) {
     ++sleepers_;
-    sendable_.wait_for(lock, std::min(timeout, kLongestWait), settled);
+    sendable_.wait_until(lock, *until, settled);
     --sleepers_;
   }
+  wake_a_receiver();
   return delivery;
 }
 
@@ -95,6 +95,7 @@ std::size_t Session::receive(std::uint64_t connection, std::vector<Delivery>& ou
     if (!delivery) break;
     out.push_back(*std::move(delivery));
   }
+  wake_a_receiver();
   return count;
 }
 
@@ -103,7 +104,7 @@ bool Session::acknowledge(std::uint64_t connection, PacketId id) {
   if (connection != connection_ || !window_.acknowledge(id)) return false;
   ++counts_.completed;
   fill_window();
-  wake_receivers();
+  wake_a_receiver();
   return true;
 }
 
@@ -150,9 +151,11 @@ void Session::on_dropped(const Message& message, LossReason reason) noexcept {
     case LossReason::kQos0Dropped:
       ++counts_.qos0_dropped;
       break;
+    case LossReason::kRefused:  // Such a message reaches no session.
+      break;
   }
-  if (const auto& listener = environment_.options.on_loss) {
-    listener({reason, client_id_, topic_of(message), payload_of(message), tag_of(message)});
+  if (Listener& listener = environment_.listener; listener.is_set()) {
+    listener.report({reason, client_id_, topic_of(message), payload_of(message), tag_of(message)});
   }
 }
 
@@ -235,8 +238,9 @@ void Session::free_empty_queues() {
   }
 }
 
-void Session::wake_receivers() {
-  if (sleepers_ > 0) sendable_.notify_all();
+// Each receiver calls this as it leaves, so a run of messages wakes only as many as it needs.
+void Session::wake_a_receiver() {
+  if (sleepers_ > 0 && window_.may_send()) sendable_.notify_one();
 }
 
 }  // namespace weir::mqtt::internal

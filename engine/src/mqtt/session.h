@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "mqtt/listener.h"
 #include "mqtt/shard.h"
 #include "mqtt/shard_queue.h"
 #include "mqtt/window.h"
@@ -31,6 +32,7 @@ struct Environment {
   EffectiveLimits limits;
   const Clock& clock;
   std::vector<Shard> shards;
+  Listener& listener;
 };
 
 // A message on its way to the subscribers.
@@ -74,7 +76,8 @@ class Session final : private QueueOwner {
   Offered offer(const Publication& publication, Qos granted);
   [[nodiscard]] bool needs_disk(const Publication& publication, Qos granted) const;
 
-  std::optional<Delivery> receive(std::uint64_t connection, Duration timeout);
+  // Waits, if it is given a time, unless on_loss has published something.
+  std::optional<Delivery> receive(std::uint64_t connection, std::optional<TimePoint> until);
   std::size_t receive(std::uint64_t connection, std::vector<Delivery>& out, std::size_t max_count);
   bool acknowledge(std::uint64_t connection, PacketId id);
 
@@ -98,7 +101,7 @@ class Session final : private QueueOwner {
   void fill_window();
   std::optional<Delivery> send();
   void free_empty_queues();
-  void wake_receivers();
+  void wake_a_receiver();
 
   // What a publish touches comes first, to share cache lines.
   mutable std::mutex mutex_;

@@ -26,6 +26,10 @@ class Window {
 
   [[nodiscard]] std::size_t in_flight() const { return unacknowledged_.size() + unsent_qos1_; }
   [[nodiscard]] bool has_room() const { return in_flight() < receive_maximum_; }
+  // False if send() would do nothing.
+  [[nodiscard]] bool may_send() const {
+    return next_to_resend_ != kNoPacket || next_unsent_ < outbox_.size();
+  }
 
   // QoS 1 needs has_room().
   void add(Message message, Qos qos) {

@@ -26,7 +26,9 @@ std::optional<Result> with_queue(internal::Host& host, std::string_view name, Us
 
 VirtualHost::VirtualHost(const BrokerOptions& options)
     : host_(std::make_shared<internal::Host>(options)) {}
-VirtualHost::~VirtualHost() = default;
+
+// Taking the locks waits for calls on other threads whose messages have already been received.
+VirtualHost::~VirtualHost() { const internal::Host::Change all_locks(*host_); }
 
 Status VirtualHost::declare_queue(std::string_view name, const Table& arguments) {
   return host_->declare_queue(name, arguments);
@@ -99,7 +101,7 @@ struct Broker::State {
 };
 
 Broker::Broker(const BrokerOptions& options) : state_(std::make_unique<State>(options)) {}
-Broker::~Broker() = default;
+Broker::~Broker() { const std::lock_guard after_run_timers(state_->mutex); }
 
 VirtualHost& Broker::vhost(std::string_view name) {
   const std::lock_guard guard(state_->mutex);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "broker/unfinished_calls.h"
 #include "rabbitmq/host.h"
 
 namespace weir::rabbitmq::internal {
@@ -33,12 +34,15 @@ struct ConsumerState {
   ConsumerState& operator=(const ConsumerState&) = delete;
   ~ConsumerState();
 
-  void forward(DeadLetters& dead) const;
+  // Calls step(dead) under the queue's lock, and then forwards the dead letters.
+  template <class Step>
+  void run(const Step& step);
   void close();
 
   const std::shared_ptr<Host> host;
   const std::shared_ptr<QueueState> queue;
   Subscription subscription;
+  weir::internal::UnfinishedCalls forwarding;
 };
 
 }  // namespace weir::rabbitmq::internal

@@ -1,5 +1,6 @@
 #include "weir/rabbitmq/consumer.h"
 
+#include <mutex>
 #include <utility>
 
 #include "rabbitmq/channels.h"
@@ -12,28 +13,40 @@ ConsumerState::ConsumerState(std::shared_ptr<Host> its_host, std::shared_ptr<Que
   queue->attach(subscription);
 }
 
-ConsumerState::~ConsumerState() { close(); }
-
-void ConsumerState::forward(DeadLetters& dead) const {
+template <class Step>
+void ConsumerState::run(const Step& step) {
+  DeadLetters dead;
+  std::unique_lock guard(queue->lock());
+  step(dead);
   if (dead.empty()) [[likely]] {
     return;
   }
+  const weir::internal::UnfinishedCalls::Entry unfinished(forwarding);
+  guard.unlock();
   const auto reading = host->read();
   host->forward(dead);
 }
 
+ConsumerState::~ConsumerState() {
+  close();
+  forwarding.wait();
+}
+
 void ConsumerState::close() {
-  DeadLetters dead;
-  queue->close(subscription, dead);
-  forward(dead);
+  run([&](DeadLetters& dead) { queue->close(subscription, dead); });
 }
 
 namespace {
 
+void set_prefetch(ConsumerState& state, std::optional<std::uint32_t> prefetch) {
+  state.run([&](DeadLetters& dead) { state.queue->subscribe(state.subscription, prefetch, dead); });
+}
+
 bool settle_on(ConsumerState& state, std::uint64_t tag, bool multiple, Verdict verdict) {
-  DeadLetters dead;
-  const bool known = state.queue->settle(state.subscription, tag, multiple, verdict, dead);
-  state.forward(dead);
+  bool known = false;
+  state.run([&](DeadLetters& dead) {
+    known = state.queue->settle(state.subscription, tag, multiple, verdict, dead);
+  });
   return known;
 }
 
@@ -46,28 +59,21 @@ Consumer::Consumer(Consumer&&) noexcept = default;
 Consumer& Consumer::operator=(Consumer&&) noexcept = default;
 Consumer::~Consumer() = default;
 
-void Consumer::subscribe(std::uint32_t prefetch) {
-  internal::DeadLetters dead;
-  state_->queue->subscribe(state_->subscription, prefetch, dead);
-  state_->forward(dead);
-}
+void Consumer::subscribe(std::uint32_t prefetch) { internal::set_prefetch(*state_, prefetch); }
 
-void Consumer::cancel() {
-  internal::DeadLetters dead;
-  state_->queue->subscribe(state_->subscription, std::nullopt, dead);
-  state_->forward(dead);
-}
+void Consumer::cancel() { internal::set_prefetch(*state_, std::nullopt); }
 
 std::optional<Delivery> Consumer::receive() { return receive_for(Duration::zero()); }
 
-std::optional<Delivery> Consumer::receive_for(Duration timeout) {
+std::optional<Delivery> Consumer::receive_for(Saturating<Duration> timeout) {
   return state_->queue->receive(state_->subscription, timeout);
 }
 
 std::optional<Delivery> Consumer::get() {
-  internal::DeadLetters dead;
-  std::optional<Delivery> delivery = state_->queue->get(state_->subscription, dead);
-  state_->forward(dead);
+  std::optional<Delivery> delivery;
+  state_->run([&](internal::DeadLetters& dead) {
+    delivery = state_->queue->get(state_->subscription, dead);
+  });
   return delivery;
 }
 

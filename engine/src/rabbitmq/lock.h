@@ -18,10 +18,12 @@ class Lock {
   }
 
   void unlock() noexcept {
-    taken_.store(0, std::memory_order_release);  // [unlocked] pairs with [locked].
     // Relaxed, and no fence: a sleeper that this misses wakes by itself after kLongestNap.
-    if (wanted_.load(std::memory_order_relaxed)) [[unlikely]] {
-      wanted_.store(false, std::memory_order_relaxed);
+    const bool wanted = wanted_.load(std::memory_order_relaxed);
+    if (wanted) wanted_.store(false, std::memory_order_relaxed);
+    // The next holder may destroy the lock, so only its address is used after this.
+    taken_.store(0, std::memory_order_release);  // [unlocked] pairs with [locked].
+    if (wanted) [[unlikely]] {
       weir::internal::wake_all_on(taken_);
     }
   }

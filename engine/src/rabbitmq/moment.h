@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "weir/clock.h"
+#include "weir/saturating.h"
 
 namespace weir::rabbitmq::internal {
 
@@ -21,8 +22,8 @@ class Moment {
   }
 
   // `wait` is not negative. Saturates.
-  TimePoint after(Duration wait) noexcept {
-    return time() >= kNoDeadline - wait ? kNoDeadline : time() + wait;
+  TimePoint after(Saturating<Duration> wait) noexcept {
+    return wait == Duration::max() || time() >= kNoDeadline - wait ? kNoDeadline : time() + wait;
   }
 
   bool has_reached(TimePoint deadline) noexcept {

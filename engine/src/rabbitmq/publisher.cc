@@ -14,7 +14,12 @@ PublisherState::PublisherState(std::shared_ptr<Host> host) : host_(std::move(hos
   host_->add_publisher(lock_);
 }
 
-PublisherState::~PublisherState() { host_->remove_publisher(lock_); }
+PublisherState::~PublisherState() {
+  // A publish whose message has already been received may still be running.
+  lock_.lock();
+  lock_.unlock();
+  host_->remove_publisher(lock_);
+}
 
 Confirm PublisherState::publish(const Publication& publication, Outcome* outcome) {
   Message message(publication);
@@ -22,7 +27,7 @@ Confirm PublisherState::publish(const Publication& publication, Outcome* outcome
   Confirm confirm{.sequence = ++last_sequence_};
   const std::chrono::milliseconds ttl = publication.expiration.value_or(kLongestTtl);
   if (message.bytes() > host_->options().max_message_bytes || ttl.count() < 0 ||
-      ttl > kLongestTtl) {
+      (ttl > kLongestTtl && ttl != std::chrono::milliseconds::max())) {
     confirm.status = ConfirmStatus::kInvalid;
     return confirm;
   }

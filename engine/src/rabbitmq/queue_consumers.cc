@@ -42,7 +42,6 @@ void QueueState::attach(Subscription& consumer) {
 
 void QueueState::subscribe(Subscription& consumer, std::optional<std::uint32_t> prefetch,
                            DeadLetters& dead) {
-  const std::lock_guard guard(lock_);
   if (consumer.closed) return;
   Call call = begin(dead);
   std::erase(with_credit_, &consumer);
@@ -80,7 +79,6 @@ std::optional<Delivery> QueueState::receive(Subscription& consumer, Duration tim
 }
 
 std::optional<Delivery> QueueState::get(Subscription& consumer, DeadLetters& dead) {
-  const std::lock_guard guard(lock_);
   Call call = begin(dead);
   if (ready_.empty() || consumer.closed) return std::nullopt;
   std::optional<Delivery> delivery = delivery_of(consumer.unacked.append(ready_.pop(), false));
@@ -91,7 +89,6 @@ std::optional<Delivery> QueueState::get(Subscription& consumer, DeadLetters& dea
 
 bool QueueState::settle(Subscription& consumer, std::uint64_t tag, bool multiple, Verdict verdict,
                         DeadLetters& dead) {
-  const std::lock_guard guard(lock_);
   Call call = begin(dead);
   auto* const slot = consumer.unacked.find(tag);
   if (slot == nullptr && !(multiple && tag == 0)) return false;
@@ -155,7 +152,6 @@ void QueueState::requeue(Entry&& entry, bool to_tail, Call& call) {
 }
 
 void QueueState::close(Subscription& consumer, DeadLetters& dead) {
-  const std::lock_guard guard(lock_);
   if (consumer.closed) return;
   Call call = begin(dead);
   shut(consumer);

@@ -46,7 +46,7 @@ bool QueueState::offer_to_classic(Message&& message, Call& call) {
   Entry entry = admit(std::move(message), call);
   if (!with_credit_.empty()) {
     push_to_next_consumer(std::move(entry));
-  } else if (rules_.ttl == Duration::zero() && !rules_.dead_letter_exchange) {
+  } else if (rules_.ttl == std::chrono::milliseconds::zero() && !rules_.dead_letter_exchange) {
     kill(std::move(entry), DeathReason::kExpired, call);  // Even behind a live head.
   } else {
     ready_.push_back(std::move(entry));

@@ -2,7 +2,7 @@
 //
 // Every call leaves the queue at rest: trimmed, its head not overdue, and no message ready while a
 // consumer has credit. It appends the dead letters that this makes to `dead`.
-// Threads: any; each call takes the queue's lock.
+// Threads: any; each call takes the queue's lock, except those that say otherwise.
 #pragma once
 
 #include <cstdint>
@@ -49,10 +49,13 @@ class QueueState {
   void forwarded(DeadLetter&& letter, bool delivered, DeadLetters& dead);
   void destroy();
 
-  // In queue_consumers.cc. A prefetch of nothing cancels.
+  // The rest are in queue_consumers.cc.
   void attach(Subscription& consumer);
-  void subscribe(Subscription& consumer, std::optional<std::uint32_t> prefetch, DeadLetters& dead);
   std::optional<Delivery> receive(Subscription& consumer, Duration timeout);
+
+  // The caller of these holds lock(). A prefetch of nothing cancels.
+  Lock& lock() noexcept { return lock_; }
+  void subscribe(Subscription& consumer, std::optional<std::uint32_t> prefetch, DeadLetters& dead);
   std::optional<Delivery> get(Subscription& consumer, DeadLetters& dead);
   bool settle(Subscription& consumer, std::uint64_t tag, bool multiple, Verdict verdict,
               DeadLetters& dead);

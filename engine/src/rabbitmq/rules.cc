@@ -1,9 +1,5 @@
 #include "rabbitmq/rules.h"
 
-#include <algorithm>
-
-#include "rabbitmq/validation.h"
-
 namespace weir::rabbitmq::internal {
 
 Rules Rules::from(const Settings& settings) {
@@ -21,8 +17,7 @@ Rules Rules::from(const Settings& settings) {
   rules.max_bytes = limit(Key::kMaxLengthBytes);
   rules.delivery_limit = limit(Key::kDeliveryLimit);
   if (const std::uint64_t ttl = limit(Key::kMessageTtl); ttl != kUnlimited) {
-    // A policy may ask for more than nanoseconds can hold.
-    rules.ttl = std::min(std::chrono::milliseconds(ttl), 20 * kLongestTtl);
+    rules.ttl = std::chrono::milliseconds(ttl);
   }
   const bool quorum = settings.type == QueueType::kQuorum;
   const std::optional<std::string> overflow = text(Key::kOverflow);

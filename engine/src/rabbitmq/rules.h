@@ -21,8 +21,8 @@ enum class Strategy : std::uint8_t { kDropHead, kRejectPublish, kRejectPublishDl
 struct Rules {
   std::uint64_t max_count = kUnlimited;
   std::uint64_t max_bytes = kUnlimited;
-  Strategy strategy = Strategy::kDropHead;  // Never kRejectPublishDlx on a quorum queue.
-  std::optional<std::chrono::milliseconds> ttl;
+  Strategy strategy = Strategy::kDropHead;       // Never kRejectPublishDlx on a quorum queue.
+  std::optional<std::chrono::milliseconds> ttl;  // It may be more than a Duration can hold.
   std::uint64_t delivery_limit = kUnlimited;
   std::optional<std::string> dead_letter_exchange;
   std::optional<std::string> dead_letter_routing_key;

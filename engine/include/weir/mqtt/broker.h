@@ -8,6 +8,7 @@
 // Order: kept for one topic and QoS. Not promised: any order between shards.
 // Refusal: no subscriber gets a refused message. The exception is room running out part-way (a
 // failed write or allocation, or a race for the disk buffer's last bytes): a retry may duplicate.
+// Lifetimes: either may be destroyed first, and as soon as the last message has been received.
 // Not modelled: QoS 2, retained and will messages, shared subscriptions, persistence.
 #pragma once
 
@@ -21,6 +22,7 @@
 #include <string_view>
 #include <vector>
 
+#include "weir/internal/no_options.h"
 #include "weir/metrics_text.h"
 #include "weir/mqtt/options.h"
 #include "weir/mqtt/results.h"
@@ -55,7 +57,7 @@ class Connection {
   // Only messages within the window arrive, so acknowledge to get more.
   [[nodiscard]] std::optional<Delivery> try_receive();
   // Waits, by the steady clock, for a message, the timeout or the end of the connection.
-  [[nodiscard]] std::optional<Delivery> receive_for(Duration timeout);
+  [[nodiscard]] std::optional<Delivery> receive_for(Saturating<Duration> timeout);
   // Appends to `out`, and returns how many. Never waits.
   std::size_t try_receive_batch(std::vector<Delivery>& out,
                                 std::size_t max_count = std::numeric_limits<std::size_t>::max());
@@ -64,7 +66,7 @@ class Connection {
   bool acknowledge(std::uint16_t packet_id);
 
   // `session_expiry` replaces the interval given at connection, unless that was 0.
-  void disconnect(std::optional<std::chrono::seconds> session_expiry = std::nullopt);
+  void disconnect(std::optional<Interval> session_expiry = std::nullopt);
 
  private:
   friend class internal::Core;
@@ -81,6 +83,7 @@ class Broker {
   // Throws std::invalid_argument for a bad option, and std::system_error if it cannot make a disk
   // buffer's file.
   explicit Broker(BrokerOptions options = {});
+  explicit Broker(weir::internal::NoOptions /*empty_braces*/) : Broker() {}
   Broker(const Broker&) = delete;
   Broker& operator=(const Broker&) = delete;
   ~Broker();

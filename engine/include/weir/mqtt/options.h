@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "weir/clock.h"
+#include "weir/saturating.h"
 
 namespace weir::mqtt {
 
@@ -24,7 +25,8 @@ enum class Strategy : std::uint8_t { kNone, kDropOldest };
 
 enum class MemoryProfile : std::uint8_t { kTiny, kLow, kMedium, kHigh };
 
-// An expiry interval of this or more never passes.
+// An expiry interval. One of kNeverExpires or more never passes.
+using Interval = Saturating<std::chrono::seconds>;
 inline constexpr std::chrono::seconds kNeverExpires{0xFFFFFFFF};
 inline constexpr std::uint16_t kLargestReceiveMaximum = 65'535;
 inline constexpr std::uint64_t kLargestPacketBytes = 268'435'456;
@@ -34,6 +36,7 @@ enum class LossReason : std::uint8_t {
   kExpired,       // Its expiry interval passed before its delivery started.
   kSessionEnded,  // By session expiry or Clean Start, while waiting or unacknowledged.
   kQos0Dropped,   // The subscriber was offline, or the shard was short of memory.
+  kRefused,       // on_loss published it, and the broker then refused it. It has no client id.
 };
 
 // An accepted message that one subscriber will not get. The views last for the call only.
@@ -64,29 +67,30 @@ struct BrokerOptions {
   std::string disk_directory{};
 
   // Caps on what clients ask for. The message cap also applies to a message with no expiry.
-  std::chrono::seconds max_session_expiry = kNeverExpires;
-  std::chrono::seconds max_message_expiry = kNeverExpires;
+  Interval max_session_expiry = kNeverExpires;
+  Interval max_message_expiry = kNeverExpires;
   std::uint16_t max_receive_maximum = kLargestReceiveMaximum;
   std::optional<std::uint64_t> max_packet_bytes{};
 
   // Null is the steady clock. It must outlive the broker and its connections.
   const Clock* clock = nullptr;
 
-  // Runs under the broker's locks, possibly on several threads at once. It must neither throw nor
-  // call the broker or a connection.
+  // Runs under the broker's locks, possibly on several threads at once. Of this broker and its
+  // connections it may call only Broker::publish(), which is then deferred: see PublishResult.
+  // What it throws is counted in BrokerStats::on_loss_exceptions, and goes no further.
   std::function<void(const Loss&)> on_loss{};
 };
 
 struct ConnectOptions {
   bool clean_start = false;
   // How long the session outlives the connection. As in MQTT 5, by default it does not.
-  std::chrono::seconds session_expiry{0};
+  Interval session_expiry{0};
   std::uint16_t receive_maximum = kLargestReceiveMaximum;
 };
 
 struct PublishOptions {
   Qos qos = Qos::kAtLeastOnce;
-  std::chrono::seconds expiry = kNeverExpires;
+  Interval expiry = kNeverExpires;
   // Bytes of the caller's own, an id say. They arrive with the message but are no part of its
   // packet, and count toward no limit except the disk buffer's.
   std::string_view tag{};

@@ -35,6 +35,9 @@ enum class SubscribeStatus : std::uint8_t {
 struct PublishResult {
   PublishStatus status = PublishStatus::kSuccess;
   bool disk_refused = false;  // Whether kQuotaExceeded came from the disk buffer, not from memory.
+  // It came from on_loss, and will be published before the call that ran on_loss returns. If it is
+  // refused then, on_loss hears of that as LossReason::kRefused.
+  bool deferred = false;
 
   [[nodiscard]] constexpr bool accepted() const noexcept {
     return status == PublishStatus::kSuccess || status == PublishStatus::kNoMatchingSubscribers;

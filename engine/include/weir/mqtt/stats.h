@@ -59,6 +59,7 @@ struct BrokerStats {
   std::uint64_t in_flight = 0;
   std::vector<PoolStats> pools{};  // One for each shard.
   std::vector<DiskStats> disks{};  // One for each partition, or none.
+  std::uint64_t on_loss_exceptions = 0;
 };
 
 }  // namespace weir::mqtt

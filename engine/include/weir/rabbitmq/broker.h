@@ -6,6 +6,7 @@
 // Time: nothing runs in the background. A queue expires its head whenever it is used, and
 //   run_timers() does it for the queues that nobody is using.
 // Lifetimes: the clock must outlive everything. Publishers and consumers may outlive the broker.
+//   Each may be destroyed as soon as the last message has been received.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +17,7 @@
 #include <vector>
 
 #include "weir/clock.h"
+#include "weir/internal/no_options.h"
 #include "weir/rabbitmq/consumer.h"
 #include "weir/rabbitmq/message.h"
 #include "weir/rabbitmq/publisher.h"
@@ -56,6 +58,7 @@ struct Binding {
 class VirtualHost {
  public:
   explicit VirtualHost(const BrokerOptions& options = {});
+  explicit VirtualHost(weir::internal::NoOptions /*empty_braces*/) : VirtualHost() {}
   VirtualHost(const VirtualHost&) = delete;
   VirtualHost& operator=(const VirtualHost&) = delete;
   ~VirtualHost();
@@ -101,6 +104,7 @@ class VirtualHost {
 class Broker {
  public:
   explicit Broker(const BrokerOptions& options = {});
+  explicit Broker(weir::internal::NoOptions /*empty_braces*/) : Broker() {}
   Broker(const Broker&) = delete;
   Broker& operator=(const Broker&) = delete;
   ~Broker();

@@ -13,7 +13,9 @@
 #include <vector>
 
 #include "weir/clock.h"
+#include "weir/internal/no_options.h"
 #include "weir/results.h"
+#include "weir/saturating.h"
 
 namespace weir::rabbitmq {
 
@@ -37,7 +39,7 @@ struct Settlement {
 struct WindowOptions {
   std::optional<std::uint64_t> max_count = 1000;
   std::optional<std::uint64_t> max_bytes{};
-  std::optional<Duration> timeout{};
+  std::optional<Saturating<Duration>> timeout{};
   const Clock* clock = nullptr;  // Null is the steady clock.
 };
 
@@ -52,6 +54,7 @@ class ConfirmWindow {
  public:
   // Throws std::invalid_argument for a negative timeout.
   explicit ConfirmWindow(const WindowOptions& options = {});
+  explicit ConfirmWindow(weir::internal::NoOptions /*empty_braces*/) : ConfirmWindow() {}
   ConfirmWindow(const ConfirmWindow&) = delete;
   ConfirmWindow& operator=(const ConfirmWindow&) = delete;
   ~ConfirmWindow();

@@ -10,6 +10,7 @@
 
 #include "weir/clock.h"
 #include "weir/rabbitmq/message.h"
+#include "weir/saturating.h"
 
 namespace weir::rabbitmq {
 
@@ -47,7 +48,7 @@ class Consumer {
   // The next message that was pushed. It has been unacked since the push.
   [[nodiscard]] std::optional<Delivery> receive();
   // Waits for one by the steady clock, or until close().
-  [[nodiscard]] std::optional<Delivery> receive_for(Duration timeout);
+  [[nodiscard]] std::optional<Delivery> receive_for(Saturating<Duration> timeout);
 
   // basic.get: takes the queue's head, whatever the prefetch.
   [[nodiscard]] std::optional<Delivery> get();

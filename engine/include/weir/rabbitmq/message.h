@@ -12,6 +12,7 @@
 
 #include "weir/internal/shared_payload.h"
 #include "weir/rabbitmq/table.h"
+#include "weir/saturating.h"
 
 namespace weir::rabbitmq {
 
@@ -26,7 +27,8 @@ struct Publication {
   std::string_view body{};
   std::string_view id{};
   bool mandatory = false;
-  std::optional<std::chrono::milliseconds> expiration{};
+  // At most ten years, as in RabbitMQ; or the longest duration, which means never.
+  std::optional<Saturating<std::chrono::milliseconds>> expiration{};
   const Table* headers = nullptr;
   // For simulations: the size to count in place of the body's own.
   std::optional<std::uint64_t> bytes{};
