@@ -52,10 +52,10 @@ double ArrivalTimes::draw_gap() {
     case Arrivals::kConstant:
       return std::exchange(constant_gap_, producers_);
     case Arrivals::kPoisson:
-      return producers_ * random_.exponential();
+      return producers_ * draw_exponential(random_);
     case Arrivals::kBursty:
       left_in_burst_ = burst_size_ - 1;
-      return producers_ * static_cast<double>(burst_size_) * random_.exponential();
+      return producers_ * static_cast<double>(burst_size_) * draw_exponential(random_);
   }
   return 0;
 }

@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "bench/workload/random.h"
+#include "bench/workload/distributions.h"
 #include "bench/workload/workload.h"
 
 namespace weir::bench {

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "absl/status/statusor.h"
+#include <absl/status/statusor.h>
 #include "bench/workload/queue_under_test.h"
 #include "weir/overflow.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "absl/strings/str_cat.h"
+#include <absl/strings/str_cat.h>
 
 namespace weir::bench {
 namespace {
@@ -166,7 +166,7 @@ void BacklogLog::summarise(Duration end, Measurement& measurement) {
   }
 }
 
-absl::StatusOr<Measurement> close_books(const Traffic& traffic, const QueueUnderTest& queue,
+absl::StatusOr<Measurement> close_books(const MessageStream& traffic, const QueueUnderTest& queue,
                                         const Books& books) {
   Measurement run;
   run.offered = traffic.survey().offered;

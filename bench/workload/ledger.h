@@ -8,11 +8,11 @@
 #include <optional>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include <absl/status/statusor.h>
 #include "bench/harness/histogram.h"
 #include "bench/workload/measurement.h"
+#include "bench/workload/message_stream.h"
 #include "bench/workload/queue_under_test.h"
-#include "bench/workload/traffic.h"
 
 namespace weir::bench {
 
@@ -92,7 +92,7 @@ struct Books {
 };
 
 // Fails unless every message of the traffic, and every byte, is accounted for once.
-absl::StatusOr<Measurement> close_books(const Traffic& traffic, const QueueUnderTest& queue,
+absl::StatusOr<Measurement> close_books(const MessageStream& traffic, const QueueUnderTest& queue,
                                         const Books& books);
 
 }  // namespace weir::bench

@@ -15,7 +15,7 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include <absl/status/statusor.h>
 #include "weir/clock.h"
 #include "weir/results.h"
 #include "weir/stats.h"

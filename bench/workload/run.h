@@ -8,10 +8,10 @@
 #include <functional>
 #include <string>
 
-#include "absl/status/statusor.h"
+#include <absl/status/statusor.h>
 #include "bench/workload/measurement.h"
+#include "bench/workload/message_stream.h"
 #include "bench/workload/queue_under_test.h"
-#include "bench/workload/traffic.h"
 
 namespace weir::bench {
 
@@ -22,12 +22,12 @@ struct RunOptions {
 };
 
 // An event loop on one thread, in which the queue's calls take no time. Repeatable to the digit.
-absl::StatusOr<Measurement> run_virtual(const Traffic& traffic, const QueueModel& model,
+absl::StatusOr<Measurement> run_virtual(const MessageStream& traffic, const QueueModel& model,
                                         const RunOptions& options = {});
 
 // A pinned thread for each producer and consumer. The generator is open-loop: a late send does
 // not move the schedule, and its lateness counts as latency.
-absl::StatusOr<Measurement> run_real(const Traffic& traffic, const QueueModel& model,
+absl::StatusOr<Measurement> run_real(const MessageStream& traffic, const QueueModel& model,
                                      const RunOptions& options = {});
 
 }  // namespace weir::bench

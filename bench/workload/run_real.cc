@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include <absl/strings/str_cat.h>
 #include "bench/harness/spin.h"
 #include "bench/harness/topology.h"
 #include "bench/workload/ledger.h"
@@ -23,7 +23,7 @@ constexpr Duration kShortestSampleGap = std::chrono::milliseconds(2);
 constexpr Duration kLongestSampleGap = std::chrono::milliseconds(50);
 
 struct alignas(kLineIsolation) ProducerThread {
-  Traffic::Source source;
+  MessageStream::Source source;
   ProducerLedger ledger;
   LatencyLog lag{};
   Duration cpu{};
@@ -47,7 +47,7 @@ struct alignas(kLineIsolation) ConsumerThread {
 
 class RealRun {
  public:
-  RealRun(const Traffic& traffic, QueueUnderTest& queue)
+  RealRun(const MessageStream& traffic, QueueUnderTest& queue)
       : traffic_(traffic),
         workload_(traffic.workload()),
         queue_(queue),
@@ -59,7 +59,7 @@ class RealRun {
     producers_.reserve(workload_.producers);
     for (std::size_t producer = 0; producer < workload_.producers; ++producer) {
       producers_.push_back(
-          {Traffic::Source(traffic, producer), ProducerLedger(queue.shard_count())});
+          {MessageStream::Source(traffic, producer), ProducerLedger(queue.shard_count())});
     }
     consumers_.assign(workload_.consumers,
                       {ServiceTimer(traffic.rates().drain, workload_.consumers)});
@@ -262,7 +262,7 @@ class RealRun {
     if (run.peak_disk_bytes == 0) run.peak_memory_bytes += run.peak_bytes - sampled_bytes;
   }
 
-  const Traffic& traffic_;
+  const MessageStream& traffic_;
   const Workload& workload_;
   QueueUnderTest& queue_;
   Placement placement_;
@@ -285,7 +285,7 @@ class RealRun {
 
 }  // namespace
 
-absl::StatusOr<Measurement> run_real(const Traffic& traffic, const QueueModel& model,
+absl::StatusOr<Measurement> run_real(const MessageStream& traffic, const QueueModel& model,
                                      const RunOptions& options) {
   const Workload& workload = traffic.workload();
   const auto queue =

@@ -13,7 +13,7 @@ namespace {
 
 class Simulation {
  public:
-  Simulation(const Traffic& traffic, QueueUnderTest& queue, ManualClock& clock)
+  Simulation(const MessageStream& traffic, QueueUnderTest& queue, ManualClock& clock)
       : traffic_(traffic),
         workload_(traffic.workload()),
         queue_(queue),
@@ -23,7 +23,7 @@ class Simulation {
         backlog_(queue) {
     producers_.reserve(workload_.producers);
     for (std::size_t producer = 0; producer < workload_.producers; ++producer) {
-      producers_.push_back({Traffic::Source(traffic, producer)});
+      producers_.push_back({MessageStream::Source(traffic, producer)});
       schedule_send(producer);
     }
     for (std::size_t consumer = 0; consumer < workload_.consumers; ++consumer) {
@@ -66,7 +66,7 @@ class Simulation {
   };
 
   struct Producer {
-    Traffic::Source source;
+    MessageStream::Source source;
     std::size_t shard = 0;
     Duration waiting_since{};
   };
@@ -81,7 +81,7 @@ class Simulation {
   }
 
   void schedule_send(std::size_t producer) {
-    Traffic::Source& source = producers_[producer].source;
+    MessageStream::Source& source = producers_[producer].source;
     if (source.advance())
       schedule(std::max(now_, source.ticket().scheduled), Kind::kSend, producer);
   }
@@ -180,7 +180,7 @@ class Simulation {
   void give_up_waiting() {
     end_ = std::max(end_, traffic_.survey().last_arrival);
     for (const std::size_t index : waiting_) {
-      Traffic::Source& source = producers_[index].source;
+      MessageStream::Source& source = producers_[index].source;
       sent_.blocked_seconds += to_seconds(end_ - producers_[index].waiting_since);
       do {
         sent_.record(source.ticket(), queue_.shard_of(source.key()), PushStatus::kClosed, end_);
@@ -201,7 +201,7 @@ class Simulation {
     return last;
   }
 
-  const Traffic& traffic_;
+  const MessageStream& traffic_;
   const Workload& workload_;
   QueueUnderTest& queue_;
   ManualClock& clock_;
@@ -224,7 +224,7 @@ class Simulation {
 
 }  // namespace
 
-absl::StatusOr<Measurement> run_virtual(const Traffic& traffic, const QueueModel& model,
+absl::StatusOr<Measurement> run_virtual(const MessageStream& traffic, const QueueModel& model,
                                         const RunOptions& options) {
   ManualClock clock;
   const Workload& workload = traffic.workload();

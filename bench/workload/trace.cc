@@ -7,7 +7,7 @@
 #include <cstring>
 #include <system_error>
 
-#include "absl/strings/str_cat.h"
+#include <absl/strings/str_cat.h>
 #include "bench/workload/workload.h"
 
 namespace weir::bench {

@@ -4,8 +4,8 @@
 
 #include <stdexcept>
 
-#include "tools/weir/io/parse.h"
-#include "tools/weir/io/process.h"
+#include "tools/weir/base/io/parse.h"
+#include "tools/weir/base/io/process.h"
 
 namespace weir::test {
 namespace {
@@ -29,7 +29,7 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
 }
 
 Outcome run_command(tool::cli::Command command, const std::vector<std::string>& arguments) {
-  std::vector<std::string> words = {command.spec().name};
+  std::vector<std::string> words = {command.name()};
   words.insert(words.end(), arguments.begin(), arguments.end());
   tool::cli::Command program("weir", "");
   program.subcommand(std::move(command));

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/weir/cli/command.h"
-#include "tools/weir/io/json.h"
+#include "tools/weir/base/cli/command.h"
+#include "tools/weir/base/io/json.h"
 
 namespace weir::test {
 

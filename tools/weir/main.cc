@@ -1,24 +1,15 @@
 // The weir command: a list of its subcommands.
-#include "tools/weir/cli/command.h"
-
-#include "tools/weir/run/command.h"
-#include "tools/weir/soak/command.h"
-
-// sweep
-#include "tools/weir/sweep/command.h"
-
-// report
-#include "tools/weir/report/command.h"
-
-// compare, gate, history
-#include "tools/weir/compare/command.h"
-#include "tools/weir/counts/command.h"
-#include "tools/weir/gate/command.h"
-#include "tools/weir/history/command.h"
-
-// explain, replay
-#include "tools/weir/explain/command.h"
-#include "tools/weir/replay/command.h"
+#include "tools/weir/base/cli/command.h"
+#include "tools/weir/commands/compare/command.h"
+#include "tools/weir/commands/counts/command.h"
+#include "tools/weir/commands/explain/command.h"
+#include "tools/weir/commands/gate/command.h"
+#include "tools/weir/commands/history/command.h"
+#include "tools/weir/commands/replay/command.h"
+#include "tools/weir/commands/report/command.h"
+#include "tools/weir/commands/run/command.h"
+#include "tools/weir/commands/soak/command.h"
+#include "tools/weir/commands/sweep/command.h"
 
 int main(int argc, char** argv) {
   using namespace weir::tool;  // NOLINT(google-build-using-namespace)
@@ -27,22 +18,14 @@ int main(int argc, char** argv) {
   program.subcommand(run::run_command());
   program.subcommand(run::merge_command());
   program.subcommand(soak::soak_command());
-
-  // sweep
   program.subcommand(sweep::sweep_command());
-
-  // report
   program.subcommand(report::report_command());
-
-  // compare, gate, history
   program.subcommand(compare::compare_command());
   program.subcommand(gate::gate_command());
   program.subcommand(counts::counts_command());
   program.subcommand(history::history_command());
-
-  // explain, replay
-  program.subcommand(explain_command());
-  program.subcommand(replay_command());
+  program.subcommand(explain::explain_command());
+  program.subcommand(replay::replay_command());
 
   program.details(
       "Results go to standard output; progress and errors go to standard error.\n"

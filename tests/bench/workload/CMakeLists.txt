@@ -1,4 +1,4 @@
-weir_add_test(workload_test SOURCES real_clock_test.cc traffic_test.cc virtual_clock_test.cc
+weir_add_test(workload_test SOURCES real_clock_test.cc message_stream_test.cc virtual_clock_test.cc
   LIBRARIES weir_workload LABELS threads)
 
 # Millions of messages on one thread, in which a sanitizer would find nothing new.

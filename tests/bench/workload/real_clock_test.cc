@@ -51,7 +51,8 @@ class SlowToRefuse final : public EmptyQueue {
 TEST(RealClock, AnEmptyQueueIsNoRecoveryWhileTheProducerIsBehind) {
   const Workload workload{.messages = 50, .arrivals = Arrivals::kConstant};
   const QueueModel slow{.make = [](const RunContext&) { return std::make_unique<SlowToRefuse>(); }};
-  const Measurement run = checked(run_real(checked(Traffic::plan(workload, {1e6, 1e6})), slow));
+  const Measurement run =
+      checked(run_real(checked(MessageStream::create(workload, {1e6, 1e6})), slow));
   EXPECT_GE(run.recovery_seconds, 0.049);
 }
 

@@ -30,12 +30,14 @@ inline QueueModel model_of(std::string_view strategy, const EngineSetup& setup) 
 
 inline Measurement simulate(const Workload& workload, Rates rates, std::string_view strategy,
                             const EngineSetup& setup) {
-  return checked(run_virtual(checked(Traffic::plan(workload, rates)), model_of(strategy, setup)));
+  return checked(
+      run_virtual(checked(MessageStream::create(workload, rates)), model_of(strategy, setup)));
 }
 
 inline Measurement perform(const Workload& workload, Rates rates, std::string_view strategy,
                            const EngineSetup& setup) {
-  return checked(run_real(checked(Traffic::plan(workload, rates)), model_of(strategy, setup)));
+  return checked(
+      run_real(checked(MessageStream::create(workload, rates)), model_of(strategy, setup)));
 }
 
 }  // namespace weir::bench

@@ -109,7 +109,7 @@ class LeakyQueue final : public EmptyQueue {
 
 TEST(BothClocks, ARunFailsIfTheCountsDoNotAddUp) {
   const Workload workload = steady(5);
-  const Traffic traffic = checked(Traffic::plan(workload, kHalfLoad));
+  const MessageStream traffic = checked(MessageStream::create(workload, kHalfLoad));
   const QueueModel leaky{.make = [](const RunContext&) { return std::make_unique<LeakyQueue>(); }};
   for (const auto run : {run_virtual, run_real}) {
     const absl::Status status = run(traffic, leaky, {}).status();
@@ -120,7 +120,7 @@ TEST(BothClocks, ARunFailsIfTheCountsDoNotAddUp) {
 
 TEST(BothClocks, ARunStopsWhenToldTo) {
   const Workload workload = steady(100'000);
-  const Traffic traffic = checked(Traffic::plan(workload, {2000, 1000}));
+  const MessageStream traffic = checked(MessageStream::create(workload, {2000, 1000}));
   for (const auto run : {run_virtual, run_real}) {
     const auto result =
         run(traffic, model_of("block", {.max_count = 1}), {.keep_going = [] { return false; }});

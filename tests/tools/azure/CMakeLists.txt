@@ -1,5 +1,5 @@
 weir_add_test(azure_test SOURCES explain_test.cc replay_test.cc sweep_test.cc
-  LIBRARIES weir_explain weir_replay weir_sweep weir_test_commands)
+  LIBRARIES weir_explain_command weir_replay_command weir_sweep_command weir_test_commands)
 
 # Plays the recordings on the installed Mosquitto again. Skipped where there is none.
 find_program(PYTHON3 python3)

@@ -3,9 +3,9 @@
 
 #include "tests/support/mutate.h"
 #include "tests/tools/azure/samples.h"
-#include "tools/weir/explain/command.h"
-#include "tools/weir/io/files.h"
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/files.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/commands/explain/command.h"
 
 namespace weir::test {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using ::testing::Contains;
 
 Json explained(const std::string& path, const Flags& flags = {}) {
-  return json_of(tool::explain_command(), path, flags);
+  return json_of(tool::explain::explain_command(), path, flags);
 }
 
 Json explained_text(const std::string& text, const Flags& flags = {}) {
@@ -24,7 +24,7 @@ Json explained_text(const std::string& text, const Flags& flags = {}) {
 std::string refusal_of(const std::string& text, Flags flags = {}) {
   const Scratch folder;
   flags.push_back(folder.write("broker", text));
-  const Outcome outcome = run_command(tool::explain_command(), flags);
+  const Outcome outcome = run_command(tool::explain::explain_command(), flags);
   EXPECT_EQ(outcome.exit_code, 2) << outcome;
   return outcome.err;
 }
@@ -89,7 +89,7 @@ TEST(AzureExplain, ReportsHazardsWithALengthThatDoesNothingFirst) {
               ElementsAre("strategy-without-length", "packet-size-capped", "shards-assumed"));
   for (const auto& [name, code] : {std::pair{kNoStrategy, 1}, {kOneChain, 0}}) {
     const Flags flags{sample(name), "--fail-on", "warning"};
-    EXPECT_EQ(run_command(tool::explain_command(), flags).exit_code, code);
+    EXPECT_EQ(run_command(tool::explain::explain_command(), flags).exit_code, code);
   }
 }
 
@@ -164,7 +164,7 @@ TEST(AzureExplain, ADamagedFileIsExplainedOrRefused) {
     const std::string text = read_file(sample(name));
     for (std::uint64_t seed = 0; seed < fuzz_rounds(100); ++seed) {
       const Flags flags{folder.write(name, mutate(text, seed)), "--publish", "3"};
-      const Outcome outcome = run_command(tool::explain_command(), flags);
+      const Outcome outcome = run_command(tool::explain::explain_command(), flags);
       ASSERT_THAT(outcome.exit_code, ::testing::AnyOf(0, 2)) << seed << outcome;
       ASSERT_THAT(outcome.exit_code == 0 ? outcome.out : outcome.err, HasSubstr(name)) << seed;
     }
@@ -187,7 +187,7 @@ TEST(AzureTrial, ReproducesTheThirteenHundred) {
   EXPECT_THAT(trial_of(kKubernetes, publish), ElementsAre(1000, 300, 0, 301));
   const Flags spread{"--publish", "1300", "--topics", "50"};
   EXPECT_THAT(trial_of(kKubernetes, spread), ElementsAre(1300, 0, 0, 1));
-  EXPECT_THAT(run_command(tool::explain_command(),
+  EXPECT_THAT(run_command(tool::explain::explain_command(),
                           {sample(kKubernetes), "--publish", "1300", "--topics", "50"})
                   .out,
               HasSubstr("reached 4 of the 4 shards"));

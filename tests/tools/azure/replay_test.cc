@@ -2,8 +2,8 @@
 #include <map>
 
 #include "tests/tools/azure/samples.h"
-#include "tools/weir/io/strings.h"
-#include "tools/weir/replay/command.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/commands/replay/command.h"
 
 namespace weir::test {
 namespace {
@@ -18,7 +18,7 @@ Outcome replayed(const std::string& steps, const std::string& definitions = "{}"
                                R"(, "steps": [{"op": "connect", "client": "a", "session_expiry": 9},
                                {"op": "subscribe", "client": "a", "filter": "#"}, )" +
                                steps + "]}";
-  return run_command(tool::replay_command(),
+  return run_command(tool::replay::replay_command(),
                      {folder.write("s.json", scenario), "--format", "json"});
 }
 
@@ -38,7 +38,7 @@ std::string sent_to_a(const Json& result) {
 TEST(MqttReplay, MatchesEveryRecordingOfMosquitto) {
   int count = 0;
   for (const auto& file : files_in("recordings")) {
-    EXPECT_EQ(json_of(tool::replay_command(), file.path())["matches"], true) << file.path();
+    EXPECT_EQ(json_of(tool::replay::replay_command(), file.path())["matches"], true) << file.path();
     ++count;
   }
   EXPECT_GE(count, 32);
@@ -56,7 +56,8 @@ TEST(MqttReplay, FollowsTheStatedRulesWhereMosquittoDoesNot) {
       {"resume-smaller-window", "m1 m2 m3 m4;m1* m2*;m3*;m4* m5;m6;"}};
   std::map<std::string, std::string> got;
   for (const auto& file : files_in("differences")) {
-    const Outcome outcome = run_command(tool::replay_command(), {file.path(), "--format", "json"});
+    const Outcome outcome =
+        run_command(tool::replay::replay_command(), {file.path(), "--format", "json"});
     EXPECT_EQ(outcome.exit_code, 1) << file.path();
     got[file.path().stem()] = sent_to_a(outcome.json());
   }

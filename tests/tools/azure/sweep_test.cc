@@ -1,5 +1,5 @@
 #include "tests/tools/azure/samples.h"
-#include "tools/weir/sweep/command.h"
+#include "tools/weir/commands/sweep/command.h"
 
 namespace weir::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/commands.h"
-#include "tools/weir/cli/table.h"
+#include "tools/weir/base/cli/table.h"
 
 namespace weir::tool::cli {
 namespace {
@@ -13,13 +13,15 @@ class CommandLine : public testing::Test {
     command.option("FILE", file, "The input").required();
     command.option("--count", count, "How many");
     command.option("--format", format, "How to print").choices({"table", "json"});
-    command.list("--load", loads, "The loads");
+    command.option("--load", loads, "The loads").comma_separated();
+    command.flag("--strict", strict, "Be strict");
     command.pass_through(rest, "For the child");
     command.action([this] { return result; });
     return test::run_command(std::move(command), arguments);
   }
 
   std::string file;
+  bool strict = false;
   std::uint16_t count = 42;
   std::string format = "table";
   std::vector<double> loads{9};
@@ -40,6 +42,8 @@ TEST_F(CommandLine, BadUsageExits2AndNamesTheCause) {
                                     {"--count=-1", "--count"},
                                     {"--cuont=1", "--count"},
                                     {"--format=jsno", "json"},
+                                    {"--format=", "--format: needs a value"},
+                                    {"--strict=maybe", "--strict"},
                                     {"extra", "extra"}}) {
     const test::Outcome outcome = run({"in", word});
     EXPECT_EQ(outcome.exit_code, 2) << word;
@@ -47,6 +51,9 @@ TEST_F(CommandLine, BadUsageExits2AndNamesTheCause) {
     EXPECT_THAT(outcome.err, testing::HasSubstr(cause));
   }
   EXPECT_THAT(run({}).err, testing::HasSubstr("FILE"));
+  EXPECT_THAT(run({"in", "--count", "--load=1"}).err, testing::HasSubstr("--count"));
+  EXPECT_THAT(run({"in", "--count", "--load"}).err, testing::HasSubstr("--count: needs a value"));
+  EXPECT_EQ(run({"in", "--count=1", "--count=2"}).exit_code, 2);
 }
 
 TEST_F(CommandLine, HelpShowsDefaultsAndRunsNothing) {

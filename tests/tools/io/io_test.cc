@@ -5,13 +5,13 @@
 
 #include "tests/support/mutate.h"
 #include "tests/support/scratch.h"
-#include "tools/weir/io/escape.h"
-#include "tools/weir/io/fields.h"
-#include "tools/weir/io/files.h"
-#include "tools/weir/io/parse.h"
-#include "tools/weir/io/process.h"
-#include "tools/weir/io/status.h"
-#include "tools/weir/io/units.h"
+#include "tools/weir/base/io/escape.h"
+#include "tools/weir/base/io/fields.h"
+#include "tools/weir/base/io/files.h"
+#include "tools/weir/base/io/parse.h"
+#include "tools/weir/base/io/process.h"
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/base/io/units.h"
 
 namespace weir::tool::io {
 namespace {
@@ -29,10 +29,11 @@ std::string error_of(const absl::StatusOr<T>& result) {
 TEST(Text, EveryEncodingGivesTheSameText) {
   const std::string clean = "caf\u00e9\nend\n";
   for (const std::string& saved :
-       {clean, "\xEF\xBB\xBF" + clean, test::as_saved_on_windows(clean),
-        test::as_saved_on_windows(clean).substr(2), "caf\xE9\rend\r\n"s}) {
+       {clean, "\xEF\xBB\xBF" + clean, test::as_saved_on_windows(clean), "caf\xE9\rend\r\n"s}) {
     EXPECT_EQ(decode_text(saved), clean);
   }
+  EXPECT_EQ(decode_text("\xFE\xFF\0a\xD8\0\0b"s), "a\uFFFDb");
+  EXPECT_EQ(decode_text("\x80 \u20ac \x81"), "\u20ac \u20ac \uFFFD");
 }
 
 TEST(Text, LinesSurviveTheEdgesOfTheBuffer) {
@@ -49,6 +50,8 @@ TEST(Text, WhatCannotBeReadIsNamed) {
   const test::Scratch scratch;
   EXPECT_THAT(error_of(read_text(scratch.path("absent"))), HasSubstr("absent: No such file"));
   EXPECT_THAT(error_of(read_text(scratch.write("a.gz", "\x1f\x8b\x08 data"))), HasSubstr("gzip"));
+  EXPECT_THAT(error_of(read_text(scratch.write("b", test::as_saved_on_windows("ab").substr(2)))),
+              HasSubstr("byte order mark"));
   EXPECT_TRUE(read_text(scratch.write("four", "1234"), 4).ok());
   EXPECT_THAT(error_of(read_text(scratch.path("four"), 3)), StartsWith(scratch.path("four")));
 }
@@ -58,6 +61,8 @@ TEST(Json, KeepsOrderAndExactIntegersAndWritesOnlyStrictJson) {
   EXPECT_EQ(write_json(parse_json(text, "j").value(), JsonLayout::kOneLine), text);
   EXPECT_EQ(write_json(Json::array({std::nan(""), "\xFF"}), JsonLayout::kOneLine),
             "[null,\"\uFFFD\"]");
+  EXPECT_EQ(write_json(Json::array({2.0, "\u009b\u2028"}), JsonLayout::kOneLine),
+            "[2,\"\\u009b\\u2028\"]");
 }
 
 TEST(Json, IsStrictUnlessAsked) {

@@ -7,8 +7,8 @@
 
 #include "tests/support/commands.h"
 #include "tests/support/scratch.h"
-#include "tools/weir/explain/command.h"
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/commands/explain/command.h"
 
 namespace weir::test {
 
@@ -28,7 +28,7 @@ inline std::string export_path(const char* version) {
 inline Outcome explain_text(const std::string& definitions, Words flags = {}) {
   const Scratch scratch;
   flags.push_back(scratch.write("definitions.json", definitions));
-  return run_command(tool::explain_command(), flags);
+  return run_command(tool::explain::explain_command(), flags);
 }
 
 inline Json explain_json(const std::string& definitions, Words flags = {}) {

@@ -2,7 +2,7 @@
 
 #include "tests/support/mutate.h"
 #include "tests/tools/rabbitmq/helpers.h"
-#include "tools/weir/replay/command.h"
+#include "tools/weir/commands/replay/command.h"
 
 namespace weir::test {
 namespace {
@@ -16,7 +16,7 @@ std::string recording(const char* name) {
 Outcome replay_text(const std::string& scenario, Words flags = {}) {
   const Scratch scratch;
   flags.push_back(scratch.write("scenario.json", scenario));
-  return run_command(tool::replay_command(), flags);
+  return run_command(tool::replay::replay_command(), flags);
 }
 
 std::string with_steps(std::string_view steps) {
@@ -27,7 +27,8 @@ TEST(RabbitReplay, EveryRecordingMatchesButTheOneThatRabbitMqLeavesUnspecified) 
   Words differing;
   std::size_t played = 0;
   for (const auto& file : std::filesystem::directory_iterator(source_path(kScenarios))) {
-    const Outcome outcome = run_command(tool::replay_command(), {file.path(), "--format", "json"});
+    const Outcome outcome =
+        run_command(tool::replay::replay_command(), {file.path(), "--format", "json"});
     EXPECT_EQ(outcome.exit_code, 0) << file.path() << outcome.err;
     if (outcome.json()["matches"] != true) differing.push_back(file.path().stem());
     ++played;

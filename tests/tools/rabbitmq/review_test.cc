@@ -1,7 +1,7 @@
 // weir explain --from, and weir sweep.
 #include "tests/tools/rabbitmq/helpers.h"
-#include "tools/weir/replay/command.h"
-#include "tools/weir/sweep/command.h"
+#include "tools/weir/commands/replay/command.h"
+#include "tools/weir/commands/sweep/command.h"
 
 namespace weir::test {
 namespace {
@@ -48,9 +48,9 @@ std::uint64_t discarded_by_the_model(const std::string& before, const std::strin
       cat(R"({"definitions": )", before, R"(, "steps": [{"op": "publish", "exchange": "",
       "routing_key": "q", "id": "m", "bytes": 100, "repeat": 10}, {"op": "set_policy", )",
           new_policy.substr(1), "]}");
-  const Json played =
-      run_command(tool::replay_command(), {scratch.write("s.json", scenario), "--format", "json"})
-          .json();
+  const Json played = run_command(tool::replay::replay_command(),
+                                  {scratch.write("s.json", scenario), "--format", "json"})
+                          .json();
   const Json::Array& steps = played["steps"].items();
   return steps.at(0)["ready"]["q"].as_uint().value() - steps.at(1)["ready"]["q"].as_uint().value();
 }

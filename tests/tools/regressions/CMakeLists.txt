@@ -1,7 +1,7 @@
 weir_add_test(regressions_test
   SOURCES compare_test.cc counts_test.cc gate_test.cc history_test.cc pairs_test.cc reading_test.cc
     samples.cc
-  LIBRARIES weir_counts weir_history weir_test_commands
+  LIBRARIES weir_counts_command weir_history_command weir_test_commands
   PROGRAMS weir weir-bench weir-counts)
 # Valgrind cannot run a sanitized program.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" OR CMAKE_CROSSCOMPILING)

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "tests/tools/regressions/samples.h"
-#include "tools/weir/compare/command.h"
-#include "tools/weir/compare/render.h"
-#include "tools/weir/io/parse.h"
-#include "tools/weir/io/process.h"
+#include "tools/weir/base/io/parse.h"
+#include "tools/weir/base/io/process.h"
+#include "tools/weir/commands/compare/command.h"
+#include "tools/weir/commands/compare/render.h"
 
 namespace weir::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "tests/tools/regressions/samples.h"
-#include "tools/weir/counts/baseline.h"
-#include "tools/weir/io/files.h"
+#include "tools/weir/base/io/files.h"
+#include "tools/weir/formats/counts/baseline.h"
 
 namespace weir::tool::counts {
 namespace {

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/tools/regressions/samples.h"
-#include "tools/weir/io/process.h"
+#include "tools/weir/base/io/process.h"
 
 namespace weir::test {
 namespace {

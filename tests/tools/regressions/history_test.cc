@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "tests/tools/regressions/samples.h"
-#include "tools/weir/history/command.h"
-#include "tools/weir/history/store.h"
+#include "tools/weir/commands/history/command.h"
+#include "tools/weir/formats/history/store.h"
 
 namespace weir::test {
 namespace {

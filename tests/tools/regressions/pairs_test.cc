@@ -1,5 +1,5 @@
 // The gate's logic on a simulated machine with a clock of its own, so that nothing is timed.
-#include "tools/weir/gate/pairs.h"
+#include "tools/weir/commands/gate/pairs.h"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 #include <map>
 #include <random>
 
-#include "tools/weir/gate/calibrate.h"
+#include "tools/weir/commands/gate/calibrate.h"
 
 namespace weir::tool::gate {
 namespace {
@@ -60,11 +60,11 @@ class Simulated : public Program {
 };
 
 // Two benchmarks, of which the candidate's first is slower by `factor`.
-compare::Comparison job(Machine& machine, double factor, Plan plan = {}) {
+compare::Comparison job(Machine& machine, double factor, Schedule schedule = {}) {
   Simulated base(machine, {{"a", 100}, {"b", 50}});
   Simulated candidate(machine, {{"a", 100 * factor}, {"b", 50}});
-  plan.seed = machine.random();
-  return run_pairs(base, candidate, plan, {}, {.now = [&] { return machine.now; }}).value();
+  schedule.seed = machine.random();
+  return run_pairs(base, candidate, schedule, {}, {.now = [&] { return machine.now; }}).value();
 }
 
 Tally hundred_jobs(Machine machine, double factor) {

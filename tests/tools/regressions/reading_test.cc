@@ -3,13 +3,13 @@
 
 #include "tests/support/mutate.h"
 #include "tests/tools/regressions/samples.h"
-#include "tools/weir/compare/judge.h"
-#include "tools/weir/compare/render.h"
-#include "tools/weir/counts/baseline.h"
-#include "tools/weir/history/analyse.h"
-#include "tools/weir/io/parse.h"
-#include "tools/weir/io/status.h"
-#include "tools/weir/results/read.h"
+#include "tools/weir/base/io/parse.h"
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/commands/compare/judge.h"
+#include "tools/weir/commands/compare/render.h"
+#include "tools/weir/formats/counts/baseline.h"
+#include "tools/weir/formats/history/analyse.h"
+#include "tools/weir/formats/results/read.h"
 
 namespace weir::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "tests/tools/regressions/samples.h"
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
 
 namespace weir::test {
 

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "tests/tools/report/samples.h"
-#include "tools/weir/io/escape.h"
-#include "tools/weir/io/files.h"
-#include "tools/weir/io/process.h"
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/escape.h"
+#include "tools/weir/base/io/files.h"
+#include "tools/weir/base/io/process.h"
+#include "tools/weir/base/io/strings.h"
 #include "tools/weir/report/page/canvas.h"
 
 namespace weir::tool::report {

@@ -7,10 +7,10 @@
 #include "tests/support/commands.h"
 #include "tests/support/mutate.h"
 #include "tests/tools/report/samples.h"
-#include "tools/weir/io/parse.h"
-#include "tools/weir/report/command.h"
+#include "tools/weir/base/io/parse.h"
+#include "tools/weir/commands/report/command.h"
+#include "tools/weir/formats/sweep/result_json.h"
 #include "tools/weir/report/page/scale.h"
-#include "tools/weir/sweep/result_json.h"
 
 namespace weir::tool::report {
 namespace {
@@ -144,8 +144,8 @@ TEST(Quantity, RoundsWithoutMisleading) {
   EXPECT_EQ(show(999.7, Unit::kNanoseconds), "1 µs");
   EXPECT_EQ(show(0.99999, Unit::kShare), ">99.9%");
   EXPECT_EQ(show(0.00001, Unit::kShare), "0.001%");
-  EXPECT_EQ(show_exact_bytes(1'048'576), "1 MiB");
-  EXPECT_EQ(show_exact_bytes(1'000'000), "1 MB");
+  EXPECT_EQ(io::show_exact_bytes(1'048'576), "1 MiB");
+  EXPECT_EQ(io::show_exact_bytes(1'000'000), "1 MB");
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <stdexcept>
 
 #include "tests/support/commands.h"
-#include "tools/weir/io/parse.h"
-#include "tools/weir/report/command.h"
-#include "tools/weir/sweep/result_json.h"
+#include "tools/weir/base/io/parse.h"
+#include "tools/weir/commands/report/command.h"
+#include "tools/weir/formats/sweep/result_json.h"
 
 namespace weir::tool::report {
 

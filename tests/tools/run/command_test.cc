@@ -1,7 +1,7 @@
 #include <set>
 
 #include "tests/tools/run/made_up.h"
-#include "tools/weir/run/document.h"
+#include "tools/weir/formats/results/results.h"
 
 namespace weir::tool::run {
 namespace {
@@ -92,7 +92,7 @@ TEST_F(Running, TheSmokeSuiteInTwoPartsMeasuresEveryListedRowOnce) {
   std::multiset<std::string_view> measured;
   for (const io::Json& name : listed["benchmarks"].items()) expected.insert(*name.as_string());
   for (const io::Json& row : merged["benchmarks"].items()) {
-    measured.insert(row_name(*row["name"].as_string()));
+    measured.insert(results::row_name(*row["name"].as_string()));
     EXPECT_GT(row["real_time"].as_double(), 0.0);
   }
   EXPECT_EQ(measured, expected);

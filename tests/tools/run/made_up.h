@@ -10,9 +10,9 @@
 
 #include "tests/support/commands.h"
 #include "tests/support/scratch.h"
-#include "tools/weir/io/parse.h"
-#include "tools/weir/io/strings.h"
-#include "tools/weir/run/command.h"
+#include "tools/weir/base/io/parse.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/commands/run/command.h"
 
 namespace weir::tool::run {
 

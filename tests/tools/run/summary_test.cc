@@ -2,6 +2,8 @@
 
 #include "bench/harness/target.h"
 #include "tests/tools/run/made_up.h"
+#include "tools/weir/formats/results/ratio.h"
+#include "tools/weir/report/report.h"
 
 namespace weir::tool::run {
 namespace {
@@ -33,6 +35,36 @@ TEST_F(Summarising, RatiosAreTakenWithinARound) {
   EXPECT_EQ(only["ratio"], 2);
   EXPECT_EQ(only["low"], 1);
   EXPECT_EQ(only["high"], 8);
+}
+
+TEST(Ratio, AgreesWithTheTimesBesideIt) {
+  // Each row's own median is 30, though the upper one took twice as long in most rounds.
+  std::vector<results::Round> rounds{{20, 10}, {30, 15}, {25, 30}, {100, 40}, {90, 50}};
+  EXPECT_EQ(results::ratio_of(rounds)->value, 2);
+  for (; !rounds.empty(); rounds.pop_back()) {
+    const results::Ratio ratio = results::ratio_of(rounds).value();
+    EXPECT_NEAR(ratio.middle.ratio(), ratio.value, 1e-12) << rounds.size();
+  }
+}
+
+TEST_F(Summarising, TheReportGivesTheRunsRatioFromEitherFile) {
+  const io::Json only =
+      summary("cases", {{"a/weir", {10, 15, 30, 40, 50}}, {"a/ring", {20, 30, 25, 100, 90}}}).at(0);
+  EXPECT_EQ(only["ratio"], 2);
+  for (const char* name : {"out/results.json", "out/summary.json"}) {
+    ASSERT_TRUE(report::write_report({folder.path(name)}, folder.path("page.md")).ok());
+    EXPECT_THAT(folder.read("page.md"),
+                testing::HasSubstr("weir was 2× as fast as ring in a (10 ns against 20 ns)"));
+  }
+}
+
+TEST_F(Summarising, ComparingFoldersCountsEachRoundOnce) {
+  summary("cases", {{"a/weir", {10, 11, 12}}});
+  const auto table = [&](const char* name) {
+    const std::string out = test::run_weir({"compare", folder.path(name), folder.path(name)}).out;
+    return out.substr(out.find("a/weir"));
+  };
+  EXPECT_EQ(table("out"), table("out/results.json"));
 }
 
 TEST_F(Summarising, TargetsAreJudgedOnlyWhenAllTheirRowsRan) {

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "tests/support/commands.h"
-#include "tools/weir/soak/command.h"
-#include "tools/weir/soak/traffic.h"
+#include "tools/weir/commands/soak/command.h"
+#include "tools/weir/commands/soak/stress.h"
 #include "weir/queue.h"
 
 namespace weir::tool::soak {
@@ -52,7 +52,7 @@ class FaultyQueue : public Queue<Id> {
 std::string verdict_on(Fault chosen, Limits limits = {}) {
   fault = chosen;
   const Phase phase{.limits = limits, .messages_each = 200};
-  return std::string(audit(phase, Traffic<FaultyQueue>(phase).run()).message());
+  return std::string(audit(phase, Stress<FaultyQueue>(phase).run()).message());
 }
 
 TEST(SoakAudit, CatchesEachKindOfFault) {

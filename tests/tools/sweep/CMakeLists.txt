@@ -1,2 +1,2 @@
 weir_add_test(sweep_test SOURCES advice_test.cc command_test.cc trace_test.cc workload_file_test.cc
-  LIBRARIES weir_sweep weir_test_commands)
+  LIBRARIES weir_sweep_command weir_test_commands)

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "tests/tools/sweep/sweeping.h"
-#include "tools/weir/sweep/workload_file.h"
+#include "tools/weir/commands/sweep/workload_file.h"
 
 namespace weir::tool::sweep {
 namespace {

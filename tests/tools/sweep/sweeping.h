@@ -11,8 +11,8 @@
 
 #include "tests/support/commands.h"
 #include "tests/support/scratch.h"
-#include "tools/weir/sweep/command.h"
-#include "tools/weir/sweep/result_json.h"
+#include "tools/weir/commands/sweep/command.h"
+#include "tools/weir/formats/sweep/result_json.h"
 
 namespace weir::tool::sweep {
 

@@ -1,7 +1,7 @@
 #include "tests/support/mutate.h"
 #include "tests/tools/sweep/sweeping.h"
-#include "tools/weir/io/status.h"
-#include "tools/weir/sweep/trace_file.h"
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/commands/sweep/trace_file.h"
 
 namespace weir::tool::sweep {
 namespace {

@@ -1,7 +1,7 @@
 #include "tests/support/mutate.h"
 #include "tests/tools/sweep/sweeping.h"
-#include "tools/weir/io/status.h"
-#include "tools/weir/sweep/inputs.h"
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/commands/sweep/inputs.h"
 
 namespace weir::tool::sweep {
 namespace {
@@ -73,11 +73,11 @@ TEST_F(WorkloadFile, ASettingWithoutEffectIsPointedOut) {
 
 TEST_F(WorkloadFile, DamageGivesAPlanOrAnErrorOfInput) {
   for (std::uint64_t seed = 0; seed < test::fuzz_rounds(200); ++seed) {
-    const auto plan =
-        read_plan({.files = {scratch_.write("w.yaml", test::mutate(kVersion1, seed))}});
-    EXPECT_TRUE(plan.ok() ? !plan->loads.empty()
-                          : cli::exit_for(plan.status()) == cli::Exit::kBadInput)
-        << seed << plan.status();
+    const auto experiment =
+        read_experiment({.files = {scratch_.write("w.yaml", test::mutate(kVersion1, seed))}});
+    EXPECT_TRUE(experiment.ok() ? !experiment->loads.empty()
+                                : cli::exit_for(experiment.status()) == cli::Exit::kBadInput)
+        << seed << experiment.status();
   }
 }
 

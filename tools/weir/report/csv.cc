@@ -4,10 +4,10 @@
 #include <map>
 #include <utility>
 
-#include "tools/weir/cli/table.h"
-#include "tools/weir/io/strings.h"
-#include "tools/weir/report/metrics.h"
-#include "tools/weir/sweep/result_json.h"
+#include "tools/weir/base/cli/table.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/formats/sweep/result_json.h"
+#include "tools/weir/report/benchmarks/metrics.h"
 
 namespace weir::tool::report {
 namespace {

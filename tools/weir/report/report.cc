@@ -3,8 +3,9 @@
 #include <map>
 #include <utility>
 
-#include "tools/weir/io/files.h"
-#include "tools/weir/io/status.h"
+#include "tools/weir/base/io/files.h"
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/base/io/strings.h"
 #include "tools/weir/report/benchmarks/benchmarks.h"
 #include "tools/weir/report/csv.h"
 #include "tools/weir/report/page/html.h"
@@ -32,7 +33,7 @@ std::string sources_of(const Saved& saved) {
   for (const SavedResults& file : saved.benchmarks) names.push_back(brief(file.results.source));
   for (const SavedSweep& file : saved.sweeps) names.push_back(brief(file.source));
   for (const history::Trends& file : saved.histories) names.push_back(brief(file.source));
-  return in_words(names);
+  return io::in_words(names);
 }
 
 // The second "loss" becomes "loss-2".

@@ -6,12 +6,12 @@
 #include <array>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
-#include "tools/weir/history/analyse.h"
-#include "tools/weir/io/parse.h"
-#include "tools/weir/io/status.h"
-#include "tools/weir/results/read.h"
-#include "tools/weir/sweep/result_json.h"
+#include <absl/cleanup/cleanup.h>
+#include "tools/weir/base/io/parse.h"
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/formats/history/analyse.h"
+#include "tools/weir/formats/results/read.h"
+#include "tools/weir/formats/sweep/result_json.h"
 
 namespace weir::tool::report {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "tools/weir/history/trend.h"
+#include <absl/status/statusor.h>
+#include "tools/weir/formats/history/trend.h"
 #include "tools/weir/report/benchmarks/suite.h"
 #include "tools/weir/report/sweeps/survey.h"
 

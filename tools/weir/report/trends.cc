@@ -4,9 +4,9 @@
 #include <cmath>
 #include <set>
 
-#include "tools/weir/io/strings.h"
-#include "tools/weir/io/units.h"
-#include "tools/weir/report/metrics.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
+#include "tools/weir/report/benchmarks/metrics.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
@@ -50,20 +50,20 @@ std::string where_it_shifted(const TrendShift& entry) {
                  " and ", to);
 }
 
-Finding shift_finding(const TrendShift& entry, bool name_host) {
+Highlight shift_finding(const TrendShift& entry, bool name_host) {
   const history::Trend& trend = *entry.trend;
   const history::Shift& shift = *entry.shift;
   const Unit unit = unit_of(trend.metric);
-  return {.tone = shift.worse ? Finding::Tone::kWorse : Finding::Tone::kBetter,
+  return {.tone = shift.worse ? Highlight::Tone::kWorse : Highlight::Tone::kBetter,
           .topic = shift.worse ? "Worse" : "Better",
           .text = io::cat("The ", brief(metric_in_words(trend.metric)), " of ", brief(trend.name),
                           shift.after > shift.before ? " rose" : " fell", " from ",
-                          show(shift.before, unit), " to ", show(shift.after, unit), " (",
-                          show_change(shift.change), ") ", where_it_shifted(entry),
+                          io::show(shift.before, unit), " to ", io::show(shift.after, unit), " (",
+                          io::show_change(shift.change), ") ", where_it_shifted(entry),
                           name_host ? ", on " + brief(trend.host) : "", '.')};
 }
 
-Finding shift_tally(const history::Trends& trends) {
+Highlight shift_tally(const history::Trends& trends) {
   std::size_t series = 0;
   std::size_t shifted = 0;
   std::size_t longest = 0;
@@ -73,18 +73,19 @@ Finding shift_tally(const history::Trends& trends) {
     if (!trend.shifts.empty()) ++shifted;
     longest = std::max(longest, trend.points.size());
   }
-  if (series == 0) return {Finding::Tone::kCaution, "Empty", "The history holds no measurements."};
+  if (series == 0)
+    return {Highlight::Tone::kCaution, "Empty", "The history holds no measurements."};
   const std::string scope =
-      io::cat(counted(series, "series", "series"), ", the longest of which spans ",
-              counted(longest, "commit"), '.');
+      io::cat(io::counted(series, "series", "series"), ", the longest of which spans ",
+              io::counted(longest, "commit"), '.');
   return {.topic = "Shifts",
           .text = shifted == 0 ? "No shift was found in " + scope
                                : io::cat("Shifts were found in ", shifted, " of ", scope)};
 }
 
-std::vector<Finding> trend_findings(const history::Trends& trends,
-                                    const std::vector<TrendShift>& shifts, bool name_host) {
-  std::vector<Finding> findings{shift_tally(trends)};
+std::vector<Highlight> trend_findings(const history::Trends& trends,
+                                      const std::vector<TrendShift>& shifts, bool name_host) {
+  std::vector<Highlight> findings{shift_tally(trends)};
   std::size_t worse = 0;
   std::size_t better = 0;
   for (const TrendShift& entry : shifts) {
@@ -99,11 +100,11 @@ std::vector<Finding> trend_findings(const history::Trends& trends,
   }
   if (std::any_of(trends.trends.begin(), trends.trends.end(), is_emulated)) {
     findings.push_back(
-        {Finding::Tone::kCaution, "Emulated",
+        {Highlight::Tone::kCaution, "Emulated",
          "Some runs were emulated. They are marked, and no finding is drawn from them."});
   }
   if (!trends.warnings.empty()) {
-    findings.push_back({Finding::Tone::kCaution, "Caution", in_words(trends.warnings, 3)});
+    findings.push_back({Highlight::Tone::kCaution, "Caution", io::in_words(trends.warnings, 3)});
   }
   return findings;
 }
@@ -135,7 +136,7 @@ Panel trend_panel(const history::Trend& trend) {
   for (const history::Shift& shift : trend.shifts) {
     const bool step = shift.kind == history::ShiftKind::kStep;
     plot.events.push_back({static_cast<double>(shift.to) - (step ? 0.5 : 0),
-                           (step ? "" : "drift ") + show_change(shift.change)});
+                           (step ? "" : "drift ") + io::show_change(shift.change)});
     if (!step) plot.events.push_back({static_cast<double>(shift.from)});
   }
   return {.title = trend.name,
@@ -164,41 +165,42 @@ Chart trend_chart(const history::Trends& trends, const std::vector<TrendShift>& 
 
 Listing shift_listing(const std::vector<TrendShift>& shifts) {
   Listing listing{.title = "Shifts",
-                  .columns = {{"Benchmark", false},
-                              {"Metric", false},
-                              {"Direction", false},
-                              {"Change"},
-                              {"Before"},
-                              {"After"},
-                              {"Where", false},
-                              {"Date", false},
-                              {"Host", false}}};
+                  .table = cli::Table({"Benchmark",
+                                       "Metric",
+                                       "Direction",
+                                       {"Change", kNumeric},
+                                       {"Before", kNumeric},
+                                       {"After", kNumeric},
+                                       "Where",
+                                       "Date",
+                                       "Host"})};
   for (const TrendShift& entry : shifts) {
     const history::Trend& trend = *entry.trend;
     const Unit unit = unit_of(trend.metric);
-    listing.rows.push_back({trend.name, trend.metric, entry.shift->worse ? "worse" : "better",
-                            show_change(entry.shift->change), show(entry.shift->before, unit),
-                            show(entry.shift->after, unit), where_it_shifted(entry),
-                            trend.points.at(entry.shift->to).date, trend.host});
+    listing.table.add_row({trend.name, trend.metric, entry.shift->worse ? "worse" : "better",
+                           io::show_change(entry.shift->change),
+                           io::show(entry.shift->before, unit), io::show(entry.shift->after, unit),
+                           where_it_shifted(entry), trend.points.at(entry.shift->to).date,
+                           trend.host});
   }
   return listing;
 }
 
 Listing series_listing(const history::Trends& trends) {
   Listing listing{.title = "Series",
-                  .columns = {{"Benchmark", false},
-                              {"Metric", false},
-                              {"Commits"},
-                              {"First"},
-                              {"Latest"},
-                              {"Latest commit", false},
-                              {"Host", false}}};
+                  .table = cli::Table({"Benchmark",
+                                       "Metric",
+                                       {"Commits", kNumeric},
+                                       {"First", kNumeric},
+                                       {"Latest", kNumeric},
+                                       "Latest commit",
+                                       "Host"})};
   for (const history::Trend& trend : trends.trends) {
     const Unit unit = unit_of(trend.metric);
-    listing.rows.push_back({trend.name, trend.metric, io::format_count(trend.points.size()),
-                            show(trend.points.front().value, unit),
-                            show(trend.points.back().value, unit),
-                            short_commit(trend.points.back()), trend.host});
+    listing.table.add_row({trend.name, trend.metric, io::format_count(trend.points.size()),
+                           io::show(trend.points.front().value, unit),
+                           io::show(trend.points.back().value, unit),
+                           short_commit(trend.points.back()), trend.host});
   }
   return listing;
 }
@@ -216,7 +218,7 @@ Section trend_section(const history::Trends& trends) {
   Section section{.id = "history",
                   .title = "History: " + brief(trends.source),
                   .summary = io::cat("Results by commit on ",
-                                     counted(hosts.size(), "kind of host", "kinds of host"),
+                                     io::counted(hosts.size(), "kind of host", "kinds of host"),
                                      ". Kinds are never pooled."),
                   .findings = trend_findings(trends, shifts, hosts.size() > 1)};
   section.add(trend_chart(trends, shifts));

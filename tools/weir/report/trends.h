@@ -1,7 +1,7 @@
 // The report's section for a history file: where results shifted, and a line for each metric.
 #pragma once
 
-#include "tools/weir/history/trend.h"
+#include "tools/weir/formats/history/trend.h"
 #include "tools/weir/report/page/document.h"
 
 namespace weir::tool::report {

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
 namespace {
 
 std::string suite_summary(const Suite& suite) {
-  std::string text = io::cat(counted(suite.entries.size(), "benchmark"), " on ", suite.host);
+  std::string text = io::cat(io::counted(suite.entries.size(), "benchmark"), " on ", suite.host);
   if (const auto compiler = suite.field("weir_compiler"); !compiler.empty()) {
     text += ", built by " + brief(compiler);
   }
@@ -47,11 +48,9 @@ Section shared_section(std::span<const Suite> suites) {
                       "subject share a scale, unless emulated." +
                       key_to_names(suites),
                   .findings = comparison_findings(suites)};
-  Listing files{.title = "Files",
-                .columns = {{"File", false}, {"Host", false}, {"Run", false}},
-                .folded = false};
+  Listing files{.title = "Files", .table = cli::Table({"File", "Host", "Run"}), .folded = false};
   for (const Suite& suite : suites) {
-    files.rows.push_back({suite.source(), suite.host, std::string(suite.field("date"))});
+    files.table.add_row({suite.source(), suite.host, std::string(suite.field("date"))});
   }
   section.add(std::move(files));
   add_charts(section, suites);

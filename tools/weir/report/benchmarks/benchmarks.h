@@ -14,11 +14,11 @@ std::vector<Section> benchmark_sections(std::span<const SavedResults> files);
 
 // The parts of those sections. A chart with nothing to show has no panels.
 
-std::vector<Finding> suite_findings(const Suite& suite);
+std::vector<Highlight> suite_findings(const Suite& suite);
 // weir against its peers; nothing for another program's file.
-std::vector<Finding> contest_findings(const Suite& suite);
+std::vector<Highlight> contest_findings(const Suite& suite);
 // Each later file against the first.
-std::vector<Finding> comparison_findings(std::span<const Suite> suites);
+std::vector<Highlight> comparison_findings(std::span<const Suite> suites);
 
 Chart lead_chart(std::span<const Suite> suites);
 Chart cost_chart(std::span<const Suite> suites);

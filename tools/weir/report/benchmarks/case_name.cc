@@ -4,9 +4,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "tools/weir/io/strings.h"
-#include "tools/weir/io/units.h"
-#include "tools/weir/report/page/quantity.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 
 namespace weir::tool::report {
 namespace {
@@ -47,12 +46,13 @@ std::string with_segment(const std::vector<std::string_view>& segments, std::siz
   return io::join(pieces, "/");
 }
 
-void add_thread_rungs(std::vector<Rung>& rungs, const std::vector<std::string_view>& segments) {
+void add_thread_points(std::vector<ScalingPoint>& points,
+                       const std::vector<std::string_view>& segments) {
   const std::optional<Threads> threads = threads_in(segments);
   if (!threads) return;
   const auto add = [&](std::string_view pattern, std::string counts, std::uint64_t number) {
-    rungs.push_back({with_segment(segments, kThreadsSegment, pattern), std::move(counts),
-                     static_cast<double>(number)});
+    points.push_back({with_segment(segments, kThreadsSegment, pattern), std::move(counts),
+                      static_cast<double>(number)});
   };
   if (threads->both > 0) return add("Nt", "threads", threads->both);
   if (threads->consumers == 0) return add("Np", "producers", threads->producers);
@@ -82,30 +82,30 @@ std::string case_in_words(std::string_view name) {
   const std::optional<Threads> threads = threads_in(segments);
   if (!threads) return std::string(name);
   std::vector<std::string> details;
-  if (threads->both > 0) details.push_back(counted(threads->both, "thread"));
-  if (threads->producers > 0) details.push_back(counted(threads->producers, "producer"));
-  if (threads->consumers > 0) details.push_back(counted(threads->consumers, "consumer"));
+  if (threads->both > 0) details.push_back(io::counted(threads->both, "thread"));
+  if (threads->producers > 0) details.push_back(io::counted(threads->producers, "producer"));
+  if (threads->consumers > 0) details.push_back(io::counted(threads->consumers, "consumer"));
   for (std::size_t i = kPayloadSegment; i < segments.size(); ++i) {
     if (segments[i] != kBasicPayload) details.emplace_back(segments[i]);
   }
   return io::cat(segments[0], ", ", segments[1], ": ", io::join(details, ", "));
 }
 
-std::vector<Rung> rungs_of(std::string_view name) {
+std::vector<ScalingPoint> scaling_points_of(std::string_view name) {
   const std::vector<std::string_view> segments = io::split(name, '/');
-  std::vector<Rung> rungs;
-  if (segments.size() > kMostSegments) return rungs;
-  add_thread_rungs(rungs, segments);
+  std::vector<ScalingPoint> points;
+  if (segments.size() > kMostSegments) return points;
+  add_thread_points(points, segments);
   for (std::size_t i = 0; i < segments.size(); ++i) {
     const std::size_t colon = segments[i].find(':');
     if (colon == std::string_view::npos) continue;
     const absl::StatusOr<std::uint64_t> number = io::parse_count(segments[i].substr(colon + 1));
     if (!number.ok()) continue;
     const std::string counts(segments[i].substr(0, colon));
-    rungs.push_back(
+    points.push_back(
         {with_segment(segments, i, counts + ":N"), counts, static_cast<double>(*number)});
   }
-  return rungs;
+  return points;
 }
 
 }  // namespace weir::tool::report

@@ -20,13 +20,13 @@ bool is_basic_case(std::string_view name);
 std::string case_in_words(std::string_view name);
 
 // A case's place among those whose names differ from it in one number.
-struct Rung {
-  std::string ladder{};  // the name, with N for that number
+struct ScalingPoint {
+  std::string series{};  // the name, with N for that number
   std::string counts{};  // what the number counts
   double number = 0;
 };
 
-// "stream/reject/1p1c/8B" stands on the ladders of NpNc, Np1c and 1pNc.
-std::vector<Rung> rungs_of(std::string_view name);
+// "stream/reject/1p1c/8B" belongs to the series NpNc, Np1c and 1pNc.
+std::vector<ScalingPoint> scaling_points_of(std::string_view name);
 
 }  // namespace weir::tool::report

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/benchmarks/benchmarks.h"
 #include "tools/weir/report/benchmarks/case_name.h"
 #include "tools/weir/report/benchmarks/panel_grid.h"
@@ -72,28 +73,28 @@ Panel case_panel(const Case& contest, RowPlot plot) {
           .plot = std::move(plot)};
 }
 
-PlotRow duel_row(std::string label, const Duel& duel) {
+PlotRow speedup_row(std::string label, const Speedup& speedup) {
   Ink ink = Ink::kOutline;
-  if (duel.won()) ink = Ink::kBlue;
-  if (duel.lost()) ink = Ink::kVermilion;
+  if (speedup.won()) ink = Ink::kBlue;
+  if (speedup.lost()) ink = Ink::kVermilion;
   return {.label = std::move(label),
           .ink = ink,
-          .strong = duel.lost(),
-          .value = duel.ratio,
-          .interval = duel.interval,
-          .remark = "Best peer: " + brief(duel.peer)};
+          .strong = speedup.lost(),
+          .value = speedup.ratio,
+          .interval = speedup.interval,
+          .remark = "Best peer: " + brief(speedup.peer)};
 }
 
 // A few cases share one panel, in words. Many are split by family.
-std::vector<Panel> duel_panels(const Suite& suite, bool few) {
+std::vector<Panel> speedup_panels(const Suite& suite, bool few) {
   RowGroups groups;
   for (const Case& contest : suite.cases) {
-    if (!contest.duel) continue;
+    if (!contest.speedup) continue;
     if (few) {
-      groups.add("", duel_row(case_in_words(contest.name), *contest.duel));
+      groups.add("", speedup_row(case_in_words(contest.name), *contest.speedup));
     } else {
       groups.add(family_of(contest.name),
-                 duel_row(std::string(within_family(contest.name)), *contest.duel));
+                 speedup_row(std::string(within_family(contest.name)), *contest.speedup));
     }
   }
   std::vector<Panel> panels =
@@ -169,12 +170,12 @@ Chart with_scales_and_intervals(Chart chart) {
 Chart lead_chart(std::span<const Suite> suites) {
   const bool few = std::all_of(suites.begin(), suites.end(), [](const Suite& suite) {
     return std::count_if(suite.cases.begin(), suite.cases.end(), [](const Case& contest) {
-             return contest.duel.has_value();
+             return contest.speedup.has_value();
            }) <= static_cast<std::ptrdiff_t>(kRowsInPanel);
   });
   PanelGrid grid(suites);
   for (const Suite& suite : suites) {
-    for (const Panel& panel : duel_panels(suite, few)) grid.add(panel.title, suite, panel);
+    for (const Panel& panel : speedup_panels(suite, few)) grid.add(panel.title, suite, panel);
   }
   return std::move(grid).finish(
       {.id = "lead",
@@ -223,7 +224,7 @@ Chart latency_chart(std::span<const Suite> suites) {
         PlotRow& row = plot.rows.emplace_back(contender_row(entry));
         row.value = entry.counter("p50_ns");
         row.tail = {entry.counter("p99_ns"), entry.counter("p999_ns")};
-        row.text = show(row.tail.back(), Unit::kNanoseconds);
+        row.text = io::show(row.tail.back(), Unit::kNanoseconds);
       }
       if (!plot.rows.empty()) grid.add(contest.name, suite, case_panel(contest, std::move(plot)));
     }

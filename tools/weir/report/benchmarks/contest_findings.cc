@@ -1,7 +1,8 @@
 #include <algorithm>
 
 #include "bench/stats/summary.h"
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/benchmarks/benchmarks.h"
 #include "tools/weir/report/page/typeset.h"
 
@@ -10,82 +11,85 @@ namespace {
 
 constexpr std::size_t kMostLossesTold = 3;
 
-std::string as_time(double time) { return show(time, Unit::kNanoseconds); }
-std::string as_ratio(double ratio) { return show(ratio, Unit::kRatio); }
+std::string as_time(double time) { return io::show(time, Unit::kNanoseconds); }
+std::string as_ratio(double ratio) { return io::show(ratio, Unit::kRatio); }
 
 // weir's worst first.
-std::vector<const Case*> ranked_duels(const Suite& suite) {
+std::vector<const Case*> ranked_speedups(const Suite& suite) {
   std::vector<const Case*> cases;
   for (const Case& contest : suite.cases) {
-    if (contest.duel) cases.push_back(&contest);
+    if (contest.speedup) cases.push_back(&contest);
   }
-  std::stable_sort(cases.begin(), cases.end(),
-                   [](const Case* a, const Case* b) { return a->duel->ratio < b->duel->ratio; });
+  std::stable_sort(cases.begin(), cases.end(), [](const Case* a, const Case* b) {
+    return a->speedup->ratio < b->speedup->ratio;
+  });
   return cases;
 }
 
-Finding overall_finding(const std::vector<const Case*>& duels) {
+Highlight overall_finding(const std::vector<const Case*>& speedups) {
   std::vector<double> ratios;
   std::size_t won = 0;
   std::size_t lost = 0;
   std::size_t unjudged = 0;
-  for (const Case* contest : duels) {
-    ratios.push_back(contest->duel->ratio);
-    if (contest->duel->won()) ++won;
-    if (contest->duel->lost()) ++lost;
-    if (!contest->duel->interval) ++unjudged;
+  for (const Case* contest : speedups) {
+    ratios.push_back(contest->speedup->ratio);
+    if (contest->speedup->won()) ++won;
+    if (contest->speedup->lost()) ++lost;
+    if (!contest->speedup->interval) ++unjudged;
   }
-  const std::size_t close = duels.size() - won - lost - unjudged;
+  const std::size_t close = speedups.size() - won - lost - unjudged;
   std::vector<std::string> parts;
   if (won > 0) parts.push_back(io::cat("faster in ", won));
   if (lost > 0) parts.push_back(io::cat("slower in ", lost));
   if (close > 0) parts.push_back(io::cat("too close to call in ", close));
   if (unjudged > 0) parts.push_back(io::cat("run too few times to judge in ", unjudged));
-  return {
-      .topic = "Overall",
-      .text = io::cat(
-          "weir ran at ", as_ratio(bench::stats::geometric_mean(ratios)),
-          " the speed of the best peer with the same limits",
-          duels.size() > 1 ? io::cat(", as a geometric mean over ", duels.size(), " cases") : "",
-          ". It was ", in_words(parts), '.')};
+  return {.topic = "Overall",
+          .text = io::cat("weir ran at ", as_ratio(bench::stats::geometric_mean(ratios)),
+                          " the speed of the best peer with the same limits",
+                          speedups.size() > 1
+                              ? io::cat(", as a geometric mean over ", speedups.size(), " cases")
+                              : "",
+                          ". It was ", io::in_words(parts), '.')};
 }
 
-std::string duel_in_words(const Case& contest) {
-  const Duel& duel = *contest.duel;
-  const bool ahead = duel.ratio >= 1;
-  const std::string peer = brief(duel.peer);
+std::string speedup_in_words(const Case& contest) {
+  const Speedup& speedup = *contest.speedup;
+  const bool ahead = speedup.ratio >= 1;
+  const std::string peer = brief(speedup.peer);
   const std::string_view doubt =
-      duel.interval ? ", which is within the noise" : ", from too few runs to be sure";
-  return io::cat(ahead ? "weir" : peer, " was ", as_ratio(ahead ? duel.ratio : 1 / duel.ratio),
-                 " as fast as ", ahead ? peer : "weir", " in ", brief(contest.name), " (",
-                 as_time(ahead ? duel.weir_time : duel.peer_time), " against ",
-                 as_time(ahead ? duel.peer_time : duel.weir_time), ')',
-                 duel.won() || duel.lost() ? "" : doubt, '.');
+      speedup.interval ? ", which is within the noise" : ", from too few runs to be sure";
+  return io::cat(ahead ? "weir" : peer, " was ",
+                 as_ratio(ahead ? speedup.ratio : 1 / speedup.ratio), " as fast as ",
+                 ahead ? peer : "weir", " in ", brief(contest.name), " (",
+                 as_time(ahead ? speedup.weir_time : speedup.peer_time), " against ",
+                 as_time(ahead ? speedup.peer_time : speedup.weir_time), ')',
+                 speedup.won() || speedup.lost() ? "" : doubt, '.');
 }
 
 // Clear losses come before those that may be noise.
-void add_extremes(std::vector<Finding>& findings, const std::vector<const Case*>& duels) {
-  if (duels.back()->duel->ratio > 1) {
-    findings.push_back({Finding::Tone::kBetter, "Widest lead", duel_in_words(*duels.back())});
+void add_extremes(std::vector<Highlight>& findings, const std::vector<const Case*>& speedups) {
+  if (speedups.back()->speedup->ratio > 1) {
+    findings.push_back(
+        {Highlight::Tone::kBetter, "Widest lead", speedup_in_words(*speedups.back())});
   }
-  std::vector<const Case*> behind = duels;
-  std::erase_if(behind, [](const Case* contest) { return contest->duel->ratio >= 1; });
+  std::vector<const Case*> behind = speedups;
+  std::erase_if(behind, [](const Case* contest) { return contest->speedup->ratio >= 1; });
   std::stable_partition(behind.begin(), behind.end(),
-                        [](const Case* contest) { return contest->duel->lost(); });
-  if (behind.empty() && duels.size() > 1) {
-    findings.push_back({.topic = "Narrowest lead", .text = duel_in_words(*duels.front())});
+                        [](const Case* contest) { return contest->speedup->lost(); });
+  if (behind.empty() && speedups.size() > 1) {
+    findings.push_back({.topic = "Narrowest lead", .text = speedup_in_words(*speedups.front())});
   }
   std::vector<std::string> untold;
   for (std::size_t i = 0; i < behind.size(); ++i) {
     if (i < kMostLossesTold) {
-      findings.push_back({Finding::Tone::kWorse, "Behind", duel_in_words(*behind[i])});
+      findings.push_back({Highlight::Tone::kWorse, "Behind", speedup_in_words(*behind[i])});
     } else {
       untold.push_back(brief(behind[i]->name));
     }
   }
   if (!untold.empty()) {
-    findings.push_back({Finding::Tone::kWorse, "Behind",
-                        io::cat("A peer also measured faster in ", in_words(untold, 3), '.')});
+    findings.push_back({Highlight::Tone::kWorse, "Behind",
+                        io::cat("A peer also measured faster in ", io::in_words(untold, 3), '.')});
   }
 }
 
@@ -107,12 +111,12 @@ struct Shortfall {
   }
 
   std::string in_cases() const {
-    return io::cat(" in ", behind, " of ", counted(compared, "case"),
+    return io::cat(" in ", behind, " of ", io::counted(compared, "case"),
                    where.empty() ? "." : io::cat(". The widest gap was in ", where, '.'));
   }
 };
 
-void add_shortfalls(std::vector<Finding>& findings, const Suite& suite) {
+void add_shortfalls(std::vector<Highlight>& findings, const Suite& suite) {
   Shortfall bare;
   Shortfall tail;
   for (const Case& contest : suite.cases) {
@@ -144,7 +148,7 @@ void add_shortfalls(std::vector<Finding>& findings, const Suite& suite) {
 }
 
 // With more threads than CPUs, shares are the scheduler's doing.
-void add_fairness(std::vector<Finding>& findings, const Suite& suite) {
+void add_fairness(std::vector<Highlight>& findings, const Suite& suite) {
   double least = HUGE_VAL;
   std::string text;
   for (const Case& contest : suite.cases) {
@@ -155,13 +159,13 @@ void add_fairness(std::vector<Finding>& findings, const Suite& suite) {
     if (!(producers > 1 && share * producers < least)) continue;
     least = share * producers;
     text = io::cat("With a CPU for every thread, weir was least fair in ", brief(contest.name),
-                   ": one producer made ", show(share, Unit::kShare), " of the pushes, where ",
-                   show(1 / producers, Unit::kShare), " is even.");
+                   ": one producer made ", io::show(share, Unit::kShare), " of the pushes, where ",
+                   io::show(1 / producers, Unit::kShare), " is even.");
   }
   if (!text.empty()) findings.push_back({.topic = "Fairness", .text = text});
 }
 
-void add_targets(std::vector<Finding>& findings, const Suite& suite) {
+void add_targets(std::vector<Highlight>& findings, const Suite& suite) {
   std::size_t judged = 0;
   std::vector<std::string> missed;
   for (const io::Json& target : (*suite.summary)["targets"].items()) {
@@ -171,25 +175,26 @@ void add_targets(std::vector<Finding>& findings, const Suite& suite) {
     ++judged;
     if (target["bound"].as_string() == "at_most" ? *measured > *must : *measured < *must) {
       missed.push_back(io::cat("“", fit_text(target["title"].as_string().value_or(""), 60, 1),
-                               "” (", show(*measured, Unit::kPlain), " against ",
-                               show(*must, Unit::kPlain), ')'));
+                               "” (", io::show(*measured, Unit::kPlain), " against ",
+                               io::show(*must, Unit::kPlain), ')'));
     }
   }
   if (judged == 0) return;
-  const std::string tally =
-      io::cat("The run reached ", judged - missed.size(), " of ", counted(judged, "target"), '.');
+  const std::string tally = io::cat("The run reached ", judged - missed.size(), " of ",
+                                    io::counted(judged, "target"), '.');
   findings.push_back(
-      {missed.empty() ? Finding::Tone::kBetter : Finding::Tone::kWorse, "Targets",
-       missed.empty() ? tally : io::cat(tally, " It fell short in ", in_words(missed, 3), '.')});
+      {missed.empty() ? Highlight::Tone::kBetter : Highlight::Tone::kWorse, "Targets",
+       missed.empty() ? tally
+                      : io::cat(tally, " It fell short in ", io::in_words(missed, 3), '.')});
 }
 
 }  // namespace
 
-std::vector<Finding> contest_findings(const Suite& suite) {
-  std::vector<Finding> findings;
-  if (const std::vector<const Case*> duels = ranked_duels(suite); !duels.empty()) {
-    findings.push_back(overall_finding(duels));
-    add_extremes(findings, duels);
+std::vector<Highlight> contest_findings(const Suite& suite) {
+  std::vector<Highlight> findings;
+  if (const std::vector<const Case*> speedups = ranked_speedups(suite); !speedups.empty()) {
+    findings.push_back(overall_finding(speedups));
+    add_extremes(findings, speedups);
   }
   add_targets(findings, suite);
   add_shortfalls(findings, suite);

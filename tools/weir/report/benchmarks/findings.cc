@@ -1,7 +1,8 @@
 #include <algorithm>
 
 #include "bench/stats/summary.h"
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/benchmarks/benchmarks.h"
 #include "tools/weir/report/page/typeset.h"
 
@@ -10,15 +11,15 @@ namespace {
 
 constexpr double kWideInterval = 0.2;  // of the median
 
-Finding caution(std::string topic, std::string text) {
-  return {Finding::Tone::kCaution, std::move(topic), std::move(text)};
+Highlight caution(std::string topic, std::string text) {
+  return {Highlight::Tone::kCaution, std::move(topic), std::move(text)};
 }
 
 std::string name_and_time(const Entry& entry) {
-  return io::cat(brief(entry.name), " at ", show(entry.time, Unit::kNanoseconds));
+  return io::cat(brief(entry.name), " at ", io::show(entry.time, Unit::kNanoseconds));
 }
 
-Finding range_finding(const Suite& suite) {
+Highlight range_finding(const Suite& suite) {
   std::vector<const Entry*> timed;
   for (const Entry& entry : suite.entries) {
     if (!std::isnan(entry.time)) timed.push_back(&entry);
@@ -31,11 +32,11 @@ Finding range_finding(const Suite& suite) {
   const auto [least, most] = std::minmax_element(
       timed.begin(), timed.end(), [](const Entry* a, const Entry* b) { return a->time < b->time; });
   return {.topic = "Times",
-          .text = io::cat("The ", counted(timed.size(), "benchmark"), " range from ",
+          .text = io::cat("The ", io::counted(timed.size(), "benchmark"), " range from ",
                           name_and_time(**least), " to ", name_and_time(**most), '.')};
 }
 
-void add_noise(std::vector<Finding>& findings, const Suite& suite) {
+void add_noise(std::vector<Highlight>& findings, const Suite& suite) {
   std::size_t repeated = 0;
   std::size_t noisy = 0;
   for (const Entry& entry : suite.entries) {
@@ -49,22 +50,22 @@ void add_noise(std::vector<Finding>& findings, const Suite& suite) {
                                "drawn, and a small difference may be noise."));
   } else if (noisy > 0) {
     findings.push_back(
-        caution("Noise", io::cat("In ", noisy, " of ", counted(repeated, "repeated benchmark"),
-                                 " the interval is wider than ", show(kWideInterval, Unit::kShare),
-                                 " of the median.")));
+        caution("Noise", io::cat("In ", noisy, " of ", io::counted(repeated, "repeated benchmark"),
+                                 " the interval is wider than ",
+                                 io::show(kWideInterval, Unit::kShare), " of the median.")));
   }
 }
 
-void add_failures(std::vector<Finding>& findings, const Suite& suite) {
+void add_failures(std::vector<Highlight>& findings, const Suite& suite) {
   std::vector<std::string> failed;
   for (const results::Benchmark& benchmark : suite.results->benchmarks) {
     if (benchmark.outcome != results::Outcome::kError) continue;
     failed.push_back(io::cat(brief(benchmark.name), " (", brief(benchmark.message), ')'));
   }
   if (failed.empty()) return;
-  findings.push_back(
-      {Finding::Tone::kWorse, "Failed",
-       io::cat(counted(failed.size(), "benchmark"), " failed: ", in_words(failed, 2), '.')});
+  findings.push_back({Highlight::Tone::kWorse, "Failed",
+                      io::cat(io::counted(failed.size(), "benchmark"),
+                              " failed: ", io::in_words(failed, 2), '.')});
 }
 
 // The last -O option is the one that counts.
@@ -77,8 +78,8 @@ bool is_optimised(std::string_view flags) {
 }
 
 // What a reader must know before any figure.
-std::vector<Finding> conditions(const Suite& suite) {
-  std::vector<Finding> findings;
+std::vector<Highlight> conditions(const Suite& suite) {
+  std::vector<Highlight> findings;
   const std::string_view flags = suite.field("weir_flags");
   if (suite.emulated) {
     findings.push_back(caution("Emulated",
@@ -122,7 +123,7 @@ std::vector<std::pair<double, std::string_view>> time_ratios(const Suite& base,
   return ratios;
 }
 
-Finding comparison_finding(const Suite& base, const Suite& other) {
+Highlight comparison_finding(const Suite& base, const Suite& other) {
   const auto ratios = time_ratios(base, other);
   if (ratios.empty()) {
     return {.topic = "Compared",
@@ -133,12 +134,12 @@ Finding comparison_finding(const Suite& base, const Suite& other) {
   values.reserve(ratios.size());
   for (const auto& ratio : ratios) values.push_back(ratio.first);
   std::string text =
-      io::cat("In ", brief(other.source()), ", ", counted(ratios.size(), "shared benchmark"),
-              " took ", show(bench::stats::geometric_mean(values), Unit::kRatio), " as long as in ",
-              brief(base.source()));
+      io::cat("In ", brief(other.source()), ", ", io::counted(ratios.size(), "shared benchmark"),
+              " took ", io::show(bench::stats::geometric_mean(values), Unit::kRatio),
+              " as long as in ", brief(base.source()));
   if (ratios.size() > 1) {
-    text += io::cat(" (geometric mean), from ", show(values.front(), Unit::kRatio), " for ",
-                    brief(ratios.front().second), " to ", show(values.back(), Unit::kRatio),
+    text += io::cat(" (geometric mean), from ", io::show(values.front(), Unit::kRatio), " for ",
+                    brief(ratios.front().second), " to ", io::show(values.back(), Unit::kRatio),
                     " for ", brief(ratios.back().second));
   }
   return {.topic = "Compared", .text = text + "."};
@@ -146,19 +147,19 @@ Finding comparison_finding(const Suite& base, const Suite& other) {
 
 }  // namespace
 
-std::vector<Finding> suite_findings(const Suite& suite) {
-  std::vector<Finding> findings = conditions(suite);
+std::vector<Highlight> suite_findings(const Suite& suite) {
+  std::vector<Highlight> findings = conditions(suite);
   add_failures(findings, suite);
   if (suite.emulated) return findings;
-  const std::vector<Finding> contests = contest_findings(suite);
+  const std::vector<Highlight> contests = contest_findings(suite);
   findings.insert(findings.end(), contests.begin(), contests.end());
   if (contests.empty()) findings.push_back(range_finding(suite));
   add_noise(findings, suite);
   return findings;
 }
 
-std::vector<Finding> comparison_findings(std::span<const Suite> suites) {
-  std::vector<Finding> findings;
+std::vector<Highlight> comparison_findings(std::span<const Suite> suites) {
+  std::vector<Highlight> findings;
   const Suite* base = nullptr;
   for (const Suite& suite : suites) {
     if (suite.emulated) continue;

@@ -1,8 +1,9 @@
 #include <algorithm>
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/benchmarks/benchmarks.h"
-#include "tools/weir/report/metrics.h"
+#include "tools/weir/report/benchmarks/metrics.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
@@ -10,11 +11,11 @@ namespace {
 
 constexpr std::size_t kMostCounters = 8;
 
-std::string time_cell(double time) { return show(time, Unit::kNanoseconds); }
+std::string time_cell(double time) { return io::show(time, Unit::kNanoseconds); }
 
 std::string interval_cell(const std::optional<Interval>& interval, Unit unit) {
-  if (!interval) return std::string(kNoValue);
-  return io::cat(show(interval->low, unit), " to ", show(interval->high, unit));
+  if (!interval) return std::string(io::kNoValue);
+  return io::cat(io::show(interval->low, unit), " to ", io::show(interval->high, unit));
 }
 
 std::string role_in_words(bench::Role role) {
@@ -23,45 +24,45 @@ std::string role_in_words(bench::Role role) {
   return bench::is_peer(role) ? "peer with limits" : "reference";
 }
 
-Listing duel_listing(const Suite& suite) {
+Listing speedup_listing(const Suite& suite) {
   Listing listing{.title = "weir against the best peer",
                   .note =
-                      "A ratio above 1 means that weir is faster. It comes from rounds run side "
-                      "by side, so it can differ a little from the ratio of the medians.",
-                  .columns = {{"Case", false},
-                              {"weir"},
-                              {"Best peer", false},
-                              {"Its time"},
-                              {"Ratio"},
-                              {"95% interval"}}};
+                      "A ratio above 1 means that weir is faster. The two ran side by side in "
+                      "every round, and the times are those of the round with the median ratio.",
+                  .table = cli::Table({"Case",
+                                       {"weir", kNumeric},
+                                       "Best peer",
+                                       {"Its time", kNumeric},
+                                       {"Ratio", kNumeric},
+                                       {"95% interval", kNumeric}})};
   for (const Case& contest : suite.cases) {
-    if (!contest.duel) continue;
-    const Duel& duel = *contest.duel;
-    listing.rows.push_back({contest.name, time_cell(duel.weir_time), duel.peer,
-                            time_cell(duel.peer_time), show(duel.ratio, Unit::kRatio),
-                            interval_cell(duel.interval, Unit::kRatio)});
+    if (!contest.speedup) continue;
+    const Speedup& speedup = *contest.speedup;
+    listing.table.add_row({contest.name, time_cell(speedup.weir_time), speedup.peer,
+                           time_cell(speedup.peer_time), io::show(speedup.ratio, Unit::kRatio),
+                           interval_cell(speedup.interval, Unit::kRatio)});
   }
   return listing;
 }
 
 Listing target_listing(const Suite& suite) {
   Listing listing{.title = "Targets",
-                  .columns = {{"Target", false},
-                              {"Must"},
-                              {"Aim"},
-                              {"Measured"},
-                              {"95% interval"},
-                              {"Verdict", false}}};
+                  .table = cli::Table({"Target",
+                                       {"Must", kNumeric},
+                                       {"Aim", kNumeric},
+                                       {"Measured", kNumeric},
+                                       {"95% interval", kNumeric},
+                                       "Verdict"})};
   for (const io::Json& target : (*suite.summary)["targets"].items()) {
     const auto text = [&](std::string_view key) {
       return std::string(target[key].as_string().value_or(""));
     };
     const auto number = [&](std::string_view key, std::string_view prefix = "") {
       const std::optional<double> value = target[key].as_double();
-      return value ? io::cat(prefix, show(*value, Unit::kPlain)) : std::string(kNoValue);
+      return value ? io::cat(prefix, io::show(*value, Unit::kPlain)) : std::string(io::kNoValue);
     };
     const std::string_view bound = text("bound") == "at_most" ? "≤ " : "≥ ";
-    listing.rows.push_back(
+    listing.table.add_row(
         {text("title"), number("must", bound), number("aim", bound), number("measured"),
          target["low"].is_number() ? number("low") + number("high", " to ") : number("low"),
          text("verdict")});
@@ -75,26 +76,26 @@ Listing contest_listing(const Suite& suite) {
       .note =
           io::cat("Time is per completed operation; the interval is the ", kIntervalInWords,
                   ". Least share is the part of all pushes made by the producer that made fewest."),
-      .columns = {{"Case", false},
-                  {"Contender", false},
-                  {"Time"},
-                  {"Interval"},
-                  {"Messages"},
-                  {"p50"},
-                  {"p99"},
-                  {"p99.9"},
-                  {"Least share"},
-                  {"Lacks", false}}};
+      .table = cli::Table({"Case",
+                           "Contender",
+                           {"Time", kNumeric},
+                           {"Interval", kNumeric},
+                           {"Messages", kNumeric},
+                           {"p50", kNumeric},
+                           {"p99", kNumeric},
+                           {"p99.9", kNumeric},
+                           {"Least share", kNumeric},
+                           "Lacks"})};
   for (const Case& contest : suite.cases) {
     for (const Entry& entry : contest.entries) {
-      listing.rows.push_back(
+      listing.table.add_row(
           {contest.name + (entry.counter("oversubscribed") > 0 ? " (oversubscribed)" : ""),
            entry.contender, time_cell(entry.time),
            interval_cell(entry.interval, Unit::kNanoseconds),
-           show(entry.counter("messages_per_second"), Unit::kPerSecond),
+           io::show(entry.counter("messages_per_second"), Unit::kPerSecond),
            time_cell(entry.counter("p50_ns")), time_cell(entry.counter("p99_ns")),
            time_cell(entry.counter("p999_ns")),
-           show(entry.counter("min_producer_share"), Unit::kShare), entry.guarantees.lacks});
+           io::show(entry.counter("min_producer_share"), Unit::kShare), entry.guarantees.lacks});
     }
   }
   return listing;
@@ -106,9 +107,9 @@ std::string counters_cell(const results::Benchmark& benchmark) {
     if (results::is_time(metric.name)) continue;
     counters.push_back(
         io::cat(brief(metric.name), ' ',
-                show(metric.typical().value_or(std::nan("")), unit_of(metric.name))));
+                io::show(metric.typical().value_or(std::nan("")), unit_of(metric.name))));
   }
-  return counters.size() > kMostCounters ? in_words(counters, kMostCounters)
+  return counters.size() > kMostCounters ? io::in_words(counters, kMostCounters)
                                          : io::join(counters, ", ");
 }
 
@@ -116,15 +117,15 @@ Listing plain_listing(const Suite& suite) {
   Listing listing{
       .title = "Every benchmark",
       .note = io::cat("Figures are medians; the interval is the ", kIntervalInWords, '.'),
-      .columns = {{"Benchmark", false},
-                  {"Real time"},
-                  {"Interval"},
-                  {"Standard deviation"},
-                  {"CPU time"},
-                  {"Counters", false}}};
+      .table = cli::Table({"Benchmark",
+                           {"Real time", kNumeric},
+                           {"Interval", kNumeric},
+                           {"Standard deviation", kNumeric},
+                           {"CPU time", kNumeric},
+                           "Counters"})};
   for (const Entry& entry : suite.entries) {
     const results::Metric* time = entry.benchmark->find(results::kRealTime);
-    listing.rows.push_back(
+    listing.table.add_row(
         {entry.benchmark->name, time_cell(entry.time),
          interval_cell(entry.interval, Unit::kNanoseconds),
          time_cell(time != nullptr ? time->stddev.value_or(std::nan("")) : std::nan("")),
@@ -135,22 +136,22 @@ Listing plain_listing(const Suite& suite) {
 
 Listing unmeasured_listing(const Suite& suite) {
   Listing listing{.title = "Failed and skipped",
-                  .columns = {{"Benchmark", false}, {"Outcome", false}, {"Message", false}}};
+                  .table = cli::Table({"Benchmark", "Outcome", "Message"})};
   for (const results::Benchmark& benchmark : suite.results->benchmarks) {
     if (benchmark.outcome == results::Outcome::kMeasured) continue;
     const bool failed = benchmark.outcome == results::Outcome::kError;
-    listing.rows.push_back({benchmark.name, failed ? "failed" : "skipped", benchmark.message});
+    listing.table.add_row({benchmark.name, failed ? "failed" : "skipped", benchmark.message});
   }
   return listing;
 }
 
 // In weir's files, the library's own build type says nothing of how the benchmarks were built.
 Listing context_listing(const Suite& suite) {
-  Listing listing{.title = "Host and build", .columns = {{"Field", false}, {"Value", false}}};
+  Listing listing{.title = "Host and build", .table = cli::Table({"Field", "Value"})};
   for (const auto& [key, value] : suite.results->context.fields) {
     if (key.starts_with("weir_contender.") || key.starts_with("weir_target.")) continue;
     if (suite.from_weir && key == "library_build_type") continue;
-    listing.rows.push_back({key, value});
+    listing.table.add_row({key, value});
   }
   return listing;
 }
@@ -158,24 +159,22 @@ Listing context_listing(const Suite& suite) {
 }  // namespace
 
 Listing contender_listing(const Suite& suite) {
-  Listing listing{
-      .title = "What each contender guarantees",
-      .columns = {{"Contender", false}, {"Role", false}, {"Has", false}, {"Lacks", false}},
-      .folded = false};
+  Listing listing{.title = "What each contender guarantees",
+                  .table = cli::Table({"Contender", "Role", "Has", "Lacks"}),
+                  .folded = false};
   std::vector<std::pair<std::string, bench::Guarantees>> contenders(suite.contenders.begin(),
                                                                     suite.contenders.end());
   std::stable_sort(contenders.begin(), contenders.end(),
                    [](const auto& a, const auto& b) { return a.second.role < b.second.role; });
   for (const auto& [name, guarantees] : contenders) {
     if (guarantees.has.empty() && guarantees.lacks.empty()) continue;
-    listing.rows.push_back(
-        {name, role_in_words(guarantees.role), guarantees.has, guarantees.lacks});
+    listing.table.add_row({name, role_in_words(guarantees.role), guarantees.has, guarantees.lacks});
   }
   return listing;
 }
 
 std::vector<Listing> suite_listings(const Suite& suite) {
-  std::vector<Listing> listings{duel_listing(suite), target_listing(suite),
+  std::vector<Listing> listings{speedup_listing(suite), target_listing(suite),
                                 suite.from_weir ? contest_listing(suite) : plain_listing(suite),
                                 unmeasured_listing(suite), context_listing(suite)};
   if (suite.emulated) {
@@ -185,17 +184,19 @@ std::vector<Listing> suite_listings(const Suite& suite) {
 }
 
 Listing side_by_side_listing(std::span<const Suite> suites) {
-  Listing listing{.title = "Real time in each file", .columns = {{"Benchmark", false}}};
+  std::vector<cli::Column> columns{"Benchmark"};
+  std::vector<std::vector<cli::Cell>> rows;
   std::map<std::string_view, std::size_t> places;
   for (const Suite& suite : suites) {
-    listing.columns.push_back({brief(suite.source()) + (suite.emulated ? " (emulated)" : "")});
+    columns.emplace_back(brief(suite.source()) + (suite.emulated ? " (emulated)" : ""), kNumeric);
     for (const Entry& entry : suite.entries) {
-      const auto [place, added] = places.try_emplace(entry.benchmark->name, listing.rows.size());
-      if (added)
-        listing.rows.emplace_back(suites.size() + 1, std::string(kNoValue)).front() = entry.name;
-      listing.rows[place->second][listing.columns.size() - 1] = time_cell(entry.time);
+      const auto [place, added] = places.try_emplace(entry.benchmark->name, rows.size());
+      if (added) rows.emplace_back(suites.size() + 1, io::kNoValue).front() = entry.name;
+      rows[place->second][columns.size() - 1] = time_cell(entry.time);
     }
   }
+  Listing listing{.title = "Real time in each file", .table = cli::Table(std::move(columns))};
+  for (std::vector<cli::Cell>& row : rows) listing.table.add_row(std::move(row));
   return listing;
 }
 

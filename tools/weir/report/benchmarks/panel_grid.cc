@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {

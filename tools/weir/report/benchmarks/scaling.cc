@@ -2,7 +2,8 @@
 #include <array>
 #include <set>
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/benchmarks/benchmarks.h"
 #include "tools/weir/report/benchmarks/case_name.h"
 #include "tools/weir/report/benchmarks/panel_grid.h"
@@ -25,29 +26,29 @@ constexpr std::array<RoleLine, 4> kRoleLines{{
     {bench::Role::kBare, "best queue without limits", Ink::kOrange},
 }};
 
-struct Ladder {
+struct Series {
   std::string name{};
   std::string counts{};
   std::map<double, const Case*> steps{};
 };
 
-std::vector<Ladder> ladders_of(const Suite& suite) {
-  std::vector<Ladder> ladders;
+std::vector<Series> series_of(const Suite& suite) {
+  std::vector<Series> all_series;
   std::map<std::string, std::size_t> places;
   for (const Case& contest : suite.cases) {
-    for (const Rung& rung : rungs_of(contest.name)) {
-      const auto [place, added] = places.try_emplace(rung.ladder, ladders.size());
-      if (added) ladders.push_back({rung.ladder, rung.counts});
-      ladders[place->second].steps[rung.number] = &contest;
+    for (const ScalingPoint& point : scaling_points_of(contest.name)) {
+      const auto [place, added] = places.try_emplace(point.series, all_series.size());
+      if (added) all_series.push_back({point.series, point.counts});
+      all_series[place->second].steps[point.number] = &contest;
     }
   }
-  std::erase_if(ladders, [](const Ladder& ladder) { return ladder.steps.size() < 2; });
-  return ladders;
+  std::erase_if(all_series, [](const Series& series) { return series.steps.size() < 2; });
+  return all_series;
 }
 
-PlotLine role_line(const Ladder& ladder, const RoleLine& role) {
+PlotLine role_line(const Series& series, const RoleLine& role) {
   PlotLine line{.name = std::string(role.name), .ink = role.ink};
-  for (const auto& [number, contest] : ladder.steps) {
+  for (const auto& [number, contest] : series.steps) {
     const Entry* best = contest->fastest(role.role);
     if (best == nullptr) continue;
     PlotPoint point{.x = number,
@@ -60,12 +61,12 @@ PlotLine role_line(const Ladder& ladder, const RoleLine& role) {
   return line;
 }
 
-LinePlot ladder_plot(const Ladder& ladder) {
-  LinePlot plot{.x = {ladder.counts, Unit::kPlain, Axis::Kind::kLog},
+LinePlot ladder_plot(const Series& series) {
+  LinePlot plot{.x = {series.counts, Unit::kPlain, Axis::Kind::kLog},
                 .y = {"operations a second", Unit::kPerSecond}};
   std::optional<double> last_fitting;
-  for (const auto& [number, contest] : ladder.steps) {
-    plot.x.ticks.push_back({number, show(number, Unit::kPlain)});
+  for (const auto& [number, contest] : series.steps) {
+    plot.x.ticks.push_back({number, io::show(number, Unit::kPlain)});
     plot.x.also_covers.push_back(number);
     if (!(contest->entries.front().counter("oversubscribed") > 0)) {
       last_fitting = number;
@@ -74,7 +75,7 @@ LinePlot ladder_plot(const Ladder& ladder) {
     }
   }
   for (const RoleLine& role : kRoleLines) {
-    PlotLine line = role_line(ladder, role);
+    PlotLine line = role_line(series, role);
     if (!line.points.empty()) plot.lines.push_back(std::move(line));
   }
   return plot;
@@ -86,13 +87,13 @@ Chart scaling_chart(std::span<const Suite> suites) {
   PanelGrid grid(suites);
   std::set<Ink> inks;
   for (const Suite& suite : suites) {
-    for (const Ladder& ladder : ladders_of(suite)) {
-      LinePlot plot = ladder_plot(ladder);
+    for (const Series& series : series_of(suite)) {
+      LinePlot plot = ladder_plot(series);
       if (plot.lines.empty()) continue;
       for (const PlotLine& line : plot.lines) inks.insert(line.ink);
       grid.add(
-          ladder.name, suite,
-          {.title = ladder.name, .fold = brief(family_of(ladder.name)), .plot = std::move(plot)});
+          series.name, suite,
+          {.title = series.name, .fold = brief(family_of(series.name)), .plot = std::move(plot)});
     }
   }
   Chart chart{.id = "scaling",

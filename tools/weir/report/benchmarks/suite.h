@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "bench/harness/role.h"
-#include "tools/weir/io/json.h"
+#include "tools/weir/base/io/json.h"
+#include "tools/weir/formats/results/results.h"
 #include "tools/weir/report/page/chart.h"
-#include "tools/weir/results/results.h"
 
 namespace weir::tool::report {
 
@@ -42,9 +42,9 @@ inline constexpr std::string_view kIntervalInWords =
 std::optional<Interval> interval_of(std::span<const double> samples);
 
 // weir against the fastest peer with the same limits.
-struct Duel {
+struct Speedup {
   std::string peer{};
-  double weir_time = 0;
+  double weir_time = 0;  // Both times are from the round that has the median ratio.
   double peer_time = 0;
   double ratio = 1;  // above 1, weir is faster
   std::optional<Interval> interval{};
@@ -56,7 +56,7 @@ struct Duel {
 struct Case {
   std::string name{};
   std::vector<Entry> entries{};  // fastest first
-  std::optional<Duel> duel{};
+  std::optional<Speedup> speedup{};
 
   // Null if no contender with that role has a time above zero.
   const Entry* fastest(bench::Role role) const;

@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
-#include "tools/weir/io/escape.h"
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/escape.h"
+#include "tools/weir/base/io/strings.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {

@@ -10,17 +10,16 @@
 #include <variant>
 #include <vector>
 
-#include "tools/weir/report/page/quantity.h"
+#include "bench/stats/summary.h"
+#include "tools/weir/base/io/units.h"
 
 namespace weir::tool::report {
 
 // Each ink has a colour and a marker shape of its own, so none is told apart by hue alone.
 enum class Ink { kBlue, kVermilion, kGreen, kOrange, kPurple, kSky, kBlack, kGrey, kOutline };
 
-struct Interval {
-  double low = 0;
-  double high = 0;
-};
+using bench::stats::Interval;
+using io::Unit;
 
 struct Tick {
   double value = 0;

@@ -7,26 +7,25 @@
 #include <variant>
 #include <vector>
 
+#include "tools/weir/base/cli/table.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/chart.h"
 
 namespace weir::tool::report {
 
-struct Finding {
+struct Highlight {
   enum class Tone { kFact, kBetter, kWorse, kCaution };
   Tone tone = Tone::kFact;
   std::string topic{};  // a word or two that stands before the sentence
   std::string text{};
 };
 
+inline constexpr cli::Align kNumeric = cli::Align::kRight;
+
 struct Listing {
-  struct Column {
-    std::string title{};
-    bool numeric = true;
-  };
   std::string title{};
   std::string note{};
-  std::vector<Column> columns{};
-  std::vector<std::vector<std::string>> rows{};
+  cli::Table table;
   bool folded = true;
 };
 
@@ -39,7 +38,7 @@ struct Section {
   std::string id{};
   std::string title{};
   std::string summary{};
-  std::vector<Finding> findings{};  // shown at the top of the page
+  std::vector<Highlight> findings{};  // shown at the top of the page
   std::vector<std::variant<Chart, Listing, Snippet>> blocks{};
 
   // Each leaves out a block that has nothing to show.
@@ -47,7 +46,7 @@ struct Section {
     if (!chart.panels.empty()) blocks.emplace_back(std::move(chart));
   }
   void add(Listing listing) {
-    if (!listing.rows.empty()) blocks.emplace_back(std::move(listing));
+    if (!listing.table.rows().empty()) blocks.emplace_back(std::move(listing));
   }
   void add(Snippet snippet) {
     if (!snippet.code.empty()) blocks.emplace_back(std::move(snippet));
@@ -65,7 +64,7 @@ inline constexpr std::size_t kMostPanels = 240;
 inline constexpr std::size_t kMostListedRows = 2000;
 
 inline std::string left_out(std::size_t count, std::string_view thing) {
-  return "Left out: " + counted(count, "further " + std::string(thing)) +
+  return "Left out: " + io::counted(count, "further " + std::string(thing)) +
          ". Narrow the report with --filter, or write it as CSV, which holds everything.";
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <span>
 
-#include "tools/weir/io/escape.h"
-#include "tools/weir/io/strings.h"
-#include "tools/weir/io/units.h"
+#include "tools/weir/base/io/escape.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/canvas.h"
 #include "tools/weir/report/page/page_style.h"
 #include "tools/weir/report/page/svg.h"
@@ -38,15 +38,15 @@ std::string fold_html(std::string_view name, std::string_view size, std::string_
                  "</summary>", content, "</details>\n");
 }
 
-std::string_view tone_style(Finding::Tone tone) {
+std::string_view tone_style(Highlight::Tone tone) {
   switch (tone) {
-    case Finding::Tone::kBetter:
+    case Highlight::Tone::kBetter:
       return "better";
-    case Finding::Tone::kWorse:
+    case Highlight::Tone::kWorse:
       return "worse";
-    case Finding::Tone::kCaution:
+    case Highlight::Tone::kCaution:
       return "caution";
-    case Finding::Tone::kFact:
+    case Highlight::Tone::kFact:
       break;
   }
   return "fact";
@@ -61,7 +61,7 @@ std::string findings_html(const Document& document) {
     if (!has_findings(section)) continue;
     if (several) html += tagged("h3", section.title);
     html += "<ul class=\"findings\">\n";
-    for (const Finding& finding : section.findings) {
+    for (const Highlight& finding : section.findings) {
       html += io::cat("<li class=\"", tone_style(finding.tone), "\">", tagged("b", finding.topic),
                       tagged("span", finding.text), "</li>\n");
     }
@@ -109,7 +109,7 @@ std::string folds_html(std::span<const Panel> panels, std::size_t columns) {
     const std::string& name = panels.front().fold;
     std::size_t size = 1;
     while (size < panels.size() && panels[size].fold == name) ++size;
-    html += fold_html(name.empty() ? "More" : name, counted(size, "panel"),
+    html += fold_html(name.empty() ? "More" : name, io::counted(size, "panel"),
                       panels_html(panels.first(size), columns));
     panels = panels.subspan(size);
   }
@@ -130,31 +130,31 @@ std::string block_html(const Chart& chart) {
   return html + "</figure>\n";
 }
 
-std::string_view cell_style(const Listing::Column& column, std::string_view text) {
-  if (column.numeric) return "n";
+std::string_view cell_style(const cli::Column& column, std::string_view text) {
+  if (column.align == kNumeric) return "n";
   return text.size() > 32 ? "long" : "word";
 }
 
 std::string table_html(const Listing& listing) {
   std::string html = io::cat(tagged("p", listing.note, "note"),
                              R"(<div class="scroll" tabindex="0"><table><thead><tr>)");
-  for (const Listing::Column& column : listing.columns) {
-    html += io::cat("<th", column.numeric ? " class=\"n\">" : ">", io::escape_xml(column.title),
-                    "</th>");
+  for (const cli::Column& column : listing.table.columns()) {
+    html += io::cat("<th", column.align == kNumeric ? " class=\"n\">" : ">",
+                    io::escape_xml(column.title), "</th>");
   }
   html += "</tr></thead><tbody>\n";
-  const std::size_t listed = std::min(listing.rows.size(), kMostListedRows);
-  for (const std::vector<std::string>& row : std::span(listing.rows).first(listed)) {
+  const std::size_t listed = std::min(listing.table.rows().size(), kMostListedRows);
+  for (const std::vector<cli::Cell>& row : std::span(listing.table.rows()).first(listed)) {
     html += "<tr>";
     for (std::size_t i = 0; i < row.size(); ++i) {
-      html += io::cat("<td class=\"", cell_style(listing.columns.at(i), row[i]), "\">",
-                      io::escape_xml(row[i]), "</td>");
+      html += io::cat("<td class=\"", cell_style(listing.table.columns().at(i), row[i].text), "\">",
+                      io::escape_xml(row[i].text), "</td>");
     }
     html += "</tr>\n";
   }
   html += "</tbody></table></div>";
-  if (listed == listing.rows.size()) return html;
-  return html + tagged("p", left_out(listing.rows.size() - listed, "row"), "note");
+  if (listed == listing.table.rows().size()) return html;
+  return html + tagged("p", left_out(listing.table.rows().size() - listed, "row"), "note");
 }
 
 std::string block_html(const Listing& listing) {
@@ -162,7 +162,8 @@ std::string block_html(const Listing& listing) {
     return io::cat("<div class=\"listing\">", tagged("h3", listing.title), table_html(listing),
                    "</div>\n");
   }
-  return fold_html(listing.title, counted(listing.rows.size(), "row"), table_html(listing));
+  return fold_html(listing.title, io::counted(listing.table.rows().size(), "row"),
+                   table_html(listing));
 }
 
 std::string block_html(const Snippet& snippet) {

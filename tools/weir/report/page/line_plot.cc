@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/plots.h"
 #include "tools/weir/report/page/typeset.h"
 
@@ -69,7 +70,7 @@ void draw_markers(Canvas& canvas, const LinePlot& plot, const PlotLine& line, co
     if (!frame.holds(point)) continue;
     const Spot spot = frame.at(point);
     canvas.begin_tooltip(io::cat(brief(line.name), " at ",
-                                 point.place.empty() ? show(point.x, plot.x.unit) : point.place,
+                                 point.place.empty() ? io::show(point.x, plot.x.unit) : point.place,
                                  ": ", with_interval(point.y, point.interval, plot.y.unit)));
     if (frame.y.can_place(point.interval)) {
       canvas.whisker({spot.x, frame.y.at(point.interval->low)},

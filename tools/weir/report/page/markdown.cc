@@ -1,11 +1,8 @@
 #include "tools/weir/report/page/markdown.h"
 
-#include <algorithm>
-#include <span>
-
-#include "tools/weir/cli/table.h"
-#include "tools/weir/io/escape.h"
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/cli/table.h"
+#include "tools/weir/base/io/escape.h"
+#include "tools/weir/base/io/strings.h"
 
 namespace weir::tool::report {
 namespace {
@@ -16,19 +13,10 @@ std::string block(std::string_view prefix, std::string_view text) {
 }
 
 std::string listing_markdown(const Listing& listing) {
-  std::vector<cli::Column> columns;
-  columns.reserve(listing.columns.size());
-  for (const Listing::Column& column : listing.columns) {
-    columns.emplace_back(column.title, column.numeric ? cli::Align::kRight : cli::Align::kLeft);
-  }
-  cli::Table table(std::move(columns));
-  const std::size_t listed = std::min(listing.rows.size(), kMostListedRows);
-  for (const std::vector<std::string>& row : std::span(listing.rows).first(listed)) {
-    table.add_row({row.begin(), row.end()});
-  }
-  const std::size_t unlisted = listing.rows.size() - listed;
-  return io::cat(block("### ", listing.title), block("", listing.note), table.markdown(), '\n',
-                 block("", unlisted == 0 ? "" : left_out(unlisted, "row")));
+  const std::size_t rows = listing.table.rows().size();
+  return io::cat(block("### ", listing.title), block("", listing.note),
+                 listing.table.markdown(kMostListedRows), '\n',
+                 block("", rows <= kMostListedRows ? "" : left_out(rows - kMostListedRows, "row")));
 }
 
 // Indented, since a fence could be closed from within.
@@ -47,7 +35,7 @@ std::string render_markdown(const Document& document) {
   for (const Section& section : document.sections) {
     if (section.findings.empty()) continue;
     text += block("### ", section.title);
-    for (const Finding& finding : section.findings) {
+    for (const Highlight& finding : section.findings) {
       text += io::cat("- **", io::escape_markdown(finding.topic), ".** ",
                       io::escape_markdown(finding.text), '\n');
     }

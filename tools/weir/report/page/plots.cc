@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
@@ -33,9 +34,9 @@ double draw_x_axis(Canvas& canvas, const Axis& axis, const Ruler& ruler, double 
 }
 
 std::string with_interval(double value, const std::optional<Interval>& interval, Unit unit) {
-  if (!interval) return show(value, unit);
-  return io::cat(show(value, unit), " (", show(interval->low, unit), " to ",
-                 show(interval->high, unit), ')');
+  if (!interval) return io::show(value, unit);
+  return io::cat(io::show(value, unit), " (", io::show(interval->low, unit), " to ",
+                 io::show(interval->high, unit), ')');
 }
 
 }  // namespace weir::tool::report

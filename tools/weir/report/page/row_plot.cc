@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/plots.h"
 #include "tools/weir/report/page/typeset.h"
 
@@ -16,7 +17,7 @@ constexpr double kNarrowestPlot = 125;
 Type type_of(const PlotRow& row) { return row.strong ? kStrongType : kLabelType; }
 
 std::string text_of(const PlotRow& row, Unit unit) {
-  return row.text.empty() ? show(row.value, unit) : row.text;
+  return row.text.empty() ? io::show(row.value, unit) : row.text;
 }
 
 // Labels stand left of their rows where that leaves room to plot, and otherwise above them.
@@ -42,7 +43,7 @@ RowLayout lay_out(const RowPlot& plot, double width) {
 
 std::string tooltip_of(const PlotRow& row, Unit unit) {
   std::string text = io::cat(brief(row.label), ": ", with_interval(row.value, row.interval, unit));
-  for (const double value : row.tail) text += ", " + show(value, unit);
+  for (const double value : row.tail) text += ", " + io::show(value, unit);
   return row.remark.empty() ? text : io::cat(text, ". ", row.remark);
 }
 

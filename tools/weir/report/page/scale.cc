@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tools/weir/base/io/units.h"
+
 namespace weir::tool::report {
 namespace {
 
@@ -20,7 +22,7 @@ double round_step(double at_least) {
 }
 
 Tick tick_at(double value, Unit unit) {
-  return {value, value == 0 ? "0" : show(value, unit, kTickDigits)};
+  return {value, value == 0 ? "0" : io::show(value, unit, kTickDigits)};
 }
 
 }  // namespace

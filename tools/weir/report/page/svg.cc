@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
 #include "tools/weir/report/page/canvas.h"
 #include "tools/weir/report/page/plots.h"
 #include "tools/weir/report/page/typeset.h"

@@ -4,8 +4,6 @@
 #include <array>
 #include <utility>
 
-#include "tools/weir/io/strings.h"
-
 namespace weir::tool::report {
 namespace {
 
@@ -77,16 +75,5 @@ std::vector<std::string> wrap_text(std::string_view text, double width, double f
 }
 
 std::string brief(std::string_view name) { return fit_text(name, 48, 1); }
-
-std::string in_words(std::span<const std::string> items, std::size_t most) {
-  const std::size_t named = std::min(items.size(), most);
-  std::string text;
-  for (std::size_t i = 0; i < named; ++i) {
-    if (i > 0) text += i + 1 == items.size() ? " and " : ", ";
-    text += items[i];
-  }
-  if (named < items.size()) text += io::cat(" and ", items.size() - named, " more");
-  return text;
-}
 
 }  // namespace weir::tool::report

@@ -2,7 +2,6 @@
 // Text is cut only between UTF-8 characters.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,8 +19,5 @@ std::vector<std::string> wrap_text(std::string_view text, double width, double f
 
 // A user's name, short enough to stand in a sentence.
 std::string brief(std::string_view name);
-
-// "a", "a and b", "a, b and c", or past `most` of them "a, b, c and 4 more".
-std::string in_words(std::span<const std::string> items, std::size_t most = 6);
 
 }  // namespace weir::tool::report

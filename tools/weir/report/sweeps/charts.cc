@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "tools/weir/io/strings.h"
-#include "tools/weir/io/units.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/typeset.h"
 #include "tools/weir/report/sweeps/sweeps.h"
 
@@ -63,7 +63,7 @@ Panel percentile_panel(const RunsAtLoad& at, std::string_view what,
                          .ink = Ink::kBlue,
                          .value = sampled(latency, latency.p50()),
                          .tail = {p99, sampled(latency, latency.p999())},
-                         .text = show(p99, Unit::kNanoseconds)});
+                         .text = io::show(p99, Unit::kNanoseconds)});
   }
   return {.title = io::cat(what, " at ", show_load(at.load), " load"),
           .fold = "Other loads",
@@ -124,14 +124,14 @@ Panel backlog_panel(const sweep::Run& run, const sweep::WorkloadSummary& workloa
       .y = {in_bytes ? "bytes queued" : "messages queued", unit},
       .lines = {timeline(in_bytes ? run.backlog.bytes : run.backlog.count, run.backlog.step)}};
   std::string subtitle =
-      io::cat("peak ", show(peak, unit), ", ", show(run.loss(), Unit::kShare), " lost");
+      io::cat("peak ", io::show(peak, unit), ", ", io::show(run.loss(), Unit::kShare), " lost");
   if (run.age.samples > 0) subtitle += ", p99 age " + show_seconds(run.age.p99());
   if (run.blocked_seconds > 0) subtitle += ", blocked " + show_seconds(run.blocked_seconds);
   if (const auto& limit = in_bytes ? workload.max_bytes : workload.max_count) {
     const double total = static_cast<double>(*limit) * static_cast<double>(workload.shards);
     const std::string label =
         io::cat("limit ", workload.shards > 1 ? io::cat(workload.shards, " × ") : "",
-                in_bytes ? show_exact_bytes(*limit) : io::format_count(*limit));
+                in_bytes ? io::show_exact_bytes(*limit) : io::format_count(*limit));
     // A limit far above the backlog would flatten the line.
     if (total <= 50 * peak) {
       plot.guide = Guide{total, label};
@@ -173,7 +173,7 @@ Panel shard_panel(const sweep::Run& run) {
   std::vector<std::size_t> shown(run.shards.size());
   std::iota(shown.begin(), shown.end(), 0);
   std::string subtitle =
-      io::cat("the busiest has ", show(run.shard_imbalance, Unit::kRatio), " an even share");
+      io::cat("the busiest has ", io::show(run.shard_imbalance, Unit::kRatio), " an even share");
   if (shown.size() > kMostShards) {
     std::stable_sort(shown.begin(), shown.end(), [&](std::size_t a, std::size_t b) {
       return run.shards[a].offered > run.shards[b].offered;

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tools/weir/io/strings.h"
-#include "tools/weir/io/units.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/typeset.h"
 #include "tools/weir/report/sweeps/sweeps.h"
 
@@ -21,13 +21,13 @@ std::string by_strategy(const RunsAtLoad& at, RunMeasure measure, Unit unit) {
                    [&](const auto* a, const auto* b) { return measure(*a) < measure(*b); });
   std::vector<std::string> clauses;
   for (std::size_t i = 0; i < runs.size();) {
-    const std::string value = show(measure(*runs[i]), unit);
+    const std::string value = io::show(measure(*runs[i]), unit);
     std::vector<std::string> names;
-    for (; i < runs.size() && show(measure(*runs[i]), unit) == value; ++i) {
+    for (; i < runs.size() && io::show(measure(*runs[i]), unit) == value; ++i) {
       names.push_back(brief(runs[i]->strategy));
     }
     const bool all = names.size() > 1 && names.size() == at.runs.size();
-    clauses.push_back(io::cat(value, " under ", all ? "every strategy" : in_words(names)));
+    clauses.push_back(io::cat(value, " under ", all ? "every strategy" : io::in_words(names)));
   }
   if (clauses.size() > 8) clauses.erase(clauses.begin() + 4, clauses.end() - 4);
   return io::join(clauses, "; ");
@@ -40,7 +40,7 @@ bool loses(const RunsAtLoad& at) {
 
 std::string at_load(double load) { return io::cat("At ", show_load(load), " load"); }
 
-Finding loss_finding(const Survey& survey) {
+Highlight loss_finding(const Survey& survey) {
   const auto first = std::find_if(survey.loads.begin(), survey.loads.end(), loses);
   if (first == survey.loads.end()) {
     return {.topic = "Loss",
@@ -61,7 +61,7 @@ Finding loss_finding(const Survey& survey) {
   return {.topic = "Loss", .text = text};
 }
 
-void add_measure(std::vector<Finding>& findings, const RunsAtLoad& at, std::string topic,
+void add_measure(std::vector<Highlight>& findings, const RunsAtLoad& at, std::string topic,
                  std::string_view what, RunMeasure measure, Unit unit) {
   const std::string values = by_strategy(at, measure, unit);
   if (values.empty()) return;
@@ -70,7 +70,7 @@ void add_measure(std::vector<Finding>& findings, const RunsAtLoad& at, std::stri
 }
 
 // What a strategy that loses little pays instead.
-void add_prices(std::vector<Finding>& findings, const RunsAtLoad& at) {
+void add_prices(std::vector<Highlight>& findings, const RunsAtLoad& at) {
   add_measure(
       findings, at, "Waiting", "producers were blocked for a total of",
       [](const sweep::Run& run) {
@@ -97,29 +97,29 @@ void add_prices(std::vector<Finding>& findings, const RunsAtLoad& at) {
       Unit::kShare);
 }
 
-void add_imbalance(std::vector<Finding>& findings, const RunsAtLoad& at) {
+void add_imbalance(std::vector<Highlight>& findings, const RunsAtLoad& at) {
   const sweep::Run& run = *at.runs.front();
   if (run.shards.size() < 2) return;
   findings.push_back({.topic = "Shards",
-                      .text = io::cat("The busiest of ", counted(run.shards.size(), "shard"),
-                                      " was offered ", show(run.shard_imbalance, Unit::kRatio),
+                      .text = io::cat("The busiest of ", io::counted(run.shards.size(), "shard"),
+                                      " was offered ", io::show(run.shard_imbalance, Unit::kRatio),
                                       " an even share of the messages.")});
 }
 
-void add_advice(std::vector<Finding>& findings, const Survey& survey) {
+void add_advice(std::vector<Highlight>& findings, const Survey& survey) {
   for (const sweep::Advice& advice : survey.result->advice) {
     const bool met = !advice.meet_as_given.empty() ||
                      std::any_of(advice.strategies.begin(), advice.strategies.end(),
                                  [](const auto& strategy) { return strategy.meets_goals; });
-    findings.push_back({.tone = met ? Finding::Tone::kBetter : Finding::Tone::kWorse,
+    findings.push_back({.tone = met ? Highlight::Tone::kBetter : Highlight::Tone::kWorse,
                         .topic = "Advice, " + show_load(advice.load),
                         .text = advice.summary});
   }
 }
 
-void add_sweep_cautions(std::vector<Finding>& findings, const sweep::Result& result) {
+void add_sweep_cautions(std::vector<Highlight>& findings, const sweep::Result& result) {
   const auto caution = [&](std::string topic, std::string text) {
-    findings.push_back({Finding::Tone::kCaution, std::move(topic), std::move(text)});
+    findings.push_back({Highlight::Tone::kCaution, std::move(topic), std::move(text)});
   };
   if (result.interrupted) caution("Incomplete", "The sweep was interrupted, so runs are missing.");
   const std::size_t shown = std::min(result.warnings.size(), kMostWarnings);
@@ -127,21 +127,21 @@ void add_sweep_cautions(std::vector<Finding>& findings, const sweep::Result& res
     caution("Caution", warning.message);
   }
   if (shown < result.warnings.size()) {
-    caution("Caution", counted(result.warnings.size() - shown, "further warning") +
+    caution("Caution", io::counted(result.warnings.size() - shown, "further warning") +
                            " can be read in the saved file.");
   }
 }
 
 }  // namespace
 
-std::vector<Finding> sweep_findings(const Survey& survey) {
-  std::vector<Finding> findings;
+std::vector<Highlight> sweep_findings(const Survey& survey) {
+  std::vector<Highlight> findings;
   if (survey.emulated) {
-    findings.push_back({Finding::Tone::kCaution, "Emulated",
+    findings.push_back({Highlight::Tone::kCaution, "Emulated",
                         "This sweep ran under emulation, so its times and losses say nothing of "
                         "real hardware. No finding is drawn from it."});
   } else if (survey.loads.empty()) {
-    findings.push_back({Finding::Tone::kCaution, "Empty", "The sweep holds no runs."});
+    findings.push_back({Highlight::Tone::kCaution, "Empty", "The sweep holds no runs."});
   } else {
     const RunsAtLoad& featured = survey.loads[survey.featured];
     add_advice(findings, survey);

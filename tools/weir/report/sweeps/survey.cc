@@ -4,7 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "tools/weir/io/strings.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
@@ -14,7 +15,7 @@ std::string sweep_host(const sweep::Result& result) {
   if (result.clock == "virtual") return "virtual clock";
   const sweep::Host& host = result.host;
   return io::cat(host.cpu.empty() ? "unknown CPU" : brief(host.cpu), ", ",
-                 counted(host.cpus, "CPU"), host.emulated ? " (emulated)" : "");
+                 io::counted(host.cpus, "CPU"), host.emulated ? " (emulated)" : "");
 }
 
 }  // namespace

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "tools/weir/base/io/units.h"
+#include "tools/weir/formats/sweep/result.h"
 #include "tools/weir/report/page/chart.h"
-#include "tools/weir/sweep/result.h"
 
 namespace weir::tool::report {
 
@@ -37,11 +38,11 @@ struct Survey {
 
 inline double nanoseconds(double seconds) { return seconds * 1e9; }
 inline std::string show_seconds(double seconds) {
-  return show(nanoseconds(seconds), Unit::kNanoseconds);
+  return io::show(nanoseconds(seconds), Unit::kNanoseconds);
 }
-inline std::string show_load(double load) { return show(load, Unit::kRatio, 4); }
+inline std::string show_load(double load) { return io::show(load, Unit::kRatio, 4); }
 inline std::string show_size(std::uint64_t bytes) {
-  return show(static_cast<double>(bytes), Unit::kBytes);
+  return io::show(static_cast<double>(bytes), Unit::kBytes);
 }
 
 // In nanoseconds, and NaN without samples: where nothing was delivered, no age was 0.

@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tools/weir/io/strings.h"
-#include "tools/weir/io/units.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
 namespace {
 
-using Cells = std::vector<std::string>;
+using Cells = std::vector<cli::Cell>;
 
 // "1,000 messages and 2 MB"; empty if neither is set.
 std::string limits_in_words(std::optional<std::uint64_t> count,
                             std::optional<std::uint64_t> bytes) {
   std::vector<std::string> limits;
-  if (count) limits.push_back(counted(*count, "message"));
-  if (bytes) limits.push_back(show_exact_bytes(*bytes));
-  return in_words(limits);
+  if (count) limits.push_back(io::counted(*count, "message"));
+  if (bytes) limits.push_back(io::show_exact_bytes(*bytes));
+  return io::in_words(limits);
 }
 
 std::string as_sentence(std::string_view text) {
@@ -31,30 +31,31 @@ std::string sweep_summary(const Survey& survey) {
   const sweep::WorkloadSummary& workload = survey.result->workload;
   std::string text = as_sentence(workload.description) + as_sentence(workload.broker);
   if (!workload.traffic.empty()) text += "Traffic: " + as_sentence(workload.traffic);
-  text +=
-      io::cat(counted(workload.producers, "producer"), ", ",
-              counted(workload.consumers, "consumer"), " and ", counted(workload.shards, "shard"));
+  text += io::cat(io::counted(workload.producers, "producer"), ", ",
+                  io::counted(workload.consumers, "consumer"), " and ",
+                  io::counted(workload.shards, "shard"));
   const std::string limits = limits_in_words(workload.max_count, workload.max_bytes);
   if (!limits.empty())
     text += io::cat(workload.shards > 1 ? ", each" : ",", " limited to ", limits);
-  if (workload.pool_bytes) text += "; a memory pool of " + show_exact_bytes(*workload.pool_bytes);
-  if (workload.disk_bytes) text += "; disk up to " + show_exact_bytes(*workload.disk_bytes);
+  if (workload.pool_bytes)
+    text += "; a memory pool of " + io::show_exact_bytes(*workload.pool_bytes);
+  if (workload.disk_bytes) text += "; disk up to " + io::show_exact_bytes(*workload.disk_bytes);
   return io::cat(text, ". Load is the arrival rate over the drain rate. ",
                  survey.result->clock == "virtual"
                      ? "Modelled on the virtual clock, which counts no CPU cost."
                      : io::cat("Run on the real clock on ", survey.host, '.'));
 }
 
-Listing run_listing(const Survey& survey, std::string title, std::vector<Listing::Column> columns,
+Listing run_listing(const Survey& survey, std::string title, std::vector<cli::Column> columns,
                     Cells (*cells_of)(const sweep::Run&)) {
-  columns.insert(columns.begin(), {{"Load"}, {"Strategy", false}});
+  columns.insert(columns.begin(), {{"Load", kNumeric}, "Strategy"});
   Listing listing{.title = std::move(title) + (survey.emulated ? " (emulated)" : ""),
-                  .columns = std::move(columns)};
+                  .table = cli::Table(std::move(columns))};
   for (const RunsAtLoad& at : survey.loads) {
     for (const sweep::Run* run : at.runs) {
       Cells cells = cells_of(*run);
       cells.insert(cells.begin(), {show_load(at.load), brief(run->strategy)});
-      listing.rows.push_back(std::move(cells));
+      listing.table.add_row(std::move(cells));
     }
   }
   return listing;
@@ -70,14 +71,14 @@ Cells outcome_cells(const sweep::Run& run) {
   return {io::format_count(run.offered.count),  io::format_count(run.delivered.count),
           io::format_count(run.evicted.count),  io::format_count(run.expired.count),
           io::format_count(run.rejected.count), io::format_count(run.remaining.count),
-          show(run.loss(), Unit::kShare),       io::join(reasons, ", ")};
+          io::show(run.loss(), Unit::kShare),   io::join(reasons, ", ")};
 }
 
 Cells time_cells(const sweep::Run& run) {
   const auto time = [](const bench::Latency& latency, double seconds) {
-    return show(sampled(latency, seconds), Unit::kNanoseconds);
+    return io::show(sampled(latency, seconds), Unit::kNanoseconds);
   };
-  return {show(run.delivered_rate, Unit::kPerSecond),
+  return {io::show(run.delivered_rate, Unit::kPerSecond),
           time(run.age, run.age.p50()),
           time(run.age, run.age.p99()),
           time(run.age, run.age.p999()),
@@ -93,21 +94,23 @@ Cells resource_cells(const sweep::Run& run) {
           show_size(run.peak_bytes),
           show_size(run.peak_memory_bytes),
           show_size(run.peak_disk_bytes),
-          run.cost ? show_size(run.cost->resident_bytes) : std::string(kNoValue),
-          run.cost ? show_seconds(run.cost->cpu_seconds) : std::string(kNoValue),
-          show(run.shard_imbalance, Unit::kRatio)};
+          run.cost ? show_size(run.cost->resident_bytes) : std::string(io::kNoValue),
+          run.cost ? show_seconds(run.cost->cpu_seconds) : std::string(io::kNoValue),
+          io::show(run.shard_imbalance, Unit::kRatio)};
 }
 
 std::vector<Listing> run_listings(const Survey& survey) {
-  const std::vector<Listing::Column> outcomes{
-      {"Offered"},  {"Delivered"}, {"Evicted"}, {"Expired"},
-      {"Rejected"}, {"Remaining"}, {"Lost"},    {"Lost by reason", false}};
-  const std::vector<Listing::Column> times{{"Delivered"},  {"Age p50"},  {"Age p99"},
-                                           {"Age p99.9"},  {"Push p50"}, {"Push p99"},
-                                           {"Push p99.9"}, {"Blocked"},  {"Recovery"}};
-  const std::vector<Listing::Column> resources{
-      {"Peak count"},      {"Peak bytes"}, {"Peak memory"},    {"Peak disk"},
-      {"Resident growth"}, {"CPU time"},   {"Shard imbalance"}};
+  const std::vector<cli::Column> outcomes{
+      {"Offered", kNumeric},  {"Delivered", kNumeric}, {"Evicted", kNumeric}, {"Expired", kNumeric},
+      {"Rejected", kNumeric}, {"Remaining", kNumeric}, {"Lost", kNumeric},    "Lost by reason"};
+  const std::vector<cli::Column> times{
+      {"Delivered", kNumeric},  {"Age p50", kNumeric},  {"Age p99", kNumeric},
+      {"Age p99.9", kNumeric},  {"Push p50", kNumeric}, {"Push p99", kNumeric},
+      {"Push p99.9", kNumeric}, {"Blocked", kNumeric},  {"Recovery", kNumeric}};
+  const std::vector<cli::Column> resources{{"Peak count", kNumeric},      {"Peak bytes", kNumeric},
+                                           {"Peak memory", kNumeric},     {"Peak disk", kNumeric},
+                                           {"Resident growth", kNumeric}, {"CPU time", kNumeric},
+                                           {"Shard imbalance", kNumeric}};
   return {run_listing(survey, "What became of the messages", outcomes, outcome_cells),
           run_listing(survey, "Rates and times", times, time_cells),
           run_listing(survey, "Memory, disk and CPU", resources, resource_cells)};
@@ -115,12 +118,12 @@ std::vector<Listing> run_listings(const Survey& survey) {
 
 std::string goals_in_words(const sweep::Goals& goals) {
   std::vector<std::string> parts;
-  if (goals.loss) parts.push_back("loss of at most " + show(*goals.loss, Unit::kShare));
+  if (goals.loss) parts.push_back("loss of at most " + io::show(*goals.loss, Unit::kShare));
   if (goals.age_p99) parts.push_back("a p99 age of at most " + show_seconds(*goals.age_p99));
   if (goals.memory_bytes)
-    parts.push_back("memory of at most " + show_exact_bytes(*goals.memory_bytes));
+    parts.push_back("memory of at most " + io::show_exact_bytes(*goals.memory_bytes));
   parts.emplace_back(goals.may_wait ? "producers that may wait" : "producers that never wait");
-  return io::cat("The goals: ", in_words(parts), '.');
+  return io::cat("The goals: ", io::in_words(parts), '.');
 }
 
 Cells recommendation_cells(double load, const sweep::Recommendation& option) {
@@ -128,11 +131,11 @@ Cells recommendation_cells(double load, const sweep::Recommendation& option) {
     return {show_load(load), brief(option.strategy), "no: " + option.reason, "", "", "", ""};
   }
   std::string limits = limits_in_words(option.max_count, option.max_bytes);
-  if (option.disk_bytes) limits += ", disk " + show_exact_bytes(*option.disk_bytes);
+  if (option.disk_bytes) limits += ", disk " + io::show_exact_bytes(*option.disk_bytes);
   return {show_load(load),
           brief(option.strategy),
           limits.empty() ? "yes" : "yes, at " + limits,
-          show(option.loss, Unit::kShare),
+          io::show(option.loss, Unit::kShare),
           show_seconds(option.age_p99),
           show_seconds(option.blocked_seconds),
           show_size(option.peak_memory_bytes)};
@@ -141,18 +144,18 @@ Cells recommendation_cells(double load, const sweep::Recommendation& option) {
 void add_recommendations(Section& section, const Survey& survey) {
   Listing listing{.title = "Advice",
                   .note = survey.result->goals ? goals_in_words(*survey.result->goals) : "",
-                  .columns = {{"Load"},
-                              {"Strategy", false},
-                              {"Can it meet the goals?", false},
-                              {"Lost"},
-                              {"Age p99"},
-                              {"Blocked"},
-                              {"Peak memory"}},
+                  .table = cli::Table({{"Load", kNumeric},
+                                       "Strategy",
+                                       "Can it meet the goals?",
+                                       {"Lost", kNumeric},
+                                       {"Age p99", kNumeric},
+                                       {"Blocked", kNumeric},
+                                       {"Peak memory", kNumeric}}),
                   .folded = false};
   Snippet snippet{.title = "Options to paste"};
   for (const sweep::Advice& advice : survey.result->advice) {
     for (const sweep::Recommendation& option : advice.strategies) {
-      listing.rows.push_back(recommendation_cells(advice.load, option));
+      listing.table.add_row(recommendation_cells(advice.load, option));
       if (!option.meets_goals) continue;
       snippet.code += io::cat(snippet.code.empty() ? "" : "\n\n", "// ", brief(option.strategy),
                               " at ", show_load(advice.load), " load\n", option.code);

@@ -13,7 +13,7 @@ namespace weir::tool::report {
 std::vector<Section> sweep_sections(std::span<const SavedSweep> sweeps);
 
 // The parts of those sections. A chart with nothing to show has no panels.
-std::vector<Finding> sweep_findings(const Survey& survey);
+std::vector<Highlight> sweep_findings(const Survey& survey);
 std::vector<Chart> sweep_charts(const Survey& survey);
 Chart sweeps_side_by_side(std::span<const Survey> surveys);
 

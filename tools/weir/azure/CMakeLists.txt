@@ -1,3 +1,0 @@
-weir_add_library(weir_azure
-  SOURCES configuration.cc explain.cc hazards.cc keys.cc scenario.cc sweep_model.cc trial.cc
-  PUBLIC weir_explanation weir::broker)

@@ -1,0 +1,164 @@
+#include "tools/weir/commands/compare/judge.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <set>
+
+#include "bench/stats/shift.h"
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
+
+namespace weir::tool::compare {
+namespace {
+
+namespace stats = bench::stats;
+
+// A count of 0 is then far below every other value, and equal to itself.
+double log_of(double value) {
+  return std::log(std::max(value, std::numeric_limits<double>::min()));
+}
+
+std::vector<double> logs_of(std::vector<double> values) {
+  for (double& value : values) value = log_of(value);
+  return values;
+}
+
+stats::Shift shift_of(const Row& row, bool paired, double confidence) {
+  const std::vector<double> base = logs_of(row.base_samples);
+  std::vector<double> candidate = logs_of(row.candidate_samples);
+  if (paired) {
+    for (std::size_t i = 0; i < base.size(); ++i) candidate[i] -= base[i];
+    return stats::paired_shift(candidate, confidence);
+  }
+  stats::Shift shift = stats::unpaired_shift(base, candidate, confidence);
+  shift.estimate = log_of(*row.candidate) - log_of(*row.base);  // The change that is shown.
+  return shift;
+}
+
+std::string_view why_untested(const Row& row, bool paired) {
+  const std::size_t fewest = std::min(row.base_samples.size(), row.candidate_samples.size());
+  if (paired) {
+    if (row.base_samples.size() != row.candidate_samples.size()) return "some runs left it out";
+    return fewest < 2 ? "too few pairs were run to tell a change from noise" : "";
+  }
+  if (fewest == 0) return "only aggregates were saved; a verdict needs the repetitions themselves";
+  if (fewest == 1) {
+    return "no repetitions, so a change cannot be told from noise; run with "
+           "--benchmark_repetitions=10";
+  }
+  return {};
+}
+
+Verdict verdict_of(const Row& row, const stats::Shift& shift, const Method& method) {
+  if (!shift.interval) return Verdict::kInconclusive;
+  const bool lower = row.better == Better::kLower;
+  const double loss = lower ? shift.estimate : -shift.estimate;
+  const double least_loss = lower ? shift.interval->low : -shift.interval->high;
+  const double most_loss = lower ? shift.interval->high : -shift.interval->low;
+  const double threshold = std::log1p(row.threshold);
+  if (std::abs(loss) <= threshold) {
+    return most_loss <= threshold ? Verdict::kUnchanged : Verdict::kInconclusive;
+  }
+  const bool clear = !method.provisional || std::max(least_loss, -most_loss) > threshold / 2;
+  if (*row.p_value > method.alpha || !clear) return Verdict::kInconclusive;
+  return loss > 0 ? Verdict::kRegressed : Verdict::kImproved;
+}
+
+// A change is significant once it exceeds half the interval's width at the level it is tested at.
+void explain_inconclusive(Row& row, const Method& method, std::size_t tested) {
+  const double level = method.alpha / static_cast<double>(tested);
+  if (const auto interval = shift_of(row, method.paired, 1 - level).interval) {
+    const double half_width = std::min((interval->high - interval->low) / 2, std::log(1e6));
+    row.detectable = std::max(row.threshold, std::expm1(half_width));
+    row.note = io::cat(
+        "too noisy, or too near the threshold; the smallest change that could have "
+        "been seen is about ",
+        io::format_percent(*row.detectable, 0));
+  } else if (method.paired) {
+    row.note = "too few pairs were run for any change to be significant";
+  } else {
+    std::size_t needed = 2;
+    while (stats::smallest_unpaired_p(needed, needed) > level) ++needed;
+    row.note = io::cat("too few repetitions for a change to be significant: judging ", tested,
+                       tested == 1 ? " metric" : " metrics", " takes ", needed, " a side");
+  }
+}
+
+std::string describe_sources(std::span<const results::Results> files) {
+  if (files.size() == 1) return files.front().source;
+  return io::cat(files.front().source, " and ", files.size() - 1, " more");
+}
+
+void note_incomplete(std::span<const results::Results> files, Comparison& comparison) {
+  for (const results::Results& file : files) {
+    const std::string_view why = file.context.field("weir_incomplete");
+    if (!why.empty()) comparison.notes.push_back(io::cat(file.source, " is incomplete: ", why));
+  }
+}
+
+}  // namespace
+
+void judge(std::span<Row> rows, const Method& method) {
+  std::vector<Row*> tested;
+  std::vector<stats::Shift> shifts;
+  std::vector<double> p_values;
+  for (Row& row : rows) {
+    if (!row.testable) continue;
+    row.note = why_untested(row, method.paired);
+    if (!row.note.empty()) continue;
+    tested.push_back(&row);
+    shifts.push_back(shift_of(row, method.paired, method.confidence));
+    p_values.push_back(shifts.back().p_value);
+  }
+  p_values = stats::holm(p_values);
+  for (std::size_t i = 0; i < tested.size(); ++i) {
+    Row& row = *tested[i];
+    const stats::Shift& shift = shifts[i];
+    row.p_value = p_values[i];
+    row.verdict = verdict_of(row, shift, method);
+    if (row.verdict == Verdict::kInconclusive) explain_inconclusive(row, method, tested.size());
+    if (std::count(row.base_samples.begin(), row.base_samples.end(), 0.0) > 0) continue;
+    if (method.paired) row.change = std::expm1(shift.estimate);
+    if (shift.interval) {
+      row.interval = {std::expm1(shift.interval->low), std::expm1(shift.interval->high)};
+    }
+  }
+}
+
+void check_budgets(std::span<const Match> matches, const Settings& settings,
+                   Comparison& comparison) {
+  std::set<const BudgetRule*> used;
+  for (const Match& match : matches) {
+    for (const BudgetRule* rule : budgets_of(match, settings)) {
+      used.insert(rule);
+      comparison.budgets.push_back({match.name(), rule->metric, rule->better, rule->limit,
+                                    match.candidate->benchmark.typical(rule->metric)});
+    }
+  }
+  for (const BudgetRule& rule : settings.budgets) {
+    if (used.contains(&rule)) continue;
+    comparison.notes.push_back(
+        io::cat("The budget for ", io::quote(rule.pattern), " matches nothing that was measured."));
+  }
+}
+
+Comparison compare_saved(std::span<const results::Results> base,
+                         std::span<const results::Results> candidate, const Settings& settings,
+                         bool force) {
+  Comparison comparison{
+      .base = describe_sources(base),
+      .candidate = describe_sources(candidate),
+      .method = "Medians; Mann-Whitney tests with Holm's correction at 5%; 95% intervals."};
+  const std::vector<Match> matches = match_benchmarks(base, candidate, settings);
+  for (const Match& match : matches) {
+    for (Row& row : rows_of(match, settings, force)) comparison.rows.push_back(std::move(row));
+  }
+  judge(comparison.rows, Method{});
+  check_budgets(matches, settings, comparison);
+  note_incomplete(base, comparison);
+  note_incomplete(candidate, comparison);
+  return comparison;
+}
+
+}  // namespace weir::tool::compare

@@ -1,0 +1,253 @@
+#include "tools/weir/commands/compare/match.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <unordered_map>
+#include <utility>
+
+#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/units.h"
+#include "tools/weir/formats/results/host.h"
+
+namespace weir::tool::compare {
+namespace {
+
+using results::Benchmark;
+using results::Outcome;
+using Version = std::array<std::int64_t, 3>;
+
+// The library has named its version since 1.8.4. A file without one gets 0.0.0, which is older.
+Version library_version(const results::Context& context) {
+  std::string_view text = context.field("library_version");
+  if (text.starts_with('v')) text.remove_prefix(1);
+  const auto parts = io::split(text.substr(0, text.find_first_not_of("0123456789.")), '.');
+  Version version{};
+  for (std::size_t i = 0; i < std::min(parts.size(), version.size()); ++i) {
+    version[i] = io::parse_integer(parts[i]).value_or(0);
+  }
+  return version;
+}
+
+// With N of the library's threads, times are N times larger from 1.9.0 on, and rates N times
+// smaller from 1.9.0 to 1.9.4.
+bool scales_with_threads(const results::Context& context, std::string_view metric) {
+  const Version version = library_version(context);
+  return version >= Version{1, 9, 0} && (results::is_time(metric) || version <= Version{1, 9, 4});
+}
+
+// Why `metric` does not mean the same in the two places, or nothing.
+std::string obstacle_between(const results::Context& a, const results::Context& b, int threads,
+                             std::string_view metric) {
+  if (const auto difference = results::host_difference(a, b)) {
+    return io::cat("other hardware: ", *difference);
+  }
+  if (results::is_emulated(a) || results::is_emulated(b)) return "emulation gives no timings";
+  if (threads > 1 && scales_with_threads(a, metric) != scales_with_threads(b, metric)) {
+    return "these versions of Google Benchmark scale the results of threads differently";
+  }
+  return {};
+}
+
+struct Side {
+  std::vector<Measured> measured;
+  std::unordered_map<std::string_view, std::size_t> index;
+};
+
+Side gather(std::span<const results::Results> files) {
+  Side side;
+  for (const results::Results& file : files) {
+    for (const Benchmark& benchmark : file.benchmarks) {
+      const auto [entry, added] = side.index.try_emplace(benchmark.name, side.measured.size());
+      if (added) {
+        side.measured.push_back({benchmark, &file.context});
+        continue;
+      }
+      Measured& known = side.measured[entry->second];
+      pool(known.benchmark, benchmark);
+      for (const std::string_view metric : {results::kRealTime, std::string_view("a rate")}) {
+        if (!known.mixture.empty()) break;
+        known.mixture = obstacle_between(*known.context, file.context, benchmark.threads, metric);
+      }
+    }
+  }
+  return side;
+}
+
+// A time of 0 is what a failed run leaves behind, never a measurement.
+bool has_broken_time(const Benchmark& benchmark) {
+  const results::Metric* time = benchmark.find(results::kRealTime);
+  if (time == nullptr || time->typical().value_or(0) <= 0) return true;
+  return std::any_of(time->samples.begin(), time->samples.end(), [](double x) { return x <= 0; });
+}
+
+std::string with_message(std::string_view what, const Benchmark& benchmark) {
+  return io::cat(what, benchmark.message.empty() ? "" : ": ", benchmark.message);
+}
+
+// The verdict of a benchmark that both sides did not measure.
+std::optional<std::pair<Verdict, std::string>> fate_of(const Match& match,
+                                                       const Settings& settings) {
+  if (!match.candidate) {
+    if (!settings.removed(match.name())) return {{Verdict::kMissing, ""}};
+    return {{Verdict::kSkipped, "listed under removals"}};
+  }
+  const std::array sides{std::pair{"the candidate", &match.candidate},
+                         std::pair{"the base", &match.base}};
+  for (const auto& [who, side] : sides) {
+    if (!*side) continue;
+    const Benchmark& benchmark = (*side)->benchmark;
+    if (benchmark.outcome == Outcome::kError) {
+      return {{Verdict::kError, with_message(io::cat(who, " failed"), benchmark)}};
+    }
+    if (benchmark.outcome == Outcome::kMeasured && has_broken_time(benchmark)) {
+      return {{Verdict::kError, io::cat(who, "'s time is not a positive number")}};
+    }
+  }
+  for (const auto& [who, side] : sides) {
+    if (*side && (*side)->benchmark.outcome == Outcome::kSkipped) {
+      return {{Verdict::kSkipped, with_message(io::cat(who, " skipped it"), (*side)->benchmark)}};
+    }
+  }
+  if (!match.base) return {{Verdict::kNew, ""}};
+  return std::nullopt;
+}
+
+Row row_with_values(const Match& match, std::string_view metric, Better better) {
+  Row row{.name = match.name(), .metric = std::string(metric), .better = better};
+  const auto take = [&](const std::optional<Measured>& side, std::optional<double>& typical,
+                        std::vector<double>& samples) {
+    const results::Metric* values = side ? side->benchmark.find(metric) : nullptr;
+    if (values == nullptr || has_broken_time(side->benchmark)) return;
+    typical = values->typical();
+    samples = values->samples;
+  };
+  take(match.base, row.base, row.base_samples);
+  take(match.candidate, row.candidate, row.candidate_samples);
+  if (row.base && row.candidate) {
+    const double change =
+        *row.base == *row.candidate ? 0 : (*row.candidate - *row.base) / *row.base;
+    if (std::isfinite(change)) row.change = change;
+  }
+  return row;
+}
+
+std::string obstacle_to(const Measured& base, const Measured& candidate, std::string_view metric,
+                        bool force) {
+  for (const Measured* side : {&base, &candidate}) {
+    if (!side->mixture.empty()) {
+      return io::cat("the files of one side cannot be pooled: ", side->mixture);
+    }
+  }
+  if (force) return {};
+  const std::string obstacle =
+      obstacle_between(*base.context, *candidate.context, base.benchmark.threads, metric);
+  return obstacle.empty() ? "" : io::cat(obstacle, "; --force judges it anyway");
+}
+
+// For a benchmark that both sides measured.
+void settle_or_open(Row& row, const Measured& base, const Measured& candidate, bool force) {
+  const auto negative = [](const std::vector<double>& samples) {
+    return std::any_of(samples.begin(), samples.end(), [](double x) { return x < 0; });
+  };
+  if (!row.base) {
+    row.verdict = Verdict::kNew;
+  } else if (!row.candidate) {
+    row.verdict = Verdict::kMissing;
+    row.note = "the candidate has no finite value of this metric; to drop it, set it to ignore";
+  } else if (row.note = obstacle_to(base, candidate, row.metric, force); !row.note.empty()) {
+    row.verdict = Verdict::kIncomparable;
+  } else if (negative(row.base_samples) || negative(row.candidate_samples)) {
+    row.note = "negative values have no ratio";
+  } else {
+    row.testable = true;
+  }
+}
+
+std::vector<std::string_view> metric_names(const Benchmark& base, const Benchmark& candidate) {
+  std::vector<std::string_view> names{results::kRealTime};
+  for (const results::Metric& metric : base.metrics) {
+    if (metric.name != results::kRealTime) names.push_back(metric.name);
+  }
+  for (const results::Metric& metric : candidate.metrics) {
+    if (base.find(metric.name) == nullptr) names.push_back(metric.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+void pool(Benchmark& pooled, const Benchmark& more) {
+  if (more.outcome > pooled.outcome) pooled = more;
+  if (pooled.outcome != Outcome::kMeasured) return;
+  for (const results::Metric& metric : more.metrics) {
+    results::Metric& into = pooled.metric(metric.name);
+    for (const results::Metric* side : {&std::as_const(into), &metric}) {
+      if (!side->samples.empty()) continue;
+      if (const std::optional<double> only = side->typical()) into.samples.push_back(*only);
+    }
+    into.samples.insert(into.samples.end(), metric.samples.begin(), metric.samples.end());
+  }
+}
+
+std::vector<Match> match_benchmarks(std::span<const results::Results> base,
+                                    std::span<const results::Results> candidate,
+                                    const Settings& settings) {
+  Side old_side = gather(base);
+  Side new_side = gather(candidate);
+  std::vector<Match> matches(old_side.measured.size());
+  std::vector<bool> taken(new_side.measured.size());
+  const auto claim = [&](std::size_t match, std::string_view name) {
+    const auto found = new_side.index.find(name);
+    if (matches[match].candidate || found == new_side.index.end() || taken[found->second]) return;
+    taken[found->second] = true;
+    matches[match].candidate = std::move(new_side.measured[found->second]);
+  };
+  // A name on both sides is the same benchmark, so a rename that has been merged does nothing.
+  for (std::size_t i = 0; i < matches.size(); ++i) claim(i, old_side.measured[i].benchmark.name);
+  for (std::size_t i = 0; i < matches.size(); ++i) {
+    const auto rename = settings.renames.find(old_side.measured[i].benchmark.name);
+    if (rename != settings.renames.end()) claim(i, rename->second);
+    matches[i].base = std::move(old_side.measured[i]);
+  }
+  for (std::size_t i = 0; i < taken.size(); ++i) {
+    if (!taken[i]) matches.push_back({.candidate = std::move(new_side.measured[i])});
+  }
+  return matches;
+}
+
+std::vector<Row> rows_of(const Match& match, const Settings& settings, bool force) {
+  if (auto fate = fate_of(match, settings)) {
+    Row row = row_with_values(match, results::kRealTime, Better::kLower);
+    std::tie(row.verdict, row.note) = *std::move(fate);
+    return {std::move(row)};
+  }
+  // By the base alone, so that a change cannot pick its own threshold.
+  const Benchmark& base = match.base->benchmark;
+  const double threshold = settings.threshold_for(base.name, base.contended());
+  std::vector<Row> rows;
+  for (const std::string_view metric : metric_names(base, match.candidate->benchmark)) {
+    const std::optional<Better> better = settings.direction_of(metric);
+    if (!better) continue;
+    Row row = row_with_values(match, metric, *better);
+    if (!row.base && !row.candidate) continue;
+    row.threshold = threshold;
+    settle_or_open(row, *match.base, *match.candidate, force);
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::vector<const BudgetRule*> budgets_of(const Match& match, const Settings& settings) {
+  std::vector<const BudgetRule*> rules;
+  if (!match.candidate || match.candidate->benchmark.outcome != Outcome::kMeasured) return rules;
+  for (const BudgetRule& rule : settings.budgets) {
+    if (matches_pattern(rule.pattern, match.name()) ||
+        (match.base && matches_pattern(rule.pattern, match.base->benchmark.name))) {
+      rules.push_back(&rule);
+    }
+  }
+  return rules;
+}
+
+}  // namespace weir::tool::compare

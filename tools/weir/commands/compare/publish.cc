@@ -1,0 +1,105 @@
+#include "tools/weir/commands/compare/publish.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <utility>
+
+#include "tools/weir/base/cli/console.h"
+#include "tools/weir/base/io/files.h"
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/commands/compare/render.h"
+
+namespace weir::tool::compare {
+namespace {
+
+absl::Status write_reports(const Comparison& comparison, const std::string& folder, bool strict) {
+  absl::Status status;
+  const auto write = [&](std::string_view name, const std::string& text) {
+    status.Update(io::write_atomically(io::cat(folder, "/", name), text));
+  };
+  write("comparison.json", render_json(comparison));
+  write("comparison.md", render_markdown(comparison));
+  write("junit.xml", render_junit(comparison, strict));
+  write("smaller-is-better.json", render_action_benchmark(comparison, Better::kLower));
+  write("bigger-is-better.json", render_action_benchmark(comparison, Better::kHigher));
+  return status;
+}
+
+// A summary that cannot be written is no reason to change the exit code.
+void append_step_summary(const Comparison& comparison) {
+  constexpr std::uintmax_t kLargestSummaryBytes = std::uintmax_t{1} << 20;
+  const char* path = std::getenv("GITHUB_STEP_SUMMARY");  // NOLINT(concurrency-mt-unsafe)
+  if (path == nullptr || *path == '\0') return;
+  const std::string text = "\n" + render_markdown(comparison);
+  std::error_code error;
+  const std::uintmax_t used = std::filesystem::file_size(path, error);
+  if (!error && used + text.size() >= kLargestSummaryBytes) {
+    return cli::warn("the step summary is left as it is: GitHub discards one of 1 MiB or more");
+  }
+  if (!(std::ofstream(path, std::ios::app) << text << std::flush)) {
+    cli::warn(io::cat("cannot append to the step summary, ", path));
+  }
+}
+
+}  // namespace
+
+void JudgingFlags::add_to(cli::Command& command) {
+  const std::string group = "Judging";
+  command.option("--settings", settings, "Thresholds, directions, renames, removals and budgets")
+      .value("FILE")
+      .show_default(std::string(kSettingsFile))
+      .group(group);
+  command.option("--threshold", threshold, parse_threshold, "One threshold for every benchmark")
+      .value("PERCENT")
+      .group(group);
+}
+
+void JudgingFlags::add_with_doubts_to(cli::Command& command) {
+  const std::string group = "Judging";
+  add_to(command);
+  command.flag("--force", force, "Judge results from other CPUs or library versions too")
+      .group(group);
+  command.flag("--strict", strict, "Exit 4 if a benchmark is inconclusive").group(group);
+}
+
+Settings JudgingFlags::applied_to(Settings from_file) const {
+  if (threshold) {
+    from_file.rules = {{"*", *threshold}};
+    from_file.exact_threshold = *threshold;
+  }
+  return from_file;
+}
+
+void OutputFlags::add_to(cli::Command& command) {
+  const std::string group = "Reports";
+  command.option("--format", format, "What to print")
+      .choices({"table", "json", "markdown", "junit"})
+      .group(group);
+  command.option("--out", out, "Also write JSON, Markdown, JUnit and github-action-benchmark files")
+      .value("DIR")
+      .group(group);
+  command.flag("--no-step-summary", no_step_summary, "Do not append to $GITHUB_STEP_SUMMARY")
+      .group(group);
+}
+
+absl::StatusOr<cli::Exit> publish(Comparison comparison, const OutputFlags& output, bool strict) {
+  sort_worst_first(comparison.rows);
+  // Files first: printing may end the program if the reader of a pipe has gone.
+  const absl::Status written =
+      output.out.empty() ? absl::OkStatus() : write_reports(comparison, output.out, strict);
+  if (!output.no_step_summary) append_step_summary(comparison);
+  if (output.format == "json") {
+    cli::print(render_json(comparison));
+  } else if (output.format == "markdown") {
+    cli::print(render_markdown(comparison));
+  } else if (output.format == "junit") {
+    cli::print(render_junit(comparison, strict));
+  } else {
+    cli::print(render_terminal(comparison, cli::use_color()));
+  }
+  WEIR_RETURN_IF_ERROR(written);
+  return exit_code(comparison, strict);
+}
+
+}  // namespace weir::tool::compare

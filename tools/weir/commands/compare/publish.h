@@ -1,0 +1,39 @@
+// The options and the last step that compare and gate share.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "tools/weir/base/cli/command.h"
+#include "tools/weir/formats/compare/comparison.h"
+#include "tools/weir/formats/compare/settings.h"
+
+namespace weir::tool::compare {
+
+struct JudgingFlags {
+  std::string settings;
+  std::optional<double> threshold;
+  bool force = false;
+  bool strict = false;
+
+  void add_to(cli::Command& command);
+  // Also --force and --strict, which only timings need.
+  void add_with_doubts_to(cli::Command& command);
+  // Lets --threshold replace every threshold of the file.
+  Settings applied_to(Settings from_file) const;
+};
+
+struct OutputFlags {
+  std::string format = "table";
+  std::string out;
+  bool no_step_summary = false;
+
+  void add_to(cli::Command& command);
+};
+
+// Writes every report, whatever the verdicts, and then gives the exit code.
+absl::StatusOr<cli::Exit> publish(Comparison comparison, const OutputFlags& output, bool strict);
+
+}  // namespace weir::tool::compare

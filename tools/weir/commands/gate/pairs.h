@@ -1,0 +1,46 @@
+// The gate's method: each benchmark runs in back-to-back pairs of fresh processes, in balanced
+// random order, until it is decided or time is up.
+//
+// Verdicts are only drawn at a few fixed numbers of pairs, the looks, which share the chance of a
+// false alarm equally. Looking after every pair would find significance in any noise.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "tools/weir/commands/gate/program.h"
+#include "tools/weir/formats/compare/comparison.h"
+#include "tools/weir/formats/compare/settings.h"
+
+namespace weir::tool::gate {
+
+struct Schedule {
+  std::string filter{};
+  Duration budget = std::chrono::seconds(280);
+  Duration timeout = std::chrono::seconds(30);  // For one process.
+  std::size_t max_pairs = 200;
+  int repetitions = 5;  // At most, in one process. Their median is one sample.
+  std::uint64_t seed = 0;
+  bool force = false;
+};
+
+struct Surroundings {
+  std::function<Duration()> now = [] {
+    return std::chrono::steady_clock::now().time_since_epoch();
+  };
+  // Called before each step, with the time used so far.
+  std::function<void(Duration, std::string_view)> on_progress = [](Duration, std::string_view) {};
+};
+
+// A program's failure is a verdict, and Ctrl-C gives the verdicts so far. An error means that a
+// program could not be started.
+absl::StatusOr<compare::Comparison> run_pairs(Program& base, Program& candidate,
+                                              const Schedule& schedule,
+                                              const compare::Settings& settings,
+                                              const Surroundings& surroundings = {});
+
+}  // namespace weir::tool::gate

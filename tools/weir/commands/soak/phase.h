@@ -1,0 +1,51 @@
+// A soak is a series of phases. Each puts a fixed number of messages through a new queue.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "bench/stats/random.h"
+#include "weir/options.h"
+
+namespace weir::tool::soak {
+
+// Stated sizes are below this.
+inline constexpr std::uint64_t kSizeBound = 256;
+
+struct Phase {
+  std::uint64_t seed = 0;
+  Limits limits{};
+  std::size_t producers = 1;
+  std::size_t consumers = 1;
+  std::uint64_t messages_each = 0;  // How many each producer offers.
+
+  bool heap_payload = false;
+  bool batches = false;
+  bool waiting_pops = false;
+  bool expiry = false;
+  bool pool = false;
+  bool single_producer = false;
+  bool single_consumer = false;
+  bool changing_limits = false;
+  bool shrinking = false;
+  bool short_lived_threads = false;
+
+  // Whether the queue must stay within `limits` throughout.
+  [[nodiscard]] bool is_bounded() const {
+    return !changing_limits && limits.overflow != Overflow::kGrow;
+  }
+};
+
+// The same on every host. It uses at most `threads`, which is at least 2, and offers at most
+// `most_messages`, or one for each producer.
+Phase draw_phase(std::uint64_t seed, std::uint64_t index, std::size_t threads,
+                 std::uint64_t most_messages);
+
+// A count limit, a byte limit, or both.
+Limits draw_limits(bench::Random& random, Overflow overflow);
+
+// As in "reject, max_count 3, 2 producers, 1 consumer, batches".
+std::string describe(const Phase& phase);
+
+}  // namespace weir::tool::soak

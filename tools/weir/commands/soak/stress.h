@@ -1,0 +1,202 @@
+// Runs a phase on real threads. It is a template so that tests can give it a queue with a fault.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <future>
+#include <memory>
+#include <span>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "tools/weir/commands/soak/audit.h"
+#include "weir/memory_pool.h"
+
+namespace weir::tool::soak {
+
+// On weir::Queue, with the payload that the phase asks for.
+Evidence run_phase(const Phase& phase);
+
+using HeapMessage = std::unique_ptr<Id>;
+
+inline void write_id(Id& message, Id id) { message = id; }
+inline void write_id(HeapMessage& message, Id id) { message = std::make_unique<Id>(id); }
+inline Id id_of(Id message) { return message; }
+inline Id id_of(const HeapMessage& message) { return message ? *message : ~Id{0}; }
+
+// The sink runs on whichever thread calls the queue.
+inline constinit thread_local Witness* this_witness = nullptr;
+
+template <class Queue>
+class Stress {
+ public:
+  explicit Stress(const Phase& phase)
+      : phase_(phase), queue_(options(), [](Message&& message, DropReason reason) {
+          this_witness->saw_drop(id_of(message), reason);
+        }) {}
+
+  Evidence run() {
+    std::vector<Witness> witnesses(phase_.producers + phase_.consumers + 1, Witness(phase_));
+    this_witness = &witnesses.back();
+    std::vector<std::future<void>> threads;
+    try {
+      for (std::size_t i = 0; i + 1 < witnesses.size(); ++i) {
+        threads.push_back(std::async(std::launch::async, [&, i] { work(i, witnesses[i]); }));
+      }
+      for (std::size_t i = 0; i < threads.size(); ++i) {
+        if (i == phase_.producers) queue_.close();
+        watch(threads[i]);
+      }
+    } catch (...) {
+      queue_.close();  // Or else the threads that did start would never end.
+      throw;
+    }
+    const Stats stats = queue_.stats();
+    this_witness->saw_stats(stats);
+    return {std::move(witnesses), stats, pool_.stats().used_bytes};
+  }
+
+ private:
+  using Message = typename Queue::value_type;
+  static constexpr std::size_t kLargestBatch = 80;
+  static constexpr Duration kTtl{4};  // The clock moves by one at each meddling.
+
+  struct Worker {
+    Witness& witness;
+    bench::Random random;
+    Id next;
+    Id end;
+  };
+
+  Options options() {
+    Options chosen{.max_count = phase_.limits.max_count,
+                   .max_bytes = phase_.limits.max_bytes,
+                   .overflow = phase_.limits.overflow,
+                   .clock = &clock_,
+                   .pool = phase_.pool ? &pool_ : nullptr,
+                   .single_producer = phase_.single_producer,
+                   .single_consumer = phase_.single_consumer};
+    if (phase_.expiry && phase_.seed % 2 == 0) chosen.ttl = 4 * kTtl;
+    return chosen;
+  }
+
+  // Counts naps, not seconds, so that a machine that was suspended raises no alarm.
+  void watch(std::future<void>& thread) {
+    std::uint64_t progress = 0;
+    int idle_naps = 0;
+    while (thread.wait_for(std::chrono::milliseconds(2)) != std::future_status::ready) {
+      const Stats stats = queue_.stats();
+      this_witness->saw_stats(stats);
+      const std::uint64_t now = stats.accepted + stats.rejected + stats.delivered;
+      idle_naps = std::exchange(progress, now) == now ? idle_naps + 1 : 0;
+      if (idle_naps < 30'000) continue;
+      this_witness->complain("no thread made progress for a minute");
+      queue_.close();
+    }
+    thread.get();
+  }
+
+  void work(std::size_t index, Witness& witness) {
+    const Id first = index * phase_.messages_each;
+    Worker worker{witness, {phase_.seed, index}, first, first + phase_.messages_each};
+    bool more = true;
+    const auto stint = [&] {
+      this_witness = &witness;
+      for (std::uint64_t left = 1 + worker.random.below(4096); more && left > 0; --left) {
+        if (worker.random.below(256) == 0) meddle(worker);
+        more = index < phase_.producers ? produce(worker) : consume(worker);
+      }
+    };
+    while (more) {
+      if (phase_.short_lived_threads) {
+        std::async(std::launch::async, stint).get();
+      } else {
+        stint();
+      }
+    }
+  }
+
+  // The calls that neither push nor pop.
+  void meddle(Worker& worker) {
+    bench::Random& random = worker.random;
+    worker.witness.saw_stats(queue_.stats());
+    if (phase_.expiry) clock_.advance(Duration(1));
+    if (phase_.expiry && random.below(4) == 0) queue_.expire();
+    if (phase_.shrinking && random.below(32) == 0) queue_.shrink();
+    if (phase_.changing_limits && random.below(2) == 0) {
+      // A producer must know who has a refused message, so no phase enters or leaves drop-incoming.
+      constexpr std::array kOthers{Overflow::kReject, Overflow::kDropOldest, Overflow::kBlock,
+                                   Overflow::kGrow};
+      queue_.set_limits(draw_limits(random, drops_incoming()
+                                                ? Overflow::kDropIncoming
+                                                : kOthers[random.below(kOthers.size())]));
+    }
+  }
+
+  [[nodiscard]] bool drops_incoming() const {
+    return phase_.limits.overflow == Overflow::kDropIncoming;
+  }
+
+  bool produce(Worker& worker) {
+    bench::Random& random = worker.random;
+    const Expiry expiry = phase_.expiry && random.below(2) == 0 ? Expiry::after(kTtl) : Expiry{};
+    if (phase_.batches && random.below(2) == 0) {
+      std::vector<Message> batch(
+          std::min(1 + random.below(kLargestBatch), worker.end - worker.next));
+      for (std::size_t i = 0; i < batch.size(); ++i) write_id(batch[i], worker.next + i);
+      const BatchResult result = queue_.push_batch(
+          std::span(batch), [](const Message& each) { return stated_bytes(id_of(each)); }, expiry);
+      for (std::size_t i = 0; i < result.count; ++i) worker.witness.accepted.add(worker.next++);
+      if (!result.accepted()) note_refusal(worker, batch[result.count]);
+    } else if (Message message{}; push(worker, message, expiry).accepted()) {
+      worker.witness.accepted.add(worker.next++);
+    } else {
+      note_refusal(worker, message);
+    }
+    return worker.next < worker.end;
+  }
+
+  PushResult push(Worker& worker, Message& message, const Expiry& expiry) {
+    write_id(message, worker.next);
+    const std::uint64_t bytes = stated_bytes(worker.next);
+    const std::uint64_t form = worker.random.below(16);
+    if (form == 0) return queue_.try_push(std::move(message), bytes, expiry);
+    if (form > 1) return queue_.push(std::move(message), bytes, expiry);
+    return queue_.push_for(std::move(message), bytes, std::chrono::microseconds(20), expiry);
+  }
+
+  void note_refusal(Worker& worker, const Message& message) {
+    worker.witness.rejected.add(worker.next++);
+    if (!drops_incoming()) worker.witness.saw_drop(id_of(message), DropReason::kRefused);
+    // Where threads share a CPU, nearly everything would be refused otherwise.
+    if (worker.random.below(8) == 0) std::this_thread::yield();
+  }
+
+  bool consume(Worker& worker) {
+    bench::Random& random = worker.random;
+    const auto deliver = [&worker](Message&& message) {
+      worker.witness.saw_delivery(id_of(message));
+    };
+    if (phase_.batches && random.below(2) == 0) {
+      const Budget budget{1 + random.below(kLargestBatch),
+                          random.below(kLargestBatch * kSizeBound)};
+      if (queue_.try_pop_batch(budget, deliver) > 0) return true;
+    } else if (auto message = queue_.try_pop()) {
+      deliver(*std::move(message));
+      return true;
+    }
+    auto result = phase_.waiting_pops ? queue_.pop() : queue_.pop_for(Duration(0));
+    if (result) deliver(std::move(*result));
+    if (result.status == PopStatus::kTimedOut) std::this_thread::yield();
+    return result.status != PopStatus::kClosed;
+  }
+
+  const Phase phase_;
+  ManualClock clock_;
+  MemoryPool pool_{{.capacity_bytes = 1U << 19, .per_message_overhead = 16}};
+  Queue queue_;
+};
+
+}  // namespace weir::tool::soak

@@ -1,0 +1,185 @@
+#include "tools/weir/commands/sweep/advice.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/base/io/units.h"
+#include "tools/weir/commands/sweep/limit_search.h"
+
+namespace weir::tool::sweep {
+namespace {
+
+// The share of the traffic that the consumers can never serve, however long it is kept.
+double lasting_excess(const Experiment& experiment, double load, std::span<const Run> runs) {
+  double capacity = 1 / load;
+  if (const auto& stall = experiment.workload.stall; stall && stall->every) {
+    capacity *= 1 - bench::to_seconds(stall->length) / bench::to_seconds(*stall->every);
+  }
+  if (experiment.broker || !experiment.engine.partitioned || runs.empty())
+    return std::max(0.0, 1 - capacity);
+  const Run& run = runs.front();
+  std::vector<double> shares(experiment.workload.consumers);
+  for (std::size_t shard = 0; shard < run.shards.size(); ++shard) {
+    shares[shard % shares.size()] +=
+        static_cast<double>(run.shards[shard].offered) / static_cast<double>(run.offered.count);
+  }
+  double excess = 0;
+  for (const double share : shares) {
+    excess += std::max(0.0, share - capacity / static_cast<double>(shares.size()));
+  }
+  return excess;
+}
+
+std::string share_text(double share) { return io::format_number(share * 100) + '%'; }
+
+// Why no limits can help, or empty.
+std::string ruled_out(bench::Strategy strategy, const Goals& goals, double excess) {
+  const bool blocks = strategy.overflow == Overflow::kBlock;
+  if (blocks && !goals.may_wait) return "makes the producer wait";
+  if (excess == 0) return "";
+  if (blocks) return goals.age_p99 ? "leaves the producer further and further behind" : "";
+  if (strategy.overflow == Overflow::kGrow) return "grows for as long as the load lasts";
+  if (goals.loss.value_or(1) >= excess) return "";
+  return io::cat("loses ", share_text(excess), " once ", strategy.spills ? "the disk" : "it",
+                 " is full, whatever the limit");
+}
+
+bool meets_as_given(const Run& run, const Experiment& experiment, const Goals& goals,
+                    double excess) {
+  const bench::Strategy strategy =
+      experiment.broker ? bench::Strategy{}
+                        : bench::parse_strategy(run.strategy).value_or(bench::Strategy{});
+  // Under a lasting overload, a queue that never filled has not yet shown how old or large it gets.
+  const bool settled = excess == 0 || run.lost().count > 0 || run.blocked_seconds > 0;
+  return settled && ruled_out(strategy, goals, excess).empty() && shortfall(run, goals).empty() &&
+         (goals.may_wait || run.blocked_seconds == 0);
+}
+
+std::string literal(std::uint64_t number) {
+  std::string text = io::format_count(number);
+  std::replace(text.begin(), text.end(), ',', '\'');
+  return text;
+}
+
+std::string code_for(const bench::EngineSetup& setup, bench::Strategy strategy) {
+  static constexpr std::array<std::string_view, 5> kEnumerators{"kReject", "kDropIncoming",
+                                                                "kDropOldest", "kBlock", "kGrow"};
+  std::string code;
+  std::vector<std::string> members;
+  if (setup.max_count) members.push_back(".max_count = " + literal(*setup.max_count));
+  if (setup.max_bytes) members.push_back(".max_bytes = " + literal(*setup.max_bytes));
+  if (!strategy.spills) {
+    members.push_back(io::cat(".overflow = weir::Overflow::",
+                              kEnumerators[static_cast<std::size_t>(strategy.overflow)]));
+  }
+  if (setup.ttl) {
+    members.push_back(io::cat(".ttl = std::chrono::nanoseconds(",
+                              literal(static_cast<std::uint64_t>(setup.ttl->count())), ')'));
+  }
+  if (setup.pool_bytes) {
+    code +=
+        io::cat("weir::MemoryPool pool({.capacity_bytes = ", literal(*setup.pool_bytes), "});\n");
+    members.emplace_back(".pool = &pool");
+  }
+  if (strategy.spills) {
+    code += io::cat("weir::DiskBuffer disk({.max_bytes = ", literal(setup.disk_bytes.value_or(0)),
+                    "});  // for weir::SpillQueue\n");
+  }
+  code += io::cat("weir::Options options{", io::join(members, ", "), "};");
+  if (setup.shards > 1) code += io::cat("  // for each of ", setup.shards, " shards");
+  return code;
+}
+
+absl::StatusOr<Recommendation> recommend(const Search& search) {
+  Recommendation best{.strategy = std::string(search.strategy.name())};
+  best.reason = ruled_out(search.strategy, search.goals, search.least_lasting_loss);
+  if (!best.reason.empty()) return best;
+  WEIR_ASSIGN_OR_RETURN(const Attempt tried, find_limits(search));
+  best.reason = shortfall(tried.run, search.goals);
+  if (!best.reason.empty()) {
+    const bool meets_loss = search.goals.loss && tried.run.loss() <= *search.goals.loss;
+    const bool has_limit = tried.setup.max_count || tried.setup.max_bytes;
+    if (has_limit) best.reason += meets_loss ? " with room enough for the loss goal" : " at best";
+    return best;
+  }
+  best.meets_goals = true;
+  best.max_count = tried.setup.max_count;
+  best.max_bytes = tried.setup.max_bytes;
+  if (search.strategy.spills) best.disk_bytes = tried.setup.disk_bytes;
+  best.loss = tried.run.loss();
+  best.age_p99 = tried.run.age.p99();
+  best.blocked_seconds = tried.run.blocked_seconds;
+  best.peak_memory_bytes = tried.run.peak_memory_bytes;
+  best.code = code_for(tried.setup, search.strategy);
+  return best;
+}
+
+std::string in_words(std::vector<std::string> names) {
+  if (names.size() < 2) return io::join(names, "");
+  const std::string last = std::move(names.back());
+  names.pop_back();
+  return io::cat(io::join(names, ", "), " and ", last);
+}
+
+std::string conclude(const Advice& advice, const Experiment& experiment, double excess) {
+  std::vector<std::string> able;
+  for (const Recommendation& strategy : advice.strategies) {
+    if (strategy.meets_goals) able.push_back(strategy.strategy);
+  }
+  std::vector<std::string> sentences;
+  if (advice.overloaded) {
+    sentences.push_back(io::cat("The load exceeds the drain rate",
+                                advice.load <= 1 ? " of a busy or stalling consumer" : "",
+                                " for good: ", share_text(excess),
+                                " of the traffic can never be served."));
+  }
+  if (experiment.broker) {
+    sentences.emplace_back(advice.meet_as_given.empty() ? "This configuration misses the goals."
+                                                        : "This configuration meets the goals.");
+  } else if (able.empty() && advice.meet_as_given.empty()) {
+    sentences.push_back(io::cat("No strategy can meet the goals, whatever its limits. ",
+                                advice.overloaded ? "Drain faster, send less, or allow that loss."
+                                                  : "Drain faster, or relax a goal."));
+  } else {
+    sentences.push_back(advice.meet_as_given.empty()
+                            ? "No strategy meets the goals with the limits as given."
+                            : io::cat("With the limits as given, the goals are met by ",
+                                      in_words(advice.meet_as_given), '.'));
+    if (!able.empty()) {
+      sentences.push_back(io::cat("With the limits below, they are met by ", in_words(able), '.'));
+      sentences.emplace_back(
+          "These were found on the virtual clock for this very traffic, and "
+          "leave no margin.");
+    }
+  }
+  return io::join(sentences, " ");
+}
+
+}  // namespace
+
+absl::StatusOr<Advice> advise(const Experiment& experiment, const bench::MessageStream& traffic,
+                              double load, std::span<const Run> runs,
+                              const bench::RunOptions& options) {
+  const Goals goals = experiment.goals.value_or(Goals{});
+  const double excess = lasting_excess(experiment, load, runs);
+  Advice advice{.load = load, .overloaded = excess > 0};
+  for (const Run& run : runs) {
+    if (meets_as_given(run, experiment, goals, excess))
+      advice.meet_as_given.push_back(run.strategy);
+  }
+  if (!experiment.broker) {
+    for (const bench::Strategy strategy : experiment.strategies) {
+      WEIR_ASSIGN_OR_RETURN(
+          advice.strategies.emplace_back(),
+          recommend({traffic, options, experiment.engine, strategy, goals, excess}));
+    }
+  }
+  std::stable_partition(advice.strategies.begin(), advice.strategies.end(),
+                        [](const Recommendation& strategy) { return strategy.meets_goals; });
+  advice.summary = conclude(advice, experiment, excess);
+  return advice;
+}
+
+}  // namespace weir::tool::sweep

@@ -1,0 +1,218 @@
+#include "tools/weir/commands/sweep/make_experiment.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+#include <utility>
+
+#include "bench/workload/trace.h"
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/commands/sweep/trace_file.h"
+
+namespace weir::tool::sweep {
+namespace {
+
+constexpr std::uint64_t kDefaultMessages = 20'000;
+constexpr std::uint64_t kDefaultMaxCount = 1'000;
+constexpr std::uint64_t kDefaultMaxBytes = 1'000'000;
+constexpr std::uint64_t kDefaultDiskBytes = 1'000'000'000;
+constexpr double kDefaultDrainRate = 50'000;
+
+void warn_unused(Draft& draft, const std::vector<std::string_view>& keys, std::string_view why) {
+  std::vector<std::string> unused;
+  for (const std::string_view key : keys) {
+    if (draft.given.erase(std::string(key)) > 0) unused.emplace_back(key);
+  }
+  if (unused.empty()) return;
+  draft.experiment.warnings.push_back(
+      {"unused-setting", io::cat("Not used, as ", why, ": ", io::join(unused, ", "), '.')});
+}
+
+// A distribution's parameter selects it, unless another one was named.
+absl::Status plan_distributions(Draft& draft) {
+  bench::Workload& workload = draft.experiment.workload;
+  if (!draft.trace.empty()) {
+    warn_unused(draft,
+                {"arrivals", "burst-size", "sizes", "size", "min-size", "max-size", "size-sigma"},
+                "the trace gives the times and sizes");
+  }
+  const bool has_bursty_phase = std::any_of(
+      workload.phases.begin(), workload.phases.end(),
+      [](const bench::Phase& phase) { return phase.arrivals == bench::Arrivals::kBursty; });
+  if (draft.has("burst-size") && !draft.has("arrivals") && !has_bursty_phase) {
+    workload.arrivals = bench::Arrivals::kBursty;
+  }
+  if (draft.has("zipf-exponent") && !draft.has("key-spread")) {
+    workload.key_spread = bench::KeySpread::kZipf;
+  }
+  if (!draft.has("sizes") && draft.has("size-sigma")) {
+    workload.sizes = bench::Sizes::kLogNormal;
+  } else if (!draft.has("sizes") && (draft.has("min-size") || draft.has("max-size"))) {
+    workload.sizes = bench::Sizes::kUniform;
+  }
+
+  if (workload.arrivals != bench::Arrivals::kBursty && !has_bursty_phase) {
+    warn_unused(draft, {"burst-size"}, "arrivals are not bursty");
+  }
+  if (workload.key_spread == bench::KeySpread::kEven) {
+    warn_unused(draft, {"zipf-exponent"}, "keys are even");
+  }
+  if (workload.sizes == bench::Sizes::kFixed) {
+    warn_unused(draft, {"min-size", "max-size", "size-sigma"}, "sizes are fixed");
+    return absl::OkStatus();
+  }
+  if (workload.sizes == bench::Sizes::kUniform) {
+    warn_unused(draft, {"size", "size-sigma"}, "sizes are uniform");
+    if (!draft.has("max-size")) return io::bad_input("uniform sizes need max-size");
+  }
+  if (workload.min_size > workload.max_size) return io::bad_input("min-size is above max-size");
+  return absl::OkStatus();
+}
+
+absl::Status plan_outages(Draft& draft) {
+  bench::Workload& workload = draft.experiment.workload;
+  if (draft.stall_for) {
+    if (draft.stall_every && *draft.stall_every <= *draft.stall_for) {
+      return io::bad_input("stall-every must be longer than stall-for, or the stall never ends");
+    }
+    workload.stall = {draft.stall_at.value_or(Duration{}), *draft.stall_for, draft.stall_every};
+  } else if (draft.stall_at || draft.stall_every) {
+    return io::bad_input("a stall needs stall-for, its length");
+  }
+  if (draft.offline_at || draft.offline_for) {
+    workload.offline = {draft.offline_at.value_or(Duration{}),
+                        draft.offline_for.value_or(bench::kNever)};
+  }
+  return absl::OkStatus();
+}
+
+absl::Status plan_queue(Draft& draft) {
+  Experiment& experiment = draft.experiment;
+  if (experiment.broker) {
+    warn_unused(draft, {"strategy", "max-count", "max-bytes", "ttl", "pool", "disk", "assignment"},
+                "the broker's file configures the queue");
+    if (experiment.broker->shards != experiment.engine.shards) {
+      warn_unused(draft, {"shards"}, "this broker's queue has no shards");
+    }
+    return absl::OkStatus();
+  }
+  if (experiment.strategies.empty()) {
+    experiment.strategies.assign(bench::kStrategies.begin(), bench::kStrategies.end());
+  }
+  if (!draft.has("max-count") && !draft.has("max-bytes")) {
+    experiment.engine.max_count = kDefaultMaxCount;
+    experiment.engine.max_bytes = kDefaultMaxBytes;
+  }
+  if (!draft.has("disk")) experiment.engine.disk_bytes = kDefaultDiskBytes;
+  if (experiment.engine.pool_bytes == 0U) return io::bad_input("pool must be more than 0, or none");
+  if (experiment.engine.partitioned && experiment.workload.consumers > experiment.engine.shards) {
+    return io::bad_input("partitioned consumers need a shard each, but there are ",
+                         experiment.workload.consumers, " consumers and ", experiment.engine.shards,
+                         " shards");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status plan_spill_dir(Draft& draft) {
+  std::string& folder = draft.experiment.spill_dir;
+  if (folder.empty()) {
+    const char* temporary = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): no threads yet
+    folder = temporary != nullptr && *temporary != '\0' ? temporary : "/var/tmp";
+    return absl::OkStatus();
+  }
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (!error && ::access(folder.c_str(), W_OK | X_OK) != 0)
+    error = {errno, std::generic_category()};
+  if (!error) return absl::OkStatus();
+  return io::bad_input("spill-dir: cannot write in ", io::quote(folder), ": ", error.message());
+}
+
+std::optional<double> stated_drain_rate(const Draft& draft) {
+  if (!draft.service_time) return draft.drain_rate;
+  return static_cast<double>(draft.experiment.workload.consumers) * 1e9 /
+         static_cast<double>(draft.service_time->count());
+}
+
+// The workload's own load joins the defaults, in place of one that differs only by rounding.
+std::vector<double> default_loads(std::optional<double>& own) {
+  std::vector<double> loads{0.5, 0.9, 1.2, 2, 4};
+  if (!own) return loads;
+  for (const double load : loads) {
+    if (std::abs(*own / load - 1) > 1e-9) continue;
+    own = load;
+    return loads;
+  }
+  loads.insert(std::upper_bound(loads.begin(), loads.end(), *own), *own);
+  return loads;
+}
+
+void plan_generated_loads(Draft& draft) {
+  Experiment& experiment = draft.experiment;
+  const double drain = stated_drain_rate(draft).value_or(kDefaultDrainRate);
+  if (draft.loads.empty()) {
+    if (draft.rate) experiment.own_load = *draft.rate / drain;
+    if (draft.has("phases"))
+      experiment.own_load = bench::mean_rate(experiment.workload.phases) / drain;
+    draft.loads = default_loads(experiment.own_load);
+  } else {
+    warn_unused(draft, {"rate"}, "load sets the arrival rate");
+  }
+  for (const double load : draft.loads) experiment.loads.push_back({load, {load * drain, drain}});
+  if (draft.duration) experiment.workload.phases = {{.duration = *draft.duration}};
+  if (experiment.workload.phases.empty() && !experiment.workload.messages) {
+    experiment.workload.messages = kDefaultMessages;
+  }
+}
+
+absl::Status plan_trace(Draft& draft) {
+  Experiment& experiment = draft.experiment;
+  WEIR_ASSIGN_OR_RETURN(experiment.workload.trace, read_trace(draft.trace, experiment.spill_dir,
+                                                              experiment.workload.messages));
+  const bench::Trace& trace = *experiment.workload.trace;
+  if (trace.has_keys()) {
+    warn_unused(draft, {"keys", "key-spread", "zipf-exponent"}, "the trace gives the keys");
+  }
+  if (trace.span() == Duration::zero()) {
+    experiment.warnings.push_back(
+        {"instant-trace",
+         "The trace spans no time, so it has no rate. Loads count it as one "
+         "second's traffic."});
+  }
+  const double arrival = trace.mean_rate();
+  if (const std::optional<double> drain = stated_drain_rate(draft); drain && draft.loads.empty()) {
+    experiment.own_load = arrival / *drain;
+    experiment.loads = {{*experiment.own_load, {arrival, *drain}}};
+    return absl::OkStatus();
+  }
+  warn_unused(draft, {"drain-rate", "service-time"}, "with a trace, load sets the drain rate");
+  if (draft.loads.empty()) draft.loads = default_loads(experiment.own_load);
+  for (const double load : draft.loads)
+    experiment.loads.push_back({load, {arrival, arrival / load}});
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Experiment> make_experiment(Draft draft) {
+  for (const auto step : {plan_distributions, plan_outages, plan_queue, plan_spill_dir}) {
+    WEIR_RETURN_IF_ERROR(step(draft));
+  }
+  if (draft.trace.empty()) {
+    plan_generated_loads(draft);
+  } else {
+    WEIR_RETURN_IF_ERROR(plan_trace(draft));
+  }
+  if (draft.goals.loss || draft.goals.age_p99 || draft.goals.memory_bytes) {
+    draft.experiment.goals = draft.goals;
+  } else {
+    warn_unused(draft, {"may-wait"}, "advice needs max-loss, max-age or max-memory");
+  }
+  return std::move(draft.experiment);
+}
+
+}  // namespace weir::tool::sweep

@@ -1,0 +1,229 @@
+#include "tools/weir/commands/sweep/settings.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/base/io/units.h"
+#include "tools/weir/commands/sweep/setting_values.h"
+
+namespace weir::tool::sweep {
+namespace {
+
+using Text = std::string_view;
+
+constexpr std::uint64_t kMostThreads = 256;
+constexpr std::uint64_t kMostShards = 1024;
+constexpr std::uint64_t kMostKeys = 1'000'000;
+constexpr std::uint64_t kMostMessages = 1'000'000'000'000;
+
+template <class Target, class Value>
+absl::Status set(Target& target, absl::StatusOr<Value> value) {
+  if (!value.ok()) return value.status();
+  target = *std::move(value);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> path_named(Text text) {
+  if (text.empty() || text.find('\0') != Text::npos) return io::bad_input("expected a path");
+  return std::string(text);
+}
+
+std::vector<Setting> run_settings() {
+  return {
+      {"strategy", "LIST", "reject, drop-incoming, drop-oldest, block, grow, spill (default: all)",
+       [](Text t, Draft& d) { return set(d.experiment.strategies, strategy_list(t)); }},
+      {"load", "LIST", "Mean arrival rate over drain rate (default: 0.5,0.9,1.2,2,4)",
+       [](Text t, Draft& d) { return set(d.loads, load_list(t)); }},
+      {"clock", "KIND", "real: threads and CPU cost (default); virtual: fast and repeatable",
+       [](Text t, Draft& d) {
+         return set(d.experiment.virtual_clock, one_of<bool>(t, {"real", "virtual"}));
+       }},
+      {"seed", "N", "Chooses the traffic (default: 1)",
+       [](Text t, Draft& d) { return set(d.experiment.workload.seed, io::parse_count(t)); }},
+  };
+}
+
+std::vector<Setting> arrival_settings() {
+  return {
+      {"producers", "N", "Producers, which share the traffic (default: 1)",
+       [](Text t, Draft& d) {
+         return set(d.experiment.workload.producers, count_in(t, 1, kMostThreads));
+       }},
+      {"messages", "N", "Messages in each run; phases repeat until then (default: 20000)",
+       [](Text t, Draft& d) {
+         return set(d.experiment.workload.messages, count_in(t, 1, kMostMessages));
+       }},
+      {"duration", "TIME", "How long messages arrive, in place of a number of them",
+       [](Text t, Draft& d) { return set(d.duration, time_span(t)); }},
+      {"rate", "RATE", "Your own mean arrival rate, run beside the default loads",
+       [](Text t, Draft& d) { return set(d.rate, positive_rate(t)); }},
+      {"phases", "LIST", "Rates that change, as in 2s@500/s,1s@9000/s@bursty",
+       [](Text t, Draft& d) { return set(d.experiment.workload.phases, phase_list(t)); }},
+      {"arrivals", "KIND", "constant, poisson (default) or bursty",
+       [](Text t, Draft& d) { return set(d.experiment.workload.arrivals, arrivals_named(t)); }},
+      {"burst-size", "N", "Messages that arrive together when bursty (default: 100)",
+       [](Text t, Draft& d) {
+         return set(d.experiment.workload.burst_size, count_in(t, 1, kMostMessages));
+       }},
+      {"trace", "FILE.csv", "Replay the columns time, bytes and key; load then sets the drain rate",
+       [](Text t, Draft& d) { return set(d.trace, path_named(t)); }},
+  };
+}
+
+std::vector<Setting> message_settings() {
+  return {
+      {"sizes", "KIND", "fixed (default), uniform or log-normal",
+       [](Text t, Draft& d) {
+         return set(d.experiment.workload.sizes,
+                    one_of<bench::Sizes>(t, {"fixed", "uniform", "log-normal"}));
+       }},
+      {"size", "SIZE", "The fixed size, or the log-normal median (default: 256B)",
+       [](Text t, Draft& d) { return set(d.experiment.workload.size, message_size(t)); }},
+      {"min-size", "SIZE", "The smallest uniform or log-normal size (default: 1B)",
+       [](Text t, Draft& d) { return set(d.experiment.workload.min_size, message_size(t)); }},
+      {"max-size", "SIZE", "The largest uniform or log-normal size",
+       [](Text t, Draft& d) { return set(d.experiment.workload.max_size, message_size(t)); }},
+      {"size-sigma", "X", "The deviation of the sizes' natural logarithm (default: 1)",
+       [](Text t, Draft& d) { return set(d.experiment.workload.size_sigma, number_in(t, 0, 10)); }},
+      {"keys", "N", "Distinct keys, which choose the shard (default: 1000)",
+       [](Text t, Draft& d) { return set(d.experiment.workload.keys, count_in(t, 1, kMostKeys)); }},
+      {"key-spread", "KIND", "even (default) or zipf",
+       [](Text t, Draft& d) {
+         return set(d.experiment.workload.key_spread,
+                    one_of<bench::KeySpread>(t, {"even", "zipf"}));
+       }},
+      {"zipf-exponent", "X", "The higher, the hotter the first keys (default: 1)",
+       [](Text t, Draft& d) {
+         return set(d.experiment.workload.zipf_exponent, number_in(t, 0, 10));
+       }},
+  };
+}
+
+std::vector<Setting> queue_settings() {
+  return {
+      {"max-count", "N", "Messages per shard, or none (with no limit given: 1000)",
+       [](Text t, Draft& d) { return set(d.experiment.engine.max_count, count_limit(t)); }},
+      {"max-bytes", "SIZE", "Bytes per shard, or none (with no limit given: 1MB)",
+       [](Text t, Draft& d) { return set(d.experiment.engine.max_bytes, byte_limit(t)); }},
+      {"shards", "N", "Shards, chosen by key (default: 1)",
+       [](Text t, Draft& d) {
+         return set(d.experiment.engine.shards, count_in(t, 1, kMostShards));
+       }},
+      {"ttl", "TIME", "How long a message may stay queued",
+       [](Text t, Draft& d) { return set(d.experiment.engine.ttl, time_span(t)); }},
+      {"pool", "SIZE", "A memory pool for all shards, which refuses at 75% of this",
+       [](Text t, Draft& d) { return set(d.experiment.engine.pool_bytes, byte_limit(t)); }},
+      {"disk", "SIZE", "The most that spill may write, for all shards (default: 1GB)",
+       [](Text t, Draft& d) { return set(d.experiment.engine.disk_bytes, byte_limit(t)); }},
+      {"spill-dir", "DIR", "Where spill writes (default: $TMPDIR, or /var/tmp)",
+       [](Text t, Draft& d) { return set(d.experiment.spill_dir, path_named(t)); }},
+  };
+}
+
+std::vector<Setting> consumer_settings() {
+  return {
+      {"consumers", "N", "Consumers (default: 1)",
+       [](Text t, Draft& d) {
+         return set(d.experiment.workload.consumers, count_in(t, 1, kMostThreads));
+       }},
+      {"assignment", "KIND", "shared: any consumer serves any shard (default); partitioned",
+       [](Text t, Draft& d) {
+         return set(d.experiment.engine.partitioned, one_of<bool>(t, {"shared", "partitioned"}));
+       }},
+      {"drain-rate", "RATE", "What all consumers together can serve (default: 50000/s)",
+       [](Text t, Draft& d) { return set(d.drain_rate, positive_rate(t)); }},
+      {"service-time", "TIME", "One consumer's mean time per message, in place of the drain rate",
+       [](Text t, Draft& d) { return set(d.service_time, time_span(t)); }},
+      {"service", "KIND", "constant (default) or exponential",
+       [](Text t, Draft& d) {
+         return set(d.experiment.workload.service,
+                    one_of<bench::Service>(t, {"constant", "exponential"}));
+       }},
+      {"stall-at", "TIME", "When the consumers stall (default: 0)",
+       [](Text t, Draft& d) { return set(d.stall_at, moment(t)); }},
+      {"stall-for", "TIME", "How long they stall",
+       [](Text t, Draft& d) { return set(d.stall_for, time_span(t)); }},
+      {"stall-every", "TIME", "How often the stall begins again",
+       [](Text t, Draft& d) { return set(d.stall_every, time_span(t)); }},
+      {"offline-at", "TIME", "When the consumers disconnect (default: 0)",
+       [](Text t, Draft& d) { return set(d.offline_at, moment(t)); }},
+      {"offline-for", "TIME", "How long until they return (default: never)",
+       [](Text t, Draft& d) { return set(d.offline_for, time_span(t)); }},
+  };
+}
+
+std::vector<Setting> goal_settings() {
+  return {
+      {"max-loss", "SHARE", "The most messages that may be lost, as in 0.1%",
+       [](Text t, Draft& d) { return set(d.goals.loss, share(t)); }},
+      {"max-age", "TIME", "The highest 99th percentile of age at delivery",
+       [](Text t, Draft& d) {
+         WEIR_ASSIGN_OR_RETURN(const Duration age, moment(t));
+         d.goals.age_p99 = bench::to_seconds(age);
+         return absl::OkStatus();
+       }},
+      {"max-memory", "SIZE", "The most memory, overhead included",
+       [](Text t, Draft& d) { return set(d.goals.memory_bytes, byte_limit(t)); }},
+      {"may-wait", "yes|no", "Whether a producer may wait for room (default: no)",
+       [](Text t, Draft& d) { return set(d.goals.may_wait, yes_or_no(t)); }},
+  };
+}
+
+constexpr std::array<std::pair<Text, Text>, 7> kAlternatives{{
+    {"drain-rate", "service-time"},
+    {"messages", "duration"},
+    {"phases", "duration"},
+    {"phases", "rate"},
+    {"trace", "phases"},
+    {"trace", "duration"},
+    {"trace", "rate"},
+}};
+
+void withdraw(Text key, Draft& draft) {
+  draft.given.erase(std::string(key));
+  if (key == "drain-rate") draft.drain_rate.reset();
+  if (key == "service-time") draft.service_time.reset();
+  if (key == "messages") draft.experiment.workload.messages.reset();
+  if (key == "duration") draft.duration.reset();
+  if (key == "phases") draft.experiment.workload.phases.clear();
+  if (key == "rate") draft.rate.reset();
+  if (key == "trace") draft.trace.clear();
+}
+
+}  // namespace
+
+const std::vector<SettingGroup>& setting_groups() {
+  static const std::vector<SettingGroup> groups{
+      {"Runs", run_settings()},           {"Arrivals", arrival_settings()},
+      {"Messages", message_settings()},   {"Queue", queue_settings()},
+      {"Consumers", consumer_settings()}, {"Goals, which ask for advice", goal_settings()},
+  };
+  return groups;
+}
+
+absl::Status apply_settings(const std::vector<Assignment>& assignments, Draft& draft) {
+  const auto find = [&](Text key) {
+    return std::find_if(assignments.begin(), assignments.end(),
+                        [&](const Assignment& given) { return given.setting->key == key; });
+  };
+  for (const auto& [first, second] : kAlternatives) {
+    const bool has_first = find(first) != assignments.end();
+    const bool has_second = find(second) != assignments.end();
+    if (has_first && has_second) {
+      return io::bad_input(find(second)->origin, ": give ", first, " or ", second, ", not both");
+    }
+    if (has_first) withdraw(second, draft);
+    if (has_second) withdraw(first, draft);
+  }
+  // A file's number of messages was meant for its own traffic, and must not cut a trace short.
+  if (find("trace") != assignments.end()) withdraw("messages", draft);
+  for (const Assignment& given : assignments) {
+    WEIR_RETURN_IF_ERROR(io::with_context(given.origin, given.setting->apply(given.text, draft)));
+    draft.given.emplace(given.setting->key);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace weir::tool::sweep

@@ -1,0 +1,91 @@
+#include "tools/weir/formats/counts/baseline.h"
+
+#include "tools/weir/base/io/fields.h"
+#include "tools/weir/base/io/parse.h"
+#include "tools/weir/base/io/status.h"
+
+namespace weir::tool::counts {
+namespace {
+
+using compare::Verdict;
+
+constexpr int kBaselineVersion = 1;
+constexpr std::string_view kBaselineFormat = "weir-counts";
+
+compare::Row judge_count(const std::string& name, const char* metric, double base, double candidate,
+                         double threshold) {
+  compare::Row row{.name = name,
+                   .metric = metric,
+                   .threshold = threshold,
+                   .base = base,
+                   .candidate = candidate,
+                   .verdict = Verdict::kUnchanged};
+  if (base > 0 || candidate == 0) row.change = base > 0 ? (candidate - base) / base : 0;
+  if (candidate > base * (1 + threshold)) row.verdict = Verdict::kRegressed;
+  if (base > candidate * (1 + threshold)) row.verdict = Verdict::kImproved;
+  return row;
+}
+
+}  // namespace
+
+absl::StatusOr<Baseline> parse_baseline(std::string_view text, std::string_view source) {
+  WEIR_ASSIGN_OR_RETURN(const io::Json document, io::parse_json(text, source));
+  if (document["format"].as_string() != kBaselineFormat) {
+    return io::bad_input(source, ": not a baseline of weir counts");
+  }
+  io::Reader reader(document, source);
+  reader.root()["version"].version(kBaselineVersion);
+  Baseline baseline;
+  for (const io::Field& build : reader.root()["builds"].required().members()) {
+    for (const io::Field& path : build.members()) {
+      baseline[std::string(build.key())][std::string(path.key())] = {
+          path["instructions"].required().number(0).value_or(0),
+          path["allocations"].required().number(0).value_or(0)};
+    }
+  }
+  WEIR_RETURN_IF_ERROR(reader.status());
+  return baseline;
+}
+
+std::string write_baseline(const Baseline& baseline) {
+  io::Json builds = io::Json::object();
+  for (const auto& [build, costs] : baseline) {
+    io::Json::Object paths;
+    for (const auto& [name, cost] : costs) {
+      paths.push_back({name, io::Json::object({{"instructions", cost.instructions},
+                                               {"allocations", cost.allocations}})});
+    }
+    builds.set(build, std::move(paths));
+  }
+  return io::write_json(io::Json::object(
+      {{"format", kBaselineFormat}, {"version", kBaselineVersion}, {"builds", builds}}));
+}
+
+std::vector<compare::Row> judge_costs(const Costs& base, const Costs& candidate,
+                                      const compare::Settings& settings) {
+  std::vector<compare::Row> rows;
+  for (const auto& [name, before] : base) {
+    const auto found = candidate.find(name);
+    if (found == candidate.end()) {
+      rows.push_back({.name = name,
+                      .metric = "instructions",
+                      .base = before.instructions,
+                      .verdict = Verdict::kMissing});
+      continue;
+    }
+    const Cost& after = found->second;
+    rows.push_back(judge_count(name, "instructions", before.instructions, after.instructions,
+                               settings.exact_threshold));
+    rows.push_back(judge_count(name, "allocations", before.allocations, after.allocations, 0));
+  }
+  for (const auto& [name, after] : candidate) {
+    if (base.contains(name)) continue;
+    rows.push_back({.name = name,
+                    .metric = "instructions",
+                    .candidate = after.instructions,
+                    .verdict = Verdict::kNew});
+  }
+  return rows;
+}
+
+}  // namespace weir::tool::counts

@@ -1,0 +1,25 @@
+// Turns recorded runs into trends, and finds where they shifted. Hosts are never pooled.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "tools/weir/formats/compare/settings.h"
+#include "tools/weir/formats/history/store.h"
+#include "tools/weir/formats/history/trend.h"
+
+namespace weir::tool::history {
+
+inline constexpr std::size_t kDefaultLastCommits = 1000;
+
+// A trend for each metric that `settings` judge, over its last `last_commits` commits. Commits keep
+// the order in which they were first recorded on their kind of host.
+Trends find_trends(const History& history, const compare::Settings& settings,
+                   std::size_t last_commits = kDefaultLastCommits);
+
+// With the settings of the working folder.
+absl::StatusOr<Trends> load_trends(const std::string& path);
+
+}  // namespace weir::tool::history

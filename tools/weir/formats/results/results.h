@@ -1,0 +1,89 @@
+// What a Google Benchmark result file says, as a plain value. The differences between library
+// versions end here: rows are grouped by benchmark, and every time is in nanoseconds.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weir::tool::results {
+
+inline constexpr std::string_view kRealTime = "real_time";
+inline constexpr std::string_view kCpuTime = "cpu_time";
+// The counter in which a benchmark that starts its own threads gives their number.
+inline constexpr std::string_view kWorkers = "workers";
+
+struct Cache {
+  std::string type{};  // "Data", "Instruction" or "Unified".
+  int level = 0;
+  std::uint64_t bytes = 0;
+
+  friend bool operator==(const Cache&, const Cache&) = default;
+};
+
+// Where a file was measured. What the file does not say is empty or 0.
+struct Context {
+  int num_cpus = 0;
+  std::vector<Cache> caches{};
+  // Every member that is text, a number or a boolean, such as "date" or "library_version".
+  std::map<std::string, std::string, std::less<>> fields{};
+
+  std::string_view field(std::string_view key) const;
+};
+
+// One quantity of a benchmark: a time, a rate or a counter. Values that are not finite are left
+// out.
+struct Metric {
+  std::string name{};
+  std::vector<double> samples{};  // One for each repetition; none in a file of aggregates only.
+  // The file's own aggregates.
+  std::optional<double> mean{};
+  std::optional<double> median{};
+  std::optional<double> stddev{};
+
+  // The median of the samples; without any, the file's median, or else its mean.
+  std::optional<double> typical() const;
+};
+
+enum class Outcome : std::uint8_t { kMeasured, kSkipped, kError };
+
+struct Benchmark {
+  std::string name{};  // Without an aggregate's suffix.
+  // The worst of its repetitions. Only a kMeasured benchmark has metrics.
+  Outcome outcome = Outcome::kMeasured;
+  std::string message{};  // Why it failed or was skipped.
+  std::string label{};
+  int threads = 1;        // The library's own threads.
+  double iterations = 0;  // Of the last repetition.
+  std::vector<Metric> metrics{};
+
+  const Metric* find(std::string_view called) const;
+  Metric& metric(std::string_view called);  // Adds it if it is new.
+  std::optional<double> typical(std::string_view called) const;
+  // Whether it ran several threads, the library's or, by its counters, its own.
+  bool contended() const;
+};
+
+struct Results {
+  std::string source{};  // The file's name, for messages.
+  Context context{};
+  std::vector<Benchmark> benchmarks{};  // In order of first appearance. BigO and RMS are left out.
+
+  const Benchmark* find(std::string_view name) const;  // Linear.
+};
+
+// The name that people use: without the library's suffix for the kind of timer.
+std::string_view row_name(std::string_view name);
+
+inline bool is_time(std::string_view metric) { return metric == kRealTime || metric == kCpuTime; }
+
+// The library's own rates, of which more is better.
+inline bool is_rate(std::string_view metric) {
+  return metric == "items_per_second" || metric == "bytes_per_second";
+}
+
+}  // namespace weir::tool::results

@@ -1,0 +1,3 @@
+weir_add_library(weir_sweep_format
+  SOURCES result_json.cc
+  PUBLIC weir_io)

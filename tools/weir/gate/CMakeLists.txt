@@ -1,3 +1,0 @@
-weir_add_library(weir_gate
-  SOURCES calibrate.cc checkout.cc command.cc neighbour.cc pairs.cc program.cc survey.cc
-  PUBLIC weir_compare)
