@@ -2,7 +2,7 @@ weir_add_library(weir_contender_support SOURCES contender.cc peer.cc PUBLIC weir
 
 # Objects, because nothing refers to a contender. Each is compiled alone: a large unit would make the
 # compiler inline less, and a change to the engine then recompiles only weir.cc.
-add_library(weir_contender_objects OBJECT weir.cc mutexes.cc)
+add_library(weir_contender_objects OBJECT weir.cc mutexes.cc spinlock.cc)
 weir_configure_target(weir_contender_objects)
 set_target_properties(weir_contender_objects PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(weir_contender_objects PUBLIC weir_contender_support absl::synchronization)

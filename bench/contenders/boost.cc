@@ -20,7 +20,8 @@ class BoostRing {
 };
 
 const ContenderSource kBoost([] {
-  return Peer<BoostRing>::contenders({.name = "boost", .lacks = "", .unbounded = true});
+  return Peer<BoostRing>::contenders(
+      {.name = "boost", .lacks = "", .unbounded = true, .promises = kOneOrder | kLockFree});
 });
 
 }  // namespace weir::bench

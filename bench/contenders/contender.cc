@@ -15,6 +15,11 @@ std::vector<std::vector<Contender> (*)()>& contender_lists() {
 
 }  // namespace
 
+std::uint64_t Setup::most_queued() const noexcept {
+  constexpr std::uint64_t kNoLimit = ~std::uint64_t{0};
+  return std::min(max_count.value_or(kNoLimit), max_bytes.value_or(kNoLimit) / sizes.smallest);
+}
+
 Port::Port(const PortSpec& spec) {
   // Padded, so that the heap puts no other thread's data on the same lines.
   constexpr std::size_t kPadding = kLineIsolation / sizeof(MessageId);
@@ -30,7 +35,7 @@ bool Contender::can_run(const Setup& setup) const {
   const auto provides = [this](bool needed, Abilities ability) {
     return !needed || (abilities & ability) != 0;
   };
-  return provides(!setup.max_count, kCanLimitBytes) &&
+  return setup.own_payload == own_payload && provides(!setup.max_count, kCanLimitBytes) &&
          provides(setup.overflow == Overflow::kDropIncoming, kCanDropIncoming) &&
          provides(setup.overflow == Overflow::kDropOldest, kCanEvict) &&
          provides(setup.overflow == Overflow::kBlock, kCanBlock) &&

@@ -2,6 +2,7 @@
 // in a loop that is compiled with the contender's own calls inlined (ports.h).
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "bench/contenders/message.h"
@@ -22,27 +24,32 @@ enum class PayloadKind : std::uint8_t { kWord, kLine, kHeap };
 
 inline constexpr std::size_t kBatchSize = 64;
 
+// Stated sizes are `smallest` plus pseudo-random bits under `mask`, which is at most 1023.
+struct Sizes {
+  std::uint64_t smallest = 64;
+  std::uint64_t mask = 1023;
+};
+
 // What every contender of a case is built from.
 struct Setup {
   Overflow overflow = Overflow::kReject;
   std::optional<std::uint64_t> max_count = 4096;
   std::optional<std::uint64_t> max_bytes = 2'048'000;
   PayloadKind payload = PayloadKind::kWord;
+  std::string own_payload{};    // The name of a user's payload, which then replaces `payload`.
+  std::size_t heap_bytes = 64;  // What a heap payload owns.
+  Sizes sizes{};
   std::size_t shards = 0;  // 0 is a plain queue. Limits are per shard.
   bool batches = false;
   bool spsc = false;  // One producer and one consumer are promised.
   bool pool = false;
   bool ttl = false;
-  bool leases = true;  // weir's option.
   // The most ports that will be opened for each side.
   std::size_t producers = 1;
   std::size_t consumers = 1;
-};
 
-// Stated sizes are `smallest` plus pseudo-random bits under `mask`, which is at most 1023.
-struct Sizes {
-  std::uint64_t smallest = 64;
-  std::uint64_t mask = 1023;
+  // The most of the smallest messages that one shard admits. At least one limit must be set.
+  [[nodiscard]] std::uint64_t most_queued() const noexcept;
 };
 
 struct Key {
@@ -78,6 +85,8 @@ class alignas(kLineIsolation) Port {
   virtual std::uint64_t push(std::uint64_t count, bool persist) = 0;
   // Ends at the first "empty".
   virtual std::uint64_t pop(std::uint64_t count) = 0;
+  // One pop, which waits for a short while if the queue has such a call.
+  virtual bool wait() { return pop(1) == 1; }
   // Pushes then pops, and ends when either fails.
   virtual std::uint64_t pairs(std::uint64_t count) = 0;
 
@@ -146,6 +155,8 @@ class Subject {
   virtual ~Subject() = default;
   // Only while no other thread is using the queue. The port must not outlive it.
   virtual std::unique_ptr<Port> open(const PortSpec& spec) = 0;
+  // A port that makes the same messages and keeps the same books, with no queue behind it.
+  [[nodiscard]] virtual std::unique_ptr<Port> open_without_queue() const = 0;
   [[nodiscard]] virtual std::optional<OwnCounts> own_counts() const = 0;
 };
 
@@ -162,15 +173,32 @@ inline constexpr Abilities kCanBatch = 1U << 7;
 inline constexpr Abilities kCanShare = 1U << 8;  // Several threads on a side.
 inline constexpr Abilities kCanPoolAndExpire = 1U << 9;
 
+// The guarantees that a user can ask for, joined with |.
+using Promises = unsigned;
+inline constexpr Promises kOrderPerProducer = 0;  // Which every contender is audited for.
+inline constexpr Promises kOneOrder = 1U << 0;    // Between producers too.
+inline constexpr Promises kByteLimit = 1U << 1;
+inline constexpr Promises kLockFree = 1U << 2;  // Of another library's queue, by its own account.
+inline constexpr std::array<std::pair<Promises, std::string_view>, 3> kPromiseNames{
+    {{kOneOrder, "one-order"}, {kByteLimit, "byte-limit"}, {kLockFree, "lock-free"}}};
+
 struct Contender {
+  using Make = std::unique_ptr<Subject> (*)(const Setup&);
+
   std::string name;
   Guarantees guarantees;
   Abilities abilities = 0;
-  std::unique_ptr<Subject> (*make)(const Setup&) = nullptr;
+  Make make = nullptr;
+  Promises promises = 0;
   // False only for a queue whose design lets threads overtake each other. Its reorderings are then
   // counted, where anybody else's fail the run.
   bool keeps_order = true;
-  bool full_suite_only = false;
+  bool waits_to_evict = false;  // And so is not lock-free under kDropOldest.
+  // It runs only in the cases where one thread pushes, or one thread pops or evicts.
+  bool single_producer = false;
+  bool single_consumer = false;
+  std::string library{};      // The queue behind the wrapper, if that has another name.
+  std::string own_payload{};  // If set, it carries that payload of the user's and no other.
 
   [[nodiscard]] bool can_run(const Setup& setup) const;
 };

@@ -2,11 +2,14 @@
 // reordered. Keeping them costs a few arithmetic instructions a message, the same for everybody.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 
+#include "bench/harness/spin.h"
 #include "weir/results.h"
 
 namespace weir::bench {
@@ -70,18 +73,24 @@ struct LinePayload {
 };
 
 struct HeapPayload {
-  using Message = std::unique_ptr<LinePayload::Message>;
+  using Message = std::unique_ptr<std::uint64_t[]>;
   using Wire = std::uint64_t;
+  // Of every message. It changes only between measurements.
+  alignas(kLineIsolation) static inline std::size_t words = 8;
+
   static Message make(MessageId id) {
-    return std::make_unique<LinePayload::Message>(LinePayload::make(id));
+    const std::size_t count = words;
+    Message message = std::make_unique_for_overwrite<std::uint64_t[]>(count);
+    std::fill_n(message.get(), count, id);
+    return message;
   }
-  static MessageId id(const Message& message) noexcept { return LinePayload::id(*message); }
-  static std::uint64_t bytes(const Message& message) noexcept {
-    return LinePayload::bytes(*message);
+  static MessageId id(const Message& message) noexcept {
+    return std::accumulate(message.get(), message.get() + words, (1 - words) * message[0]);
   }
+  static std::uint64_t bytes(const Message& message) noexcept { return stated_bytes(message[0]); }
   static Wire to_wire(Message message) noexcept { return std::bit_cast<Wire>(message.release()); }
   static Message from_wire(Wire wire) noexcept {
-    return Message(std::bit_cast<LinePayload::Message*>(wire));
+    return Message(std::bit_cast<std::uint64_t*>(wire));
   }
 };
 

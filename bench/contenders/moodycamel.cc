@@ -43,7 +43,8 @@ const ContenderSource kMoodycamel([] {
   return Peer<MoodycamelRing>::contenders({.name = "moodycamel",
                                            .lacks = "order between producers",
                                            .unbounded = true,
-                                           .bare_evicts = false});
+                                           .bare_evicts = false,
+                                           .promises = kLockFree});
 });
 
 }  // namespace weir::bench

@@ -25,24 +25,29 @@ std::vector<Contender> list_peer(const PeerFacts& facts, const PeerMakers& maker
   const Abilities common = kCanShare | (makers.batches ? kCanBatch : 0);
   const Abilities with_limits =
       common | kCanLimitBytes | kCanDropIncoming | kCanEvict | kCanCarryAnything | kCanShard;
-  const auto limited = [&](const char* suffix, PeerMakers::Make make) {
+  const auto limited = [&](const char* suffix, Contender::Make make) {
     const bool plain = *suffix == '\0';
     return Contender{.name = facts.name + suffix,
                      .guarantees = limited_guarantees(facts.lacks),
                      // Growing needs no wrapper, so the three would be the same.
                      .abilities = with_limits | (plain && facts.unbounded ? kCanGrow : 0),
                      .make = make,
+                     .promises = facts.promises | kByteLimit,
                      .keeps_order = facts.keeps_order,
-                     .full_suite_only = !plain && !facts.wrappers_in_every_suite};
+                     .waits_to_evict = true,
+                     .library = facts.name};
   };
-  return {limited("", makers.split),
-          limited("-backoff", makers.back_off),
-          limited("-counter", makers.one_word),
-          {.name = facts.name + "-bare",
-           .guarantees = bare_guarantees(facts.lacks),
-           .abilities = common | (facts.bare_evicts ? kCanEvict : 0),
-           .make = makers.bare,
-           .keeps_order = facts.keeps_order}};
+  std::vector all{limited("", makers.split), limited("-backoff", makers.back_off),
+                  limited("-counter", makers.one_word)};
+  if (makers.bare == nullptr) return all;
+  all.push_back({.name = facts.name + "-bare",
+                 .guarantees = bare_guarantees(facts.lacks),
+                 .abilities = common | (facts.bare_evicts ? kCanEvict : 0),
+                 .make = makers.bare,
+                 .promises = facts.promises,
+                 .keeps_order = facts.keeps_order,
+                 .library = facts.name});
+  return all;
 }
 
 }  // namespace weir::bench

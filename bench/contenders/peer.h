@@ -18,15 +18,14 @@ struct PeerFacts {
   bool unbounded = false;   // Its push() allocates when it must.
   bool bare_evicts = true;  // Popping any one message makes room for any producer.
   bool keeps_order = true;
-  bool wrappers_in_every_suite = false;  // Otherwise -backoff and -counter are only in `full`.
+  Promises promises = kOneOrder;  // The wrappers add the byte limit.
 };
 
 struct PeerMakers {
-  using Make = std::unique_ptr<Subject> (*)(const Setup&);
-  Make split;
-  Make back_off;
-  Make one_word;
-  Make bare;
+  Contender::Make split;
+  Contender::Make back_off;
+  Contender::Make one_word;
+  Contender::Make bare;  // May be null.
   bool batches;
 };
 

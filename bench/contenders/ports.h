@@ -7,6 +7,7 @@
 //       Handle(Adapter&, const PortSpec&);
 //       bool push(Message&&, std::uint64_t bytes);  // When sharded, with a key before them.
 //       bool pop(auto consume);                     // Calls consume(const Message&).
+//       bool pop_for(auto consume, std::chrono::microseconds);  // Optional: a pop that waits.
 //       std::size_t push_batch(std::span<Message>);  // These two only for BatchPort.
 //       std::size_t pop_batch(auto consume);
 //     };
@@ -15,6 +16,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -49,6 +51,18 @@ class SinglePort final : public Port {
     return done;
   }
 
+  bool wait() override {
+    constexpr std::chrono::microseconds kPatience{100};
+    const auto consume = [this](const Message& message) {
+      receiver().received(Payload::id(message));
+    };
+    if constexpr (requires { handle_.pop_for(consume, kPatience); }) {
+      return handle_.pop_for(consume, kPatience);
+    } else {
+      return pop(1) == 1;
+    }
+  }
+
   std::uint64_t pairs(std::uint64_t count) override {
     Sender out = sender();
     Receiver in = receiver();
@@ -71,6 +85,10 @@ class SinglePort final : public Port {
       const Key& key = keys_[(id >> kSequenceShift) & (keys_.size() - 1)];
       id += key.shard << kLaneShift;
       accepted = handle_.push(key.text, Payload::make(id), stated_bytes(id));
+    } else if constexpr (requires { Payload::kStatesItsOwnSize; }) {
+      Message message = Payload::make(id);
+      id = Payload::id(message);
+      accepted = handle_.push(std::move(message), stated_bytes(id));
     } else {
       accepted = handle_.push(Payload::make(id), stated_bytes(id));
     }
@@ -142,6 +160,21 @@ class BatchPort final : public Port {
   std::array<MessageId, kBatchSize> batch_{};
 };
 
+// Accepts every message and destroys it. A loop around this is what a queue's cost is added to.
+template <class PayloadType>
+struct NoQueue {
+  using Payload = PayloadType;
+
+  struct Handle {
+    Handle(NoQueue& /*queue*/, const PortSpec& /*spec*/) {}
+    bool push(typename Payload::Message&& message, std::uint64_t bytes) {
+      asm volatile("" ::"r"(&message), "r"(bytes) : "memory");
+      return true;
+    }
+    bool pop(auto /*consume*/) { return false; }
+  };
+};
+
 template <class Adapter, template <class> class PortKind>
 class AdaptedSubject final : public Subject {
  public:
@@ -150,6 +183,11 @@ class AdaptedSubject final : public Subject {
 
   std::unique_ptr<Port> open(const PortSpec& spec) override {
     return std::make_unique<PortKind<Adapter>>(adapter_, spec);
+  }
+
+  [[nodiscard]] std::unique_ptr<Port> open_without_queue() const override {
+    NoQueue<typename Adapter::Payload> nothing;
+    return std::make_unique<SinglePort<decltype(nothing)>>(nothing, PortSpec{});
   }
 
   [[nodiscard]] std::optional<OwnCounts> own_counts() const override {

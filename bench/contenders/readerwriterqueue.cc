@@ -27,10 +27,13 @@ const ContenderSource kReaderWriterQueue([] {
   const std::string lacks = "more than one thread on a side";
   return std::vector<Contender>{{.name = "readerwriterqueue",
                                  .guarantees = limited_guarantees(lacks),
-                                 .make = make_limited_reader_writer},
+                                 .make = make_limited_reader_writer,
+                                 .promises = kOneOrder | kByteLimit | kLockFree},
                                 {.name = "readerwriterqueue-bare",
                                  .guarantees = bare_guarantees(lacks),
-                                 .make = make_subject<Bare<ReaderWriterRing>>}};
+                                 .make = make_subject<Bare<ReaderWriterRing>>,
+                                 .promises = kOneOrder | kLockFree,
+                                 .library = "readerwriterqueue"}};
 });
 
 }  // namespace weir::bench

@@ -12,7 +12,8 @@ class VyukovRing {
  public:
   using Token = NoToken;
 
-  VyukovRing(std::size_t capacity, std::size_t /*producers*/) : queue_(capacity) {}
+  VyukovRing(std::size_t capacity, std::size_t /*producers*/)
+      : queue_(std::bit_ceil(std::max<std::size_t>(capacity, 2))) {}
   bool try_push(Token& /*token*/, const T& value) { return queue_.try_push_weak(value); }
   bool try_pop(Token& /*token*/, T& value) { return queue_.try_pop_weak(value); }
 
@@ -21,8 +22,7 @@ class VyukovRing {
 };
 
 const ContenderSource kVyukov([] {
-  return Peer<VyukovRing>::contenders(
-      {.name = "vyukov", .lacks = "lock-freedom", .wrappers_in_every_suite = true});
+  return Peer<VyukovRing>::contenders({.name = "vyukov", .lacks = "lock-freedom"});
 });
 
 }  // namespace weir::bench

@@ -1,12 +1,13 @@
 // Two adapters for another library's queue: with weir's limits, and as it comes. The queue is given
-// as a template over a trivially copyable T:
+// as a template over T, which is trivially copyable unless it is a user's own payload:
 //
 //   template <class T> class Ring {
 //     Ring(std::size_t capacity, std::size_t producers);
-//     using Token = NoToken;            // Or each thread's state, made from a Ring& and a
-//     PortSpec. bool try_push(Token&, const T&);  // Fails at about the capacity. bool
-//     try_pop(Token&, T&); void push(Token&, const T&);      // Optional: a faster way once room is
-//     certain.
+//     using Token = NoToken;  // Or each thread's state, made from a Ring& and a PortSpec.
+//     bool try_push(Token&, const T&);  // Fails at about the capacity.
+//     bool try_pop(Token&, T&);
+//     void push(Token&, const T&);  // Optional: a faster way once room is certain.
+//     bool pop_for(Token&, T&, std::chrono::microseconds);  // Optional: a pop that waits.
 //   };
 //
 // Batches use push_bulk, try_push_bulk and try_pop_bulk, each with a token and a span.
@@ -14,6 +15,7 @@
 
 #include <array>
 #include <bit>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -27,6 +29,11 @@ namespace weir::bench {
 struct NoToken {
   template <class Ring>
   NoToken(Ring& /*ring*/, const PortSpec& /*spec*/) {}
+};
+
+template <class Ring, class T>
+concept WaitingRing = requires(Ring& ring, typename Ring::Token& token, T& value) {
+  ring.pop_for(token, value, std::chrono::microseconds());
 };
 
 template <template <class> class RingOf, class PayloadType>
@@ -67,11 +74,13 @@ class Limited {
     template <class Consume>
     [[gnu::always_inline]] bool pop(Consume consume) {
       Wire wire{};
-      if (!ring_.try_pop(token_, wire)) return false;
-      const Message message = Payload::from_wire(wire);
-      if (overflow_ != Overflow::kGrow) occupancy_.release(weight_of(Payload::bytes(message)));
-      consume(message);
-      return true;
+      return ring_.try_pop(token_, wire) && deliver(wire, consume);
+    }
+
+    bool pop_for(auto consume,
+                 std::chrono::microseconds patience) requires WaitingRing<Ring, Wire> {
+      Wire wire{};
+      return ring_.pop_for(token_, wire, patience) && deliver(wire, consume);
     }
 
     [[gnu::always_inline]] std::size_t push_batch(std::span<Message> batch) {
@@ -102,6 +111,13 @@ class Limited {
     }
 
    private:
+    [[gnu::always_inline]] bool deliver(Wire& wire, auto consume) {
+      const Message message = Payload::from_wire(std::move(wire));
+      if (overflow_ != Overflow::kGrow) occupancy_.release(weight_of(Payload::bytes(message)));
+      consume(message);
+      return true;
+    }
+
     // Under kGrow the limits refuse nothing, so the fastest wrapper keeps no count at all.
     [[gnu::always_inline]] bool admit(Weight weight) {
       if (overflow_ == Overflow::kDropOldest) return admit_by_evicting(weight);
@@ -112,30 +128,35 @@ class Limited {
     bool admit_by_evicting(Weight weight) {
       if (!occupancy_.allows(weight)) return false;
       Idler idler;
-      // After the first pass, only if another producer took the same room.
-      for (Weight change = weight; change != 0 || !occupancy_.has_room(0); change = 0) {
-        if (!occupancy_.finds_room(change)) change = evict_for(change, idler);
-        if (change != 0) occupancy_.add(change);
+      for (Weight change = weight;;) {
+        if (occupancy_.finds_room(change) || evict_for(change)) {
+          if (change != 0) occupancy_.add(change);
+          if (occupancy_.has_room(0)) return true;
+          change = 0;  // Another producer took the same room.
+        } else {
+          // What is counted is in the hands of other threads. If they are producers too, all would
+          // wait for each other, so this one gives up its claim meanwhile.
+          if (change != weight) occupancy_.add(change - weight);
+          change = weight;
+          idler.idle();
+        }
       }
-      return true;
     }
 
-    // Returns `change` less the victims.
-    Weight evict_for(Weight change, Idler& idler) {
+    // Takes the victims off `change`. False if the ring runs dry before there is room.
+    bool evict_for(Weight& change) {
       do {
         Wire wire{};
-        if (!ring_.try_pop(token_, wire)) {
-          idler.idle();  // What is counted is in the hands of other threads.
-          break;
-        }
-        Message victim = Payload::from_wire(wire);
+        if (!ring_.try_pop(token_, wire)) return false;
+        Message victim = Payload::from_wire(std::move(wire));
         change -= weight_of(Payload::bytes(victim));
         discard<Payload>(std::move(victim), DropReason::kEvicted);
       } while (!occupancy_.has_room(change));
-      return change;
+      return true;
     }
 
-    [[gnu::always_inline]] void put(const Wire& wire) {
+    // `wire` is a const Wire or, for a user's payload, one that a push which succeeds moves from.
+    [[gnu::always_inline]] void put(auto&& wire) {
       if constexpr (requires { ring_.push(token_, wire); }) {
         ring_.push(token_, wire);
       } else {
@@ -153,8 +174,7 @@ class Limited {
  private:
   // Twice what the limits admit, so that producers rarely wait for a cell.
   static std::size_t capacity_for(const Setup& setup) {
-    return 2 * std::bit_ceil(setup.max_count ? *setup.max_count
-                                             : setup.max_bytes.value_or(0) / Sizes().smallest);
+    return 2 * std::bit_ceil(setup.most_queued());
   }
 
   Ring ring_;
@@ -172,7 +192,7 @@ class Bare {
   using Payload = WordPayload;
 
   explicit Bare(const Setup& setup)
-      : ring_(setup.max_count.value_or(0), setup.producers),
+      : ring_(setup.most_queued(), setup.producers),
         evicts_(setup.overflow == Overflow::kDropOldest) {}
 
   class Handle {
@@ -194,6 +214,14 @@ class Bare {
     [[gnu::always_inline]] bool pop(Consume consume) {
       MessageId message = 0;
       if (!ring_.try_pop(token_, message)) return false;
+      consume(message);
+      return true;
+    }
+
+    bool pop_for(auto consume,
+                 std::chrono::microseconds patience) requires WaitingRing<Ring, MessageId> {
+      MessageId message = 0;
+      if (!ring_.pop_for(token_, message, patience)) return false;
       consume(message);
       return true;
     }

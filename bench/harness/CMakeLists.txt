@@ -13,7 +13,7 @@ set_source_files_properties(${build_info} PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 
 weir_add_library(weir_harness
   SOURCES floors.cc histogram.cc host.cc registry.cc sample.cc target.cc team.cc timer.cc
-    topology.cc ${build_info}
+    topology.cc work.cc ${build_info}
   PUBLIC absl::status absl::statusor Threads::Threads
   PRIVATE absl::str_format absl::strings PkgConfig::HWLOC)
 add_dependencies(weir_harness weir_build_info)

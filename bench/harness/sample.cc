@@ -1,5 +1,7 @@
 #include "bench/harness/sample.h"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "bench/harness/team.h"
@@ -53,7 +55,18 @@ void add_latency(const Histogram& latency, Sample& sample) {
   sample.counters["p50_ns"] = to_nanoseconds(latency.quantile(0.5));
   sample.counters["p99_ns"] = to_nanoseconds(latency.quantile(0.99));
   sample.counters["p999_ns"] = to_nanoseconds(latency.quantile(0.999));
+  sample.counters["p9999_ns"] = to_nanoseconds(latency.quantile(0.9999));
+  sample.counters["max_ns"] = to_nanoseconds(latency.max());
   sample.counters["latency_samples"] = static_cast<double>(latency.count());
+}
+
+void add_smallest_share(const std::vector<std::uint64_t>& pushes_by_producer, Sample& sample) {
+  if (pushes_by_producer.size() < 2) return;
+  const auto first = pushes_by_producer.begin();
+  const auto last = pushes_by_producer.end();
+  sample.counters["min_producer_share"] =
+      static_cast<double>(*std::min_element(first, last)) /
+      static_cast<double>(std::max<std::uint64_t>(std::reduce(first, last), 1));
 }
 
 }  // namespace weir::bench

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "bench/harness/histogram.h"
 
@@ -29,7 +30,11 @@ Sample time_loop(std::chrono::nanoseconds duration,
 Sample time_bursts(std::chrono::nanoseconds duration, const std::function<void()>& prepare,
                    const std::function<std::uint64_t()>& burst);
 
-// Adds the counters p50_ns, p99_ns, p999_ns and latency_samples from a histogram of ticks.
+// Adds the counters p50_ns, p99_ns, p999_ns, p9999_ns, max_ns and latency_samples from a histogram
+// of ticks.
 void add_latency(const Histogram& latency, Sample& sample);
+
+// Adds the counter min_producer_share, if there are several producers.
+void add_smallest_share(const std::vector<std::uint64_t>& pushes_by_producer, Sample& sample);
 
 }  // namespace weir::bench

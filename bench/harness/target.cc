@@ -76,6 +76,15 @@ absl::StatusOr<std::vector<Target>> targets_in(const std::map<std::string, std::
   return targets;
 }
 
+bool stands_for(std::string_view wanted, std::string_view contender, Role role,
+                std::string_view groups) {
+  if (wanted == kBestPeer) return is_peer(role);
+  if (wanted == kBestMutex) return role == Role::kMutex;
+  return wanted == contender ||
+         (" " + std::string(groups) + " ").find(" " + std::string(wanted) + " ") !=
+             std::string::npos;
+}
+
 std::string case_of(const std::string& row) { return row.substr(0, row.rfind('/')); }
 
 std::string contender_of(const std::string& row) { return row.substr(row.rfind('/') + 1); }

@@ -7,15 +7,22 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bench/harness/role.h"
 
 namespace weir::bench {
 
 // In place of a baseline's contender: whichever did best in that case.
 inline constexpr const char* kBestPeer = "@peer";    // Of those with the same limits.
-inline constexpr const char* kBestMutex = "@mutex";  // Of the mutexes.
+inline constexpr const char* kBestMutex = "@mutex";  // Of the locks.
+// Any other "@NAME" is the best of the contenders that list it among their groups.
+
+// Whether `wanted`, the contender's part of a name in a Comparison, can stand for this contender.
+bool stands_for(std::string_view wanted, std::string_view contender, Role role,
+                std::string_view groups);
 
 // Both are "CASE/CONTENDER". Without a baseline, the row's own value is judged.
 struct Comparison {
@@ -40,6 +47,7 @@ struct Target {
   std::optional<double> aim{};
   Combine combine = Combine::kWorst;
   std::string metric = "real_time";  // Or a counter.
+  bool full_suite_only = false;  // Its rows take too long for `targets`. Not kept in the context.
 
   friend bool operator==(const Target&, const Target&) = default;
 };

@@ -13,13 +13,15 @@ Window Window::after_warm_up(std::chrono::nanoseconds duration) noexcept {
 }
 
 Window run_team(const Placement& placement, std::chrono::nanoseconds duration,
-                const std::function<void(std::size_t, const Window&)>& member) {
+                const std::function<void(std::size_t, const Window&)>& member,
+                const std::function<void(std::size_t)>& prepare) {
   const std::size_t size = placement.cpus.size();
   std::atomic<std::size_t> ready = 0;
   std::atomic<bool> started = false;
   Window window;
   const auto join_in = [&](std::size_t index) {
     const ScopedPin pin(placement.cpus[index]);
+    if (prepare) prepare(index);
     if (++ready == size) {
       window = Window::after_warm_up(duration);
       started = true;

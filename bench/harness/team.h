@@ -25,7 +25,9 @@ struct Window {
 
 // Calls member(i, window) on placement.cpus[i] for every i at once, and returns the window when all
 // have returned. The warm-up starts once every thread is pinned. Member 0 is the calling thread.
+// Before the warm-up, each calls prepare(i) if it is given.
 Window run_team(const Placement& placement, std::chrono::nanoseconds duration,
-                const std::function<void(std::size_t, const Window&)>& member);
+                const std::function<void(std::size_t, const Window&)>& member,
+                const std::function<void(std::size_t)>& prepare = nullptr);
 
 }  // namespace weir::bench

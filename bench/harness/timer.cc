@@ -1,6 +1,5 @@
 #include "bench/harness/timer.h"
 
-#include <algorithm>
 #include <limits>
 #include <thread>
 
@@ -38,17 +37,6 @@ double calibrate_counter() {
          static_cast<double>(last.counter - first.counter);
 }
 
-double calibrate_work() {
-  constexpr std::uint64_t kSteps = 20'000;
-  Ticks fastest = std::numeric_limits<Ticks>::max();
-  for (int attempt = 0; attempt < 32; ++attempt) {
-    const Ticks start = fenced_ticks();
-    work(kSteps);
-    fastest = std::min(fastest, fenced_ticks() - start);
-  }
-  return kSteps / to_nanoseconds(std::max<Ticks>(fastest, 1));
-}
-
 }  // namespace
 
 double nanoseconds_per_tick() noexcept {
@@ -75,20 +63,6 @@ void Idler::idle() noexcept {
   static const Ticks kWait = to_ticks(std::chrono::microseconds(2));
   spin_until(ticks() + kWait);
   if (++streak_ >= kWaitsBeforeYielding) std::this_thread::yield();
-}
-
-// Never inlined, so that the loop that was calibrated is the loop that runs.
-[[gnu::noinline]] void work(std::uint64_t steps) noexcept {
-  std::uint64_t value = steps;
-  for (; steps > 0; --steps) {
-    value *= value;
-    asm volatile("" : "+r"(value));
-  }
-}
-
-double work_steps_per_nanosecond() noexcept {
-  static const double kRate = calibrate_work();
-  return kRate;
 }
 
 }  // namespace weir::bench

@@ -22,20 +22,22 @@ inline Ticks ticks() noexcept {
 #endif
 }
 
+// Earlier instructions finish before later ones start. Stores may still be on their way.
+inline void instruction_fence() noexcept {
+#if defined(__x86_64__)
+  asm volatile("lfence" ::: "memory");
+#elif defined(__aarch64__)
+  asm volatile("isb" ::: "memory");
+#else
+  asm volatile("" ::: "memory");
+#endif
+}
+
 // A reading taken after earlier instructions have finished and before later ones start.
 inline Ticks fenced_ticks() noexcept {
-  const auto fence = [] {
-#if defined(__x86_64__)
-    asm volatile("lfence" ::: "memory");
-#elif defined(__aarch64__)
-    asm volatile("isb" ::: "memory");
-#else
-    asm volatile("" ::: "memory");
-#endif
-  };
-  fence();
+  instruction_fence();
   const Ticks now = ticks();
-  fence();
+  instruction_fence();
   return now;
 }
 
@@ -60,10 +62,5 @@ class Idler {
  private:
   unsigned streak_ = 0;
 };
-
-// Arithmetic that touches no memory. It stands for the work between two calls, and is calibrated,
-// not timed, because some counters tick only every 40 ns.
-void work(std::uint64_t steps) noexcept;
-double work_steps_per_nanosecond() noexcept;
 
 }  // namespace weir::bench

@@ -16,7 +16,6 @@
 #include "bench/program/flags.h"
 #include "bench/program/line_reporter.h"
 #include "bench/program/plan.h"
-#include "weir/queue.h"
 
 namespace weir::bench {
 namespace {
@@ -65,7 +64,6 @@ void describe_run(const Registry& registry, const Flags& flags, const Plan& plan
     context["weir_rounds"] = std::to_string(rounds);
     context["weir_rows"] = std::to_string(plan.rows.size());
     context.merge(to_context(registry.targets()));
-    context["weir_leases"] = leases_supported() ? "supported" : "unsupported";
   }
   for (const Row* row : plan.rows) {
     const Guarantees guarantees = registry.guarantees_of(row->contender);
@@ -74,6 +72,9 @@ void describe_run(const Registry& registry, const Flags& flags, const Plan& plan
     if (!flags.lines) continue;
     context[key + ".has"] = guarantees.has;
     context[key + ".lacks"] = guarantees.lacks;
+    context[key + ".promises"] = guarantees.promises;
+    context[key + ".groups"] = guarantees.groups;
+    context[key + ".library"] = guarantees.library;
   }
   for (const auto& [key, value] : context) benchmark::AddCustomContext(key, value);
 }

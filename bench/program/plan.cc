@@ -25,25 +25,35 @@ struct SuiteSpec {
 };
 
 // Six rounds are the fewest that give a 95% interval.
-constexpr std::array<SuiteSpec, 5> kSuites{{{"quick", kQuick, 6, milliseconds(22)},
-                                            {"full", kFull, 7, milliseconds(30)},
-                                            {"targets", kFull, 7, milliseconds(20)},
+constexpr std::array<SuiteSpec, 5> kSuites{{{"quick", kQuick, 6, milliseconds(6)},
+                                            {"full", kFull, 7, milliseconds(15)},
+                                            {"targets", kFull, 6, milliseconds(8)},
                                             {"gate", kGate, 1, milliseconds(100)},
-                                            {"smoke", kSmoke, 1, milliseconds(20)}}};
+                                            {"smoke", kSmoke, 1, milliseconds(5)}}};
 
 std::vector<const Row*> rows_of(const Registry& registry, const SuiteSpec& suite) {
   const bool only_targets = std::string(suite.name) == "targets";
-  std::set<std::string> named;
+  std::map<std::string, std::set<std::string>> wanted_by_case;
   for (const Target& target : registry.targets()) {
-    for (const Comparison& each : target.comparisons) named.insert({each.row, each.baseline});
+    if (target.full_suite_only) continue;
+    for (const Comparison& each : target.comparisons) {
+      for (const std::string& name : {each.row, each.baseline}) {
+        wanted_by_case[case_of(name)].insert(contender_of(name));
+      }
+    }
   }
+  const auto in_target = [&](const Row& row) {
+    const Guarantees guarantees = registry.guarantees_of(row.contender);
+    const std::set<std::string>& wanted = wanted_by_case[row.case_name];
+    return std::any_of(wanted.begin(), wanted.end(), [&](const std::string& name) {
+      return stands_for(name, row.contender, guarantees.role, guarantees.groups);
+    });
+  };
   std::vector<const Row*> rows;
   for (const Row& row : registry.rows()) {
-    const bool in_target =
-        named.contains(row.name()) || (is_peer(registry.guarantees_of(row.contender).role) &&
-                                       named.contains(row.case_name + "/" + kBestPeer));
-    if (only_targets ? in_target : (row.suites & suite.marked) == suite.marked)
+    if (only_targets ? in_target(row) : (row.suites & suite.marked) == suite.marked) {
       rows.push_back(&row);
+    }
   }
   return rows;
 }

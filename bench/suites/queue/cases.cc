@@ -16,6 +16,8 @@ struct Shape {
   Overflow overflow;
   std::size_t producers = 1;
   std::size_t consumers = 0;
+  std::uint64_t work_ns = 0;
+  std::uint64_t consumer_work_ns = 0;
 };
 
 Shape pair(std::size_t threads) { return {"pair", Pattern::kPair, Overflow::kReject, threads}; }
@@ -23,15 +25,39 @@ Shape stream(std::size_t producers, std::size_t consumers, Overflow overflow = O
   return {"stream", Pattern::kStream, overflow, producers, consumers};
 }
 Shape evict(std::size_t producers, std::size_t consumers = 0) {
-  return {"evict", Pattern::kEvict, Overflow::kDropOldest, producers, consumers};
+  // A consumer that kept up would leave nothing to evict.
+  return {"evict", Pattern::kEvict,           Overflow::kDropOldest, producers, consumers,
+          0,       consumers > 0 ? 2000U : 0U};
 }
 Shape refuse(std::size_t producers, Overflow overflow = Overflow::kReject) {
   return {"refuse", Pattern::kRefuse, overflow, producers};
 }
 
-// The same on every host, so that hosts can be set side by side.
-std::vector<Shape> headline_shapes() {
-  return {pair(1), pair(2), stream(1, 1), stream(4, 4), evict(1), evict(2), evict(8), evict(1, 1)};
+// The same on every host, so that hosts can be set side by side. A consumer works for a quarter as
+// long as its producer, and so keeps up.
+std::vector<Shape> working_shapes() {
+  return {{"feed", Pattern::kFeed, Overflow::kReject, 1, 1, 200, 50},
+          {"feed", Pattern::kFeed, Overflow::kReject, 1, 1, 1000, 250},
+          {"poll", Pattern::kPoll, Overflow::kReject, 1, 1, 500, 125},
+          {"drain", Pattern::kDrain, Overflow::kReject, 1, 1, 200, 0},
+          {"overload", Pattern::kEvict, Overflow::kDropOldest, 2, 0, 200},
+          {"overload", Pattern::kEvict, Overflow::kDropOldest, 2, 0, 1000},
+          {"pair", Pattern::kPair, Overflow::kReject, 2, 0, 200},
+          {"hand-off", Pattern::kHandOff, Overflow::kReject, 1, 1, 3000, 750}};
+}
+
+// Under kReject the consumer's work would let it take four times what is offered, and under
+// kDropOldest a quarter of it.
+Shape fan_in(std::size_t producers, Overflow overflow) {
+  constexpr std::uint64_t kWorkNs = 1000;
+  const std::uint64_t spacing_ns = kWorkNs / producers;
+  return {"fan-in",
+          Pattern::kFeed,
+          overflow,
+          producers,
+          1,
+          kWorkNs,
+          overflow == Overflow::kReject ? spacing_ns / 4 : spacing_ns * 4};
 }
 
 class CaseList {
@@ -40,18 +66,23 @@ class CaseList {
 
   // A case that is asked for twice is listed once, in the suites of both.
   Case& add(const Shape& shape, Suites suites, const std::string& variant = "",
-            PayloadKind payload = PayloadKind::kWord) {
-    const std::string name = name_of(shape, payload, variant);
+            PayloadKind payload = PayloadKind::kWord, const std::string& own_payload = "") {
+    const Traffic traffic{
+        .pattern = shape.pattern,
+        .setup = {.overflow = shape.overflow, .payload = payload, .own_payload = own_payload},
+        .producers = shape.producers,
+        .consumers = shape.consumers,
+        .placement = topology_.place(shape.producers + shape.consumers),
+        .work_ns = shape.work_ns,
+        .consumer_work_ns = shape.consumer_work_ns,
+        .starts_full =
+            shape.overflow == Overflow::kDropOldest && shape.pattern != Pattern::kEvictMany};
+    const bool slow_consumer = shape.work_ns == 0 && shape.consumer_work_ns > 0;
+    const std::string name =
+        absl::StrCat(case_name(shape.family, traffic), slow_consumer ? "/slow-consumer" : "",
+                     variant.empty() ? "" : "/", variant);
     Case*& found = by_name_[name];
-    if (found == nullptr) {
-      found = &cases_.emplace_back(
-          Case{name,
-               {.pattern = shape.pattern,
-                .setup = {.overflow = shape.overflow, .payload = payload},
-                .producers = shape.producers,
-                .consumers = shape.consumers,
-                .placement = topology_.place(shape.producers + shape.consumers)}});
-    }
+    if (found == nullptr) found = &cases_.emplace_back(Case{name, traffic});
     found->suites |= suites;
     return *found;
   }
@@ -60,32 +91,47 @@ class CaseList {
   [[nodiscard]] std::vector<Case> all() const { return {cases_.begin(), cases_.end()}; }
 
  private:
-  static std::string name_of(const Shape& shape, PayloadKind payload, const std::string& variant) {
-    const char* const size = payload == PayloadKind::kWord   ? "8B"
-                             : payload == PayloadKind::kLine ? "64B"
-                                                             : "heap";
-    return absl::StrCat(shape.family, "/", std::string(to_string(shape.overflow)), "/",
-                        shape.producers, shape.pattern == Pattern::kPair ? "t" : "p",
-                        shape.consumers > 0 ? absl::StrCat(shape.consumers, "c") : "", "/", size,
-                        variant.empty() ? "" : "/", variant);
-  }
-
   const Topology& topology_;
   std::deque<Case> cases_;
   std::map<std::string, Case*> by_name_;
 };
 
-void add_headlines(CaseList& list) {
-  for (const Shape& shape : headline_shapes()) {
-    const bool small = shape.producers + shape.consumers <= 2;
-    list.add(shape, kQuick | (small ? kGate | kSmoke : kFull)).with_bare_peers = true;
+void add_headline(CaseList& list, const Shape& shape, Headline headline, Suites suites) {
+  Case& added = list.add(shape, kQuick | suites);
+  added.with_bare_peers = true;
+  added.headline = headline;
+}
+
+void add_working(CaseList& list, const std::set<std::string>& own_payloads) {
+  for (const Shape& shape : working_shapes()) {
+    const bool brief = shape.work_ns == 200 && shape.pattern != Pattern::kDrain;
+    add_headline(list, shape, Headline::kWorking, brief ? kGate | kSmoke : kFull);
   }
-  for (const Shape& shape : headline_shapes()) {
-    const Suites quick = shape.pattern == Pattern::kStream && shape.producers == 1 ? kQuick : kFull;
-    const Suites gate = shape.producers + shape.consumers == 1 ? kGate : kFull;
-    if (gate == kFull) list.add(shape, quick, "think").traffic.think = true;
-    list.add(shape, quick | gate, "", PayloadKind::kLine);
-    list.add(shape, quick | gate, "", PayloadKind::kHeap);
+  for (const std::string& payload : own_payloads) {
+    for (const Shape& shape : working_shapes()) {
+      list.add(shape, kQuick | (shape.work_ns == 200 ? kSmoke : kFull), "", PayloadKind::kWord,
+               payload);
+    }
+  }
+  for (const PayloadKind payload : {PayloadKind::kLine, PayloadKind::kHeap}) {
+    for (const Shape& shape : working_shapes()) list.add(shape, kFull, "", payload);
+  }
+}
+
+void add_flat_out(CaseList& list) {
+  const std::vector<Shape> shapes{pair(1), evict(1), pair(2), stream(1, 1), evict(2), evict(1, 1)};
+  for (const Shape& shape : shapes) {
+    const bool alone = shape.producers + shape.consumers == 1;
+    add_headline(list, shape, alone ? Headline::kFlatOutAlone : Headline::kFlatOutContended,
+                 kGate | kSmoke);
+    for (const PayloadKind payload : {PayloadKind::kLine, PayloadKind::kHeap}) {
+      list.add(shape, alone ? kGate : kFull, "", payload);
+    }
+  }
+  // With fewer CPUs the producers would take turns, which measures one producer again.
+  if (const std::size_t cpus = list.topology().cpus().size(); cpus > 2) {
+    add_headline(list, stream(cpus - 1, 1), Headline::kFlatOutContended, kFull);
+    add_headline(list, evict(cpus - 1, 1), Headline::kFlatOutContended, kFull);
   }
 }
 
@@ -97,11 +143,10 @@ void add_overflow_costs(CaseList& list) {
     list.add(refuse(2, overflow), overflow == Overflow::kReject ? kQuick : kFull);
   }
   for (const Shape& shape : {refuse(1), refuse(1, Overflow::kDropIncoming), evict(1)}) {
-    const Suites suites = shape.pattern == Pattern::kEvict ? kQuick : kFull;
-    list.add(shape, suites, "by-count").traffic.setup.max_bytes.reset();
-    list.add(shape, suites, "by-bytes").traffic.setup.max_count.reset();
+    list.add(shape, kFull, "by-count").traffic.setup.max_bytes.reset();
+    list.add(shape, kFull, "by-bytes").traffic.setup.max_count.reset();
   }
-  list.add({"evict-many", Pattern::kEvictMany, Overflow::kDropOldest}, kQuick | kGate | kSmoke)
+  list.add({"evict-many", Pattern::kEvictMany, Overflow::kDropOldest}, kGate | kSmoke)
       .traffic.setup.max_bytes = 4096 * Sizes().smallest;
   list.add(stream(1, 1, Overflow::kBlock), kQuick | kSmoke);
   list.add(stream(4, 4, Overflow::kBlock), kFull);
@@ -120,9 +165,13 @@ void add_scaling(CaseList& list) {
     list.add(stream(threads / 2, threads / 2), suites);
     list.add(stream(threads - 1, 1), kFull);
     list.add(stream(1, threads - 1), kFull);
+    list.add(evict(threads - 1, 1), kFull);
+    if (threads < 3) continue;
+    list.add(fan_in(threads - 1, Overflow::kReject), suites);
+    list.add(fan_in(threads - 1, Overflow::kDropOldest), suites);
   }
   const Shape ping_pong{"pingpong", Pattern::kPingPong, Overflow::kReject, 1, 1};
-  if (cpus > 1) list.add(ping_pong, kQuick | kSmoke).with_bare_peers = true;
+  if (cpus > 1) list.add(ping_pong, kSmoke).with_bare_peers = true;
   for (const Placement& placement : list.topology().pairs()) {
     for (const Shape& shape : {pair(2), stream(1, 1), ping_pong}) {
       list.add(shape, kFull, placement.name).traffic.placement = placement;
@@ -143,7 +192,7 @@ void add_shards(CaseList& list) {
   const std::size_t side = std::clamp<std::size_t>(list.topology().cpus().size() / 2, 1, 64);
   for (const Keys keys : {Keys::kEven, Keys::kSkewed}) {
     for (const std::size_t shards : {1U, 2U, 4U, 8U, 16U}) {
-      add(stream(side, side), shards, keys, shards == 4 ? kQuick | kSmoke : kFull);
+      add(stream(side, side), shards, keys, shards == 4 ? kSmoke : kFull);
     }
   }
   add(evict(1), 1, Keys::kOwn, kQuick | kGate);
@@ -151,22 +200,18 @@ void add_shards(CaseList& list) {
 }
 
 void add_features(CaseList& list) {
-  Case& declared = list.add(stream(1, 1), kQuick | kGate | kSmoke, "declared");
+  Case& declared = list.add(stream(1, 1), kGate | kSmoke, "declared");
   declared.traffic.setup.spsc = true;
   declared.with_bare_peers = true;
-  Case& batches = list.add(stream(1, 1), kQuick | kGate | kSmoke, "batch:64");
+  Case& batches = list.add(stream(1, 1), kGate | kSmoke, "batch:64");
   batches.traffic.setup.batches = true;
   batches.with_bare_peers = true;
   for (const Shape& shape : {pair(1), stream(1, 1)}) {
     const Suites suites = shape.pattern == Pattern::kPair ? kQuick | kGate | kSmoke : kFull;
-    list.add(shape, suites, "pool").traffic.setup.pool = true;
-    list.add(shape, suites, "ttl").traffic.setup.ttl = true;
-  }
-  for (const Shape& shape : headline_shapes()) {
-    const bool alone = shape.producers + shape.consumers == 1;
-    Case& added = list.add(shape, alone ? kQuick | kGate : kFull, "unleased");
-    added.traffic.setup.leases = false;
-    added.weir_only = true;
+    Case& pooled = list.add(shape, suites, "pool");
+    Case& expiring = list.add(shape, suites, "ttl");
+    pooled.traffic.setup.pool = expiring.traffic.setup.ttl = true;
+    pooled.weir_only = expiring.weir_only = true;
   }
   for (const std::uint64_t backlog : {100'000U, 1'000'000U, 10'000'000U}) {
     for (const Shape& shape : {Shape{"backlog", Pattern::kPair, Overflow::kGrow},
@@ -180,9 +225,22 @@ void add_features(CaseList& list) {
 
 }  // namespace
 
-std::vector<Case> queue_cases(const Topology& topology) {
+std::string case_name(const std::string& family, const Traffic& traffic) {
+  const Setup& setup = traffic.setup;
+  const std::string payload = !setup.own_payload.empty()            ? setup.own_payload
+                              : setup.payload == PayloadKind::kWord ? "8B"
+                              : setup.payload == PayloadKind::kLine ? "64B"
+                                                                    : "heap";
+  return absl::StrCat(family, "/", std::string(to_string(setup.overflow)), "/", traffic.producers,
+                      traffic.pattern == Pattern::kPair ? "t" : "p",
+                      traffic.consumers > 0 ? absl::StrCat(traffic.consumers, "c") : "", "/",
+                      payload, traffic.work_ns > 0 ? absl::StrCat("/work:", traffic.work_ns) : "");
+}
+
+std::vector<Case> queue_cases(const Topology& topology, const std::set<std::string>& own_payloads) {
   CaseList list(topology);
-  add_headlines(list);
+  add_working(list, own_payloads);
+  add_flat_out(list);
   add_overflow_costs(list);
   add_scaling(list);
   add_shards(list);

@@ -1,16 +1,46 @@
-// Crosses the queue's cases with the contenders that can run them, and adds the hardware's floors.
+#include "bench/suites/queue/rows.h"
+
 #include <memory>
 
+#include "absl/strings/str_cat.h"
 #include "bench/harness/floors.h"
-#include "bench/suites/queue/cases.h"
 
 namespace weir::bench {
 namespace {
 
 bool takes_part(const Contender& contender, const Case& contest) {
+  const Traffic& traffic = contest.traffic;
   const Role role = contender.guarantees.role;
-  return contender.can_run(contest.traffic.setup) && (role == Role::kWeir || !contest.weir_only) &&
-         (role != Role::kBare || contest.with_bare_peers);
+  const bool producers_remove =
+      traffic.producers_pop() || traffic.setup.overflow == Overflow::kDropOldest;
+  const std::size_t removers = traffic.consumers + (producers_remove ? traffic.producers : 0);
+  return contender.can_run(traffic.setup) && (role == Role::kWeir || !contest.weir_only) &&
+         (role != Role::kBare || contest.with_bare_peers) &&
+         (!contender.single_producer || traffic.producers == 1) &&
+         (!contender.single_consumer || removers <= 1);
+}
+
+Promises promises_in(const Setup& setup, const Contender& contender) {
+  const bool waits = contender.waits_to_evict && setup.overflow == Overflow::kDropOldest;
+  return contender.promises & ~(waits ? kLockFree : 0);
+}
+
+Guarantees description_of(const Contender& contender) {
+  Guarantees described = contender.guarantees;
+  for (const auto& [promise, name] : kPromiseNames) {
+    if ((contender.promises & promise) == 0) continue;
+    absl::StrAppend(&described.promises, described.promises.empty() ? "" : " ", std::string(name));
+  }
+  described.groups = groups_of(contender);
+  described.library = contender.library.empty() ? contender.name : contender.library;
+  return described;
+}
+
+unsigned slices_of(const Traffic& traffic) {
+  // Threads that share a CPU need several of the scheduler's turns each.
+  if (traffic.placement.oversubscribed) return 4;
+  // The loop is timed three ways.
+  return traffic.work_ns > 0 && traffic.pattern != Pattern::kHandOff ? 2 : 1;
 }
 
 void add_floors(Registry& registry) {
@@ -25,31 +55,41 @@ void add_floors(Registry& registry) {
 }
 
 void add_queue_rows(Registry& registry) {
-  static const std::vector<Contender> kContenders = ContenderSource::collect();
-  for (const Contender& contender : kContenders)
-    registry.describe(contender.name, contender.guarantees);
-  for (const Case& contest : queue_cases(registry.topology())) {
-    const auto traffic = std::make_shared<const Traffic>(contest.traffic);
-    for (const Contender& contender : kContenders) {
-      if (!takes_part(contender, contest)) continue;
-      Suites suites = contender.full_suite_only ? kFull : contest.suites;
-      if (contender.guarantees.role != Role::kWeir) suites &= ~kGate;
-      registry.add(
-          Row{.case_name = contest.name,
-              .contender = contender.name,
-              .suites = suites,
-              .run = [traffic, &contender](
-                         const Trial& trial) { return run_traffic(*traffic, contender, trial); },
-              // Threads that share a CPU need several of the scheduler's turns each.
-              .slices = traffic->placement.oversubscribed ? 3U : 1U,
-              .setup_seconds = static_cast<double>(traffic->backlog) * 4e-8});
-    }
+  std::set<std::string> own_payloads;
+  for (const Contender& each : all_contenders()) {
+    if (!each.own_payload.empty()) own_payloads.insert(each.own_payload);
   }
+  const std::vector<Case> cases = queue_cases(registry.topology(), own_payloads);
+  for (const Case& contest : cases) add_case(registry, contest);
   add_floors(registry);
-  for (Target& target : queue_targets()) registry.add(std::move(target));
+  for (Target& target : queue_targets(cases, all_contenders())) registry.add(std::move(target));
 }
 
 const RowSource kQueueRows(add_queue_rows, 0);
 
 }  // namespace
+
+const std::vector<Contender>& all_contenders() {
+  static const std::vector<Contender> kAll = ContenderSource::collect();
+  return kAll;
+}
+
+void add_case(Registry& registry, const Case& contest, Promises needed) {
+  const auto traffic = std::make_shared<const Traffic>(contest.traffic);
+  for (const Contender& contender : all_contenders()) {
+    if (!takes_part(contender, contest)) continue;
+    if ((promises_in(traffic->setup, contender) & needed) != needed) continue;
+    registry.describe(contender.name, description_of(contender));
+    const bool ours = contender.guarantees.role == Role::kWeir;
+    registry.add(Row{
+        .case_name = contest.name,
+        .contender = contender.name,
+        .suites = ours ? contest.suites : contest.suites & ~kGate,
+        .run = [traffic,
+                &contender](const Trial& trial) { return run_traffic(*traffic, contender, trial); },
+        .slices = slices_of(*traffic),
+        .setup_seconds = static_cast<double>(traffic->backlog) * 4e-8});
+  }
+}
+
 }  // namespace weir::bench

@@ -9,11 +9,6 @@
 namespace weir::bench {
 namespace {
 
-bool producers_pop(Pattern pattern) {
-  return pattern != Pattern::kStream && pattern != Pattern::kEvict && pattern != Pattern::kRefuse &&
-         pattern != Pattern::kPingPong;
-}
-
 std::uint64_t shard_count(const Setup& setup) { return std::max<std::uint64_t>(setup.shards, 1); }
 
 }  // namespace
@@ -23,10 +18,11 @@ Session::Session(const Traffic& traffic, const Contender& contender, std::uint64
       contender_(contender),
       lanes_(traffic.producers * shard_count(traffic.setup)),
       keys_(traffic.producers) {
-  const bool pops = producers_pop(traffic.pattern);
+  const bool pops = traffic.producers_pop();
   Setup setup = traffic.setup;
   setup.producers = traffic.producers;
   setup.consumers = traffic.consumers + (pops ? traffic.producers : 0) + 1;  // And the last drain.
+  HeapPayload::words = (setup.heap_bytes + 7) / 8;
   subject_ = contender.make(setup);
   for (std::size_t i = 0; i < traffic.producers; ++i) {
     if (setup.shards > 0) keys_[i] = draw_keys(traffic.keys, setup.shards, i, seed);
@@ -35,6 +31,7 @@ Session::Session(const Traffic& traffic, const Contender& contender, std::uint64
                                      .first_lane = i * shard_count(setup),
                                      .lanes = lanes_,
                                      .keys = keys_[i]}));
+    ports_.back()->set_sizes(setup.sizes);
   }
   for (std::size_t i = 0; i < traffic.consumers; ++i) {
     ports_.push_back(subject_->open({.pops = true, .lanes = lanes_}));

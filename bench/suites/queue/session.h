@@ -13,12 +13,15 @@ namespace weir::bench {
 
 class Session {
  public:
-  // Opens one port for each producer and consumer. Under kPair and the patterns that have only one
-  // thread, a producer's port pops too.
+  // Opens one port for each producer and consumer.
   Session(const Traffic& traffic, const Contender& contender, std::uint64_t seed);
 
   Port& producer(std::size_t index) { return *ports_[index]; }
   Port& consumer(std::size_t index) { return *ports_[traffic_.producers + index]; }
+
+  [[nodiscard]] std::unique_ptr<Port> open_without_queue() const {
+    return subject_->open_without_queue();
+  }
 
   // Every thread that used the queue calls this last, except the one that calls finish().
   void collect_discards();

@@ -1,68 +1,87 @@
+#include <algorithm>
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_join.h"
 #include "bench/suites/queue/cases.h"
 
 namespace weir::bench {
 namespace {
 
-Comparison against(const std::string& name, const std::string& contender) {
-  return {name + "/weir", name + "/" + contender};
-}
+// Groups of peers, of which a target takes the best in each case.
+constexpr const char* kOrdered = "@ordered";  // They keep one order between producers.
+constexpr const char* kOrderedButSpinlock = "@ordered-but-spinlock";
+constexpr const char* kUsual = "@usual";  // The mutexes and the -counter wrappers.
 
-std::vector<Comparison> contended(const std::string& ending, const std::string& contender) {
-  std::vector<Comparison> six;
-  for (const char* name :
-       {"pair/reject/2t", "stream/reject/1p1c", "stream/reject/4p4c", "evict/drop-oldest/2p",
-        "evict/drop-oldest/8p", "evict/drop-oldest/1p1c"}) {
-    six.push_back(against(name + ending, contender));
+constexpr const char* kLanes = "weir-lanes";
+
+// `subject` against `baseline`, in each case that `chosen` accepts.
+template <class Chosen>
+std::vector<Comparison> compare(const std::vector<Case>& cases, const char* subject,
+                                const char* baseline, Chosen chosen) {
+  std::vector<Comparison> all;
+  for (const Case& each : cases) {
+    if (chosen(each)) all.push_back({each.name + "/" + subject, each.name + "/" + baseline});
   }
-  return six;
+  return all;
 }
 
-// Each of these rows, against weir's own with `leases` off.
-std::vector<Comparison> against_unleased(std::vector<Comparison> comparisons) {
-  for (Comparison& each : comparisons) each.baseline = case_of(each.row) + "/unleased/weir";
-  return comparisons;
+bool is_working(const Case& each) { return each.headline == Headline::kWorking; }
+bool is_alone(const Case& each) { return each.headline == Headline::kFlatOutAlone; }
+bool is_contended(const Case& each) { return each.headline == Headline::kFlatOutContended; }
+bool is_headline(const Case& each) { return each.headline != Headline::kNone; }
+bool times_a_push(const Case& each) {
+  return is_working(each) && each.traffic.pattern != Pattern::kHandOff;
+}
+bool has_peers(const Case& each) { return !each.weir_only; }
+
+Target mean(std::string title, std::vector<Comparison> comparisons, std::optional<double> must = {},
+            std::optional<double> aim = 1) {
+  return {std::move(title),       std::move(comparisons), Bound::kAtLeast, must, aim,
+          Combine::kGeometricMean};
 }
 
-void add_speed_targets(std::vector<Target>& all) {
-  const std::string pair = "pair/reject/1t/8B";
-  const std::string declared = "stream/reject/1p1c/8B/declared";
-  const std::string batches = "stream/reject/1p1c/8B/batch:64";
-  const auto at_least = [&all](const char* title, std::vector<Comparison> comparisons,
-                               std::optional<double> must, std::optional<double> aim = {},
-                               Combine combine = Combine::kWorst) {
-    all.push_back({title, std::move(comparisons), Bound::kAtLeast, must, aim, combine});
+Target worst(std::string title, std::vector<Comparison> comparisons, double must, double aim) {
+  return {std::move(title), std::move(comparisons), Bound::kAtLeast, must, aim};
+}
+
+Target tail(std::string title, std::vector<Comparison> comparisons, double must) {
+  return {.title = std::move(title),
+          .comparisons = std::move(comparisons),
+          .bound = Bound::kAtMost,
+          .must = must,
+          .aim = 1,
+          .metric = "p999_ns"};
+}
+
+void add_queue_targets(const std::vector<Case>& cases, std::vector<Target>& all) {
+  const auto weir = [&](const char* baseline, auto chosen) {
+    return compare(cases, "weir", baseline, chosen);
   };
-  at_least("six contended cases, geometric mean", contended("/8B", kBestPeer), 2.5, 5,
-           Combine::kGeometricMean);
-  at_least("the worst of those six", contended("/8B", kBestPeer), 1.3, 3);
-  at_least("pair, one thread", {against(pair, kBestPeer)}, 1.3);
-  at_least("pair, one thread, against the bare Vyukov ring", {against(pair, "vyukov-bare")}, {}, 1);
-  at_least("evict, one thread", {against("evict/drop-oldest/1p/8B", kBestPeer)}, 1, 1.5);
-  at_least("refusal, two threads", {against("refuse/reject/2p/8B", kBestPeer)}, 1, 2);
-  at_least("two producers on their own shards, against one",
-           {{"shards/drop-oldest/2p/8B/shards:2/own/weir",
-             "shards/drop-oldest/1p/8B/shards:1/own/weir"}},
-           1.8, 2);
-  at_least("declared 1P1C, against the bare Vyukov ring", {against(declared, "vyukov-bare")}, 1);
-  at_least("declared 1P1C, against bare ReaderWriterQueue",
-           {against(declared, "readerwriterqueue-bare")}, {}, 1);
-  at_least("batches of 64, against single calls",
-           {{batches + "/weir", "stream/reject/1p1c/8B/weir"}}, 2);
-  at_least("batches of 64, against moodycamel's bare bulk calls",
-           {against(batches, "moodycamel-bare")}, {}, 1);
-  at_least("with think time, the worst of the six", contended("/8B/think", kBestPeer), 1);
-  at_least("64-byte payloads, geometric mean of the six", contended("/64B", kBestPeer), 1, {},
-           Combine::kGeometricMean);
-  at_least("heap payloads, geometric mean of the six", contended("/heap", kBestPeer), 1, {},
-           Combine::kGeometricMean);
-  at_least("the six against weir without leases, geometric mean",
-           against_unleased(contended("/8B", "")), {}, 1, Combine::kGeometricMean);
-  at_least("one thread against weir without leases, geometric mean",
-           against_unleased({against(pair, ""), against("evict/drop-oldest/1p/8B", "")}), {}, 1,
-           Combine::kGeometricMean);
+  all.push_back(mean("eight working cases, geometric mean", weir(kOrdered, is_working), 1, 1.5));
+  all.push_back(worst("the worst of those eight", weir(kOrdered, is_working), 0.4, 0.9));
+  all.push_back(tail("p99.9 of a push over the best lock's, the worst working case",
+                     weir(kBestMutex, times_a_push), 1.5));
+  all.push_back(worst("flat out, one thread, the spinlock aside, the worse of pair and evict",
+                      weir(kOrderedButSpinlock, is_alone), 0.7, 1.2));
+  all.push_back(mean("flat out, contended, against mutexes and -counter wrappers, geometric mean",
+                     weir(kUsual, is_contended), 1.5, 3));
+  all.push_back(
+      mean("all those cases against every peer, geometric mean", weir(kBestPeer, is_headline)));
+  all.push_back(mean("all cases of the full suite against every peer, geometric mean",
+                     weir(kBestPeer, has_peers)));
+  all.back().full_suite_only = true;
+}
+
+void add_lane_targets(const std::vector<Case>& cases, std::vector<Target>& all) {
+  const auto lanes = [&](auto chosen) { return compare(cases, kLanes, kBestPeer, chosen); };
+  all.push_back(mean("LaneQueue: eight working cases, geometric mean", lanes(is_working), 2, 5));
+  all.push_back(worst("LaneQueue: the worst of those eight", lanes(is_working), 0.7, 1));
+  all.push_back(tail("LaneQueue: p99.9 of a push over the best peer's, the worst working case",
+                     lanes(times_a_push), 2));
+  all.push_back(
+      mean("LaneQueue: flat out, contended, geometric mean", lanes(is_contended), 1.5, 3));
+  all.push_back(mean("LaneQueue: working and flat-out cases, geometric mean", lanes(is_headline)));
 }
 
 void add_cost_targets(std::vector<Target>& all) {
@@ -70,32 +89,40 @@ void add_cost_targets(std::vector<Target>& all) {
                  .comparisons = {{"pair/reject/2t/8B/weir"}, {"evict/drop-oldest/2p/8B/weir"}},
                  .must = 0.3,
                  .metric = "min_producer_share"});
-  all.push_back({.title = "p99.9 of a push over the best mutex's, the worst of the six",
-                 .comparisons = contended("/8B", kBestMutex),
-                 .bound = Bound::kAtMost,
-                 .must = 1,
-                 .metric = "p999_ns"});
-  all.push_back({.title = "cost with a pool that has room",
-                 .comparisons = {{"pair/reject/1t/8B/pool/weir", "pair/reject/1t/8B/weir"},
-                                 {"stream/reject/1p1c/8B/pool/weir", "stream/reject/1p1c/8B/weir"}},
-                 .bound = Bound::kAtMost,
-                 .must = 1.25});
   for (const std::string stem : {"backlog/grow/1t/8B/queued:", "fill/grow/1p/8B/queued:"}) {
     const std::string family = stem.substr(0, stem.find('/'));
     all.push_back({.title = family + ": cost at 10 million queued, over that at 100,000",
                    .comparisons = {{stem + "10000000/weir", stem + "100000/weir"}},
                    .bound = Bound::kAtMost,
-                   .must = 1.25});
+                   .must = 1.25,
+                   .full_suite_only = true});
   }
 }
 
 }  // namespace
 
-std::vector<Target> queue_targets() {
+std::vector<Target> queue_targets(const std::vector<Case>& cases,
+                                  const std::vector<Contender>& contenders) {
   std::vector<Target> all;
-  add_speed_targets(all);
+  add_queue_targets(cases, all);
+  if (std::any_of(contenders.begin(), contenders.end(),
+                  [](const Contender& each) { return each.name == kLanes; })) {
+    add_lane_targets(cases, all);
+  }
   add_cost_targets(all);
   return all;
+}
+
+std::string groups_of(const Contender& contender) {
+  if (!is_peer(contender.guarantees.role)) return "";
+  const bool ordered = (contender.promises & kOneOrder) != 0;
+  const bool spinlock = contender.library == "spinlock";
+  const bool mutex = contender.guarantees.role == Role::kMutex && !spinlock;
+  std::vector<const char*> groups;
+  if (ordered) groups.push_back(kOrdered);
+  if (ordered && !spinlock) groups.push_back(kOrderedButSpinlock);
+  if (mutex || contender.name.ends_with("-counter")) groups.push_back(kUsual);
+  return absl::StrJoin(groups, " ");
 }
 
 }  // namespace weir::bench

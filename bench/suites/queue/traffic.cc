@@ -8,44 +8,30 @@
 #include "absl/strings/str_cat.h"
 #include "bench/suites/queue/session.h"
 #include "bench/suites/queue/worker.h"
+#include "bench/suites/queue/working.h"
 
 namespace weir::bench {
 namespace {
 
-// The most of the smallest messages that one shard admits.
-std::uint64_t most_queued(const Setup& setup) {
-  return setup.max_count ? *setup.max_count : setup.max_bytes.value_or(0) / Sizes().smallest;
-}
-
-void prefill(const Traffic& traffic, Session& session) {
+// On the producer's own thread, since a queue may keep order only for each thread.
+void prefill(const Traffic& traffic, Port& port) {
   if (traffic.pattern == Pattern::kPair) {
-    session.producer(0).push(traffic.backlog, false);
+    port.push(traffic.backlog, false);
     // Touches the spare capacity too: the cost of new pages belongs to kFillDrain.
-    session.producer(0).pairs(traffic.backlog / 2);
+    port.pairs(traffic.backlog / 2);
   }
-  if (traffic.pattern != Pattern::kEvict && traffic.pattern != Pattern::kRefuse) return;
+  if (traffic.starts_full) port.push(traffic.setup.most_queued() / traffic.producers + 1, false);
   // A bare queue's capacity can be well above what was asked for.
-  const std::uint64_t enough =
-      most_queued(traffic.setup) * (traffic.pattern == Pattern::kRefuse ? 16 : 1);
-  for (std::size_t i = 0; i < traffic.producers; ++i) session.producer(i).push(enough, false);
-}
-
-// Producers and consumers alternate along the placement. Returns an index into producers followed
-// by consumers.
-std::size_t seat_of(std::size_t thread, const Traffic& traffic) {
-  const std::size_t couples = std::min(traffic.producers, traffic.consumers);
-  if (thread < 2 * couples) return thread / 2 + (thread % 2) * traffic.producers;
-  return traffic.producers > traffic.consumers ? thread - couples : thread;
+  if (traffic.pattern == Pattern::kRefuse) port.push(16 * traffic.setup.most_queued(), false);
 }
 
 Sample tally(const Traffic& traffic, const std::vector<Worker>& workers, const Window& window) {
   Histogram latency;
   std::uint64_t pushes = 0;
-  std::uint64_t fewest = workers.front().operations();
+  std::vector<std::uint64_t> by_producer;
   for (std::size_t i = 0; i < traffic.producers; ++i) {
     latency += workers[i].latency();
-    pushes += workers[i].operations();
-    fewest = std::min(fewest, workers[i].operations());
+    pushes += by_producer.emplace_back(workers[i].operations());
   }
   std::uint64_t pops = 0;
   for (std::size_t i = traffic.producers; i < workers.size(); ++i) pops += workers[i].operations();
@@ -53,25 +39,25 @@ Sample tally(const Traffic& traffic, const std::vector<Worker>& workers, const W
   Sample sample{.operations = traffic.pattern == Pattern::kStream ? pops : pushes,
                 .seconds = window.seconds()};
   add_latency(latency, sample);
-  if (traffic.producers > 1) {
-    sample.counters["min_producer_share"] =
-        static_cast<double>(fewest) / static_cast<double>(std::max<std::uint64_t>(pushes, 1));
-  }
+  add_smallest_share(by_producer, sample);
   return sample;
 }
 
 absl::StatusOr<Sample> run_threads(const Traffic& traffic, const Contender& contender,
                                    const Trial& trial) {
   Session session(traffic, contender, trial.seed);
-  prefill(traffic, session);
   std::vector<Worker> workers;
   for (std::size_t i = 0; i < traffic.producers + traffic.consumers; ++i) {
     workers.emplace_back(traffic, Dice(trial.seed, i));
   }
   std::atomic<std::size_t> producing = traffic.producers;
 
+  const auto prepare = [&](std::size_t thread) {
+    const std::size_t seat = traffic.seat_of(thread);
+    if (seat < traffic.producers) prefill(traffic, session.producer(seat));
+  };
   const auto member = [&](std::size_t thread, const Window& window) {
-    const std::size_t seat = seat_of(thread, traffic);
+    const std::size_t seat = traffic.seat_of(thread);
     Worker& worker = workers[seat];
     if (seat >= traffic.producers) {
       Port& port = session.consumer(seat - traffic.producers);
@@ -92,7 +78,8 @@ absl::StatusOr<Sample> run_threads(const Traffic& traffic, const Contender& cont
     }
     session.collect_discards();
   };
-  Sample sample = tally(traffic, workers, run_team(traffic.placement, trial.duration, member));
+  Sample sample =
+      tally(traffic, workers, run_team(traffic.placement, trial.duration, member, prepare));
   if (absl::Status status = session.finish(sample); !status.ok()) return status;
   return sample;
 }
@@ -122,7 +109,7 @@ absl::StatusOr<Sample> run_ping_pong(const Traffic& traffic, const Contender& co
 // case.
 std::uint64_t reset_for_burst(const Traffic& traffic, Port& port) {
   constexpr std::uint64_t kVictims = 64;
-  const std::uint64_t most = most_queued(traffic.setup);
+  const std::uint64_t most = traffic.setup.most_queued();
   const std::uint64_t queued = port.ledger().accepted.count - port.ledger().delivered.count;
   switch (traffic.pattern) {
     case Pattern::kEvictMany:
@@ -186,6 +173,7 @@ absl::StatusOr<Sample> run_backlog(const Traffic& traffic, const Contender& cont
 
 absl::StatusOr<Sample> run_pattern(const Traffic& traffic, const Contender& contender,
                                    const Trial& trial) {
+  if (traffic.work_ns > 0) return run_working(traffic, contender, trial);
   switch (traffic.pattern) {
     case Pattern::kPingPong:
       return run_ping_pong(traffic, contender, trial);
@@ -202,6 +190,16 @@ absl::StatusOr<Sample> run_pattern(const Traffic& traffic, const Contender& cont
 
 }  // namespace
 
+bool Traffic::producers_pop() const {
+  return consumers == 0 && pattern != Pattern::kEvict && pattern != Pattern::kRefuse;
+}
+
+std::size_t Traffic::seat_of(std::size_t thread) const {
+  const std::size_t couples = std::min(producers, consumers);
+  if (thread < 2 * couples) return thread / 2 + (thread % 2) * producers;
+  return producers > consumers ? thread - couples : thread;
+}
+
 absl::StatusOr<Sample> run_traffic(const Traffic& traffic, const Contender& contender,
                                    const Trial& trial) {
   absl::StatusOr<Sample> sample = run_pattern(traffic, contender, trial);
@@ -212,7 +210,8 @@ absl::StatusOr<Sample> run_traffic(const Traffic& traffic, const Contender& cont
   counters["producers"] = static_cast<double>(traffic.producers);
   counters["consumers"] = static_cast<double>(traffic.consumers);
   counters["oversubscribed"] = traffic.placement.oversubscribed ? 1 : 0;
-  if (traffic.pattern != Pattern::kRefuse) {  // A refusal is not throughput.
+  // A refusal is not throughput, and a working row knows its own rate.
+  if (traffic.pattern != Pattern::kRefuse && traffic.work_ns == 0) {
     counters["messages_per_second"] = static_cast<double>(sample->operations) / sample->seconds;
   }
   return sample;

@@ -21,6 +21,11 @@ enum class Pattern : std::uint8_t {
   kEvictMany,  // A push of 4,096 bytes that evicts 64 messages.
   kGrowPast,   // A push past the limits, into memory that the queue has used before.
   kFillDrain,  // A push into a new queue, and its pop once `backlog` are queued.
+  // These need work between calls, and so measure as working.h says. kPair and kEvict can too.
+  kFeed,     // The consumer waits for each message, by a waiting pop where the queue has one.
+  kPoll,     // The consumer polls.
+  kDrain,    // The consumer empties the queue every 50 microseconds.
+  kHandOff,  // As kPoll, but timed from the push to the consumer.
 };
 
 enum class Keys : std::uint8_t {
@@ -35,9 +40,17 @@ struct Traffic {
   std::size_t producers = 1;  // For kPair, the threads.
   std::size_t consumers = 0;
   Placement placement{};
-  bool think = false;  // 50 to 150 ns of work after each call.
+  std::uint64_t work_ns = 0;           // A producer's mean work between calls; 0 is flat out.
+  std::uint64_t consumer_work_ns = 0;  // After each message.
+  bool starts_full = false;            // Under kDropOldest.
   Keys keys = Keys::kEven;
   std::uint64_t backlog = 0;  // For kPair, queued beforehand.
+
+  // Under kPair and the patterns that have only one thread.
+  [[nodiscard]] bool producers_pop() const;
+  // Producers and consumers alternate along the placement. Returns an index into producers
+  // followed by consumers.
+  [[nodiscard]] std::size_t seat_of(std::size_t thread) const;
 };
 
 // Fails if the contender loses, duplicates, corrupts or reorders a message, ends above its limits,

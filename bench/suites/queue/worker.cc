@@ -1,14 +1,11 @@
 #include "bench/suites/queue/worker.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "bench/harness/work.h"
 
 namespace weir::bench {
 namespace {
-
-std::uint64_t steps_in_50_ns() {
-  return static_cast<std::uint64_t>(std::max(1.0, std::round(50 * work_steps_per_nanosecond())));
-}
 
 // Polls without the idle wait, which would be most of a round trip. False if the window closes.
 bool await_message(Port& port, const Window& window) {
@@ -23,15 +20,11 @@ bool await_message(Port& port, const Window& window) {
 Worker::Worker(const Traffic& traffic, Dice dice)
     : dice_(dice),
       call_size_(traffic.setup.batches ? kBatchSize : 1),
-      think_steps_(traffic.think ? steps_in_50_ns() : 0) {}
+      consumer_work_ns_(traffic.consumer_work_ns) {}
 
 // Random, so that the timed call cannot fall in step with something that a queue does every Nth
 // time.
 std::uint64_t Worker::block_length() noexcept { return 64 + dice_.below(128); }
-
-void Worker::think() noexcept {
-  if (think_steps_ > 0) work(think_steps_ + dice_.below(2 * think_steps_ + 1));
-}
 
 std::uint64_t Worker::timed_push(Port& port, const Window& window, bool wanted) {
   const Ticks start = fenced_ticks();
@@ -50,17 +43,13 @@ bool Worker::credit(std::uint64_t operations, const Window& window) noexcept {
 void Worker::produce(Port& port, const Window& window) {
   const auto follow_up = [this](std::uint64_t accepted, std::uint64_t offered) {
     if (accepted > 0) idler_.progressed();
-    if (accepted < offered) {
-      idler_.idle();
-    } else {
-      think();
-    }
+    if (accepted < offered) idler_.idle();
   };
   std::uint64_t done = 0;
   do {
     done = 0;
     for (std::uint64_t calls = block_length(); calls > 0;) {
-      const std::uint64_t offered = (think_steps_ > 0 ? 1 : calls) * call_size_;
+      const std::uint64_t offered = calls * call_size_;
       const std::uint64_t accepted = port.push(offered, false);
       follow_up(accepted, offered);
       done += accepted;
@@ -87,39 +76,34 @@ void Worker::settle(Port& port, const Window& window) {
 }
 
 void Worker::push_and_pop(Port& port, const Window& window) {
-  const auto finish_pair = [&](std::uint64_t pushed) {
-    if (pushed == 0) return idler_.idle();
-    think();
-    settle(port, window);
-    think();
-  };
   std::uint64_t before = 0;
   do {
     before = port.ledger().delivered.count;
     for (std::uint64_t calls = block_length(); calls > 0; --calls) {
-      if (think_steps_ > 0) {
-        finish_pair(port.push(1, false));
-        continue;
-      }
       const std::uint64_t rejected = port.ledger().rejected;
       calls -= port.pairs(calls);
       if (calls == 0) break;
       idler_.idle();
       if (port.ledger().rejected == rejected) settle(port, window);
     }
-    finish_pair(timed_push(port, window, true));
+    if (timed_push(port, window, true) == 0) {
+      idler_.idle();
+    } else {
+      settle(port, window);
+    }
   } while (credit(port.ledger().delivered.count - before, window));
 }
 
 void Worker::consume(Port& port, const Window& window) {
   constexpr std::uint64_t kCallsPerBlock = 256;
+  Work work(consumer_work_ns_, dice_);
   std::uint64_t done = 0;
   do {
     const std::uint64_t wanted = kCallsPerBlock * call_size_;
-    if (think_steps_ == 0) {
+    if (consumer_work_ns_ == 0) {
       done = port.pop(wanted);
     } else {
-      for (done = 0; done < wanted && port.pop(1) == 1; ++done) think();
+      for (done = 0; done < wanted && port.pop(1) == 1; ++done) work.run();
     }
     if (done > 0) idler_.progressed();
     if (done < wanted) idler_.idle();

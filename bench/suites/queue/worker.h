@@ -1,5 +1,5 @@
-// What one thread of a case does until its window closes. None of this is compiled per contender:
-// it hands the port blocks of calls, and between blocks times a single one.
+// What one thread of a flat-out case does until its window closes. None of this is compiled per
+// contender: it hands the port blocks of calls, and between blocks times a single one.
 #pragma once
 
 #include <cstdint>
@@ -29,7 +29,6 @@ class alignas(kLineIsolation) Worker {
 
  private:
   std::uint64_t block_length() noexcept;
-  void think() noexcept;
   // Returns what the push does, and records its time if it ends as `wanted`.
   std::uint64_t timed_push(Port& port, const Window& window, bool wanted);
   // The pop of a pair, repeated until it finds a message or the window closes.
@@ -39,8 +38,8 @@ class alignas(kLineIsolation) Worker {
 
   Dice dice_;
   Idler idler_;
-  std::uint64_t call_size_;    // Messages in one call.
-  std::uint64_t think_steps_;  // In 50 ns; 0 without think time.
+  std::uint64_t call_size_;  // Messages in one call.
+  std::uint64_t consumer_work_ns_;
   Ticks now_ = 0;
   std::uint64_t operations_ = 0;
   Histogram latency_;

@@ -30,13 +30,28 @@ TEST(Histogram, ALargeValueIsNeverUnderstatedAndAtMostASixtyFourthOver) {
   }
 }
 
+std::vector<Target> targets_of_this_host() {
+  std::vector<Target> targets = queue_targets(queue_cases(Topology::host()), {});
+  for (Target& target : targets) target.full_suite_only = false;  // It only plans a run.
+  return targets;
+}
+
+TEST(Targets, ABaselineIsAContenderARoleOrAGroup) {
+  EXPECT_TRUE(stands_for("tbb", "tbb", Role::kPeer, ""));
+  EXPECT_TRUE(stands_for(kBestPeer, "spinlock", Role::kMutex, ""));
+  EXPECT_FALSE(stands_for(kBestPeer, "tbb-bare", Role::kBare, ""));
+  EXPECT_FALSE(stands_for(kBestMutex, "tbb", Role::kPeer, ""));
+  EXPECT_TRUE(stands_for("@usual", "tbb-counter", Role::kPeer, "@ordered @usual"));
+  EXPECT_FALSE(stands_for("@ordered", "tbb", Role::kPeer, "@ordered-but-spinlock"));
+}
+
 TEST(Targets, SurviveTheTripThroughAResultsContext) {
-  EXPECT_EQ(targets_in(to_context(queue_targets())).value(), queue_targets());
+  EXPECT_EQ(targets_in(to_context(targets_of_this_host())).value(), targets_of_this_host());
 }
 
 TEST(Targets, ADamagedFieldIsNamed) {
   for (const std::string field : {"bound", "combine", "must"}) {
-    auto context = to_context(queue_targets());
+    auto context = to_context(targets_of_this_host());
     context["weir_target.01." + field] = "nan";
     EXPECT_EQ(targets_in(context).status().message(),
               "context.weir_target.01." + field + " is missing or not valid");

@@ -42,28 +42,49 @@ TEST(Rows, HaveUniqueAndPlainNamesOnEveryMachine) {
   }
 }
 
-TEST(Rows, EveryTargetNamesRowsOfTheTargetsSuite) {
+TEST(Rows, EveryTargetNamesRowsOfItsSuite) {
   for (const Topology& topology : all_machines()) {
     const Registry registry = RowSource::collect(topology);
-    std::multiset<std::string> names = names_in(registry, {.suite = "targets"});
-    for (const std::string& name : std::multiset(names)) {
-      const Role role = registry.guarantees_of(contender_of(name)).role;
-      if (is_peer(role)) names.insert(case_of(name) + "/" + kBestPeer);
-      if (role == Role::kMutex) names.insert(case_of(name) + "/" + kBestMutex);
-    }
     ASSERT_FALSE(registry.targets().empty());
-    for (const Target& target : registry.targets()) {
-      for (const Comparison& each : target.comparisons) {
-        for (const std::string& name : {each.row, each.baseline}) {
-          const bool peer_is_absent =
-              name.ends_with("-bare") &&
-              registry.guarantees_of(contender_of(name)).role != Role::kBare;
-          EXPECT_TRUE(name.empty() || peer_is_absent || names.contains(name))
-              << name << " on " << topology.describe();
+    for (const bool full : {false, true}) {
+      const Plan plan = make_plan(registry, {.suite = full ? "full" : "targets"}).value();
+      std::map<std::string, std::vector<std::string>> contenders;
+      for (const Row* row : plan.rows) contenders[row->case_name].push_back(row->contender);
+      const auto is_measured = [&](const std::string& name) {
+        const std::vector<std::string>& rivals = contenders[case_of(name)];
+        return name.empty() || std::any_of(rivals.begin(), rivals.end(), [&](const auto& rival) {
+                 const Guarantees known = registry.guarantees_of(rival);
+                 return stands_for(contender_of(name), rival, known.role, known.groups);
+               });
+      };
+      for (const Target& target : registry.targets()) {
+        if (target.full_suite_only != full) continue;
+        for (const Comparison& each : target.comparisons) {
+          EXPECT_TRUE(is_measured(each.row) && is_measured(each.baseline))
+              << each.row << " against " << each.baseline << " on " << topology.describe();
         }
       }
     }
   }
+}
+
+TEST(Rows, TheDefaultSuiteLeadsWithWorkAndLeavesOutNoPeerOfItsCases) {
+  const Registry registry = RowSource::collect(machine("core:4 pu:1"));
+  const Plan quick = make_plan(registry, {.suite = "quick"}).value();
+  EXPECT_EQ(quick.rows.front()->name(), "feed/reject/1p1c/8B/work:200/weir");
+  std::set<std::string> cases;
+  for (const Row* row : quick.rows) cases.insert(row->case_name);
+  for (const Row& row : registry.rows()) {
+    EXPECT_EQ(cases.contains(row.case_name), (row.suites & kQuick) != 0) << row.name();
+  }
+}
+
+TEST(Rows, PeersAreGroupedByWhatTheyPromise) {
+  const Registry registry = RowSource::collect(machine("core:2 pu:1"));
+  EXPECT_EQ(registry.guarantees_of("std-mutex").groups, "@ordered @ordered-but-spinlock @usual");
+  EXPECT_EQ(registry.guarantees_of("spinlock-backoff").groups, "@ordered");
+  EXPECT_EQ(registry.guarantees_of("moodycamel").groups, "");
+  EXPECT_EQ(registry.guarantees_of("weir").groups, "");
 }
 
 TEST(Cases, PlaceEachThreadOnACpuOfTheMachine) {
@@ -83,7 +104,9 @@ TEST(Cases, PlaceEachThreadOnACpuOfTheMachine) {
 TEST(Cases, GrowWithTheMachine) {
   const Registry server = RowSource::collect(machine("pack:2 l3:4 core:8 pu:2"));
   EXPECT_THAT(names_in(server, {.suite = "quick", .pattern = "/weir$"}),
-              testing::IsSupersetOf({"pair/reject/128t/8B/weir", "stream/reject/64p64c/8B/weir"}));
+              testing::IsSupersetOf({"pair/reject/128t/8B/weir", "stream/reject/64p64c/8B/weir",
+                                     "fan-in/reject/127p1c/8B/work:1000/weir",
+                                     "fan-in/drop-oldest/127p1c/8B/work:1000/weir"}));
   EXPECT_THAT(names_in(server, {.pattern = "/weir$"}),
               testing::IsSupersetOf({"pair/reject/512t/8B/weir", "stream/reject/127p1c/8B/weir",
                                      "pair/reject/2t/8B/smt/weir",

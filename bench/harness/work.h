@@ -1,0 +1,36 @@
+// Stands for what a thread does between two calls to a queue: a chain of multiplications with a
+// store every few cycles, as ordinary code has. It is calibrated, not timed, because some counters
+// tick only every 40 ns.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "bench/harness/dice.h"
+
+namespace weir::bench {
+
+class Work {
+ public:
+  Work(std::uint64_t mean_ns, Dice dice) noexcept;
+
+  // Takes from half to one and a half times the mean, so that threads do not fall into step. It is
+  // fenced on both sides: a call cannot hide its instructions in the work's idle slots, though its
+  // stores may drain there.
+  void run() noexcept;
+
+  // The lengths start again, so that every lap of calls holds exactly the same work.
+  void rewind() noexcept { dice_ = first_dice_; }
+
+ private:
+  static double steps_per_nanosecond() noexcept;
+  void take_steps(std::uint64_t steps) noexcept;
+
+  std::uint64_t mean_steps_;
+  Dice first_dice_;
+  Dice dice_;
+  std::uint64_t value_ = 1;
+  std::array<std::uint64_t, 64> scratch_{};
+};
+
+}  // namespace weir::bench

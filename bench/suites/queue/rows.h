@@ -1,0 +1,16 @@
+// Crosses the queue's cases with the contenders that can run them.
+#pragma once
+
+#include <vector>
+
+#include "bench/suites/queue/cases.h"
+
+namespace weir::bench {
+
+// All that are linked into this program.
+const std::vector<Contender>& all_contenders();
+
+// Adds a row for each contender that can run the case and keeps all the `needed` promises in it.
+void add_case(Registry& registry, const Case& contest, Promises needed = 0);
+
+}  // namespace weir::bench

@@ -1,0 +1,15 @@
+// Measures what a queue costs threads that work between calls. The cost of a call is the time that
+// it adds to a loop of work, so a store that misses the cache in the shadow of the work is free.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "bench/suites/queue/traffic.h"
+
+namespace weir::bench {
+
+// The time of an operation is what a push adds to the loop (under kPair, a push and a pop), or
+// under kHandOff the median time from a push to the consumer. The percentiles are of the same.
+absl::StatusOr<Sample> run_working(const Traffic& traffic, const Contender& contender,
+                                   const Trial& trial);
+
+}  // namespace weir::bench
