@@ -1,4 +1,4 @@
-weir_add_library(weir_contender_support SOURCES contender.cc peer.cc PUBLIC weir_harness weir::queue)
+weir_add_library(weir_contender_support SOURCES contender.cc own.cc peer.cc PUBLIC weir_harness weir::queue)
 
 # Objects, because nothing refers to a contender. Each is compiled alone: a large unit would make the
 # compiler inline less, and a change to the engine then recompiles only weir.cc.
@@ -28,6 +28,7 @@ endif()
 weir_add_peer(readerwriterqueue readerwriterqueue.h readerwriterqueue)
 weir_add_peer(atomic_queue atomic_queue/atomic_queue.h)
 weir_add_peer(vyukov xenium/vyukov_bounded_queue.hpp)
+weir_add_peer(quill quill/core/BoundedSPSCQueue.h)
 weir_add_peer(boost boost/lockfree/queue.hpp)
 
 find_package(TBB CONFIG QUIET)

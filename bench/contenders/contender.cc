@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -58,6 +60,31 @@ std::vector<Contender> ContenderSource::collect() {
     return std::tie(a.guarantees.role, a.name) < std::tie(b.guarantees.role, b.name);
   });
   return all;
+}
+
+std::string check_names(const std::vector<Contender>& contenders) {
+  const auto is_plain = [](const std::string& name) {
+    return std::all_of(name.begin(), name.end(), [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-';
+    });
+  };
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const Contender& each : contenders) {
+    if (each.name.empty()) return "every queue needs a WEIR_BENCH_QUEUE that gives it a name";
+    for (const std::string& name : {each.name, each.own_payload}) {
+      if (!is_plain(name)) return "the name \"" + name + "\" may hold only letters, digits and _.-";
+    }
+    for (const char* taken : {"8B", "64B", "heap"}) {
+      if (each.own_payload == taken)
+        return "the payload name \"" + each.own_payload + "\" is taken";
+    }
+    if (!seen.emplace(each.name, each.own_payload).second) {
+      return "the name \"" +
+             (each.name == "weir" && !each.own_payload.empty() ? each.own_payload : each.name) +
+             "\" is taken";
+    }
+  }
+  return "";
 }
 
 }  // namespace weir::bench

@@ -212,4 +212,7 @@ class ContenderSource {
   static std::vector<Contender> collect();
 };
 
+// Empty, or why the names that a user chose cannot make rows.
+std::string check_names(const std::vector<Contender>& contenders);
+
 }  // namespace weir::bench

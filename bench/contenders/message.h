@@ -22,9 +22,9 @@ inline constexpr unsigned kSequenceShift = 16;
 inline constexpr unsigned kLaneShift = 50;
 inline constexpr std::uint64_t kMostLanes = std::uint64_t{1} << (64 - kLaneShift);
 
-constexpr std::uint64_t stated_bytes(MessageId id) noexcept {
-  return id & ((std::uint64_t{1} << kSequenceShift) - 1);
-}
+inline constexpr std::uint64_t kLargestStatedBytes = (std::uint64_t{1} << kSequenceShift) - 1;
+
+constexpr std::uint64_t stated_bytes(MessageId id) noexcept { return id & kLargestStatedBytes; }
 
 constexpr std::uint64_t scramble(std::uint64_t value) noexcept {
   return value * 0x9e3779b97f4a7c15;

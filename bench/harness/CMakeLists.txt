@@ -12,7 +12,8 @@ add_custom_target(weir_build_info
 set_source_files_properties(${build_info} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 weir_add_library(weir_harness
-  SOURCES floors.cc histogram.cc host.cc registry.cc sample.cc target.cc team.cc timer.cc
+  SOURCES conditions.cc floors.cc histogram.cc host.cc quota.cc
+    registry.cc sample.cc target.cc team.cc timer.cc
     topology.cc work.cc ${build_info}
   PUBLIC absl::status absl::statusor Threads::Threads
   PRIVATE absl::str_format absl::strings PkgConfig::HWLOC)

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <fstream>
-#include <sstream>
 #include <utility>
 
 #if defined(__x86_64__)
@@ -22,18 +20,12 @@
 #include "absl/strings/str_split.h"
 #include "bench/harness/build_info.h"
 #include "bench/harness/floors.h"
+#include "bench/harness/system_file.h"
 #include "bench/harness/timer.h"
 #include "bench/harness/topology.h"
 
 namespace weir::bench {
 namespace {
-
-// Empty if the file cannot be read.
-std::string system_file(const char* path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return std::string(absl::StripAsciiWhitespace(text.str()));
-}
 
 std::string cpuinfo_field(const std::string& cpuinfo, absl::string_view name) {
   for (const absl::string_view line : absl::StrSplit(cpuinfo, '\n')) {
@@ -96,7 +88,7 @@ internal::HostEvidence gather_evidence(const char* reported_machine) {
 
 // The median of several short attempts, since a busy machine can spoil any one of them.
 std::optional<double> core_to_core_latency(const Placement& pair) {
-  if (pair.oversubscribed) return std::nullopt;
+  if (pair.cpus[0] == pair.cpus[1]) return std::nullopt;
   std::vector<double> attempts;
   for (int attempt = 0; attempt < 5; ++attempt) {
     const Sample sample = time_cache_line_crossing(pair, std::chrono::milliseconds(2));
@@ -155,6 +147,7 @@ Host describe_host() {
   return {.cpu = internal::cpu_of(evidence),
           .architecture = evidence.architecture,
           .topology = topology.describe(),
+          .cpu_quota = topology.quota(),
           .placement =
               pinned ? "pinned to " + describe(topology.place(topology.cpus().size())) : "unpinned",
           .core_to_core_ns = core_to_core_latency(topology.place(2)),
@@ -171,6 +164,7 @@ std::map<std::string, std::string> to_context(const Host& host) {
   return {{"weir_cpu", host.cpu},
           {"weir_architecture", host.architecture},
           {"weir_topology", host.topology},
+          {"weir_cpu_quota", host.cpu_quota ? absl::StrCat(*host.cpu_quota) : "none"},
           {"weir_placement", host.placement},
           {"weir_core_to_core_ns",
            host.core_to_core_ns ? absl::StrFormat("%.1f", *host.core_to_core_ns) : "unknown"},

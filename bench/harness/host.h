@@ -11,6 +11,7 @@ struct Host {
   std::string cpu;
   std::string architecture;  // Of this program, which under emulation is not the machine's.
   std::string topology;
+  std::optional<double> cpu_quota;  // A container's, in CPUs.
   std::string placement;  // The order in which threads are given CPUs, or that they are unpinned.
   std::optional<double> core_to_core_ns;  // One way, between the first two CPUs of that order.
   double timer_tick_ns = 0;

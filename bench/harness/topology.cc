@@ -12,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "bench/harness/quota.h"
 
 namespace weir::bench {
 namespace {
@@ -101,12 +102,14 @@ Topology::Topology(std::vector<Cpu> cpus) : cpus_(std::move(cpus)) {
 }
 
 const Topology& Topology::host() {
-  static const Topology kHost = [] {
-    if (this_machine() != nullptr) return from_hwloc(this_machine());
-    std::vector<Cpu> cpus(std::max(1U, std::thread::hardware_concurrency()));
-    for (unsigned i = 0; i < cpus.size(); ++i) cpus[i] = {.id = i, .core = i};
-    return Topology(std::move(cpus));
-  }();
+  static const Topology kHost =
+      [] {
+        if (this_machine() != nullptr) return from_hwloc(this_machine());
+        std::vector<Cpu> cpus(std::max(1U, std::thread::hardware_concurrency()));
+        for (unsigned i = 0; i < cpus.size(); ++i) cpus[i] = {.id = i, .core = i};
+        return Topology(std::move(cpus));
+      }()
+          .with_quota(cpu_quota());
   return kHost;
 }
 
@@ -128,8 +131,18 @@ Topology Topology::from_hwloc(hwloc_topology* machine) {
   return Topology(std::move(cpus));
 }
 
+Topology Topology::with_quota(std::optional<double> quota) const {
+  Topology limited = *this;
+  limited.quota_ = quota;
+  return limited;
+}
+
+bool Topology::oversubscribes(std::size_t threads) const {
+  return threads > cpus_.size() || (quota_ && static_cast<double>(threads) > *quota_);
+}
+
 Placement Topology::place(std::size_t threads) const {
-  Placement placement{.name = "default", .cpus = {}, .oversubscribed = threads > cpus_.size()};
+  Placement placement{.name = "default", .cpus = {}, .oversubscribed = oversubscribes(threads)};
   for (std::size_t i = 0; i < threads; ++i) placement.cpus.push_back(cpus_[i % cpus_.size()].id);
   return placement;
 }
@@ -141,7 +154,9 @@ std::vector<Placement> Topology::pairs() const {
     for (std::size_t j = i + 1; j < cpus_.size(); ++j) {
       std::string relation = relation_of(cpus_[i], cpus_[j]);
       if (!relations.insert(relation).second) continue;
-      found.push_back({.name = std::move(relation), .cpus = {cpus_[i].id, cpus_[j].id}});
+      found.push_back({.name = std::move(relation),
+                       .cpus = {cpus_[i].id, cpus_[j].id},
+                       .oversubscribed = oversubscribes(2)});
     }
   }
   return found;

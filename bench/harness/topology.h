@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,10 @@ class Topology {
   // In the order that place() uses them.
   [[nodiscard]] const std::vector<Cpu>& cpus() const { return cpus_; }
 
+  // The CPUs' worth of time that a container allows. More threads than that are oversubscribed.
+  [[nodiscard]] std::optional<double> quota() const { return quota_; }
+  [[nodiscard]] Topology with_quota(std::optional<double> quota) const;
+
   // The default placement: a core each, powerful and near ones first; then their SMT siblings;
   // then round again, which is oversubscription.
   [[nodiscard]] Placement place(std::size_t threads) const;
@@ -57,7 +62,10 @@ class Topology {
  private:
   explicit Topology(std::vector<Cpu> cpus);
 
+  [[nodiscard]] bool oversubscribes(std::size_t threads) const;
+
   std::vector<Cpu> cpus_;
+  std::optional<double> quota_;
 };
 
 // Such as "CPUs 0,1" or "CPUs 0,1,0,1, oversubscribed".

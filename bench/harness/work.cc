@@ -7,16 +7,16 @@
 
 namespace weir::bench {
 
-Work::Work(std::uint64_t mean_ns, Dice dice) noexcept
+Work::Work(std::uint64_t mean_ns, Random random) noexcept
     : mean_steps_(mean_ns == 0 ? 0
                                : static_cast<std::uint64_t>(static_cast<double>(mean_ns) *
                                                             steps_per_nanosecond())),
-      first_dice_(dice),
-      dice_(dice) {}
+      first_random_(random),
+      random_(random) {}
 
 void Work::run() noexcept {
   instruction_fence();
-  take_steps(mean_steps_ / 2 + dice_.below(mean_steps_ + 1));
+  take_steps(mean_steps_ / 2 + random_.below(mean_steps_ + 1));
   instruction_fence();
 }
 
@@ -35,7 +35,7 @@ void Work::run() noexcept {
 double Work::steps_per_nanosecond() noexcept {
   static const double kRate = [] {
     constexpr std::uint64_t kSteps = 10'000;
-    Work probe(0, Dice(0, 0));
+    Work probe(0, Random(0, 0));
     Ticks fastest = std::numeric_limits<Ticks>::max();
     for (int attempt = 0; attempt < 64; ++attempt) {
       const Ticks start = fenced_ticks();

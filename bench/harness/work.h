@@ -6,13 +6,13 @@
 #include <array>
 #include <cstdint>
 
-#include "bench/harness/dice.h"
+#include "bench/stats/random.h"
 
 namespace weir::bench {
 
 class Work {
  public:
-  Work(std::uint64_t mean_ns, Dice dice) noexcept;
+  Work(std::uint64_t mean_ns, Random random) noexcept;
 
   // Takes from half to one and a half times the mean, so that threads do not fall into step. It is
   // fenced on both sides: a call cannot hide its instructions in the work's idle slots, though its
@@ -20,15 +20,15 @@ class Work {
   void run() noexcept;
 
   // The lengths start again, so that every lap of calls holds exactly the same work.
-  void rewind() noexcept { dice_ = first_dice_; }
+  void rewind() noexcept { random_ = first_random_; }
 
  private:
   static double steps_per_nanosecond() noexcept;
   void take_steps(std::uint64_t steps) noexcept;
 
   std::uint64_t mean_steps_;
-  Dice first_dice_;
-  Dice dice_;
+  Random first_random_;
+  Random random_;
   std::uint64_t value_ = 1;
   std::array<std::uint64_t, 64> scratch_{};
 };

@@ -1,11 +1,39 @@
 weir_add_library(weir_bench_plan SOURCES plan.cc PUBLIC weir_harness PRIVATE absl::strings)
 
-add_executable(weir-bench flags.cc line_reporter.cc main.cc)
-weir_configure_target(weir-bench)
-target_link_libraries(weir-bench PRIVATE weir_bench_plan weir_rows absl::strings benchmark::benchmark)
+add_library(weir_bench_main OBJECT flags.cc line_reporter.cc main.cc watchdog.cc)
+weir_configure_target(weir_bench_main)
+target_link_libraries(weir_bench_main
+  PUBLIC weir_bench_plan weir_contender_support absl::strings benchmark::benchmark)
 # From 1.8 a time needs a unit, which earlier versions refuse.
 if(benchmark_VERSION VERSION_GREATER_EQUAL 1.8)
-  target_compile_definitions(weir-bench PRIVATE WEIR_SECONDS_SUFFIX="s")
+  target_compile_definitions(weir_bench_main PRIVATE WEIR_SECONDS_SUFFIX="s")
 else()
-  target_compile_definitions(weir-bench PRIVATE WEIR_SECONDS_SUFFIX="")
+  target_compile_definitions(weir_bench_main PRIVATE WEIR_SECONDS_SUFFIX="")
 endif()
+
+add_executable(weir-bench)
+target_link_libraries(weir-bench PRIVATE weir_bench_main weir_rows)
+
+# weir::bench is the same program with only the queue's rows, as one archive for a user to add to.
+add_library(weir_bench STATIC)
+add_library(weir::bench ALIAS weir_bench)
+set_target_properties(weir_bench PROPERTIES EXPORT_NAME bench LINKER_LANGUAGE CXX)
+foreach(part weir_bench_main weir_bench_plan weir_contender_objects weir_contender_support
+    weir_harness weir_queue_rows)
+  target_sources(weir_bench PRIVATE $<TARGET_OBJECTS:${part}>)
+  add_dependencies(weir_bench ${part})
+endforeach()
+target_include_directories(weir_bench SYSTEM INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bench/contenders/include>)
+target_link_libraries(weir_bench INTERFACE weir::queue absl::status absl::statusor absl::str_format
+  absl::strings absl::synchronization benchmark::benchmark
+  $<BUILD_INTERFACE:PkgConfig::HWLOC> $<INSTALL_INTERFACE:weir::hwloc>)
+find_package(TBB CONFIG QUIET)
+if(TBB_FOUND)
+  target_link_libraries(weir_bench INTERFACE TBB::tbb)
+endif()
+# Nothing refers to a contender or to a source of rows, so the linker would leave them out.
+target_link_options(weir_bench INTERFACE
+  LINKER:--whole-archive,$<TARGET_FILE:$<TARGET_NAME:weir_bench>>,--no-whole-archive)
+# So that whatever builds the program can then install the archive too.
+add_dependencies(weir-bench weir_bench)

@@ -19,6 +19,11 @@ void LineReporter::ReportRuns(const std::vector<Run>& runs) {
   }
 }
 
+void LineReporter::Finalize() {
+  for (const auto& [key, value] : closing_context_()) benchmark::AddCustomContext(key, value);
+  ReportContext(Context());
+}
+
 void LineReporter::flush_line() {
   std::string line = text_.str();
   text_.str("");

@@ -12,10 +12,13 @@
 #include <string>
 #include <vector>
 
+#include "bench/harness/conditions.h"
 #include "bench/harness/host.h"
 #include "bench/program/flags.h"
 #include "bench/program/line_reporter.h"
 #include "bench/program/plan.h"
+#include "bench/program/watchdog.h"
+#include "bench/suites/queue/rows.h"
 
 namespace weir::bench {
 namespace {
@@ -23,23 +26,35 @@ namespace {
 constexpr int kBadUsage = 2;
 constexpr int kFailed = 3;
 
+// What all the rows of a run share.
+struct Supervision {
+  double hang_after_seconds = 0;
+  Conditions conditions{};
+  bool any_failed = false;
+};
+
 // On a busy machine a short window can pass before the threads get a CPU.
-absl::StatusOr<Sample> measure(const Row& row, Trial trial) {
+absl::StatusOr<Sample> measure(const Row& row, Trial trial, Supervision& supervision) {
+  supervision.conditions.look();
   for (int attempt = 0; attempt < 6; ++attempt, trial.duration *= 4) {
+    // The set-up's time is a guess for an optimised build on an idle machine.
+    const std::chrono::duration<double> slack(supervision.hang_after_seconds +
+                                              200 * row.setup_seconds);
+    const Watchdog watchdog(row.name(), 2 * trial.duration + slack, kFailed);
     absl::StatusOr<Sample> sample = row.run(trial);
     if (!sample.ok() || (sample->operations > 0 && sample->seconds > 0)) return sample;
   }
   return absl::InternalError("it completed no operation");
 }
 
-void register_row(const Row& row, const Trial& trial, bool& any_failed) {
+void register_row(const Row& row, const Trial& trial, Supervision& supervision) {
   // The library aborts if repetitions differ in their iterations, so later ones are scaled to the
   // first one's. The time of an operation stays what was measured.
   const auto iterations = std::make_shared<std::uint64_t>(0);
-  const auto body = [&row, trial, &any_failed, iterations](benchmark::State& state) {
-    const absl::StatusOr<Sample> sample = measure(row, trial);
+  const auto body = [&row, trial, &supervision, iterations](benchmark::State& state) {
+    const absl::StatusOr<Sample> sample = measure(row, trial, supervision);
     if (!sample.ok()) {
-      any_failed = true;
+      supervision.any_failed = true;
       state.SkipWithError(std::string(sample.status().message()).c_str());
       return;
     }
@@ -59,6 +74,7 @@ void describe_run(const Registry& registry, const Flags& flags, const Plan& plan
   context["weir_format"] = "1";
   context["weir_suite"] = flags.selection.suite;
   if (!flags.selection.part.empty()) context["weir_part"] = flags.selection.part;
+  if (flags.custom) context["weir_custom"] = flags.custom_text;
   // People reading the console have no use for these.
   if (flags.lines) {
     context["weir_rounds"] = std::to_string(rounds);
@@ -79,6 +95,14 @@ void describe_run(const Registry& registry, const Flags& flags, const Plan& plan
   for (const auto& [key, value] : context) benchmark::AddCustomContext(key, value);
 }
 
+absl::StatusOr<Registry> rows_for(const Flags& flags) {
+  if (const std::string fault = check_names(all_contenders()); !fault.empty()) {
+    return absl::InvalidArgumentError(fault);
+  }
+  if (flags.custom) return custom_rows(*flags.custom, Topology::host());
+  return RowSource::collect(Topology::host());
+}
+
 int fail(const absl::Status& status) {
   std::cerr << "weir-bench: error: " << status.message() << '\n';
   return kBadUsage;
@@ -96,26 +120,28 @@ int run(char* program, const std::vector<std::string>& arguments) {
   benchmark::Initialize(&argc, argv.data());
   if (benchmark::ReportUnrecognizedArguments(argc, argv.data())) return kBadUsage;
 
-  const Registry registry = RowSource::collect(Topology::host());
-  const absl::StatusOr<Plan> plan = make_plan(registry, flags->selection);
+  const absl::StatusOr<Registry> registry = rows_for(*flags);
+  if (!registry.ok()) return fail(registry.status());
+  const absl::StatusOr<Plan> plan = make_plan(*registry, flags->selection);
   if (!plan.ok()) return fail(plan.status());
   const unsigned rounds = flags->rounds.value_or(flags->lines ? plan->rounds : 1);
-  bool any_failed = false;
+  Supervision supervision{.hang_after_seconds = static_cast<double>(flags->hang_after_seconds)};
   for (unsigned round = 0; round < rounds; ++round) {
     // Every other round goes backwards, so that no contender always runs first.
     std::vector<const Row*> rows = plan->rows;
     if (round % 2 == 1) std::reverse(rows.begin(), rows.end());
     for (const Row* row : rows) {
-      register_row(*row, {flags->slice.value_or(plan->slice) * row->slices, round + 1}, any_failed);
+      register_row(*row, {flags->slice.value_or(plan->slice) * row->slices, round + 1},
+                   supervision);
     }
   }
-  describe_run(registry, *flags, *plan, rounds);
+  describe_run(*registry, *flags, *plan, rounds);
 
-  LineReporter lines;
+  LineReporter lines([&supervision] { return supervision.conditions.so_far(); });
   const std::size_t matched = flags->lines ? benchmark::RunSpecifiedBenchmarks(&lines)
                                            : benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
-  return matched == 0 ? kBadUsage : any_failed ? kFailed : 0;
+  return matched == 0 ? kBadUsage : supervision.any_failed ? kFailed : 0;
 }
 
 }  // namespace

@@ -25,11 +25,12 @@ struct SuiteSpec {
 };
 
 // Six rounds are the fewest that give a 95% interval.
-constexpr std::array<SuiteSpec, 5> kSuites{{{"quick", kQuick, 6, milliseconds(6)},
+constexpr std::array<SuiteSpec, 6> kSuites{{{"quick", kQuick, 6, milliseconds(6)},
                                             {"full", kFull, 7, milliseconds(15)},
                                             {"targets", kFull, 6, milliseconds(8)},
                                             {"gate", kGate, 1, milliseconds(100)},
-                                            {"smoke", kSmoke, 1, milliseconds(5)}}};
+                                            {"smoke", kSmoke, 1, milliseconds(5)},
+                                            {"custom", kFull, 7, milliseconds(10)}}};
 
 std::vector<const Row*> rows_of(const Registry& registry, const SuiteSpec& suite) {
   const bool only_targets = std::string(suite.name) == "targets";

@@ -67,16 +67,16 @@ class CaseList {
   // A case that is asked for twice is listed once, in the suites of both.
   Case& add(const Shape& shape, Suites suites, const std::string& variant = "",
             PayloadKind payload = PayloadKind::kWord, const std::string& own_payload = "") {
-    const Traffic traffic{
-        .pattern = shape.pattern,
-        .setup = {.overflow = shape.overflow, .payload = payload, .own_payload = own_payload},
-        .producers = shape.producers,
-        .consumers = shape.consumers,
-        .placement = topology_.place(shape.producers + shape.consumers),
-        .work_ns = shape.work_ns,
-        .consumer_work_ns = shape.consumer_work_ns,
-        .starts_full =
-            shape.overflow == Overflow::kDropOldest && shape.pattern != Pattern::kEvictMany};
+    const Setup setup{.overflow = shape.overflow, .payload = payload, .own_payload = own_payload};
+    const Traffic traffic{.pattern = shape.pattern,
+                          .setup = setup,
+                          .producers = shape.producers,
+                          .consumers = shape.consumers,
+                          .placement = topology_.place(shape.producers + shape.consumers),
+                          .work_ns = shape.work_ns,
+                          .consumer_work_ns = shape.consumer_work_ns,
+                          .starts_full = shape.overflow == Overflow::kDropOldest &&
+                                         shape.pattern != Pattern::kEvictMany};
     const bool slow_consumer = shape.work_ns == 0 && shape.consumer_work_ns > 0;
     const std::string name =
         absl::StrCat(case_name(shape.family, traffic), slow_consumer ? "/slow-consumer" : "",

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "bench/harness/dice.h"
+#include "bench/stats/random.h"
 #include "weir/placement.h"
 
 namespace weir::bench {
@@ -41,10 +41,10 @@ std::vector<Key> draw_keys(Keys keys, std::size_t shards, std::size_t producer,
     total += 1'000'000 / (keys == Keys::kSkewed ? rank : 1);
     cumulative.push_back(total);
   }
-  Dice dice(seed, producer);
+  Random random(seed, producer);
   std::vector<Key> drawn;
   while (drawn.size() < kKeysDrawn) {
-    const auto found = std::upper_bound(cumulative.begin(), cumulative.end(), dice.below(total));
+    const auto found = std::upper_bound(cumulative.begin(), cumulative.end(), random.below(total));
     drawn.push_back(key(key_texts()[static_cast<std::size_t>(found - cumulative.begin())]));
   }
   return drawn;

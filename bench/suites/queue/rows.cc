@@ -55,11 +55,7 @@ void add_floors(Registry& registry) {
 }
 
 void add_queue_rows(Registry& registry) {
-  std::set<std::string> own_payloads;
-  for (const Contender& each : all_contenders()) {
-    if (!each.own_payload.empty()) own_payloads.insert(each.own_payload);
-  }
-  const std::vector<Case> cases = queue_cases(registry.topology(), own_payloads);
+  const std::vector<Case> cases = queue_cases(registry.topology(), own_payloads());
   for (const Case& contest : cases) add_case(registry, contest);
   add_floors(registry);
   for (Target& target : queue_targets(cases, all_contenders())) registry.add(std::move(target));
@@ -72,6 +68,14 @@ const RowSource kQueueRows(add_queue_rows, 0);
 const std::vector<Contender>& all_contenders() {
   static const std::vector<Contender> kAll = ContenderSource::collect();
   return kAll;
+}
+
+std::set<std::string> own_payloads() {
+  std::set<std::string> names;
+  for (const Contender& each : all_contenders()) {
+    if (!each.own_payload.empty()) names.insert(each.own_payload);
+  }
+  return names;
 }
 
 void add_case(Registry& registry, const Case& contest, Promises needed) {

@@ -20,7 +20,7 @@ void prefill(const Traffic& traffic, Port& port) {
     // Touches the spare capacity too: the cost of new pages belongs to kFillDrain.
     port.pairs(traffic.backlog / 2);
   }
-  if (traffic.starts_full) port.push(traffic.setup.most_queued() / traffic.producers + 1, false);
+  if (traffic.starts_full) port.push(traffic.share_of_filling(), false);
   // A bare queue's capacity can be well above what was asked for.
   if (traffic.pattern == Pattern::kRefuse) port.push(16 * traffic.setup.most_queued(), false);
 }
@@ -48,7 +48,7 @@ absl::StatusOr<Sample> run_threads(const Traffic& traffic, const Contender& cont
   Session session(traffic, contender, trial.seed);
   std::vector<Worker> workers;
   for (std::size_t i = 0; i < traffic.producers + traffic.consumers; ++i) {
-    workers.emplace_back(traffic, Dice(trial.seed, i));
+    workers.emplace_back(traffic, Random(trial.seed, i));
   }
   std::atomic<std::size_t> producing = traffic.producers;
 
@@ -88,7 +88,7 @@ absl::StatusOr<Sample> run_ping_pong(const Traffic& traffic, const Contender& co
                                      const Trial& trial) {
   Session there(traffic, contender, trial.seed);
   Session back(traffic, contender, trial.seed);
-  Worker worker(traffic, Dice(trial.seed, 0));
+  Worker worker(traffic, Random(trial.seed, 0));
   const Window window =
       run_team(traffic.placement, trial.duration, [&](std::size_t thread, const Window& own) {
         if (thread == 0) {
@@ -189,6 +189,15 @@ absl::StatusOr<Sample> run_pattern(const Traffic& traffic, const Contender& cont
 }
 
 }  // namespace
+
+std::uint64_t Traffic::share_of_filling() const {
+  if (setup.overflow != Overflow::kBlock) return setup.most_queued() / producers + 1;
+  // No consumer has started yet, so only what is sure to fit.
+  Setup largest = setup;
+  largest.sizes.smallest =
+      setup.own_payload.empty() ? setup.sizes.smallest + setup.sizes.mask : kLargestStatedBytes;
+  return largest.most_queued() / producers;
+}
 
 bool Traffic::producers_pop() const {
   return consumers == 0 && pattern != Pattern::kEvict && pattern != Pattern::kRefuse;

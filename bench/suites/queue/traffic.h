@@ -42,10 +42,12 @@ struct Traffic {
   Placement placement{};
   std::uint64_t work_ns = 0;           // A producer's mean work between calls; 0 is flat out.
   std::uint64_t consumer_work_ns = 0;  // After each message.
-  bool starts_full = false;            // Under kDropOldest.
+  bool starts_full = false;            // Where the consumers, if any, cannot keep up.
   Keys keys = Keys::kEven;
   std::uint64_t backlog = 0;  // For kPair, queued beforehand.
 
+  // How many messages each producer offers beforehand, if the queue starts full.
+  [[nodiscard]] std::uint64_t share_of_filling() const;
   // Under kPair and the patterns that have only one thread.
   [[nodiscard]] bool producers_pop() const;
   // Producers and consumers alternate along the placement. Returns an index into producers

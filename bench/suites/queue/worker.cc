@@ -17,14 +17,14 @@ bool await_message(Port& port, const Window& window) {
 
 }  // namespace
 
-Worker::Worker(const Traffic& traffic, Dice dice)
-    : dice_(dice),
+Worker::Worker(const Traffic& traffic, Random random)
+    : random_(random),
       call_size_(traffic.setup.batches ? kBatchSize : 1),
       consumer_work_ns_(traffic.consumer_work_ns) {}
 
 // Random, so that the timed call cannot fall in step with something that a queue does every Nth
 // time.
-std::uint64_t Worker::block_length() noexcept { return 64 + dice_.below(128); }
+std::uint64_t Worker::block_length() noexcept { return 64 + random_.below(128); }
 
 std::uint64_t Worker::timed_push(Port& port, const Window& window, bool wanted) {
   const Ticks start = fenced_ticks();
@@ -96,7 +96,7 @@ void Worker::push_and_pop(Port& port, const Window& window) {
 
 void Worker::consume(Port& port, const Window& window) {
   constexpr std::uint64_t kCallsPerBlock = 256;
-  Work work(consumer_work_ns_, dice_);
+  Work work(consumer_work_ns_, random_);
   std::uint64_t done = 0;
   do {
     const std::uint64_t wanted = kCallsPerBlock * call_size_;

@@ -4,16 +4,16 @@
 
 #include <cstdint>
 
-#include "bench/harness/dice.h"
 #include "bench/harness/histogram.h"
 #include "bench/harness/team.h"
+#include "bench/stats/random.h"
 #include "bench/suites/queue/traffic.h"
 
 namespace weir::bench {
 
 class alignas(kLineIsolation) Worker {
  public:
-  Worker(const Traffic& traffic, Dice dice);
+  Worker(const Traffic& traffic, Random random);
 
   // Each counts its own kind of operation.
   void produce(Port& port, const Window& window);
@@ -36,7 +36,7 @@ class alignas(kLineIsolation) Worker {
   // Credits a block that has just ended; false once the window has closed.
   bool credit(std::uint64_t operations, const Window& window) noexcept;
 
-  Dice dice_;
+  Random random_;
   Idler idler_;
   std::uint64_t call_size_;  // Messages in one call.
   std::uint64_t consumer_work_ns_;

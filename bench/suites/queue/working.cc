@@ -42,6 +42,17 @@ void pause_for_others(const Traffic& traffic, Idler& idler) {
   }
 }
 
+// Enough to include what a queue does only now and then, and few enough to take a millisecond.
+std::uint64_t calls_in_a_lap(const Traffic& traffic) {
+  std::uint64_t spacing_ns = traffic.work_ns;
+  const Overflow overflow = traffic.setup.overflow;
+  if (traffic.consumers > 0 && (overflow == Overflow::kReject || overflow == Overflow::kBlock)) {
+    spacing_ns =
+        std::max(spacing_ns, traffic.consumer_work_ns * traffic.producers / traffic.consumers);
+  }
+  return std::clamp<std::uint64_t>(1'024'000 / spacing_ns, 8, 1024);
+}
+
 // The median leaves out the laps that an interrupt fell into.
 double median_of(std::vector<double> laps) {
   if (laps.empty()) return 0;
@@ -51,11 +62,11 @@ double median_of(std::vector<double> laps) {
 
 class alignas(kLineIsolation) WorkingProducer {
  public:
-  WorkingProducer(const Traffic& traffic, Progress& progress, Dice dice)
+  WorkingProducer(const Traffic& traffic, Progress& progress, Random random)
       : traffic_(traffic),
         progress_(progress),
-        work_(traffic.work_ns, dice),
-        lap_calls_(std::clamp<std::uint64_t>(1'024'000 / traffic.work_ns, 8, 1024)),
+        work_(traffic.work_ns, random),
+        lap_calls_(calls_in_a_lap(traffic)),
         pairs_(traffic.pattern == Pattern::kPair) {}
 
   void run(Port& port, Port& no_queue, nanoseconds duration) {
@@ -148,9 +159,9 @@ class alignas(kLineIsolation) WorkingProducer {
 };
 
 // Notes in `arrived`, while it has room, when each message comes.
-void consume_while_working(const Traffic& traffic, const Progress& progress, Port& port, Dice dice,
-                           std::span<Ticks> arrived) {
-  Work work(traffic.consumer_work_ns, dice);
+void consume_while_working(const Traffic& traffic, const Progress& progress, Port& port,
+                           Random random, std::span<Ticks> arrived) {
+  Work work(traffic.consumer_work_ns, random);
   Idler idler;
   const Ticks drain_interval = to_ticks(kDrainInterval);
   for (std::size_t count = 0; progress.producers_gone < traffic.producers;) {
@@ -171,7 +182,7 @@ void prepare_producer(const Traffic& traffic, Session& session, std::size_t inde
   constexpr std::uint64_t kWarmingCalls = 8192;
   Port& port = session.producer(index);
   if (traffic.starts_full) {
-    port.push(traffic.setup.most_queued() / traffic.producers + 1, false);
+    port.push(traffic.share_of_filling(), false);
   } else if (index == 0) {
     Port& out = traffic.consumers > 0 ? session.consumer(0) : port;
     for (std::uint64_t i = 0; i < kWarmingCalls; ++i) out.pop(port.push(1, false));
@@ -233,7 +244,7 @@ absl::StatusOr<Sample> run_working(const Traffic& traffic, const Contender& cont
   Progress progress;
   std::deque<WorkingProducer> producers;
   for (std::size_t i = 0; i < traffic.producers; ++i) {
-    producers.emplace_back(traffic, progress, Dice(trial.seed, i));
+    producers.emplace_back(traffic, progress, Random(trial.seed, i));
   }
   const auto prepare = [&](std::size_t thread) {
     const std::size_t seat = traffic.seat_of(thread);
@@ -243,7 +254,7 @@ absl::StatusOr<Sample> run_working(const Traffic& traffic, const Contender& cont
     const std::size_t seat = traffic.seat_of(thread);
     if (seat >= traffic.producers) {
       consume_while_working(traffic, progress, session.consumer(seat - traffic.producers),
-                            Dice(trial.seed, seat), arrived);
+                            Random(trial.seed, seat), arrived);
     } else {
       if (hands_off) {
         producers[seat].hand_off(session.producer(seat), sent);

@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
-#include "bench/harness/dice.h"
 #include "bench/harness/registry.h"
+#include "bench/stats/random.h"
 #include "weir/spill.h"
 
 namespace weir::bench {
@@ -27,9 +27,9 @@ enum class Until : std::uint8_t { kCached, kSynced };
 
 // Not a run of one byte, which some file systems and devices would compress.
 std::string noise(std::size_t size) {
-  Dice dice(1, 0);
+  Random random(1, 0);
   std::string text(size, '\0');
-  for (char& byte : text) byte = static_cast<char>(dice.below(256));
+  for (char& byte : text) byte = static_cast<char>(random.below(256));
   return text;
 }
 

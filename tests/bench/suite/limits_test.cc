@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "bench/contenders/wrappers.h"
-#include "bench/harness/dice.h"
+#include "bench/stats/random.h"
 #include "bench/suites/queue/rows.h"
 
 namespace weir::bench {
@@ -45,16 +45,16 @@ void expect_as_the_model(const Contender& contender, const Setup& setup) {
   const auto subject = contender.make(setup);
   const auto port = subject->open({.pushes = true, .pops = true});
   LimitsModel model{setup};
-  Dice dice(1, 0);
+  Random random(1, 0);
   thread_discards = {};
   for (int step = 0; step < 600; ++step) {
-    if (dice.below(3) == 0) {
+    if (random.below(3) == 0) {
       const std::uint64_t before = port->ledger().delivered_bytes;
       port->pop(1);
       ASSERT_EQ(port->ledger().delivered_bytes - before, model.pop()) << "step " << step;
     } else {
       // Multiples of 100 meet the limit exactly, and 1,100 is more than all of it.
-      const std::uint64_t size = 100 * (1 + dice.below(step % 8 == 0 ? 11 : 3));
+      const std::uint64_t size = 100 * (1 + random.below(step % 8 == 0 ? 11 : 3));
       port->set_sizes({.smallest = size, .mask = 0});
       ASSERT_EQ(port->push(1, false) == 1, model.push(size)) << "step " << step;
       ASSERT_EQ(thread_discards.dropped.count, model.evicted) << "step " << step;
@@ -128,10 +128,11 @@ void race_through_wrapper(Counting counting, Overflow overflow) {
   std::vector<std::thread> threads;
   for (std::size_t i = 0; i < handles.size(); ++i) {
     threads.emplace_back([&, i] {
-      Dice dice(2, i);
+      Random random(2, i);
       for (int step = 0; step < 5000; ++step) {
-        const std::uint64_t size = 64 + dice.below(400);
-        if (dice.below(3) == 0 ? pop(handles[i]) : handles[i].push(MessageId{size}, size)) continue;
+        const std::uint64_t size = 64 + random.below(400);
+        if (random.below(3) == 0 ? pop(handles[i]) : handles[i].push(MessageId{size}, size))
+          continue;
         std::this_thread::yield();
       }
     });
