@@ -23,8 +23,8 @@ constexpr std::chrono::seconds kLongestRefusal{2};
 // The parts of a run, in order. Each lasts for its share of the duration, and until every producer
 // has done enough laps, so that none is ever measured after its rivals have left.
 enum Stage : std::uint8_t { kWarmingUp, kWithQueue, kEachPushTimed, kWithoutQueue, kStageCount };
-constexpr std::array<double, kStageCount> kStageShares{0.05, 0.45, 0.35, 0.15};
-constexpr std::array<std::size_t, kStageCount> kLeastLaps{1, 3, 1, 3};
+constexpr std::array<double, kStageCount> kStageShares{0.05, 0.4, 0.3, 0.25};
+constexpr std::array<std::size_t, kStageCount> kLeastLaps{1, 5, 1, 5};
 
 // Written a few times in a run, so reading it costs nothing. Sequentially consistent throughout.
 struct alignas(kLineIsolation) Progress {

@@ -45,6 +45,19 @@ TEST(Targets, ABaselineIsAContenderARoleOrAGroup) {
   EXPECT_FALSE(stands_for("@ordered", "tbb", Role::kPeer, "@ordered-but-spinlock"));
 }
 
+TEST(Targets, ThoseOfLaneQueueComeWithItsContender) {
+  const std::vector<Case> cases = queue_cases(Topology::host());
+  const auto lane_targets = [&](const char* contender) {
+    std::vector<Target> targets = queue_targets(cases, {{.name = contender, .guarantees = {}}});
+    std::erase_if(targets, [](const Target& each) { return !each.title.starts_with("LaneQueue"); });
+    return targets;
+  };
+  EXPECT_TRUE(lane_targets("weir").empty());
+  const Comparison first = lane_targets("weir-lanes").at(0).comparisons.at(0);
+  EXPECT_EQ(first.row, "feed/reject/1p1c/8B/work:200/weir-lanes");
+  EXPECT_EQ(first.baseline, "feed/reject/1p1c/8B/work:200/@peer");
+}
+
 TEST(Targets, SurviveTheTripThroughAResultsContext) {
   EXPECT_EQ(targets_in(to_context(targets_of_this_host())).value(), targets_of_this_host());
 }
