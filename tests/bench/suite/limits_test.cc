@@ -91,6 +91,9 @@ struct Peak {
   std::uint64_t bytes = 0;
 } peak;
 
+}  // namespace
+
+// Not in the unnamed namespace, which GCC allows no template in a header to hold a member from.
 template <class T>
 class WatchedRing {
  public:
@@ -117,6 +120,8 @@ class WatchedRing {
   std::deque<T> ids_;
   std::uint64_t bytes_ = 0;
 };
+
+namespace {
 
 void race_through_wrapper(Counting counting, Overflow overflow) {
   using Wrapped = Limited<WatchedRing, WordPayload>;
