@@ -160,6 +160,20 @@ TEST(Files, AnAtomicWriteKeepsLinksAndPermissions) {
   EXPECT_FALSE(make_output_folder(scratch.path("new/real/below")).ok());
 }
 
+TEST(Files, AnInputOrSavedDataIsNeverAnOutput) {
+  const test::Scratch scratch;
+  const std::string input = scratch.write("in.json", test::as_saved_on_windows("\n{}"));
+  const std::string page = scratch.write("page.html", "<html>");
+  std::filesystem::create_symlink("in.json", scratch.path("link"));
+  for (const char* name : {"in.json", "link", "new/../in.json"}) {
+    EXPECT_FALSE(protect_inputs({"", input}, {page, scratch.path(name)}).ok()) << name;
+    EXPECT_FALSE(protect_results(scratch.path(name)).ok()) << name;
+  }
+  EXPECT_TRUE(protect_inputs({input, "/dev/null"}, {"", page, "/dev/null"}).ok());
+  EXPECT_TRUE(protect_results(page).ok());
+  EXPECT_TRUE(protect_results(scratch.path("absent")).ok());
+}
+
 TEST(Process, ReportsHowItEnded) {
   const auto run = run_process({.arguments = {"sh", "-c", "printf 123456$X; echo bad >&2; exit 3"},
                                 .environment = {{"X", "7"}},

@@ -7,10 +7,12 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 
 #include "tools/weir/base/io/internal/descriptor.h"
 #include "tools/weir/base/io/interrupt.h"
 #include "tools/weir/base/io/status.h"
+#include "tools/weir/base/io/text.h"
 
 namespace weir::tool::io {
 namespace {
@@ -96,6 +98,33 @@ absl::Status write_atomically(const std::string& path, std::string_view contents
   absl::Status failure = cannot_write(path);
   ::unlink(temporary.c_str());
   return failure;
+}
+
+absl::Status protect_inputs(const std::vector<std::string>& inputs,
+                            const std::vector<std::string>& outputs) {
+  std::error_code ignored;
+  for (const std::string& output : outputs) {
+    // Writing creates missing folders, after which "new/../input" names the input too.
+    const fs::path target = fs::weakly_canonical(output, ignored);
+    if (!fs::is_regular_file(target, ignored)) continue;
+    for (const std::string& input : inputs) {
+      if (!fs::equivalent(input == "-" ? "/dev/stdin" : input, target, ignored)) continue;
+      return bad_input("writing ", output, " would replace the input ", input,
+                       "; choose another name for the output");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status protect_results(const std::string& path) {
+  std::error_code ignored;
+  const fs::path target = fs::weakly_canonical(path, ignored);
+  if (names_an_open_stream(path) || !fs::is_regular_file(target, ignored)) return absl::OkStatus();
+  std::string start(256, ' ');
+  std::ifstream(target).read(start.data(), std::ssize(start));
+  if (!trim(decode_text(start)).starts_with('{')) return absl::OkStatus();
+  return bad_input(path, " holds saved data, which this would replace; choose another name for ",
+                   "the output");
 }
 
 absl::Status make_output_folder(const std::string& path) {

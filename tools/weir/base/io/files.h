@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <absl/status/statusor.h>
 
@@ -13,6 +14,15 @@ namespace weir::tool::io {
 // follows a symbolic link and keeps the old file's permissions. A device or pipe, such as
 // /dev/stdout, is written directly.
 absl::Status write_atomically(const std::string& path, std::string_view contents);
+
+// Fails if writing one of `outputs` would replace one of `inputs`, by whatever name or link. An
+// input of "-" is standard input. Call this before any work; empty names are passed over.
+absl::Status protect_inputs(const std::vector<std::string>& inputs,
+                            const std::vector<std::string>& outputs);
+
+// Fails if `path` holds JSON, as saved results do. Call this before writing a page, a table or
+// metrics there.
+absl::Status protect_results(const std::string& path);
 
 // Creates the folder and its parents, and checks that files can be made in it. Call this before
 // long work, so that a bad --out fails first.
