@@ -89,6 +89,17 @@ TEST_F(Summarising, TargetsAreJudgedOnlyWhenAllTheirRowsRan) {
                                              "cost 50% aim met", "aim 200% aim missed"));
 }
 
+TEST_F(Summarising, ATargetsBaselineMayBeAGroup) {
+  Fields fields =
+      bench::to_context({{"ordered", {{"a/weir", "a/@ordered"}}, bench::Bound::kAtLeast, 1}});
+  fields["weir_contender.lock.groups"] = "@usual @ordered";
+  fields["weir_contender.ring.groups"] = "@ordered-but-spinlock";
+  const auto targets =
+      summary("targets", {{"a/weir", {10}}, {"a/ring", {20}}, {"a/lock", {80}}}, fields);
+  ASSERT_EQ(targets.size(), 1U);
+  EXPECT_EQ(targets[0]["measured"], 8);
+}
+
 TEST_F(Summarising, EmulatedTimesAreRankedAgainstNothing) {
   const test::Outcome outcome = play(
       echo_run({{"a/weir", {10}}, {"a/ring", {40}}}, {{"weir_emulation", "aarch64 emulated"}}));

@@ -38,8 +38,8 @@ class Contests {
       const std::string contender = contender_of(*row);
       const bench::Role role =
           bench::parse_role(context_.field("weir_contender." + contender + ".role"));
-      const bool eligible = contender == wanted || (wanted == bench::kBestPeer && is_peer(role)) ||
-                            (wanted == bench::kBestMutex && role == bench::Role::kMutex);
+      const bool eligible = bench::stands_for(
+          wanted, contender, role, context_.field("weir_contender." + contender + ".groups"));
       if (eligible && row->typical(metric) &&
           (best == nullptr || row->typical(metric) < best->typical(metric))) {
         best = row;
