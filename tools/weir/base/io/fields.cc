@@ -55,6 +55,13 @@ std::vector<Field> Field::items() const {
   return fields;
 }
 
+void Field::for_each_item(const std::function<void(const Field&)>& visit) const {
+  if (!expect(Json::Kind::kArray, "a list")) return;
+  for (std::size_t i = 0; i < value_->items().size() && reader_->ok(); ++i) {
+    visit({*reader_, value_->items()[i], cat(path_, "[", i, "]"), position_});
+  }
+}
+
 std::vector<Field> Field::members() const {
   std::vector<Field> fields;
   if (!expect(Json::Kind::kObject, "an object")) return fields;

@@ -16,6 +16,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
@@ -36,6 +37,8 @@ class Field {
   Field operator[](std::string_view key) const;
   std::vector<Field> items() const;
   std::vector<Field> members() const;
+  // For a list that may be long: makes one field at a time, and stops at the reader's first fault.
+  void for_each_item(const std::function<void(const Field&)>& visit) const;
 
   bool present() const { return !value_->is_null(); }
   const Json& json() const { return *value_; }
