@@ -46,6 +46,13 @@ TEST(Text, LinesSurviveTheEdgesOfTheBuffer) {
   EXPECT_TRUE(reader.status().ok());
 }
 
+TEST(JsonText, TheLimitOnValuesIsExact) {
+  const std::string six = R"([[ ], {}, "a,\",[", {"k": 0}])";
+  EXPECT_TRUE(parse_json(six, "j", {.max_values = 6}).ok());
+  EXPECT_EQ(error_of(parse_json(six, "j", {.max_values = 5})),
+            "j: more than the limit of 5 values");
+}
+
 TEST(Text, WhatCannotBeReadIsNamed) {
   const test::Scratch scratch;
   EXPECT_THAT(error_of(read_text(scratch.path("absent"))), HasSubstr("absent: No such file"));

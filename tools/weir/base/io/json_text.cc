@@ -172,10 +172,35 @@ class JsonEvents {
   internal::Builder builder_;
 };
 
+// Every value but the first follows a comma, or is the first in its container. Counting those
+// takes no memory, so that a file with too many is refused before any of it is built.
+bool has_too_many_values(std::string_view strict, std::size_t most) {
+  if (strict.size() / 2 < most) return false;
+  std::size_t values = 1;
+  bool in_string = false;
+  bool opened = false;
+  for (std::size_t i = 0; i < strict.size() && values <= most; ++i) {
+    const char byte = strict[i];
+    if (in_string) {
+      if (byte == '\\') ++i;
+      in_string = byte != '"';
+    } else if (static_cast<unsigned char>(byte) > ' ') {
+      if (byte == ',' || (opened && byte != ']' && byte != '}')) ++values;
+      opened = byte == '[' || byte == '{';
+      in_string = byte == '"';
+    }
+  }
+  return values > most;
+}
+
 absl::StatusOr<Json> parse_decoded_json(std::string_view text, std::string_view source,
                                         const JsonOptions& options) {
   if (trim(text).empty()) return bad_input(source, ": is empty; expected JSON");
   const std::optional<std::string> strict = internal::make_strict(text, options);
+  if (has_too_many_values(strict ? *strict : text, options.max_values)) {
+    return bad_input(source, ": more than the limit of ", format_count(options.max_values),
+                     " values");
+  }
   JsonEvents events(text, strict ? *strict : text, options);
   if (events.parse()) return events.builder().take_root();
   const internal::Fault& fault = events.builder().fault();

@@ -1,7 +1,7 @@
 #include "tools/weir/base/io/internal/builder.h"
 
 #include <algorithm>
-#include <iterator>
+#include <utility>
 
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
@@ -25,18 +25,22 @@ bool Builder::add(Json value, Position position) {
 bool Builder::close() {
   const Open closed = std::move(open_.back());
   open_.pop_back();
-  const auto first = pending_.begin() + static_cast<std::ptrdiff_t>(closed.first);
+  const std::size_t count = pending_.size() - closed.first;
   Json container;
   if (closed.kind == Json::Kind::kObject) {
     Json::Object& members = container.mutable_members();
-    members.assign(std::make_move_iterator(first), std::make_move_iterator(pending_.end()));
+    members.reserve(count);
+    for (; members.size() < count; pending_.pop_back(), pending_keys_.pop_back()) {
+      members.push_back({std::move(pending_keys_.back()), std::move(pending_.back())});
+    }
+    std::reverse(members.begin(), members.end());
     if (!settle_duplicates(members)) return false;
   } else {
     Json::Array& items = container.mutable_items();
-    items.reserve(pending_.size() - closed.first);
-    for (auto item = first; item != pending_.end(); ++item) items.push_back(std::move(item->value));
+    items.reserve(count);
+    for (; items.size() < count; pending_.pop_back()) items.push_back(std::move(pending_.back()));
+    std::reverse(items.begin(), items.end());
   }
-  pending_.resize(closed.first);
   place(std::move(container), closed.position);
   return true;
 }
@@ -69,9 +73,10 @@ Json Builder::take_root() {
 
 void Builder::place(Json value, Position position) {
   value.set_position(position);
-  std::string name;
-  if (!open_.empty() && open_.back().key) name = *std::exchange(open_.back().key, std::nullopt);
-  pending_.push_back({std::move(name), std::move(value)});
+  if (!open_.empty() && open_.back().kind == Json::Kind::kObject) {
+    pending_keys_.push_back(std::exchange(open_.back().key, std::nullopt).value_or(""));
+  }
+  pending_.push_back(std::move(value));
 }
 
 bool Builder::settle_duplicates(Json::Object& members) {

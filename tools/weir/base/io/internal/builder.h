@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,7 +36,7 @@ class Builder {
   std::size_t depth() const { return open_.size(); }
   bool expects_key() const;
   // The value last added or closed.
-  Json& last() { return pending_.back().value; }
+  Json& last() { return pending_.back(); }
   Json take_root();
   const Fault& fault() const { return fault_; }
 
@@ -56,7 +57,9 @@ class Builder {
   std::size_t values_ = 0;
   std::vector<Open> open_;
   // The children of all open containers, so that each container is allocated once, to size.
-  Json::Object pending_;
+  // A deque grows without copying, and gives its memory back while a container is filled from it.
+  std::deque<Json> pending_;
+  std::deque<std::string> pending_keys_;
   std::vector<Json::Member*> by_key_;
   Fault fault_;
 };
