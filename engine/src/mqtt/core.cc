@@ -16,7 +16,7 @@ class SteadyClock final : public Clock {
 
 // Each partition is a pod with a volume of its own, which its workers share.
 Environment make_environment(BrokerOptions options, Listener& listener,
-                             std::vector<std::unique_ptr<DiskBuffer>>& disks) {
+                             std::vector<std::unique_ptr<PartitionDisk>>& disks) {
   static const SteadyClock kSteadyClock;
   const EffectiveLimits limits = effective_limits(options);
   const PoolOptions pool{.capacity_bytes = limits.pool_bytes,
@@ -25,10 +25,10 @@ Environment make_environment(BrokerOptions options, Listener& listener,
   std::vector<Shard> shards;
   for (std::size_t i = 0; i < limits.shards; ++i) {
     if (options.disk_bytes && i % options.workers == 0) {
-      disks.push_back(std::make_unique<DiskBuffer>(
+      disks.push_back(std::make_unique<PartitionDisk>(
           DiskOptions{.directory = options.disk_directory, .max_bytes = options.disk_bytes}));
     }
-    DiskBuffer* disk = disks.empty() ? nullptr : disks.back().get();
+    PartitionDisk* disk = disks.empty() ? nullptr : disks.back().get();
     shards.push_back({i, std::make_shared<MemoryPool>(pool), disk});
   }
   const Clock& clock = options.clock != nullptr ? *options.clock : kSteadyClock;

@@ -61,7 +61,7 @@ class Core : public std::enable_shared_from_this<Core> {
   void end_session(Record& record);
   void end_overdue_sessions();
 
-  std::vector<std::unique_ptr<DiskBuffer>> disks_;
+  std::vector<std::unique_ptr<PartitionDisk>> disks_;
   Environment environment_;
   Listener listener_;
   Router router_;

@@ -10,6 +10,11 @@ constexpr MetricType kAzureCounter = MetricType::kUntyped;
 constexpr MetricType kCounter = MetricType::kCounter;
 constexpr MetricType kGauge = MetricType::kGauge;
 
+// The first replica of a partition. Azure counts partitions from 1 in the names of its pods.
+std::string pod_of(std::size_t partition) {
+  return "aio-broker-backend-" + std::to_string(partition + 1) + "-0";
+}
+
 void add_azure_counters(const BrokerStats& stats, MetricsText& page) {
   const auto add = [&](std::string_view name, std::string_view help, std::uint64_t value,
                        const MetricLabels& labels = {}) {
@@ -44,14 +49,14 @@ void add_azure_gauges(const BrokerStats& stats, std::size_t workers, MetricsText
     const PoolStats& pool = stats.pools[shard];
     page.sample(
         {"aio_broker_buffer_pool_used_percent", kGauge, "Use of one shard's pool."},
-        {{"backend_chain", std::to_string(shard / workers)},
-         {"worker_id", std::to_string(shard % workers)}},
+        {{"hostname", pod_of(shard / workers)},
+         {"name", "reader-" + std::to_string(shard % workers)}},
         100 * static_cast<double>(pool.used_bytes) / static_cast<double>(pool.capacity_bytes));
   }
   for (std::size_t partition = 0; partition < stats.pools.size() / workers; ++partition) {
     page.sample({"aio_broker_total_disk_backed_message_buffer_usage", kGauge,
                  "Bytes in one partition's disk buffer."},
-                {{"backend_chain", std::to_string(partition)}},
+                {{"hostname", pod_of(partition)}},
                 stats.disks.empty() ? 0 : stats.disks[partition].used_bytes);
   }
 }

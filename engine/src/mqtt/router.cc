@@ -19,7 +19,8 @@ constexpr std::size_t kPrefetchDistance = 8;
 // Asked first, so that a message reaches all of its subscribers or none.
 bool disk_has_room(const Publication& publication, std::span<const Subscriber> subscribers) {
   const DiskStats disk = publication.shard.disk->stats();
-  const std::uint64_t free_bytes = disk.max_bytes.value_or(0) - disk.used_bytes;
+  const std::uint64_t free_bytes =
+      std::max(disk.max_bytes.value_or(0), disk.used_bytes) - disk.used_bytes;
   const std::uint64_t room = free_bytes / ShardQueue::disk_bytes_for(publication.message);
   if (room >= subscribers.size()) return true;
   const auto copies = std::count_if(subscribers.begin(), subscribers.end(), [&](Subscriber each) {
@@ -28,9 +29,9 @@ bool disk_has_room(const Publication& publication, std::span<const Subscriber> s
   return room >= static_cast<std::uint64_t>(copies);
 }
 
-void tally(PublishResult result, std::string_view payload, Qos qos, PublishCounts& counts) {
+void tally(PublishResult result, std::uint64_t bytes, Qos qos, PublishCounts& counts) {
   ++counts.received;
-  counts.received_bytes += payload.size();
+  counts.received_bytes += bytes;
   if (result.status == PublishStatus::kPacketTooLarge) ++counts.rejected_too_large;
   if (result.status != PublishStatus::kQuotaExceeded) return;
   ++(result.disk_refused ? counts.rejected_disk : counts.rejected_memory);
@@ -46,7 +47,7 @@ PublishResult Router::publish(std::string_view topic, std::string_view payload,
   const std::lock_guard gate(workers_[shard.index % kMostGates].gate);
   expire_messages(shard);
   const PublishResult result = admit(shard, topic, payload, options);
-  tally(result, payload, options.qos, workers_[shard.index].counts);
+  tally(result, payload.size() + options.padding, options.qos, workers_[shard.index].counts);
   return result;
 }
 
@@ -62,10 +63,11 @@ void Router::expire_messages(const Shard& shard) {
 
 PublishResult Router::admit(const Shard& shard, std::string_view topic, std::string_view payload,
                             const PublishOptions& options) {
-  if (packet_bytes(topic, payload.size(), options) > environment_.limits.max_packet_bytes) {
+  if (packet_bytes(topic, payload.size() + options.padding, options) >
+      environment_.limits.max_packet_bytes) {
     return {PublishStatus::kPacketTooLarge};
   }
-  std::optional<PoolLease> lease = shard.pool->try_lease(charge_for(payload));
+  std::optional<PoolLease> lease = shard.pool->try_lease(charge_for(payload, options.padding));
   const bool pool_refused = !lease;
   const bool can_spill = shard.disk != nullptr && options.qos == Qos::kAtLeastOnce;
   if (pool_refused && !can_spill) return {PublishStatus::kQuotaExceeded};
@@ -74,10 +76,10 @@ PublishResult Router::admit(const Shard& shard, std::string_view topic, std::str
   if (subscribers.empty()) return {PublishStatus::kNoMatchingSubscribers};
 
   const auto expiry = std::min(options.expiry, environment_.options.max_message_expiry);
-  Message message =
-      shard.make_message(topic, payload, options.tag,
-                         lease ? *std::move(lease) : shard.pool->lease(charge_for(payload)),
-                         deadline_after(expiry, environment_.clock));
+  Message message = shard.make_message(
+      topic, payload, options.tag,
+      lease ? *std::move(lease) : shard.pool->lease(charge_for(payload, options.padding)),
+      deadline_after(expiry, environment_.clock), options.padding);
   const Publication publication{shard, std::move(message), options.qos, pool_refused};
   if (can_spill && !disk_has_room(publication, subscribers)) {
     return {PublishStatus::kQuotaExceeded, true};

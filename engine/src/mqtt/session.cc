@@ -225,7 +225,7 @@ std::optional<Delivery> Session::send() {
     if (made_room) fill_window();
     if (delivery) {
       ++counts_.sent;
-      counts_.sent_bytes += delivery->payload().size();
+      counts_.sent_bytes += delivery->payload().size() + delivery->padding();
       if (delivery->qos() == Qos::kAtMostOnce) ++counts_.completed;
     }
     if (delivery || !made_room) return delivery;

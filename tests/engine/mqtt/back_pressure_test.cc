@@ -88,6 +88,28 @@ TEST(DiskBuffer, TakesWhatMemoryRefusesAndThenRefusesToo) {
   EXPECT_EQ(stats.disks.at(0).used_bytes, 0U);
 }
 
+TEST(DiskBuffer, PaddingCountsAsPayloadDoesAndIsFreedAlike) {
+  const auto figures = [](std::size_t bytes, std::uint32_t padding) {
+    Broker broker({.pool_bytes = 10'000, .disk_bytes = 20'000});
+    subscriber(broker);
+    std::vector<std::uint64_t> all;
+    const auto note = [&] {
+      const BrokerStats stats = broker.stats();
+      all.insert(all.end(), {stats.waiting, stats.pools[0].used_bytes, stats.disks[0].used_bytes,
+                             stats.publishes.received_bytes, stats.deliveries.sent_bytes});
+    };
+    EXPECT_LT(publish_all(broker, numbers(1, 50), bytes, {.padding = padding}), 50);
+    note();
+    resume_and_drain(broker);
+    note();
+    publish_all(broker, numbers(1, 50), bytes, {.padding = padding});
+    EXPECT_FALSE(broker.connect("a", {.clean_start = true}).session_present());
+    note();
+    return all;
+  };
+  EXPECT_EQ(figures(10, 990), figures(1000, 0));
+}
+
 TEST(DiskBuffer, ReturnsTheMessageAsItWasPublished) {
   ManualClock clock;
   Broker broker({.pool_bytes = 1, .disk_bytes = 1000, .clock = &clock});

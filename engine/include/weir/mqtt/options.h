@@ -94,6 +94,9 @@ struct PublishOptions {
   // Bytes of the caller's own, an id say. They arrive with the message but are no part of its
   // packet, and count toward no limit except the disk buffer's.
   std::string_view tag{};
+  // Further payload bytes that every limit and counter takes into account, and that are not stored.
+  // They let a program try a large backlog without the memory or the disk for it.
+  std::uint32_t padding = 0;
 };
 
 // What a set of options comes to.

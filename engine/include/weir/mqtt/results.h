@@ -53,6 +53,7 @@ struct MessageHeader {
   std::shared_ptr<MemoryPool> pool;  // Keeps `lease` valid in a Delivery that outlives the broker.
   PoolLease lease;
   std::optional<TimePoint> deadline;
+  std::uint32_t padding;
 };
 
 using Message = weir::internal::SharedPayload<MessageHeader, 3>;
@@ -72,6 +73,7 @@ class Delivery {
   [[nodiscard]] std::string_view topic() const noexcept { return internal::topic_of(message_); }
   [[nodiscard]] std::string_view payload() const noexcept { return internal::payload_of(message_); }
   [[nodiscard]] std::string_view tag() const noexcept { return internal::tag_of(message_); }
+  [[nodiscard]] std::uint32_t padding() const noexcept { return message_.header().padding; }
   [[nodiscard]] std::optional<TimePoint> deadline() const noexcept {
     return message_.header().deadline;
   }
