@@ -1,4 +1,4 @@
-weir_add_test(azure_test SOURCES explain_test.cc replay_test.cc sweep_test.cc
+weir_add_test(azure_test SOURCES explain_test.cc replay_test.cc sweep_test.cc template_test.cc
   LIBRARIES weir_explain_command weir_replay_command weir_sweep_command weir_test_commands)
 
 # Plays the recordings on the installed Mosquitto again. Skipped where there is none.

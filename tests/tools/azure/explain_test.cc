@@ -124,6 +124,15 @@ TEST(AzureExplain, ABadValueGetsItsPathItselfAndWhatIsAllowed) {
   EXPECT_THAT(refusal_of(with_clients(""), {"--topics", "0"}), HasSubstr("--topics"));
 }
 
+TEST(AzureExplain, ATrialOfTerabytesHoldsNoPayloads) {
+  const Json trial =
+      explained_text(R"({"memoryProfile": "High", "diskBackedMessageBuffer": {"maxSize": "1T"}})",
+                     {"--publish", "6000", "--bytes", "200MB"})["trial"];
+  // Eight fit under 1.5 GiB. On disk each takes a little more than its payload.
+  EXPECT_EQ(trial["delivered"], 8 + 4999);
+  EXPECT_EQ(trial["rejected_disk"], 993);
+}
+
 TEST(AzureExplain, AStrayKeyGetsASuggestion) {
   const auto said_of = [](const std::string& text) {
     return findings_of(explained_text(text), "message");

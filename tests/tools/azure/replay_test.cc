@@ -89,7 +89,6 @@ TEST(MqttReplay, ABadStepIsNamed) {
       {R"({"op": "connect", "client": "b", "receive_maximum": 0})", "allowed: 1 to 65535"},
       {R"({"op": "publish", "topic": "t", "id": "m", "qos": 2})", "QoS 2"},
       {R"({"op": "publish", "topic": "t", "id": "m", "repeat": 1e9})", "out of range"},
-      {R"({"op": "publish", "topic": "t", "id": "m", "repeat": 1e6, "bytes": 1e6})", "at most"},
       {R"({"op": "advance", "ms": 1e18})", "out of range"},
       {"7", "steps[2]: expected an object"}};
   for (const auto& [step, cause] : cases) {

@@ -14,6 +14,7 @@ std::string_view given_option(const ExplainOptions& options) {
   if (options.shards) return "--shards";
   if (options.spill_dir) return "--spill-dir";
   if (options.metrics) return "--metrics";
+  if (options.parameters) return "--parameters";
   return {};
 }
 
@@ -22,6 +23,7 @@ brokers::Explainer explainer(cli::Command& command) {
   const auto add = [&](const char* name, auto& target, const char* value, const char* help) {
     command.option(name, target, help).value(value).group("Azure IoT Operations");
   };
+  add("--parameters", options->parameters, "FILE", "The parameters file of a deployment template");
   add("--topics", options->topics, "N", "Spread the trial over this many topics (default: 1)");
   add("--shards", options->shards, "N", "Partitions times workers, in place of the file's");
   add("--spill-dir", options->spill_dir, "DIR", "Where the trial's disk buffer goes");

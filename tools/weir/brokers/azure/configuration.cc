@@ -7,6 +7,8 @@
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/brokers/azure/keys.h"
+#include "tools/weir/brokers/azure/template.h"
+#include "tools/weir/brokers/azure/template_functions.h"
 #include "weir/options.h"
 
 namespace weir::tool::azure {
@@ -50,11 +52,13 @@ bool holds_kubernetes_broker(const Json& object) {
 void find_brokers(const Field& field, std::vector<Field>& found) {
   const Json& json = field.json();
   if (json.is_array()) {
-    for (const Field& item : field.items()) find_brokers(item, found);
+    field.for_each_item([&](const Field& item) { find_brokers(item, found); });
     return;
   }
-  if (!json.is_object()) return;
-  if (holds_arm_broker(json)) {
+  if (!json.is_object() || json["condition"] == false || json["existing"] == true) return;
+  if (json["properties"]["template"].is_object()) {
+    find_brokers(field["properties"]["template"], found);
+  } else if (holds_arm_broker(json)) {
     found.push_back(field["properties"]);
   } else if (holds_kubernetes_broker(json)) {
     found.push_back(field["spec"]);
@@ -78,9 +82,11 @@ class SettingsReader {
 
   [[nodiscard]] Field at(std::string_view key) const {
     Field field = settings_;
-    for (const std::string_view part : io::split(key, '.')) field = field[part];
-    if (field.json().as_string().value_or("").starts_with('[')) {
-      field.fail("this is a template expression; put its value in its place");
+    for (const std::string_view part : io::split(key, '.')) {
+      if (!why_unsettled(field.json())) field = field[part];
+    }
+    if (const auto why = why_unsettled(field.json())) {
+      field.fail(io::cat("this template expression ", *why));
     }
     return field;
   }
@@ -226,10 +232,21 @@ Configuration read_configuration(const Field& document) {
   return read_settings(found.empty() ? document : found.front());
 }
 
-absl::StatusOr<Configuration> read_configuration(const Json& document, std::string_view source) {
-  io::Reader reader(document, source);
+absl::StatusOr<Configuration> read_configuration(const Json& document, std::string_view source,
+                                                 const Json& parameters) {
+  const Json resolved = resolve_template(document, parameters);
+  if (recognises(document) && !recognises(resolved)) {
+    return io::bad_input(source, ": with these parameters, the template deploys no broker");
+  }
+  io::Reader reader(resolved, source);
   Configuration configuration = read_configuration(reader.root());
   WEIR_RETURN_IF_ERROR(reader.status());
+  if (parameters.is_null() && !document["parameters"].members().empty()) {
+    configuration.findings.push_back(
+        {"template-defaults", Severity::kInfo, "parameters",
+         "The template's parameters have their default values here. If you deploy it with others, "
+         "give weir explain their file with --parameters."});
+  }
   return configuration;
 }
 

@@ -33,10 +33,12 @@ struct Configuration {
 
 bool recognises(const io::Json& document);
 
-// `source` names the file in errors.
-absl::StatusOr<Configuration> read_configuration(const io::Json& document, std::string_view source);
+// `source` names the file in errors. `parameters` holds values for a template, by name.
+absl::StatusOr<Configuration> read_configuration(const io::Json& document, std::string_view source,
+                                                 const io::Json& parameters = {});
 
-// The same for a document within another. Faults go to the field's reader; absent means defaults.
+// For a document within another, which is no template. Faults go to the field's reader; absent
+// means defaults.
 Configuration read_configuration(const io::Field& document);
 
 // Replaces the file's partitions times workers. Fails outside 1 to 256.

@@ -8,9 +8,11 @@
 
 #include "tools/weir/base/cli/table.h"
 #include "tools/weir/base/io/escape.h"
+#include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/brokers/azure/hazards.h"
+#include "tools/weir/brokers/azure/template.h"
 #include "tools/weir/brokers/azure/trial.h"
 
 namespace weir::tool::azure {
@@ -150,15 +152,30 @@ absl::Status check_options(const ExplainOptions& asked) {
                          format_count(mqtt::kLargestPacketBytes), " bytes");
   }
   if (asked.metrics && !asked.publish) return io::bad_input("--metrics needs --publish");
-  return absl::OkStatus();
+  if (!asked.metrics) return absl::OkStatus();
+  WEIR_RETURN_IF_ERROR(io::protect_inputs(
+      {asked.file.path, asked.from ? asked.from->path : "", asked.parameters.value_or("")},
+      {*asked.metrics}));
+  return io::protect_results(*asked.metrics);
+}
+
+// Null without --parameters.
+absl::StatusOr<Json> parameters_of(const ExplainOptions& asked) {
+  if (!asked.parameters) return Json();
+  WEIR_ASSIGN_OR_RETURN(const brokers::Document file,
+                        brokers::read_configuration(*asked.parameters));
+  WEIR_ASSIGN_OR_RETURN(Json parameters, read_parameters(file));
+  WEIR_RETURN_IF_ERROR(check_declared(parameters, asked.file));
+  return parameters;
 }
 
 }  // namespace
 
 absl::StatusOr<brokers::Explanation> explain_broker(const ExplainOptions& asked) {
   WEIR_RETURN_IF_ERROR(check_options(asked));
+  WEIR_ASSIGN_OR_RETURN(const Json parameters, parameters_of(asked));
   WEIR_ASSIGN_OR_RETURN(Configuration configuration,
-                        read_configuration(asked.file.json, asked.file.path));
+                        read_configuration(asked.file.json, asked.file.path, parameters));
   if (asked.shards) WEIR_RETURN_IF_ERROR(override_shards(*asked.shards, configuration));
 
   brokers::Explanation explanation;
@@ -167,7 +184,7 @@ absl::StatusOr<brokers::Explanation> explain_broker(const ExplainOptions& asked)
   explanation.findings = find_hazards(configuration, asked.bytes);
   if (asked.from) {
     WEIR_ASSIGN_OR_RETURN(const Configuration old,
-                          read_configuration(asked.from->json, asked.from->path));
+                          read_configuration(asked.from->json, asked.from->path, parameters));
     for (brokers::Finding& finding : review_change(old, configuration)) {
       explanation.findings.push_back(std::move(finding));
     }

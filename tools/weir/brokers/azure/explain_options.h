@@ -14,6 +14,7 @@ struct ExplainOptions : brokers::CommonOptions {
   std::optional<std::uint64_t> shards;
   std::optional<std::string> spill_dir;
   std::optional<std::string> metrics;
+  std::optional<std::string> parameters;
 };
 
 }  // namespace weir::tool::azure

@@ -24,7 +24,6 @@ using io::Json;
 // A few lines can ask for any amount of work, so a whole scenario has these limits.
 constexpr std::uint64_t kMostClients = 1000;
 constexpr std::uint64_t kMostCopies = 1'000'000;  // Each message counts once for each client.
-constexpr std::uint64_t kMostPublishedBytes = std::uint64_t{4} << 30;
 constexpr std::uint64_t kMostNameBytes = 256;
 constexpr std::uint64_t kLongestPlayMs = 100ULL * 365 * 24 * 3600 * 1000;
 
@@ -172,18 +171,13 @@ class Player {
         .qos = qos_in(step["qos"]),
         .expiry = seconds_in(step["expiry"]).value_or(mqtt::kNeverExpires)};
     copies_ += repeat.value_or(1) * std::max<std::uint64_t>(clients_.size(), 1);
-    published_bytes_ += repeat.value_or(1) * bytes;
     if (copies_ > kMostCopies) step.fail(too_many_copies());
-    if (published_bytes_ > kMostPublishedBytes) {
-      step.fail("a scenario may publish at most " + io::format_binary_bytes(kMostPublishedBytes));
-    }
     Json::Array outcomes;
     for (std::uint64_t i = 1; i <= repeat.value_or(1) && reader_.ok(); ++i) {
       const std::string tag = repeat ? io::cat(id, i) : id;
-      std::string payload = tag;
-      payload.resize(std::max<std::size_t>(tag.size(), bytes), ' ');
+      options.padding = static_cast<std::uint32_t>(std::max<std::uint64_t>(tag.size(), bytes));
       options.tag = tag;
-      const mqtt::PublishStatus status = broker_->publish(topic, payload, options).status;
+      const mqtt::PublishStatus status = broker_->publish(topic, "", options).status;
       // At QoS 0 a publisher hears nothing.
       outcomes.emplace_back(options.qos == mqtt::Qos::kAtMostOnce ? "sent"
                                                                   : mqtt::to_string(status));
@@ -221,7 +215,6 @@ class Player {
   std::map<std::string, Client> clients_;
   std::uint64_t copies_ = 0;
   std::uint64_t received_ = 0;
-  std::uint64_t published_bytes_ = 0;
   std::uint64_t played_ms_ = 0;
 };
 
@@ -248,16 +241,14 @@ absl::StatusOr<Json> play_scenario(const Json& scenario, std::string_view source
     if (finding.severity == brokers::Severity::kInfo) continue;
     cli::warn(io::cat(source, ": ", finding.subject, ": ", finding.message));
   }
-  const std::vector<Field> steps = root["steps"].required().items();
+  const Field steps = root["steps"].required();
   WEIR_RETURN_IF_ERROR(reader.status());
 
   Player player(reader);
   WEIR_RETURN_IF_ERROR(player.start(std::move(configuration.options)));
   Json::Array results;
-  for (const Field& step : steps) {
-    results.push_back(player.play(step));
-    WEIR_RETURN_IF_ERROR(reader.status());
-  }
+  steps.for_each_item([&](const Field& step) { results.push_back(player.play(step)); });
+  WEIR_RETURN_IF_ERROR(reader.status());
   Json played = Json::object();
   played.set("steps", std::move(results)).set("final", player.finish());
   return played;

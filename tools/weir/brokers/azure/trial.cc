@@ -26,10 +26,10 @@ struct Backlog {
 
 void publish_numbered(mqtt::Broker& broker, std::uint64_t count, std::uint64_t bytes,
                       std::uint64_t topics) {
-  const std::string payload(bytes, 'x');
   for (std::uint64_t number = 1; number <= count; ++number) {
     const std::string_view tag(reinterpret_cast<const char*>(&number), sizeof number);
-    broker.publish(io::cat("trial/", (number - 1) % topics + 1), payload, {.tag = tag});
+    broker.publish(io::cat("trial/", (number - 1) % topics + 1), "",
+                   {.tag = tag, .padding = static_cast<std::uint32_t>(bytes)});
   }
 }
 

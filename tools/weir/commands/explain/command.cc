@@ -30,6 +30,12 @@ absl::StatusOr<const Broker*> broker_of(const Document& document) {
   if (document.json.find("steps") != nullptr) {
     return io::bad_input(document.path, ": this is a scenario; play it with weir replay");
   }
+  if (document.json["$schema"].as_string().value_or("").find("deploymentParameters") !=
+      std::string::npos) {
+    return io::bad_input(
+        document.path,
+        ": this is a parameters file; name its template, and give this one with --parameters");
+  }
   std::vector<std::string> kinds;
   for (const Broker& broker : brokers::all()) kinds.emplace_back(broker.file_in_words);
   return io::bad_input(document.path, ": neither ", io::join(kinds, " nor "));
