@@ -84,6 +84,12 @@ bool Consumer::ack(std::uint64_t tag, AckOptions options) {
 bool Consumer::nack(std::uint64_t tag, NackOptions options) {
   using internal::Verdict;
   return internal::settle_on(*state_, tag, options.multiple,
+                             options.requeue ? Verdict::kRelease : Verdict::kReject);
+}
+
+bool Consumer::reject(std::uint64_t tag, RejectOptions options) {
+  using internal::Verdict;
+  return internal::settle_on(*state_, tag, false,
                              options.requeue ? Verdict::kRequeue : Verdict::kReject);
 }
 

@@ -51,7 +51,7 @@ Host::Change::~Change() {
   host_.shared_.unlock();
 }
 
-Host::Host(const BrokerOptions& options) : options_(options) {
+Host::Host(const BrokerOptions& options) : options_(options), policies_(options.version) {
   const auto add = [this](const char* name, ExchangeType type, bool is_internal) {
     exchanges_[name] = std::make_unique<Exchange>(type, is_internal, std::nullopt);
   };
@@ -74,19 +74,19 @@ void Host::remove_publisher(Lock& its_lock) {
 }
 
 Status Host::declare_queue(std::string_view name, const Table& arguments) {
-  for (const Status& status :
-       {check_new_name(name, options_.lenient), check_arguments(arguments, options_.lenient),
-        check_modelled(arguments)}) {
+  for (const Status& status : {check_new_name(name, options_.lenient),
+                               check_arguments(arguments, options_.version, options_.lenient),
+                               check_modelled(arguments)}) {
     if (!status.ok()) return status;
   }
   const Change change(*this);
   if (const auto* const existing = find_queue(name)) {
-    return check_redeclaration((*existing)->arguments(), arguments);
+    return check_redeclaration((*existing)->arguments(), arguments, options_.version);
   }
   auto queue = std::make_shared<QueueState>(++last_queue_id_, std::string(name),
                                             *type_of_queue(arguments), arguments, options_.clock);
   DeadLetters none;
-  queue->configure(Rules::from(settings_of(*queue)), none);
+  queue->configure(Rules::from(settings_of(*queue), options_.version), none);
   queues_.emplace(std::string(name), queue);
   queues_by_age_.push_back(queue.get());
   return {};
@@ -203,7 +203,8 @@ void Host::apply_policies(const std::vector<Pattern>& changed) {
   }
   DeadLetters dead;
   for (QueueState* queue : queues_by_age_) {
-    if (is_touched(queue->name())) queue->configure(Rules::from(settings_of(*queue)), dead);
+    if (!is_touched(queue->name())) continue;
+    queue->configure(Rules::from(settings_of(*queue), options_.version), dead);
   }
   forward(dead);
 }
@@ -217,7 +218,7 @@ void Host::apply_policy(std::string_view name, Exchange& exchange) const {
 Settings Host::settings_of(const QueueState& queue) const {
   const Matches matches = policies_.match(queue.name(), queue.type());
   return effective_settings(queue.type(), queue.arguments(), matches.winner(false),
-                            matches.winner(true));
+                            matches.winner(true), options_.version);
 }
 
 const std::shared_ptr<QueueState>* Host::find_queue(std::string_view name) const {

@@ -3,6 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include <algorithm>
 #include <array>
 #include <new>
 
@@ -38,6 +39,45 @@ std::string literal_prefix(std::string_view text) {
   return prefix;
 }
 
+// How long the escape or the POSIX class at the start of `rest` is. Anything else is one byte.
+std::size_t item_length(std::string_view rest, bool in_class) {
+  const auto through = [&](std::string_view end) {
+    const std::size_t found = rest.find(end, 2);
+    return found == rest.npos ? rest.size() : found + end.size();
+  };
+  if (rest.starts_with("\\Q")) return through("\\E");
+  if (rest.starts_with("\\p{") || rest.starts_with("\\P{")) return through("}");
+  if (rest.starts_with("\\p") || rest.starts_with("\\P") || rest.starts_with("\\c")) return 3;
+  if (rest.starts_with('\\')) return 2;
+  if (!in_class || !rest.starts_with("[:")) return 1;
+  const std::size_t end = rest.find_first_not_of("^abcdefghijklmnopqrstuvwxyz", 2);
+  return end != rest.npos && rest.substr(end).starts_with(":]") ? end + 2 : 1;
+}
+
+// Erlang has PCRE 8, which takes some text literally that PCRE2 refuses or gives a meaning: an
+// unknown escape, the hyphen in [\w-.], and {,2}.
+std::string for_pcre2(std::string_view text) {
+  std::string out;
+  std::size_t members_start = text.npos;  // Of the class that is open.
+  bool after_set = false;
+  for (std::size_t at = 0; at < text.size();) {
+    const bool in_class = members_start != text.npos;
+    const std::string_view rest = text.substr(at);
+    const std::string_view item = rest.substr(0, item_length(rest, in_class));
+    const auto is_escape_of = [&](std::string_view letters) {
+      return item.size() > 1 && item[0] == '\\' && letters.find(item[1]) != letters.npos;
+    };
+    if ((item == "-" && after_set) || rest.starts_with("{,")) out += '\\';
+    const bool unknown = is_escape_of("ijmqyFIJMOTY") || (in_class && is_escape_of("gkzABCGKRXZ"));
+    out += unknown ? item.substr(1) : item;
+    after_set = in_class && (is_escape_of("dDhHpPsSvVwW") || item.starts_with("[:"));
+    if (item == "[" && !in_class) members_start = at + (rest.starts_with("[^") ? 2 : 1);
+    if (item == "]" && in_class && at > members_start) members_start = text.npos;
+    at += item.size();
+  }
+  return out;
+}
+
 }  // namespace
 
 struct Pattern::Compiled {
@@ -51,11 +91,13 @@ Pattern::Pattern(std::string_view text) : prefix_(literal_prefix(text)) {
   if (!compiled->limits) throw std::bad_alloc();
   int code = 0;
   PCRE2_SIZE offset = 0;
-  compiled->code.reset(pcre2_compile(pcre_text(text), text.size(), 0, &code, &offset, nullptr));
+  const std::string source = for_pcre2(text);
+  compiled->code.reset(pcre2_compile(pcre_text(source), source.size(), 0, &code, &offset, nullptr));
   if (!compiled->code) {
     std::array<PCRE2_UCHAR, 256> reason{};
     pcre2_get_error_message(code, reason.data(), reason.size());
-    error_ = absl::StrCat(reinterpret_cast<const char*>(reason.data()), " at offset ", offset);
+    error_ = absl::StrCat(reinterpret_cast<const char*>(reason.data()), " at offset ",
+                          std::min(offset, text.size()));
     return;
   }
   pcre2_set_match_limit(compiled->limits.get(), kMatchLimit);

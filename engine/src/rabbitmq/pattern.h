@@ -1,4 +1,4 @@
-// A policy's pattern: PCRE, unanchored and case-sensitive, over bytes, as RabbitMQ runs it.
+// A policy's pattern: PCRE 8, unanchored and case-sensitive, over bytes, as RabbitMQ runs it.
 //
 // Matching gives up after kMatchLimit steps, so no pattern can hang its caller.
 // Threads: any number of matches at once.

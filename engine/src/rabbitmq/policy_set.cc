@@ -27,7 +27,7 @@ const Policy* Matches::winner(bool is_operator) const {
 }
 
 Status PolicySet::set(const Policy& policy, bool lenient) {
-  if (Status status = check_policy(policy, lenient); !status.ok()) return status;
+  if (Status status = check_policy(policy, version_, lenient); !status.ok()) return status;
   Compiled compiled{policy, Pattern(policy.pattern)};
   if (!compiled.pattern.error().empty()) {
     return {Code::kPreconditionFailed,
@@ -69,7 +69,7 @@ Matches PolicySet::match(std::string_view name, std::optional<QueueType> type) c
       const Match match = each->second->pattern.match(name);
       if (match == Match::kGaveUp) matches.gave_up.push_back(&policy);
       if (match != Match::kYes) continue;
-      const bool foreign = type && !foreign_key(policy, *type).empty();
+      const bool foreign = type && !foreign_key(policy, *type, version_).empty();
       (foreign ? matches.skipped : matches.ranked).push_back(&policy);
     }
   }

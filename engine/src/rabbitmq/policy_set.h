@@ -29,6 +29,8 @@ struct Matches {
 
 class PolicySet {
  public:
+  explicit PolicySet(Version version) : version_(version) {}
+
   Status set(const Policy& policy, bool lenient);
   bool remove(std::string_view name, bool is_operator);
 
@@ -44,6 +46,7 @@ class PolicySet {
     Pattern pattern;
   };
 
+  Version version_;
   std::map<std::pair<std::string, bool>, Compiled> by_name_;
   std::multimap<std::string_view, const Compiled*> by_prefix_;
   std::map<std::size_t, std::size_t> prefix_lengths_;  // How many have each length.

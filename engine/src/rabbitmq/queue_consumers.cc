@@ -12,7 +12,7 @@ namespace {
 
 Delivery delivery_of(SequenceMap<Unacked>::Slot& slot) {
   Entry& entry = slot.value->entry;
-  return {Messages::share(entry.message), slot.number, entry.returns > 0 || entry.delivery_failed};
+  return {Messages::share(entry.message), slot.number, entry.requeued || entry.delivery_failed};
 }
 
 std::optional<Delivery> next_pushed(Subscription& consumer) {
@@ -129,8 +129,8 @@ void QueueState::settle_one(Subscription& consumer, SequenceMap<Unacked>::Slot& 
     slot.value->entry.delivery_failed = is_quorum();
     kill(consumer.unacked.take(slot).entry, DeathReason::kRejected, call);
   } else {
-    const bool to_tail = is_quorum() && rules_.delivery_limit == kUnlimited;
-    requeue(consumer.unacked.take(slot).entry, to_tail, call);
+    if (verdict == Verdict::kRequeue || rules_.nack_counts) ++slot.value->entry.returns;
+    requeue(consumer.unacked.take(slot).entry, rules_.requeues_to_tail, call);
   }
 }
 
@@ -140,7 +140,8 @@ void QueueState::release(Subscription& consumer, bool pushed) {
 }
 
 void QueueState::requeue(Entry&& entry, bool to_tail, Call& call) {
-  if (++entry.returns > rules_.delivery_limit) {
+  entry.requeued = true;
+  if (entry.returns > rules_.delivery_limit) {
     kill(std::move(entry), DeathReason::kDeliveryLimit, call);
   } else if (to_tail) {
     ready_.push_back(std::move(entry));
@@ -168,6 +169,7 @@ void QueueState::close(Subscription& consumer, DeadLetters& dead) {
     --stats_.unacked;
     Entry entry = consumer.unacked.take(*consumer.unacked.find(tag)).entry;
     entry.delivery_failed = is_quorum();
+    ++entry.returns;
     requeue(std::move(entry), false, call);
   }
   come_to_rest(call);

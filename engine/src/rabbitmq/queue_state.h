@@ -23,7 +23,8 @@
 
 namespace weir::rabbitmq::internal {
 
-enum class Verdict : std::uint8_t { kAck, kRequeue, kReject };
+// kRelease is a requeue by basic.nack, and kRequeue one by basic.reject.
+enum class Verdict : std::uint8_t { kAck, kRelease, kRequeue, kReject };
 
 class QueueState {
  public:

@@ -21,7 +21,8 @@ struct Entry {
   Message message;
   TimePoint deadline = kNoDeadline;
   std::uint64_t position = 0;
-  std::uint64_t returns = 0;     // How often it has been requeued.
+  std::uint64_t returns = 0;  // The requeues that count toward the delivery limit.
+  bool requeued = false;
   bool delivery_failed = false;  // See Messages. Never set in a classic queue.
 };
 

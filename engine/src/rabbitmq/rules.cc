@@ -2,7 +2,7 @@
 
 namespace weir::rabbitmq::internal {
 
-Rules Rules::from(const Settings& settings) {
+Rules Rules::from(const Settings& settings, Version version) {
   const auto limit = [&](Key key) {
     const auto* const number = std::get_if<std::int64_t>(&settings[key].value);
     return number != nullptr && *number >= 0 ? static_cast<std::uint64_t>(*number) : kUnlimited;
@@ -15,11 +15,20 @@ Rules Rules::from(const Settings& settings) {
   Rules rules;
   rules.max_count = limit(Key::kMaxLength);
   rules.max_bytes = limit(Key::kMaxLengthBytes);
-  rules.delivery_limit = limit(Key::kDeliveryLimit);
   if (const std::uint64_t ttl = limit(Key::kMessageTtl); ttl != kUnlimited) {
     rules.ttl = std::chrono::milliseconds(ttl);
   }
   const bool quorum = settings.type == QueueType::kQuorum;
+  const Value& deliveries = settings[Key::kDeliveryLimit].value;
+  rules.delivery_limit = limit(Key::kDeliveryLimit);
+  if (rules.delivery_limit == kUnlimited && std::holds_alternative<std::int64_t>(deliveries) &&
+      version < Version{4, 0}) {
+    rules.delivery_limit = 0;  // Any count exceeds a negative limit.
+  }
+  // A limit that is text is never reached, but the queue still requeues as one with a limit does.
+  rules.requeues_to_tail = quorum && rules.delivery_limit == kUnlimited &&
+                           !std::holds_alternative<std::string>(deliveries);
+  rules.nack_counts = version < Version{4, 3};
   const std::optional<std::string> overflow = text(Key::kOverflow);
   if (overflow == "reject-publish") rules.strategy = Strategy::kRejectPublish;
   if (overflow == "reject-publish-dlx" && !quorum) rules.strategy = Strategy::kRejectPublishDlx;

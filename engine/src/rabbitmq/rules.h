@@ -24,11 +24,13 @@ struct Rules {
   Strategy strategy = Strategy::kDropHead;       // Never kRejectPublishDlx on a quorum queue.
   std::optional<std::chrono::milliseconds> ttl;  // It may be more than a Duration can hold.
   std::uint64_t delivery_limit = kUnlimited;
+  bool nack_counts = true;  // Toward the delivery limit.
+  bool requeues_to_tail = false;
   std::optional<std::string> dead_letter_exchange;
   std::optional<std::string> dead_letter_routing_key;
   bool at_least_once = false;  // Only on a quorum queue with reject-publish and an exchange.
 
-  static Rules from(const Settings& settings);
+  static Rules from(const Settings& settings, Version version);
 
   [[nodiscard]] bool has_limit() const noexcept {
     return max_count != kUnlimited || max_bytes != kUnlimited;

@@ -1,6 +1,7 @@
 #include "weir/rabbitmq/settings.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace weir::rabbitmq {
@@ -14,10 +15,11 @@ bool lowest_wins(Key key) {
 }
 
 // Lower is stronger.
-std::uint64_t rank(const Claim& claim, Key key, QueueType type) {
+std::uint64_t rank(const Claim& claim, Key key, QueueType type, Version version) {
   if (lowest_wins(key)) {
-    // A negative delivery limit means none, and so converts to the weakest.
     const auto* const number = std::get_if<std::int64_t>(&claim.value);
+    if (number != nullptr && *number < 0 && version < Version{4, 0}) return 0;
+    // From 4.0 a negative delivery limit means none, and so converts to the weakest.
     return static_cast<std::uint64_t>(number != nullptr ? *number : -1);
   }
   if (claim.source == Source::kArgument) {
@@ -32,16 +34,28 @@ bool is_setting_of(Key key, QueueType type) {
          (key != Key::kDeliveryLimit && key != Key::kDeadLetterStrategy);
 }
 
-Value default_of(Key key) {
+// The broker does not check the type of x-delivery-limit. Until 4.2 it compares counts with
+// whatever it was given, and from then on it passes over all but a whole number.
+void settle_odd_delivery_limit(std::vector<Claim>& claims, Version version) {
+  if (claims.empty() || std::holds_alternative<std::int64_t>(claims.front().value)) return;
+  if (version >= Version{4, 2}) {
+    claims.erase(claims.begin());
+  } else if (const auto* const number = std::get_if<double>(&claims.front().value)) {
+    claims.front().value = static_cast<std::int64_t>(std::floor(std::clamp(*number, -1.0, 1e18)));
+  }
+}
+
+Value default_of(Key key, Version version) {
   if (key == Key::kOverflow) return "drop-head";
   if (key == Key::kDeadLetterStrategy) return "at-most-once";
-  return key == Key::kDeliveryLimit ? Value(kDefaultDeliveryLimit) : Value();
+  return key == Key::kDeliveryLimit && version >= Version{4, 0} ? Value(kDefaultDeliveryLimit)
+                                                                : Value();
 }
 
 }  // namespace
 
 Settings effective_settings(QueueType type, const Table& arguments, const Policy* policy,
-                            const Policy* operator_policy) {
+                            const Policy* operator_policy, Version version) {
   Settings settings{.type = type};
   for (std::size_t index = 0; index < kKeyCount; ++index) {
     const auto key = static_cast<Key>(index);
@@ -53,18 +67,20 @@ Settings effective_settings(QueueType type, const Table& arguments, const Policy
       if (found != table.end()) claims.push_back({found->second, source, std::string(giver)});
     };
     add(arguments, std::string("x-").append(to_string(key)), Source::kArgument, "");
+    if (key == Key::kDeliveryLimit) settle_odd_delivery_limit(claims, version);
     if (policy != nullptr) add(policy->definition, to_string(key), Source::kPolicy, policy->name);
     if (operator_policy != nullptr) {
       add(operator_policy->definition, to_string(key), Source::kOperatorPolicy,
           operator_policy->name);
     }
     if (claims.empty()) {
-      settings[key].value = default_of(key);
+      settings[key].value = default_of(key, version);
       continue;
     }
-    const auto winner = std::min_element(
-        claims.begin(), claims.end(),
-        [&](const Claim& a, const Claim& b) { return rank(a, key, type) < rank(b, key, type); });
+    const auto winner =
+        std::min_element(claims.begin(), claims.end(), [&](const Claim& a, const Claim& b) {
+          return rank(a, key, type, version) < rank(b, key, type, version);
+        });
     Claim strongest = std::move(*winner);
     claims.erase(winner);
     settings[key] = {std::move(strongest), std::move(claims)};

@@ -24,12 +24,19 @@ struct KeyRule {
   std::string_view choices{};  // Each between two spaces.
 };
 
-// As RabbitMQ 4.2.5 has them, without plugins.
+struct EarlierRule {
+  Version until;  // The first version that it no longer holds for.
+  KeyRule rule;
+};
+
+constexpr std::string_view kOverflows = " drop-head reject-publish reject-publish-dlx ";
+constexpr std::string_view kLocators = " client-local balanced random least-leaders ";
+
+// As the newest version has them, without plugins.
 constexpr std::array kKeyRules = std::to_array<KeyRule>({
     {"max-length", Shape::kNatural, kClassic | kQuorum, kBoth, kStream},
     {"max-length-bytes", Shape::kNatural, kAnyType, kBoth, kNone},
-    {"overflow", Shape::kChoice, kClassic | kQuorum, kBoth, kStream,
-     " drop-head reject-publish reject-publish-dlx "},
+    {"overflow", Shape::kChoice, kClassic | kQuorum, kBoth, kStream, kOverflows},
     {"message-ttl", Shape::kNatural, kClassic | kQuorum, kBoth, kStream},
     {"expires", Shape::kPositive, kClassic | kQuorum, kBoth, kStream},
     {"dead-letter-exchange", Shape::kText, kClassic | kQuorum, kPlain, kStream},
@@ -44,9 +51,8 @@ constexpr std::array kKeyRules = std::to_array<KeyRule>({
     {"single-active-consumer", Shape::kBoolean, kClassic | kQuorum, kNone, kNone},
     {"queue-mode", Shape::kChoice, kClassic, kPlain, kQuorum | kStream, " default lazy "},
     {"queue-version", Shape::kPositive, kClassic, kBoth, kNone},
-    {"queue-master-locator", Shape::kText, kClassic, kPlain, kQuorum | kStream},
-    {"queue-leader-locator", Shape::kChoice, kAnyType, kPlain, kNone,
-     " client-local balanced random least-leaders "},
+    {"queue-master-locator", Shape::kText, kClassic, kBoth, kQuorum | kStream},
+    {"queue-leader-locator", Shape::kChoice, kAnyType, kPlain, kNone, kLocators},
     {"max-in-memory-length", Shape::kNatural, kQuorum, kBoth, kClassic | kStream},
     {"max-in-memory-bytes", Shape::kNatural, kQuorum, kBoth, kClassic | kStream},
     {"quorum-initial-group-size", Shape::kPositive, kQuorum, kNone, kNone},
@@ -60,16 +66,52 @@ constexpr std::array kKeyRules = std::to_array<KeyRule>({
     {"ha-sync-mode", Shape::kAny, kNone, kNone, kQuorum | kStream},
     {"ha-promote-on-shutdown", Shape::kAny, kNone, kNone, kQuorum | kStream},
     {"ha-promote-on-failure", Shape::kAny, kNone, kNone, kQuorum | kStream},
+    {"ha-sync-batch-size", Shape::kAny, kNone, kNone, kNone},
+    {"delayed-retry-type", Shape::kText, kNone, kBoth, kNone},
+    {"delayed-retry-min", Shape::kNatural, kNone, kBoth, kNone},
+    {"delayed-retry-max", Shape::kNatural, kNone, kBoth, kNone},
+    {"consumer-disconnected-timeout", Shape::kNatural, kNone, kBoth, kNone},
 });
 
-const KeyRule* policy_rule(std::string_view key) {
+// Where 3.10.8, 3.12.13, 3.13.7, 4.1.3 and 4.2.5 differ from that, oldest first.
+constexpr std::array kEarlierRules = std::to_array<EarlierRule>({
+    {{3, 11}, {"overflow", Shape::kChoice, kClassic | kQuorum, kPlain, kStream, kOverflows}},
+    {{3, 11}, {"queue-version", Shape::kPositive, kClassic, kPlain, kNone}},
+    {{3, 11}, {"consumer-timeout", Shape::kNatural, kNone, kNone, kNone}},
+    {{3, 11}, {"target-group-size", Shape::kPositive, kNone, kNone, kNone}},
+    {{3, 11}, {"max-in-memory-length", Shape::kNatural, kQuorum, kBoth, kStream}},
+    {{3, 11}, {"max-in-memory-bytes", Shape::kNatural, kQuorum, kBoth, kStream}},
+    {{3, 11}, {"ha-mode", Shape::kAny, kNone, kPlain, kQuorum | kStream}},
+    {{3, 11}, {"ha-params", Shape::kAny, kNone, kPlain, kQuorum | kStream}},
+    {{3, 11}, {"ha-sync-mode", Shape::kAny, kNone, kPlain, kQuorum | kStream}},
+    {{3, 13}, {"stream-filter-size-bytes", Shape::kNatural, kNone, kNone, kNone}},
+    {{4, 0}, {"queue-master-locator", Shape::kText, kClassic, kPlain, kQuorum | kStream}},
+    {{4, 0}, {"delivery-limit", Shape::kNatural, kQuorum, kBoth, kClassic | kStream}},
+    {{4, 0},
+     {"queue-leader-locator", Shape::kChoice, kQuorum | kStream, kPlain, kClassic, kLocators}},
+    {{4, 0}, {"ha-mode", Shape::kAny, kNone, kBoth, kQuorum | kStream}},
+    {{4, 0}, {"ha-params", Shape::kAny, kNone, kBoth, kQuorum | kStream}},
+    {{4, 0}, {"ha-sync-mode", Shape::kAny, kNone, kBoth, kQuorum | kStream}},
+    {{4, 0}, {"ha-promote-on-shutdown", Shape::kAny, kNone, kPlain, kQuorum | kStream}},
+    {{4, 0}, {"ha-promote-on-failure", Shape::kAny, kNone, kPlain, kQuorum | kStream}},
+    {{4, 0}, {"ha-sync-batch-size", Shape::kAny, kNone, kPlain, kNone}},
+    {{4, 3}, {"delayed-retry-type", Shape::kText, kNone, kNone, kNone}},
+    {{4, 3}, {"delayed-retry-min", Shape::kNatural, kNone, kNone, kNone}},
+    {{4, 3}, {"delayed-retry-max", Shape::kNatural, kNone, kNone, kNone}},
+    {{4, 3}, {"consumer-disconnected-timeout", Shape::kNatural, kNone, kNone, kNone}},
+});
+
+const KeyRule* policy_rule(std::string_view key, Version version) {
+  for (const EarlierRule& earlier : kEarlierRules) {
+    if (version < earlier.until && earlier.rule.name == key) return &earlier.rule;
+  }
   const auto* const found = std::find_if(kKeyRules.begin(), kKeyRules.end(),
                                          [&](const KeyRule& rule) { return rule.name == key; });
   return found == kKeyRules.end() ? nullptr : &*found;
 }
 
-const KeyRule* argument_rule(std::string_view key) {
-  const KeyRule* const rule = key.starts_with("x-") ? policy_rule(key.substr(2)) : nullptr;
+const KeyRule* argument_rule(std::string_view key, Version version) {
+  const KeyRule* const rule = key.starts_with("x-") ? policy_rule(key.substr(2), version) : nullptr;
   return rule != nullptr && rule->argument_of != kNone ? rule : nullptr;
 }
 
@@ -112,6 +154,10 @@ Status check_value(std::string_view key, const Value& value, const KeyRule& rule
   return {};
 }
 
+bool is_allowed(const KeyRule* rule, const Policy& policy) {
+  return rule != nullptr && (rule->policy_of & (policy.is_operator ? kOperator : kPlain)) != 0;
+}
+
 }  // namespace
 
 std::optional<QueueType> type_of_queue(const Table& arguments) {
@@ -123,15 +169,21 @@ std::optional<QueueType> type_of_queue(const Table& arguments) {
   return std::nullopt;
 }
 
-Status check_arguments(const Table& arguments, bool lenient) {
+Status check_arguments(const Table& arguments, Version version, bool lenient) {
   const std::optional<QueueType> type = type_of_queue(arguments);
   for (const auto& [key, value] : arguments) {
-    const KeyRule* const rule = argument_rule(key);
+    const KeyRule* const rule = argument_rule(key, version);
     if (rule == nullptr) continue;
-    if (Status status = check_value(key, value, *rule); !status.ok()) return status;
-    if (type && !lenient && (rule->argument_of & bit_of(*type)) == 0) {
+    if (key != "x-delivery-limit") {  // The broker takes any value for that one.
+      if (Status status = check_value(key, value, *rule); !status.ok()) return status;
+    }
+    if (type && !lenient && is_foreign_argument(key, *type, version)) {
       return refusal(key, std::string("is not for a queue of type ").append(to_string(*type)));
     }
+  }
+  const auto* const priorities = find<std::int64_t>(arguments, "x-max-priority");
+  if (!lenient && priorities != nullptr && *priorities > 255) {
+    return refusal("x-max-priority", "must be at most 255");
   }
   const auto* const ttl = find<std::int64_t>(arguments, "x-message-ttl");
   if (ttl != nullptr && *ttl > kLongestTtl.count()) {
@@ -144,11 +196,12 @@ Status check_arguments(const Table& arguments, bool lenient) {
   return {};
 }
 
-Status check_redeclaration(const Table& existing, const Table& arguments) {
+Status check_redeclaration(const Table& existing, const Table& arguments, Version version) {
   const std::optional<QueueType> type = type_of_queue(existing);
   if (type != type_of_queue(arguments)) return refusal("x-queue-type", "cannot be changed");
   for (const KeyRule& rule : kKeyRules) {
-    if (rule.name == "queue-type" || (type && (rule.argument_of & bit_of(*type)) == 0)) continue;
+    const unsigned argument_of = policy_rule(rule.name, version)->argument_of;
+    if (rule.name == "queue-type" || (type && (argument_of & bit_of(*type)) == 0)) continue;
     const std::string key = std::string("x-").append(rule.name);
     const auto before = existing.find(key);
     const auto after = arguments.find(key);
@@ -166,15 +219,17 @@ Status check_binding_arguments(const Table& arguments) {
   return check_choice("x-match", match->second, " all any all-with-x any-with-x ");
 }
 
-Status check_policy(const Policy& policy, bool lenient) {
+Status check_policy(const Policy& policy, Version version, bool lenient) {
+  if (lenient) version = kNewestVersion;
   Status status = check_choice("apply-to", policy.apply_to,
-                               " all queues classic_queues quorum_queues streams exchanges ");
+                               version < Version{3, 11}
+                                   ? " all queues exchanges "
+                                   : " all queues classic_queues quorum_queues streams exchanges ");
   if (!status.ok()) return status;
   if (policy.definition.empty()) return refusal("definition", "must not be empty");
   for (const auto& [key, value] : policy.definition) {
-    const KeyRule* const rule = policy_rule(key);
-    const unsigned allowed_in = rule != nullptr ? rule->policy_of : kNone;
-    if ((allowed_in & (policy.is_operator ? kOperator : kPlain)) != 0) {
+    const KeyRule* const rule = policy_rule(key, version);
+    if (is_allowed(rule, policy)) {
       if (status = check_value(key, value, *rule); !status.ok()) return status;
     } else if (!lenient || (rule != nullptr && rule->shape != Shape::kAny)) {
       return refusal(key, policy.is_operator ? "is not a key of operator policies"
@@ -184,12 +239,26 @@ Status check_policy(const Policy& policy, bool lenient) {
   return {};
 }
 
-std::string_view foreign_key(const Policy& policy, QueueType type) {
+std::string_view foreign_key(const Policy& policy, QueueType type, Version version) {
   for (const auto& entry : policy.definition) {
-    const KeyRule* const rule = policy_rule(entry.first);
+    const KeyRule* const rule = policy_rule(entry.first, version);
     if (rule != nullptr && (rule->foreign_to & bit_of(type)) != 0) return rule->name;
   }
   return {};
+}
+
+bool is_foreign_argument(std::string_view key, QueueType type, Version version) {
+  const KeyRule* const rule = argument_rule(key, version);
+  return rule != nullptr && (rule->argument_of & bit_of(type)) == 0;
+}
+
+const std::vector<std::string_view>& known_keys() {
+  static const std::vector<std::string_view> keys = [] {
+    std::vector<std::string_view> names;
+    for (const KeyRule& rule : kKeyRules) names.push_back(rule.name);
+    return names;
+  }();
+  return keys;
 }
 
 }  // namespace weir::rabbitmq::internal

@@ -64,9 +64,9 @@ TEST(RabbitExplain, EachHazardOfOneQueueIsFoundAndASoundQueueHasNone) {
            {one_queue(""), {"no-limit"}},
            {one_queue(R"("x-max-length": 5)"), {"silent-drop-head"}},
            {one_queue(kRefusing, policies({ttl, policy("b", "^q$", 1, R"("message-ttl": 1)")})),
-            {"equal-priority"}},
+            {"silent-expiry", "equal-priority"}},
            {one_queue("", policies({ttl, policy("b", "^q$", 0, limit)})),
-            {"no-limit", "displaced-limit"}},
+            {"no-limit", "silent-expiry", "displaced-limit"}},
            {one_queue("", policies({ttl, policy("b", "^q$", 2, limit)})), {}},
            {one_queue("", policies({policy("b", "^q$", 0, limit + R"(, "delivery-limit": 3)")})),
             {"no-limit", "policy-skipped"}},
@@ -76,7 +76,16 @@ TEST(RabbitExplain, EachHazardOfOneQueueIsFoundAndASoundQueueHasNone) {
            {one_queue(to + R"("")"), {"dead-letter-cycle"}},
            {one_queue(R"("x-queue-type": "quorum", "x-max-length": 5,
                          "x-overflow": "reject-publish-dlx")"),
-            {"quorum-reject-publish-dlx", "silent-drop-head"}},
+            {"quorum-reject-publish-dlx", "silent-drop-head", "silent-delivery-limit"}},
+           {one_queue(kRefusing + R"(, "x-message-ttl": 9)"), {"silent-expiry"}},
+           {one_queue(kRefusing, policies({ttl})), {"silent-expiry"}},
+           {one_queue(kRefusing + R"(, "x-expires": 9)"), {"silent-queue-expiry"}},
+           {one_queue(to + R"("", "x-message-ttl": 9)",
+                      policies({policy("p", "^q$", 0, R"("expires": 9)")})),
+            {"silent-queue-expiry", "dead-letter-cycle"}},
+           {one_queue(kRefusing + R"(, "x-queue-type": "quorum")"), {"silent-delivery-limit"}},
+           {one_queue(kRefusing + R"(, "x-queue-type": "quorum", "x-delivery-limit": -1)"), {}},
+           {one_queue(R"("x-max-priority": 5, "x-max-length": 5)"), {"silent-drop-head"}},
        }) {
     EXPECT_EQ(warnings_of(explain_json(definitions)), codes) << definitions;
   }
@@ -188,7 +197,6 @@ TEST(RabbitExplain, BadInputGetsItsPositionAndCause) {
             "policies[0].pattern: not a regular expression"},
            {one_queue("", policies({policy("p", "q", 0, R"("max-length": "1")")})),
             "policies[0].definition.max-length: "},
-           {R"({"queues": [{"name": "q"}, {"name": "q"}]})", "a second queue"},
            {R"({"queues": {}})", "expected a list"},
        }) {
     const Outcome outcome = explain_text(definitions);

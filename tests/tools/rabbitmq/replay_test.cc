@@ -37,6 +37,47 @@ TEST(RabbitReplay, EveryRecordingMatchesButTheOneThatRabbitMqLeavesUnspecified) 
   EXPECT_GT(played, 100U);
 }
 
+TEST(RabbitReplay, ARecordingOfAnEarlierVersionIsPlayedByItsRules) {
+  for (const char* folder : {"scenarios-3.10", "scenarios-3.13"}) {
+    for (const auto& file :
+         std::filesystem::directory_iterator(source_path(cat("tests/tools/rabbitmq/", folder)))) {
+      const Outcome outcome =
+          run_command(tool::replay::replay_command(), {file.path(), "--format", "json"});
+      EXPECT_EQ(outcome.json()["matches"], true) << file.path() << outcome.err;
+    }
+  }
+}
+
+TEST(RabbitReplay, FromVersion43ANackDoesNotCountTowardTheDeliveryLimit) {
+  const auto ready_after = [](const char* version, const char* step) {
+    const std::string scenario = cat(
+        R"({"definitions": )",
+        one_queue(R"("x-queue-type": "quorum", "x-delivery-limit": 0)",
+                  cat(R"("rabbit_version": ")", version, '"')),
+        R"(, "steps": [{"op": "publish", "exchange": "", "routing_key": "q", "id": "m", "bytes": 1},
+                       {"op": "get", "queue": "q", "count": 1}, {"queue": "q", )",
+        step, "}]}");
+    return replay_text(scenario, {"--format", "json"}).json()["final"]["q"]["ready"];
+  };
+  const char* const nack = R"("op": "nack", "ids": ["m"], "requeue": true)";
+  EXPECT_EQ(ready_after("4.2.5", nack), Json::array());
+  EXPECT_EQ(ready_after("4.3.0", nack),
+            Json::array({Json::object({{"id", "m"}, {"redelivered", true}})}));
+  EXPECT_EQ(ready_after("4.3.0", R"("op": "reject", "ids": ["m"], "requeue": true)"),
+            Json::array());
+  EXPECT_EQ(ready_after("4.3.0", R"("op": "disconnect")"), Json::array());
+}
+
+TEST(RabbitReplay, AScenarioThatItsBrokerWouldRefuseInPartStillOpens) {
+  const Outcome outcome =
+      replay_text(cat(R"({"format": 1, "steps": [], "definitions": {"rabbit_version": "3.13.7",
+              "queues": [{"name": "q", "type": "quorum", "arguments": {"x-delivery-limit": 1}}], )",
+                      policies({policy("p", "q", 0, R"("delivery-limit": -1)")}), "}}"));
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("x-delivery-limit is not for a queue of type classic"));
+  EXPECT_THAT(outcome.err, HasSubstr("policy 'p'"));
+}
+
 TEST(RabbitReplay, ShowsTheFirstDifferenceEvenIfLaterStepsCanNoLongerRun) {
   std::string scenario = recording("requeue-full-drop-head");
   const std::string limit = "\"x-max-length\": ";

@@ -1,4 +1,4 @@
-// RabbitMQ 4.2's routing, limits, policies and confirms, in process. See docs/rabbitmq.md.
+// RabbitMQ's routing, limits, policies and confirms, in process. See docs/rabbitmq.md.
 //
 // Threads: every call may come from any thread. Each queue has a lock, so this is not lock-free.
 //   Publishers share no other lock. Changing a virtual host's topology or policies pauses its
@@ -37,7 +37,9 @@ struct BrokerOptions {
   std::uint64_t max_message_bytes = std::uint64_t{16} << 20;
   // Accepts what an export may hold and a client may not declare: names that start with "amq.",
   // unknown keys in a policy, and arguments for another type of queue. Those keys set nothing.
+  // It also accepts the policies that only another version takes.
   bool lenient = false;
+  Version version{};  // Whose rules apply.
 };
 
 struct ExchangeOptions {

@@ -32,6 +32,9 @@ struct NackOptions {
   bool requeue = true;  // Otherwise it is dead-lettered as rejected.
   bool multiple = false;
 };
+struct RejectOptions {
+  bool requeue = true;
+};
 
 class Consumer {
  public:
@@ -53,9 +56,12 @@ class Consumer {
   // basic.get: takes the queue's head, whatever the prefetch.
   [[nodiscard]] std::optional<Delivery> get();
 
-  // False, with nothing settled, unless `tag` is unacked. basic.reject is a nack of one.
+  // False, with nothing settled, unless `tag` is unacked.
   bool ack(std::uint64_t tag, AckOptions options = {});
   bool nack(std::uint64_t tag, NackOptions options = {});
+  // basic.reject is a nack of one message, except that from RabbitMQ 4.3 only this one counts
+  // toward the delivery limit.
+  bool reject(std::uint64_t tag, RejectOptions options = {});
 
   // Requeues all that is unacked; later calls find nothing. The destructor does this too.
   void close();

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "weir/rabbitmq/table.h"
+#include "weir/rabbitmq/version.h"
 
 namespace weir::rabbitmq {
 
@@ -60,7 +61,7 @@ struct Settings {
 
 // Either policy may be null. Both are taken to apply to the queue.
 Settings effective_settings(QueueType type, const Table& arguments, const Policy* policy,
-                            const Policy* operator_policy);
+                            const Policy* operator_policy, Version version = {});
 
 // As in a policy: "max-length". The argument has "x-" before it.
 std::string_view to_string(Key key) noexcept;

@@ -26,8 +26,7 @@ std::uint64_t QueueView::capacity(std::uint64_t body_bytes) const {
   return std::min(rules.max_count, rules.max_bytes / body_bytes);
 }
 
-HostView::HostView(const Vhost& vhost, bool predates_version_4)
-    : vhost_(vhost), predates_version_4_(predates_version_4) {
+HostView::HostView(const Vhost& vhost) : vhost_(vhost), policies_(vhost.version) {
   for (const model::Policy& policy : vhost.policies) {
     static_cast<void>(policies_.set(policy, true));  // The reader has checked it.
   }
@@ -58,12 +57,8 @@ QueueView HostView::view_of(const QueueDefinition& queue) const {
   if (!type) return view;
   view.matches = policies_.match(queue.name, type);
   view.settings = model::effective_settings(*type, queue.arguments, view.matches.winner(false),
-                                            view.matches.winner(true));
-  model::Setting& delivery_limit = view.settings[model::Key::kDeliveryLimit];
-  if (predates_version_4_ && delivery_limit.source == model::Source::kDefault) {
-    delivery_limit.value = {};
-  }
-  view.rules = Rules::from(view.settings);
+                                            view.matches.winner(true), vhost_.version);
+  view.rules = Rules::from(view.settings, vhost_.version);
   return view;
 }
 
@@ -86,7 +81,7 @@ absl::StatusOr<std::list<HostView>> view_hosts(const Definitions& definitions,
   for (const Vhost& each : definitions.vhosts) {
     vhost_names.push_back(each.name);
     if (vhost && each.name != *vhost) continue;
-    hosts.emplace_back(each, definitions.predates_version_4());
+    hosts.emplace_back(each);
     for (const QueueDefinition& one : each.queues) queue_names.push_back(one.name);
   }
   if (vhost && hosts.empty()) return unknown_name("--vhost", "virtual host", *vhost, vhost_names);

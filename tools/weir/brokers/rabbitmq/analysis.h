@@ -40,7 +40,7 @@ struct QueueView {
 class HostView {
  public:
   // `vhost` must outlive the view.
-  HostView(const Vhost& vhost, bool predates_version_4);
+  explicit HostView(const Vhost& vhost);
   HostView(const HostView&) = delete;
   HostView& operator=(const HostView&) = delete;
 
@@ -62,7 +62,6 @@ class HostView {
   bool view_all_queues();
 
   const Vhost& vhost_;
-  bool predates_version_4_;
   model::internal::PolicySet policies_;
   std::vector<model::Policy> abandoned_;
   std::vector<QueueView> queues_;

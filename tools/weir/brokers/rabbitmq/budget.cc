@@ -124,7 +124,7 @@ Figure Budgets::dead_letter_bytes(const DeadLetterRoute& route) {
   const auto [entry, is_new] = by_route_.try_emplace(&route);
   Figure& sum = entry->second;
   if (!is_new) return sum;
-  if (route.through_plugin) sum = kNotModelled;
+  if (route.is_partly_unknown) sum = kNotModelled;
   for (const QueueView* target : route.targets) sum = sum + ready_bytes(*target);
   return sum;
 }
@@ -145,10 +145,8 @@ QueueBudget Budgets::budget_of(const QueueView& queue, Routes& routes) {
   budget.unacked_bytes = budget.unacked_messages * body();
 
   const DeadLetterRoute* const route = routes.dead_letter_route(queue);
-  if (route != nullptr && route->targets != Queues{&queue}) {
-    const auto ignores_limit = [](const QueueView* to) { return to->is_quorum() && to->refuses(); };
-    const bool overflows = !queue.rules.at_least_once &&
-                           std::any_of(route->targets.begin(), route->targets.end(), ignores_limit);
+  if (route != nullptr && !route->leads_only_to(queue)) {
+    const bool overflows = !queue.rules.at_least_once && route->has_refusing_quorum_target;
     budget.dead_letter_bytes = overflows ? kUnbounded : dead_letter_bytes(*route);
   }
   Figure copies = replicas(queue);

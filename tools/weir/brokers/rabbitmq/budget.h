@@ -35,6 +35,9 @@ class Budgets {
   // Adds the queue to the table and the totals, and returns its budget as JSON.
   io::Json add(const HostView& host, const QueueView& queue, Routes& routes);
 
+  // Call this before the routes that were given to add() are destroyed.
+  void forget_routes() { by_route_.clear(); }
+
   io::Json json() const;
   std::string text() const;
 

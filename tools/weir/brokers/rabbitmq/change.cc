@@ -40,11 +40,12 @@ bool same_bindings(std::vector<const model::Binding*> a, std::vector<const model
 }
 
 // What RabbitMQ would refuse to change in place; empty if nothing.
-std::string fixed_property(const QueueDefinition& before, const QueueDefinition& after) {
+std::string fixed_property(const QueueDefinition& before, const QueueDefinition& after,
+                           model::Version version) {
   if (before.type != after.type) return "x-queue-type";
   if (before.durable != after.durable) return "durable";
   if (before.auto_delete != after.auto_delete) return "auto_delete";
-  return model::internal::check_redeclaration(before.arguments, after.arguments).key;
+  return model::internal::check_redeclaration(before.arguments, after.arguments, version).key;
 }
 
 // Of the keys that are not modelled, those that the queue's policies set.
@@ -124,7 +125,8 @@ class Review {
       lines.emplace_back("policy keys that are not modelled change");
     }
     if (bindings_changed) lines.emplace_back("its bindings change");
-    const std::string fixed = fixed_property(*old.definition, *queue.definition);
+    const std::string fixed =
+        fixed_property(*old.definition, *queue.definition, host.vhost().version);
     if (!fixed.empty()) {
       lines.push_back("needs a new declaration: " + fixed + " differs");
       warn(host, queue, "needs-redeclaration", Severity::kWarning,
@@ -233,21 +235,26 @@ class Review {
 
 absl::Status review_change(const Definitions& proposed, const ExplainOptions& asked,
                            brokers::Explanation& explanation) {
-  WEIR_ASSIGN_OR_RETURN(const Definitions current,
-                        read_definitions(asked.from->json, asked.from->path, asked.vhost));
+  // A file written by hand may not say its version, and is then for the same broker.
+  const ReadOptions options{asked.vhost,
+                            stated_version(asked.from->json) ? std::nullopt : proposed.version};
+  WEIR_ASSIGN_OR_RETURN(Definitions current,
+                        read_definitions(asked.from->json, asked.from->path, options));
+  // Two files of one virtual host each are compared, wherever they were exported from.
+  if (current.vhosts.size() == 1 && proposed.vhosts.size() == 1 && !current.names_vhosts &&
+      !proposed.names_vhosts) {
+    current.vhosts.front().name = proposed.vhosts.front().name;
+  }
   std::map<std::string_view, std::pair<const Vhost*, const Vhost*>> pairs;
   for (const Vhost& vhost : current.vhosts) pairs[vhost.name].first = &vhost;
   for (const Vhost& vhost : proposed.vhosts) pairs[vhost.name].second = &vhost;
 
-  // A file written by hand may not say its version, and is then for the same broker.
-  const bool was_old = (current.version ? current : proposed).predates_version_4();
-  const bool is_old = (proposed.version ? proposed : current).predates_version_4();
   Review review(asked, explanation.findings);
   for (const auto& [name, pair] : pairs) {
     if (asked.vhost && name != *asked.vhost) continue;
     const Vhost empty{.name = std::string(name)};
-    review.compare(HostView(pair.first != nullptr ? *pair.first : empty, was_old),
-                   HostView(pair.second != nullptr ? *pair.second : empty, is_old));
+    review.compare(HostView(pair.first != nullptr ? *pair.first : empty),
+                   HostView(pair.second != nullptr ? *pair.second : empty));
   }
   explanation.text += review.text();
   explanation.json.set("change", std::move(review).json());

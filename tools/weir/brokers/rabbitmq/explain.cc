@@ -9,6 +9,7 @@
 #include "tools/weir/brokers/rabbitmq/budget.h"
 #include "tools/weir/brokers/rabbitmq/change.h"
 #include "tools/weir/brokers/rabbitmq/hazards.h"
+#include "tools/weir/brokers/rabbitmq/import_hazards.h"
 #include "tools/weir/brokers/rabbitmq/listing.h"
 #include "tools/weir/brokers/rabbitmq/trial.h"
 #include "tools/weir/brokers/rabbitmq/wording.h"
@@ -40,22 +41,27 @@ std::string heading_of(const Definitions& definitions, const ExplainOptions& ask
 
 absl::StatusOr<brokers::Explanation> explain_definitions(const ExplainOptions& asked) {
   WEIR_RETURN_IF_ERROR(check_options(asked));
+  // A file written by hand may not say its version, and is then for the broker of --from.
+  std::optional<std::string> version = stated_version(asked.file.json);
+  if (!version && asked.from) version = stated_version(asked.from->json);
   WEIR_ASSIGN_OR_RETURN(const Definitions definitions,
-                        read_definitions(asked.file.json, asked.file.path, asked.vhost));
+                        read_definitions(asked.file.json, asked.file.path, {asked.vhost, version}));
   WEIR_ASSIGN_OR_RETURN(const std::list<HostView> hosts,
                         view_hosts(definitions, asked.vhost, asked.queue));
   brokers::Explanation explanation;
+  if (version) check_version(*version, explanation.findings);
   if (asked.publish) {
     WEIR_ASSIGN_OR_RETURN(explanation.trial, run_trial(hosts, asked));
   }
 
-  std::list<Routes> all_routes;  // The budgets remember their addresses.
   Budgets budgets(asked);
   io::Json::Array queues;
   io::Json::Array policies;
   std::size_t queue_count = 0;
   for (const HostView& host : hosts) {
-    Routes& routes = all_routes.emplace_back(host);
+    Routes routes(host);
+    const Findings& remarks = host.vhost().remarks;
+    explanation.findings.insert(explanation.findings.end(), remarks.begin(), remarks.end());
     find_queue_hazards(host, routes, explanation.findings);
     find_policy_hazards(host, explanation.findings);
     find_routing_hazards(host, routes, explanation.findings);
@@ -66,6 +72,13 @@ absl::StatusOr<brokers::Explanation> explain_definitions(const ExplainOptions& a
       if (asked.wants_json) {
         queues.emplace_back(queue_json(host, queue)).set("budget", std::move(budget));
       }
+    }
+    budgets.forget_routes();
+    if (routes.is_spent()) {
+      explanation.findings.push_back({"routes-not-followed", Severity::kWarning,
+                                      "vhost " + named(host.name()),
+                                      "Its routes lead to so many queues that only some were "
+                                      "followed. Use --queue to look at one queue's."});
     }
     if (asked.wants_json) {
       append_policies_json(host, policies);

@@ -2,16 +2,10 @@
 // Only the selected queues are looked at.
 #pragma once
 
-#include <vector>
-
-#include "tools/weir/brokers/common/explanation.h"
 #include "tools/weir/brokers/rabbitmq/analysis.h"
 #include "tools/weir/brokers/rabbitmq/routes.h"
 
 namespace weir::tool::rabbitmq {
-
-using brokers::Severity;
-using Findings = std::vector<brokers::Finding>;
 
 void find_queue_hazards(const HostView& host, Routes& routes, Findings& findings);
 void find_routing_hazards(const HostView& host, Routes& routes, Findings& findings);

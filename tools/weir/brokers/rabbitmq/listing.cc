@@ -37,16 +37,22 @@ QueuesByPolicy queues_by_policy(const HostView& host) {
   return all;
 }
 
-// A quorum queue accepts reject-publish-dlx, and at-least-once where it cannot keep it.
-std::optional<std::string_view> acts_as(const QueueView& queue, model::Key key) {
-  const auto* const text = std::get_if<std::string>(&queue.settings[key].value);
-  if (text == nullptr) return std::nullopt;
+// A quorum queue accepts reject-publish-dlx, and at-least-once where it cannot keep it. What a
+// delivery limit below 0 means depends on the version. Null where the setting means what it says.
+Json acts_as(const QueueView& queue, model::Key key) {
+  const model::Value& value = queue.settings[key].value;
+  if (key == model::Key::kDeliveryLimit && value != model::Value()) {
+    if (queue.rules.delivery_limit == kUnlimited) return "none";
+    if (queue.rules.delivery_limit == 0 && value != model::Value(std::int64_t{0})) return 0;
+  }
+  const auto* const text = std::get_if<std::string>(&value);
+  if (text == nullptr) return {};
   if (key == model::Key::kOverflow && *text != strategy_name(queue.rules)) return "drop-head";
   if (key == model::Key::kDeadLetterStrategy && *text == "at-least-once" &&
       !queue.rules.at_least_once) {
     return "at-most-once";
   }
-  return std::nullopt;
+  return {};
 }
 
 Json claim_json(const model::Claim& claim) {
@@ -67,9 +73,10 @@ void add_queue_rows(const QueueView& queue, cli::Table& table) {
     for (const model::Claim& claim : setting.overrode) {
       overrode.push_back(io::cat(value_text(key, claim.value), " from ", source_text(claim)));
     }
-    const std::optional<std::string_view> actual = acts_as(queue, key);
-    table.add_row({std::exchange(label, ""), to_string(key),
-                   value_text(key, setting.value) + (actual ? io::cat(", acts as ", *actual) : ""),
+    const Json actual = acts_as(queue, key);
+    const std::string note =
+        actual.is_null() ? "" : io::cat(", acts as ", actual.as_string().value_or("0"));
+    table.add_row({std::exchange(label, ""), to_string(key), value_text(key, setting.value) + note,
                    source_text(setting), io::join(overrode, ", ")});
   }
   if (!label.empty()) table.add_row({label});
@@ -104,7 +111,7 @@ Json queue_json(const HostView& host, const QueueView& queue) {
     Json overrode = Json::array();
     for (const model::Claim& claim : setting.overrode) overrode.push_back(claim_json(claim));
     Json json = claim_json(setting);
-    if (const auto actual = acts_as(queue, key)) json.set("acts_as", *actual);
+    if (const Json actual = acts_as(queue, key); !actual.is_null()) json.set("acts_as", actual);
     json.set("overrode", std::move(overrode));
     effective.set(to_string(key), std::move(json));
   }

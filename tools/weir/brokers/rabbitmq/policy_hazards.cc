@@ -82,7 +82,8 @@ std::map<PolicyId, PolicyUse> uses_of_policies(const HostView& host) {
     for (const Policy* policy : queue.matches.skipped) {
       if (!queue.is_modelled()) continue;
       use_of(policy).skipped.push_back(queue.name());
-      use_of(policy).foreign_key = model::internal::foreign_key(*policy, queue.settings.type);
+      use_of(policy).foreign_key =
+          model::internal::foreign_key(*policy, queue.settings.type, host.vhost().version);
     }
   }
   return uses;

@@ -23,26 +23,70 @@ struct QueueReport {
   }
 };
 
-void check_modelled(const QueueReport& report) {
+void report_not_modelled(const QueueReport& report) {
   const QueueDefinition& queue = *report.queue.definition;
-  if (!report.queue.is_modelled()) {
-    report.add(
-        "not-modelled", Severity::kInfo,
-        io::cat("It is of type ", queue.type, queue.type == "classic" ? " with x-max-priority" : "",
-                ", and ", queue.not_modelled(),
-                " are not modelled. It has no budget or trial here, and its hazards are "
-                "not looked for."));
-    return;
-  }
-  bool expires = queue.arguments.contains("x-expires");
+  report.add(
+      "not-modelled", Severity::kInfo,
+      io::cat("It is of type ", queue.type, queue.type == "classic" ? " with x-max-priority" : "",
+              ", and ", queue.not_modelled(),
+              " are not modelled. It has no budget or trial here, and ",
+              queue.type == "classic" ? "most of " : "", "its hazards are not looked for."));
+}
+
+bool sets(const QueueView& queue, std::string_view key) {
   for (const bool is_operator : {false, true}) {
-    const model::Policy* const policy = report.queue.matches.winner(is_operator);
-    expires = expires || (policy != nullptr && policy->definition.contains("expires"));
+    const model::Policy* const policy = queue.matches.winner(is_operator);
+    if (policy != nullptr && policy->definition.contains(key)) return true;
   }
-  if (expires) {
-    report.add("not-modelled", Severity::kInfo,
-               "It has expires, which is not modelled: once unused for that long, the queue is "
-               "deleted with its messages, and none is dead-lettered.");
+  return queue.definition->arguments.contains(io::cat("x-", key));
+}
+
+// A queue that is deleted takes its messages with it, whether or not it has a dead-letter exchange.
+void check_deletion(const QueueReport& report) {
+  const QueueDefinition& queue = *report.queue.definition;
+  if (sets(report.queue, "expires")) {
+    report.add("silent-queue-expiry", Severity::kWarning,
+               "It has expires. Once it has had no consumer for that long, the queue is deleted "
+               "with its messages, and none is dead-lettered. Publishing does not keep it alive.");
+  }
+  if (queue.type == "classic" && (queue.auto_delete || !queue.durable)) {
+    report.add("temporary-queue", Severity::kInfo,
+               io::cat("It is deleted with its messages when ",
+                       queue.auto_delete ? "its last consumer leaves" : "its node restarts",
+                       ", and none is dead-lettered."));
+  }
+}
+
+void check_discards(const QueueReport& report) {
+  const model::Settings& settings = report.queue.settings;
+  const Rules& rules = report.queue.rules;
+  if (rules.dead_letter_exchange) return;
+  const auto origin = [&](Key key) {
+    return settings[key].source == model::Source::kDefault ? " (the default)" : "";
+  };
+  if (rules.has_limit() && rules.strategy == Strategy::kDropHead) {
+    report.add("silent-drop-head", Severity::kWarning,
+               io::cat("At ", limits_text(rules), ", drop-head", origin(Key::kOverflow),
+                       " silently discards the ",
+                       report.queue.is_modelled() ? "oldest messages" : "messages at its head",
+                       ", and publishers are still acked. "
+                       "Set overflow to reject-publish, or add a dead-letter exchange."));
+  }
+  if (rules.ttl) {
+    report.add("silent-expiry", Severity::kWarning,
+               io::cat("A message that has waited for its message-ttl of ",
+                       value_text(Key::kMessageTtl, settings[Key::kMessageTtl].value),
+                       " is silently discarded. Add a dead-letter exchange to keep it."));
+  }
+  if (rules.delivery_limit != kUnlimited) {
+    report.add(
+        "silent-delivery-limit", Severity::kWarning,
+        io::cat("At its delivery-limit of ", io::format_count(rules.delivery_limit),
+                origin(Key::kDeliveryLimit),
+                ", a message that keeps coming back is silently discarded. ",
+                rules.nack_counts ? "Each nack, reject and lost consumer counts"
+                                  : "Each reject and lost consumer counts, and a nack does not",
+                ". Add a dead-letter exchange to keep it."));
   }
 }
 
@@ -59,14 +103,14 @@ void check_limits(const QueueReport& report) {
                 overflow.source != model::Source::kDefault
                     ? " Without a limit, its overflow setting does nothing."
                     : ""));
-  } else if (rules.strategy == Strategy::kDropHead && !rules.dead_letter_exchange) {
-    report.add("silent-drop-head", Severity::kWarning,
-               io::cat("At ", limits_text(rules), ", drop-head",
-                       overflow.source == model::Source::kDefault ? " (the default)" : "",
-                       " silently discards the oldest messages, and publishers are still acked. "
-                       "Set overflow to reject-publish, or add a dead-letter exchange."));
   }
   if (!queue.is_quorum()) return;
+  if (rules.delivery_limit == 0 &&
+      queue.settings[Key::kDeliveryLimit].value != model::Value(std::int64_t{0})) {
+    report.add("negative-delivery-limit", Severity::kWarning,
+               "Before RabbitMQ 4.0 a negative delivery-limit acts as 0, so a message is removed "
+               "the first time that it comes back. For no limit, leave it unset.");
+  }
   if (overflow.value == model::Value("reject-publish-dlx")) {
     report.add("quorum-reject-publish-dlx", Severity::kError,
                io::cat("Its ", source_text(overflow),
@@ -105,10 +149,10 @@ void check_dead_letter_route(const QueueReport& report, const DeadLetterRoute& r
   } else if (route.targets.empty() && route.is_certain) {
     report.add("dead-letter-unroutable", Severity::kError,
                io::cat(exchange, " is missing a binding to any queue. Dead letters ", fate));
-  } else if (route.targets == Queues{&report.queue}) {
+  } else if (route.leads_only_to(report.queue)) {
     report.add("dead-letter-cycle", Severity::kWarning,
                io::cat(exchange, " leads only back to it. Evicted and expired messages ", fate));
-  } else if (!route.is_certain && !route.through_plugin) {
+  } else if (!route.is_certain && !route.is_partly_unknown) {
     report.add("dead-letter-key-unknown", Severity::kInfo,
                io::cat(exchange,
                        " routes by keys or headers that the export does not tell. Dead letters "
@@ -158,13 +202,18 @@ void find_queue_hazards(const HostView& host, Routes& routes, Findings& findings
   for (const QueueView& queue : host.queues()) {
     if (!queue.selected) continue;
     const QueueReport report{host, queue, findings};
-    check_modelled(report);
+    const Findings& remarks = queue.definition->remarks;
+    findings.insert(findings.end(), remarks.begin(), remarks.end());
+    (queue.is_modelled() ? check_limits : report_not_modelled)(report);
+    if (queue.is_quorum() || queue.definition->type == "classic") {
+      check_discards(report);
+      check_deletion(report);
+    }
     if (!queue.is_modelled()) continue;
-    check_limits(report);
     const DeadLetterRoute* const route = routes.dead_letter_route(queue);
     if (route == nullptr) continue;
     check_dead_letter_route(report, *route);
-    if (route->targets == Queues{&queue}) continue;
+    if (route->leads_only_to(queue)) continue;
     const auto entry = use_of_route.try_emplace({route, queue.rules.at_least_once}, uses.size());
     if (entry.second) uses.push_back({route, {0, &queue}});
     ++uses[entry.first->second].second.count;

@@ -8,12 +8,8 @@ namespace {
 // No exchange has this name, and only a binding that takes every key takes this one.
 constexpr std::string_view kNoSuchName{"\0.\0.\0.\0.\0.\0.\0", 13};
 
-std::string_view built_in_type(std::string_view exchange) {
-  if (exchange.empty() || exchange == "amq.direct") return "direct";
-  if (exchange == "amq.fanout") return "fanout";
-  if (exchange == "amq.topic" || exchange == "amq.rabbitmq.trace") return "topic";
-  return exchange == "amq.headers" || exchange == "amq.match" ? "headers" : "";
-}
+constexpr std::int64_t kLeastSteps = 5'000'000;
+constexpr std::int64_t kStepsForEachBinding = 20;
 
 void keep_each_once(Queues& queues) {
   std::sort(queues.begin(), queues.end());
@@ -24,7 +20,11 @@ void keep_each_once(Queues& queues) {
 
 Routes::Routes(const HostView& host)
     : host_(host),
-      broker_({.clock = &clock_, .max_message_bytes = kLargestMessage, .lenient = true}) {
+      steps_left_(kLeastSteps + kStepsForEachBinding * std::ssize(host.vhost().bindings)),
+      broker_({.clock = &clock_,
+               .max_message_bytes = kLargestMessage,
+               .lenient = true,
+               .version = host.vhost().version}) {
   for (const ExchangeDefinition& exchange : host.vhost().exchanges) {
     exchanges_.emplace(exchange.name, &exchange);
   }
@@ -52,12 +52,12 @@ void Routes::load() {
   }
   for (const model::Binding& binding : vhost.bindings) {
     const auto source = exchanges_.find(binding.source);
-    const bool from_plugin = source != exchanges_.end() && !source->second->is_modelled();
-    if (!from_plugin && !broker_.bind(binding).ok()) {
+    const bool from_unknown = source != exchanges_.end() && !source->second->is_modelled();
+    if (!from_unknown && !broker_.bind(binding).ok()) {
       dangling_.push_back(&binding);
       continue;
     }
-    if (!from_plugin) by_source_[binding.source].push_back(&binding);
+    if (!from_unknown) by_source_[binding.source].push_back(&binding);
     if (!binding.to_exchange) by_queue_[binding.destination].push_back(&binding);
   }
 }
@@ -68,7 +68,9 @@ std::string_view Routes::type_of(std::string_view exchange) const {
                                    : std::string_view(found->second->type);
 }
 
-bool Routes::has_exchange(std::string_view name) const { return !type_of(name).empty(); }
+bool Routes::has_exchange(std::string_view name) const {
+  return exchanges_.contains(name) || !built_in_type(name).empty();
+}
 
 const std::vector<const model::Binding*>& Routes::bindings_from(std::string_view exchange) const {
   static const std::vector<const model::Binding*> none;
@@ -88,13 +90,13 @@ std::optional<std::string> Routes::alternate_of(std::string_view exchange) const
   return std::nullopt;
 }
 
-Queues Routes::route(std::string_view exchange, std::string_view key,
-                     const model::Table* headers) const {
+Queues Routes::route(std::string_view exchange, std::string_view key, const model::Table* headers) {
   Queues queues;
   for (const std::string& name :
        broker_.route({.exchange = exchange, .routing_key = key, .headers = headers})) {
     queues.push_back(host_.find_queue(name));
   }
+  steps_left_ -= std::ssize(queues) + reach(exchange).routing_steps;
   return queues;
 }
 
@@ -112,12 +114,16 @@ const Reach& Routes::reach(std::string_view exchange) {
     unvisited.pop_back();
     const auto defined = exchanges_.find(name);
     if (defined != exchanges_.end() && !defined->second->is_modelled()) {
-      reach.plugin_exchange = name;
+      reach.unknown_exchange = name;
       continue;
     }
     if (name.empty() || !has_exchange(name)) continue;
     reach.by_key = reach.by_key || type_of(name) == "direct" || type_of(name) == "topic";
     reach.through_headers = reach.through_headers || type_of(name) == "headers";
+    steps_left_ -= 1 + std::ssize(bindings_from(name));
+    if (type_of(name) == "headers") {
+      reach.routing_steps += std::ssize(bindings_from(name));
+    }
     for (const model::Binding* binding : bindings_from(name)) {
       if (binding->to_exchange) {
         visit(binding->destination);
@@ -150,18 +156,30 @@ Routes::Keys Routes::dead_letter_keys(const QueueView& queue) const {
 const DeadLetterRoute* Routes::dead_letter_route(const QueueView& queue) {
   if (!queue.rules.dead_letter_exchange) return nullptr;
   const std::string& exchange = *queue.rules.dead_letter_exchange;
-  const Keys keys = reach(exchange).by_key || exchange.empty() ? dead_letter_keys(queue) : Keys();
-  const auto [entry, is_new] = dead_letter_routes_.try_emplace({exchange, keys});
-  if (is_new) entry->second = trace(exchange, keys);
-  return &entry->second;
+  static const DeadLetterRoute not_followed{.is_certain = false, .is_partly_unknown = true};
+  if (is_spent() && !reaches_.contains(exchange)) return &not_followed;
+  const Reach& all = reach(exchange);
+  const bool by_key =
+      (all.by_key || exchange.empty()) && !all.through_headers && !all.unknown_exchange;
+  std::pair start{exchange, by_key ? dead_letter_keys(queue) : Keys()};
+  if (const auto known = dead_letter_routes_.find(start); known != dead_letter_routes_.end()) {
+    return &known->second;
+  }
+  if (is_spent()) return &not_followed;
+  DeadLetterRoute found = trace(exchange, start.second);
+  found.has_refusing_quorum_target =
+      std::any_of(found.targets.begin(), found.targets.end(),
+                  [](const QueueView* to) { return to->is_quorum() && to->refuses(); });
+  return &dead_letter_routes_.emplace(std::move(start), std::move(found)).first->second;
 }
 
 DeadLetterRoute Routes::trace(const std::string& exchange, const Keys& keys) {
   if (!has_exchange(exchange)) return {.exchange_missing = true};
   const Reach& all = reach(exchange);
-  DeadLetterRoute found{.through_plugin = all.plugin_exchange.has_value()};
-  if (keys && !all.through_headers && !found.through_plugin) {
+  DeadLetterRoute found{.is_partly_unknown = all.unknown_exchange.has_value()};
+  if (keys) {
     for (const std::string& key : *keys) {
+      if (is_spent()) return {.is_certain = false, .is_partly_unknown = true};
       const Queues targets = route(exchange, key);
       if (targets.empty()) found.unroutable_keys.push_back(key);
       found.targets.insert(found.targets.end(), targets.begin(), targets.end());
@@ -170,7 +188,7 @@ DeadLetterRoute Routes::trace(const std::string& exchange, const Keys& keys) {
     return found;
   }
   found.targets = all.queues;
-  found.is_certain = !found.through_plugin && !exchange.empty() &&
+  found.is_certain = !found.is_partly_unknown && !exchange.empty() &&
                      route(exchange, kNoSuchName).size() == all.queues.size();
   return found;
 }

@@ -1,6 +1,7 @@
 // Where an export's messages can go. It loads the virtual host into the model, and asks that.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
@@ -21,7 +22,9 @@ struct Reach {
   Queues queues{};
   bool by_key = false;  // Some exchange on the way looks at the routing key.
   bool through_headers = false;
-  std::optional<std::string> plugin_exchange{};  // Nothing behind it is counted.
+  std::int64_t routing_steps = 0;  // The most bindings that are tried in vain for one message.
+  // A plugin's exchange, or one that the export leaves out. Nothing behind it is counted.
+  std::optional<std::string> unknown_exchange{};
 };
 
 // Queues with the same dead-letter route share one of these.
@@ -30,8 +33,13 @@ struct DeadLetterRoute {
   Queues targets{};
   // Otherwise the export does not tell the key or the headers, and these are all possible targets.
   bool is_certain = true;
-  bool through_plugin = false;
+  bool is_partly_unknown = false;  // Then it may have further targets.
+  bool has_refusing_quorum_target = false;
   std::vector<std::string> unroutable_keys{};
+
+  bool leads_only_to(const QueueView& queue) const {
+    return !is_partly_unknown && targets.size() == 1 && targets.front() == &queue;
+  }
 };
 
 class Routes {
@@ -47,10 +55,14 @@ class Routes {
   std::optional<std::string> alternate_of(std::string_view exchange) const;
 
   Queues route(std::string_view exchange, std::string_view key,
-               const model::Table* headers = nullptr) const;
+               const model::Table* headers = nullptr);
   const Reach& reach(std::string_view exchange);
   // Null if the queue has no dead-letter exchange.
   const DeadLetterRoute* dead_letter_route(const QueueView& queue);
+
+  // Where many routes each lead to many queues, following them all would take the square of the
+  // file's size. After a share of work for each entry, no new route is followed.
+  bool is_spent() const { return steps_left_ < 0; }
 
  private:
   using Keys = std::optional<std::set<std::string>>;
@@ -61,6 +73,7 @@ class Routes {
   DeadLetterRoute trace(const std::string& exchange, const Keys& keys);
 
   const HostView& host_;
+  std::int64_t steps_left_;
   ManualClock clock_;  // No time passes in a trial.
   model::VirtualHost broker_;
   std::map<std::string_view, const ExchangeDefinition*> exchanges_;

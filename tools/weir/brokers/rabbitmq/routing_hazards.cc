@@ -19,10 +19,11 @@ bool is_partial(const Queues& queues) {
 
 // Tries the message that each binding suggests. A pattern, as a key, matches itself.
 Queues partly_accepting(std::string_view exchange, Routes& routes) {
-  if (!is_partial(routes.reach(exchange).queues)) return {};
+  if (routes.is_spent() || !is_partial(routes.reach(exchange).queues)) return {};
   std::set<std::string_view> tried;
   const auto try_bindings_of = [&](std::string_view source) -> Queues {
     for (const model::Binding* binding : routes.bindings_from(source)) {
+      if (routes.is_spent()) break;
       if (binding->arguments.empty() && !tried.insert(binding->routing_key).second) continue;
       Queues queues = routes.route(exchange, binding->routing_key, &binding->arguments);
       if (is_partial(queues)) return queues;
@@ -53,7 +54,13 @@ void check_partial_acceptance(const HostView& host, std::string_view exchange, R
 void check_exchange(const HostView& host, const ExchangeDefinition& exchange, Routes& routes,
                     Findings& findings) {
   const std::string subject = subject_of("exchange", exchange.name, host);
-  if (!exchange.is_modelled()) {
+  if (exchange.type.empty()) {
+    findings.push_back(
+        {"exchange-not-exported", Severity::kInfo, subject,
+         "The file binds it and does not define it, as an export does with an "
+         "internal exchange. Its type is unknown, so nothing is followed through it. "
+         "An import needs it to exist already."});
+  } else if (!exchange.is_modelled()) {
     findings.push_back({"not-modelled", Severity::kInfo, subject,
                         io::cat("Its type ", named(exchange.type),
                                 " is a plugin's, and is not modelled. Nothing is followed through "
@@ -85,7 +92,8 @@ void find_routing_hazards(const HostView& host, Routes& routes, Findings& findin
     findings.push_back({"binding-dangling", Severity::kWarning,
                         subject_of("exchange", binding->source, host),
                         io::cat("The file binds it to ", named(binding->destination),
-                                " and does not define them both, so the binding is left out.")});
+                                " and does not define them both, so the binding is left out here. "
+                                "An import refuses it, unless both exist on the broker already.")});
   }
 }
 

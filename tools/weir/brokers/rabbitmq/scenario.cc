@@ -6,9 +6,12 @@
 #include <map>
 #include <utility>
 
+#include "rabbitmq/validation.h"
+#include "tools/weir/base/cli/console.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/brokers/rabbitmq/definitions.h"
+#include "tools/weir/brokers/rabbitmq/import_hazards.h"
 #include "tools/weir/brokers/rabbitmq/scenario_queue.h"
 
 namespace weir::tool::rabbitmq {
@@ -30,8 +33,16 @@ std::string outcome_text(const model::Confirm& confirm) {
 
 class Player {
  public:
-  void load(const Field& field) {
-    definitions_ = read_definitions(field.required(), {.lenient = false});
+  explicit Player(const std::optional<std::string>& version)
+      : version_(version),
+        broker_({.clock = &clock_,
+                 .version = parse_version(version.value_or("")).value_or(model::Version())}) {}
+
+  // Returns what a broker would have ignored or refused. The scenario is played without that.
+  Findings load(const Field& field) {
+    definitions_ = read_definitions(field.required(), {.version = version_});
+    Findings remarks;
+    if (version_) check_version(*version_, remarks);
     if (definitions_.vhosts.empty()) definitions_.vhosts.push_back({.name = "/"});
     for (const Vhost& vhost : definitions_.vhosts) {
       vhosts_[vhost.name] = &vhost;
@@ -40,13 +51,20 @@ class Player {
         if (!status.ok()) field.fail(io::cat(io::quote(name), ": ", status.reason));
         return status.ok();
       };
-      for (const model::Policy& policy : vhost.policies)
-        check(host.set_policy(policy), policy.name);
+      remarks.insert(remarks.end(), vhost.remarks.begin(), vhost.remarks.end());
+      for (const model::Policy& policy : vhost.policies) {
+        // One that only this version refuses is among the remarks.
+        if (!host.set_policy(policy).ok()) {
+          check(model::internal::check_policy(policy, model::Version(), false), policy.name);
+        }
+      }
       for (const ExchangeDefinition& exchange : vhost.exchanges) {
         if (exchange.name.starts_with("amq.")) continue;  // As an import skips them.
+        if (exchange.type.empty()) continue;
         check(host.declare_exchange(exchange.name, exchange.type, exchange.options), exchange.name);
       }
       for (const QueueDefinition& queue : vhost.queues) {
+        remarks.insert(remarks.end(), queue.remarks.begin(), queue.remarks.end());
         if (check(host.declare_queue(queue.name, queue.arguments), queue.name)) {
           add_queue(field, host, queue.name);
         }
@@ -54,6 +72,7 @@ class Player {
       for (const model::Binding& binding : vhost.bindings)
         check(host.bind(binding), binding.source);
     }
+    return remarks;
   }
 
   Json perform(const Field& step) {
@@ -194,15 +213,15 @@ class Player {
   void settle(const Field& step, Json& /*result*/) {
     ScenarioQueue* const queue = queue_of(step);
     const bool multiple = step["multiple"].boolean().value_or(false);
-    std::optional<bool> requeue;
-    if (step["op"].string() != "ack") requeue = step["requeue"].required().boolean();
-    for (const Field& id : step["ids"].required().items()) {
-      if (queue != nullptr && !queue->settle(id.string().value_or(""), multiple, requeue)) {
+    const std::string op = step["op"].string().value_or("");
+    const bool requeue = op != "ack" && step["requeue"].required().boolean().value_or(false);
+    step["ids"].required().for_each_item([&](const Field& id) {
+      if (queue != nullptr && !queue->settle(op, id.string().value_or(""), multiple, requeue)) {
         id.fail(io::cat(io::describe(id.json()), " is not an unacked delivery of ",
                         io::quote(queue->name())));
       }
       tick();
-    }
+    });
   }
 
   void disconnect(const Field& step, Json& /*result*/) {
@@ -254,7 +273,8 @@ class Player {
   }
 
   ManualClock clock_;
-  model::Broker broker_{{.clock = &clock_}};
+  std::optional<std::string> version_;
+  model::Broker broker_;
   Definitions definitions_;
   std::map<std::string, const Vhost*> vhosts_;
   std::deque<ScenarioQueue> queues_;
@@ -269,24 +289,27 @@ absl::StatusOr<Json> play_scenario(const Json& scenario, std::string_view source
   io::Reader reader(scenario, source);
   const Field root = reader.root();
   root["format"].version(1);
-  Player player;
-  player.load(root["definitions"]);
-  const std::vector<Field> steps = root["steps"].required().items();
+  const auto recorded_on = scenario["expect"]["broker"].as_string();
+  Player player(parse_version(recorded_on.value_or("")) ? std::string(*recorded_on)
+                                                        : stated_version(scenario["definitions"]));
+  const Findings remarks = player.load(root["definitions"]);
+  const Field steps = root["steps"].required();
   WEIR_RETURN_IF_ERROR(reader.status());
+  for (const brokers::Finding& remark : remarks) {
+    cli::warn(io::cat(source, ": ", remark.subject, ": ", remark.message));
+  }
 
   const Json::Array& recorded = scenario["expect"]["steps"].items();
   bool departed = false;
   Json::Array results;
-  for (const Field& step : steps) {
+  steps.for_each_item([&](const Field& step) {
     Json result = player.perform(step);
-    if (!reader.ok()) {
-      // Later steps may name deliveries that only the recording had. The departure is the news.
-      if (departed) break;
-      return reader.status();
-    }
+    if (!reader.ok()) return;
     departed = departed || (results.size() < recorded.size() && result != recorded[results.size()]);
     results.push_back(std::move(result));
-  }
+  });
+  // Later steps may name deliveries that only the recording had. The departure is the news.
+  if (!departed) WEIR_RETURN_IF_ERROR(reader.status());
   Json played = Json::object();
   played.set("steps", std::move(results)).set("final", player.final_state());
   return played;

@@ -20,7 +20,8 @@ bool ScenarioQueue::consume(std::uint32_t prefetch) {
   return true;
 }
 
-bool ScenarioQueue::settle(const std::string& id, bool multiple, std::optional<bool> requeue) {
+bool ScenarioQueue::settle(std::string_view op, const std::string& id, bool multiple,
+                           bool requeue) {
   receive_pushed();
   const auto oldest = ids_and_tags_.lower_bound({id, 0});
   if (oldest == ids_and_tags_.end() || oldest->first != id) return false;
@@ -29,8 +30,9 @@ bool ScenarioQueue::settle(const std::string& id, bool multiple, std::optional<b
        held != id_by_tag_.end() && held->first <= tag; held = id_by_tag_.erase(held)) {
     ids_and_tags_.erase({held->second, held->first});
   }
-  return requeue ? channel().nack(tag, {.requeue = *requeue, .multiple = multiple})
-                 : channel().ack(tag, {.multiple = multiple});
+  if (op == "ack") return channel().ack(tag, {.multiple = multiple});
+  if (op == "reject") return channel().reject(tag, {.requeue = requeue});
+  return channel().nack(tag, {.requeue = requeue, .multiple = multiple});
 }
 
 void ScenarioQueue::disconnect() {

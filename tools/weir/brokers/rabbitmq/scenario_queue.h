@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "tools/weir/base/io/json.h"
@@ -25,8 +26,8 @@ class ScenarioQueue {
   io::Json get(std::uint64_t count);
   // False if it has a consumer already.
   bool consume(std::uint32_t prefetch);
-  // An ack where `requeue` is unset. False unless the id is unacked.
-  bool settle(const std::string& id, bool multiple, std::optional<bool> requeue);
+  // `op` is ack, nack or reject. False unless the id is unacked.
+  bool settle(std::string_view op, const std::string& id, bool multiple, bool requeue);
   void disconnect();
 
   // What the consumer has received since the last call.

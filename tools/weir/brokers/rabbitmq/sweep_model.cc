@@ -99,7 +99,7 @@ class SweptQueue final : public bench::QueueUnderTest {
 
 absl::StatusOr<bench::QueueModel> sweep_model(const brokers::BrokerFile& file) {
   WEIR_ASSIGN_OR_RETURN(const Definitions definitions,
-                        read_definitions(file.document, file.path, file.vhost));
+                        read_definitions(file.document, file.path, {.vhost = file.vhost}));
   WEIR_ASSIGN_OR_RETURN(const std::list<HostView> hosts,
                         view_hosts(definitions, file.vhost, file.queue));
   WEIR_ASSIGN_OR_RETURN(const ChosenQueue chosen, only_queue(hosts));

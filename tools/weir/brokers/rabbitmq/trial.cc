@@ -62,7 +62,7 @@ absl::Status check_plan(const TrialSetup& plan, const Queues& destinations, std:
   }
   for (const ExchangeDefinition& each : plan.host->vhost().exchanges) {
     if (each.name != plan.exchange) continue;
-    if (!each.is_modelled()) {
+    if (!each.is_modelled() && !each.options.internal) {
       return io::bad_input("--exchange: the type of ", exchange, " is not modelled");
     }
     if (each.options.internal) {
@@ -141,7 +141,9 @@ std::string queue_note(const QueueView& queue, const BacklogTrial& part, bool by
       "): ", io::format_count(part.delivered), " delivered, ", io::format_count(part.evicted),
       " evicted, ", io::format_count(part.rejected), " rejected",
       part.expired > 0 ? io::cat(", ", io::format_count(part.expired), " expired") : "",
-      lost > 0 ? io::cat("; ", io::counted(lost, "dead letter"), " reached no queue") : "", '.');
+      lost > 0 ? io::cat("; ", io::counted(lost, "dead letter"), " reached no queue") : "",
+      part.details["dead_letters_lost"].is_null() ? "; its dead letters were not followed" : "",
+      '.');
 }
 
 // The totals are over the selected queue, or else over those that the messages were published to.
@@ -158,7 +160,11 @@ void drain_all(const HostView& host, const Queues& destinations, Routes& routes,
       trial.details.set("nacked", nullptr);
       continue;
     }
-    const BacklogTrial part = drain(routes.broker(), queue.name());
+    BacklogTrial part = drain(routes.broker(), queue.name());
+    const DeadLetterRoute* const route = routes.dead_letter_route(queue);
+    if (route != nullptr && route->is_partly_unknown && part.details["dead_letters_lost"] != 0) {
+      part.details.set("dead_letters_lost", nullptr);
+    }
     const bool direct = std::binary_search(destinations.begin(), destinations.end(), &queue);
     if (host.all_selected() ? direct : queue.selected) {
       add_to(trial, part);
@@ -216,8 +222,8 @@ absl::StatusOr<BacklogTrial> run_trial(const std::list<HostView>& hosts,
       {{"nacked", nacked}, {"unroutable", destinations.empty() ? trial.published : 0}});
   drain_all(*plan.host, destinations, routes, trial);
 
-  if (const auto& plugin = routes.reach(plan.exchange).plugin_exchange) {
-    trial.notes.push_back("What goes through exchange " + named(*plugin) + " is not modelled.");
+  if (const auto& unknown = routes.reach(plan.exchange).unknown_exchange) {
+    trial.notes.push_back("What goes through exchange " + named(*unknown) + " is not modelled.");
     trial.details.set("nacked", nullptr).set("unroutable", nullptr);
   } else if (destinations.empty()) {
     trial.notes.emplace_back("No queue matches. Each message is acked and dropped.");

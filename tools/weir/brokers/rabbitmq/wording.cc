@@ -23,8 +23,12 @@ Names names_of(const std::vector<const QueueView*>& queues) {
   return names;
 }
 
+std::string subject_of(std::string_view kind, std::string_view name, const Vhost& vhost) {
+  return io::cat(kind, ' ', named(name), " in vhost ", named(vhost.name));
+}
+
 std::string subject_of(std::string_view kind, std::string_view name, const HostView& host) {
-  return io::cat(kind, ' ', named(name), " in vhost ", named(host.name()));
+  return subject_of(kind, name, host.vhost());
 }
 
 std::string_view kind_of(const model::Policy& policy) {
@@ -35,7 +39,7 @@ std::string value_text(model::Key key, const model::Value& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return text->empty() ? "''" : *text;
   const auto* const number = std::get_if<std::int64_t>(&value);
   if (number == nullptr) return "none";
-  if (*number < 0) return io::cat(*number, " (none)");
+  if (*number < 0) return io::cat(*number);
   return io::format_count(static_cast<std::uint64_t>(*number)) +
          (key == model::Key::kMessageTtl ? " ms" : "");
 }

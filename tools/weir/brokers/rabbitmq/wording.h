@@ -20,6 +20,7 @@ Names names_of(const std::vector<const QueueView*>& queues);
 
 // queue 'orders' in vhost '/'
 std::string subject_of(std::string_view kind, std::string_view name, const HostView& host);
+std::string subject_of(std::string_view kind, std::string_view name, const Vhost& vhost);
 std::string_view kind_of(const model::Policy& policy);
 
 // "1,000", "30,000 ms", "none"

@@ -1,0 +1,153 @@
+// weir explain reads a file as an import into its version of RabbitMQ would.
+#include "tests/tools/rabbitmq/helpers.h"
+
+namespace weir::test {
+namespace {
+
+const std::string kBounded = R"("x-max-length": 3, "x-overflow": "reject-publish")";
+const std::string kQuorum = kBounded + R"(, "x-queue-type": "quorum")";
+
+std::string of_version(std::string_view version, const std::string& definitions) {
+  return cat(R"({"rabbit_version": ")", version, "\", ", definitions.substr(1));
+}
+
+std::string operator_policy(std::string_view definition) {
+  return cat(R"("parameters": [{"component": "operator_policy", "name": "o", "value": )",
+             policy("o", "^q$", 0, definition), "}]");
+}
+
+Json setting_of(const Json& explanation, const char* key) {
+  return named_in(explanation["queues"], "q")["effective"][key];
+}
+
+TEST(RabbitImport, WhatTheBrokerIgnoresIsIgnoredAndReported) {
+  for (
+      const std::string& definitions : {
+          cat(R"({"queues": [{"name": "q", "type": "quorum", "arguments": {)", kBounded, "}}]}"),
+          cat(R"({"queues": [{"name": "q", "x-max-length": 1, "arguments": {)", kBounded, "}}]}"),
+          one_queue(kBounded, R"("vhosts": [{"name": "/", "default_queue_type": "quorum"}])"),
+          one_queue(kBounded, R"("default_queue_type": "quorum")"),
+          one_queue(kBounded, R"("metadata": {"default_queue_type": "quorum"})"),
+          of_version(
+              "3.10.8",
+              one_queue(
+                  kBounded,
+                  R"("vhosts": [{"name": "/", "metadata": {"default_queue_type": "quorum"}}])")),
+          one_queue(kBounded + R"(, "max-length": 1)"),
+          one_queue(kBounded + R"(, "x-max-lenght-bytes": 1)"),
+          one_queue(
+              kBounded,
+              R"("exchanges": [{"name": "x", "type": "fanout", "arguments": {"x-alternate-exchange": "y"}}])"),
+          cat(R"({"queues": [{"name": "q", "arguments": {)", kBounded, R"(}}, {"name": "q"}]})"),
+          cat(R"({"queues": [{"name": "q", "arguments": {)", kBounded, R"(}}, {"name": ""}]})"),
+      }) {
+    const Json json = explain_json(definitions, {"--publish", "10"});
+    EXPECT_EQ(json["trial"]["delivered"], 3) << definitions;
+    EXPECT_THAT(warnings_of(json), ElementsAre("setting-ignored")) << definitions;
+  }
+}
+
+TEST(RabbitImport, WhatTheBrokerAcceptsGetsNoFinding) {
+  const std::string queue = cat(R"({"name": "q", "arguments": {)", kBounded, "}}");
+  const std::string cap = policy("p", R"(^[\\w-.]+$)", 0, R"("max-length": 2)");
+  for (const std::string& definitions : {
+           cat(R"({"queues": [)", queue, ',', queue, "], ", policies({cap, cap}), '}'),
+           one_queue(kBounded, operator_policy(R"("queue-master-locator": "random")")),
+           one_queue(kBounded,
+                     policies({policy("p", "^q$", 0, R"("federation-upstream-set": "all")")})),
+           of_version(
+               "3.13.7",
+               one_queue(kBounded, operator_policy(R"("ha-mode": "exactly", "ha-params": 2)"))),
+           of_version(
+               "4.3.1",
+               one_queue(kBounded, policies({policy("p", "^q$", 0, R"("delayed-retry-min": 5)")}))),
+       }) {
+    EXPECT_THAT(warnings_of(explain_json(definitions)), IsEmpty()) << definitions;
+  }
+}
+
+TEST(RabbitImport, WhatTheBrokerRefusesIsAnErrorAndTheRestIsStillExplained) {
+  const auto with_policy = [](std::string_view definition) {
+    return one_queue(kBounded, policies({policy("p", "^q$", 0, definition)}));
+  };
+  for (const std::string& definitions : {
+           one_queue(kBounded + R"(, "x-delivery-limit": 5)"),
+           one_queue(kQuorum + R"(, "x-max-priority": 5)"),
+           one_queue(R"("x-max-priority": 256)"),
+           cat(R"({"queues": [{"name": "q", "durable": false, "arguments": {)", kQuorum, "}}]}"),
+           of_version("3.13.7", one_queue(R"("x-queue-leader-locator": "balanced")")),
+           of_version("3.13.7", with_policy(R"("delivery-limit": -1)")),
+           of_version("3.10.8", one_queue("", operator_policy(R"("overflow": "drop-head")"))),
+           of_version("4.2.5", with_policy(R"("ha-mode": "all")")),
+           with_policy(R"("max-lenght": 1)"),
+       }) {
+    const Json json = explain_json(definitions);
+    EXPECT_EQ(json["queues"].items().size(), 1U);
+    EXPECT_THAT(warnings_of(json), Contains("import-refused")) << definitions;
+    EXPECT_EQ(explain_text(definitions, {"--fail-on", "error"}).exit_code, 1);
+  }
+  EXPECT_THAT(warnings_of(explain_json(with_policy(R"("colour": 1)"))), ElementsAre("unknown-key"));
+}
+
+TEST(RabbitImport, ADeliveryLimitMeansWhatItsVersionMakesOfIt) {
+  const auto explained = [](const char* version, const char* limit) {
+    return explain_json(
+        of_version(version, one_queue(cat(kQuorum, R"(, "x-delivery-limit": )", limit))));
+  };
+  EXPECT_EQ(setting_of(explained("4.2.5", "\"5\""), "delivery-limit")["value"], 20);
+  EXPECT_THAT(warnings_of(explained("4.2.5", "\"5\"")),
+              ElementsAre("setting-ignored", "silent-delivery-limit"));
+  EXPECT_EQ(setting_of(explained("3.13.7", "\"5\""), "delivery-limit")["acts_as"], "none");
+  EXPECT_EQ(setting_of(explained("4.2.5", "-1"), "delivery-limit")["acts_as"], "none");
+  EXPECT_EQ(setting_of(explained("3.13.7", "-1"), "delivery-limit")["acts_as"], 0);
+  EXPECT_THAT(warnings_of(explained("3.13.7", "-1")), Contains("negative-delivery-limit"));
+}
+
+TEST(RabbitImport, APolicyIsSkippedByTheRulesOfItsVersionInATrialToo) {
+  const std::string definitions = one_queue(
+      "",
+      policies({policy("p", "^q$", 0, R"("max-length": 3, "queue-leader-locator": "balanced")")}));
+  EXPECT_EQ(
+      explain_json(of_version("3.13.7", definitions), {"--publish", "9"})["trial"]["delivered"], 9);
+  EXPECT_EQ(
+      explain_json(of_version("4.2.5", definitions), {"--publish", "9"})["trial"]["delivered"], 3);
+}
+
+TEST(RabbitImport, AVersionOutsideTheModelIsNamed) {
+  for (const char* version : {"4.4.0", "5.0.0-rc.1", "3.8.19", "latest"}) {
+    EXPECT_THAT(warnings_of(explain_json(of_version(version, one_queue(kBounded)))),
+                ElementsAre("version-not-modelled"));
+  }
+}
+
+TEST(RabbitImport, AnExportMayLeaveOutAnExchangeThatItBinds) {
+  const std::string definitions =
+      one_queue(kBounded + R"(, "x-dead-letter-exchange": "internal")",
+                R"("bindings": [{"source": "internal", "destination": "q"}])");
+  const Json exported = explain_json(of_version("4.2.5", definitions));
+  EXPECT_THAT(warnings_of(exported), IsEmpty());
+  EXPECT_EQ(exported["findings"].items().at(0)["code"], "exchange-not-exported");
+  EXPECT_THAT(warnings_of(explain_json(definitions)),
+              ElementsAre("dead-letter-missing", "binding-dangling"));
+}
+
+TEST(RabbitImport, OneVirtualHostsExportNamesIt) {
+  const std::string definitions = one_queue(
+      "", R"("original_vhost_name": "prod", "metadata": {"default_queue_type": "quorum"})");
+  const Json queue = named_in(explain_json(definitions)["queues"], "q");
+  EXPECT_EQ(queue["vhost"], "prod");
+  EXPECT_EQ(queue["type"], "quorum");
+  const Scratch scratch;
+  const std::string old = scratch.write("old.json", one_queue(R"("x-queue-type": "quorum")"));
+  EXPECT_THAT(explain_json(definitions, {"--from", old})["change"]["touched"].items(), IsEmpty());
+}
+
+TEST(RabbitImport, TooManyEntriesAreRefusedBeforeAnyIsRead) {
+  const Outcome outcome =
+      explain_text(cat(R"({"queues": [)", tool::io::join(Words(100'001, "0"), ","), "]}"));
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("queues: more than the limit of 100,000 entries"));
+}
+
+}  // namespace
+}  // namespace weir::test
