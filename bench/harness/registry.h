@@ -41,8 +41,9 @@ struct Row {
   std::string contender = "weir";
   Suites suites = kFull;
   std::function<absl::StatusOr<Sample>(const Trial&)> run{};
-  unsigned slices = 1;       // Multiplies the suite's duration, for a row that needs longer.
-  double setup_seconds = 0;  // Roughly what a run takes besides; for time left and even parts.
+  unsigned slices = 1;           // Multiplies the suite's duration, for a row that needs longer.
+  double setup_seconds = 0;      // Roughly what a run takes besides; for time left and even parts.
+  bool only_as_subject = false;  // It runs only if its contender is the run's subject.
 
   [[nodiscard]] std::string name() const { return case_name + "/" + contender; }
 };

@@ -14,6 +14,7 @@ const char* const kFlagHelp =
     R"(weir-bench: weir's microbenchmarks. `weir run` runs them and draws the results.
   --suite=NAME     quick, full (the default), targets, smoke, or gate (the default under weir gate)
   --select=REGEX   only the rows whose CASE/CONTENDER matches
+  --subject=NAME   the contender that the gate and the costs of each strategy are about (weir)
   --part=I/N       only the Ith of N parts
   --rounds=N       go through all the rows N times, so that rivals are measured side by side
   --lines          print JSON a line at a time, and take the suite's own number of rounds
@@ -108,6 +109,8 @@ absl::StatusOr<Flags> parse_flags(const std::vector<std::string>& arguments) {
       flags.selection.suite = value;
     } else if (name == "--select") {
       flags.selection.pattern = value;
+    } else if (name == "--subject") {
+      flags.selection.subject = value;
     } else if (name == "--part") {
       flags.selection.part = value;
     } else if (name == "--lines") {

@@ -9,9 +9,11 @@
 #include <iostream>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_join.h"
 #include "bench/harness/conditions.h"
 #include "bench/harness/host.h"
 #include "bench/program/flags.h"
@@ -74,6 +76,7 @@ void describe_run(const Registry& registry, const Flags& flags, const Plan& plan
   context["weir_format"] = "1";
   context["weir_suite"] = flags.selection.suite;
   if (!flags.selection.part.empty()) context["weir_part"] = flags.selection.part;
+  if (!flags.selection.subject.empty()) context["weir_subject"] = flags.selection.subject;
   if (flags.custom) context["weir_custom"] = flags.custom_text;
   // People reading the console have no use for these.
   if (flags.lines) {
@@ -99,8 +102,16 @@ absl::StatusOr<Registry> rows_for(const Flags& flags) {
   if (const std::string fault = check_names(all_contenders()); !fault.empty()) {
     return absl::InvalidArgumentError(fault);
   }
+  Registry all = RowSource::collect(Topology::host());
+  std::set<std::string> names;
+  for (const Row& row : all.rows()) names.insert(row.contender);
+  if (const std::string& subject = flags.selection.subject;
+      !subject.empty() && !names.contains(subject)) {
+    return absl::InvalidArgumentError("this program has no contender \"" + subject + "\"; it has " +
+                                      absl::StrJoin(names, ", "));
+  }
   if (flags.custom) return custom_rows(*flags.custom, Topology::host());
-  return RowSource::collect(Topology::host());
+  return all;
 }
 
 int fail(const absl::Status& status) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -25,7 +26,7 @@ struct SuiteSpec {
 };
 
 // Six rounds are the fewest that give a 95% interval.
-constexpr std::array<SuiteSpec, 6> kSuites{{{"quick", kQuick, 6, milliseconds(6)},
+constexpr std::array<SuiteSpec, 6> kSuites{{{"quick", kQuick, 6, milliseconds(4)},
                                             {"full", kFull, 7, milliseconds(15)},
                                             {"targets", kFull, 6, milliseconds(8)},
                                             {"gate", kGate, 1, milliseconds(100)},
@@ -59,6 +60,21 @@ std::vector<const Row*> rows_of(const Registry& registry, const SuiteSpec& suite
   return rows;
 }
 
+// The gate watches weir's rows, or else the named subject's in the same cases.
+void follow_subject(const Registry& registry, const Selection& selection, Plan& plan) {
+  if (selection.suite == "gate" && !selection.subject.empty()) {
+    std::set<std::string> cases;
+    for (const Row* row : std::exchange(plan.rows, {})) cases.insert(row->case_name);
+    for (const Row& row : registry.rows()) {
+      if (row.contender == selection.subject && cases.contains(row.case_name))
+        plan.rows.push_back(&row);
+    }
+  }
+  const std::string subject = selection.subject.empty() ? "weir" : selection.subject;
+  std::erase_if(plan.rows,
+                [&](const Row* row) { return row->only_as_subject && row->contender != subject; });
+}
+
 absl::Status keep_matches(const Registry& registry, const Selection& selection, Plan& plan) {
   regex_t compiled;
   if (const int error = regcomp(&compiled, selection.pattern.c_str(), REG_EXTENDED | REG_NOSUB)) {
@@ -73,7 +89,9 @@ absl::Status keep_matches(const Registry& registry, const Selection& selection, 
   };
   std::erase_if(plan.rows, [&](const Row* row) { return !matches(*row); });
   if (!plan.rows.empty()) return absl::OkStatus();
-  const auto elsewhere = std::count_if(registry.rows().begin(), registry.rows().end(), matches);
+  const auto elsewhere =
+      std::count_if(registry.rows().begin(), registry.rows().end(),
+                    [&](const Row& row) { return !row.only_as_subject && matches(row); });
   return absl::InvalidArgumentError(absl::StrCat(
       "the filter \"", selection.pattern, "\" matches no benchmark of the suite ", selection.suite,
       elsewhere > 0 ? absl::StrCat("; it matches ", elsewhere, " of the suite full") : ""));
@@ -110,6 +128,10 @@ absl::StatusOr<Plan> make_plan(const Registry& registry, const Selection& select
     return absl::InvalidArgumentError(message);
   }
   Plan plan{rows_of(registry, *suite), suite->rounds, suite->slice};
+  follow_subject(registry, selection, plan);
+  if (plan.rows.empty()) {
+    return absl::InvalidArgumentError("no queue that was asked for can run any of these cases");
+  }
   absl::Status status;
   if (!selection.pattern.empty()) status = keep_matches(registry, selection, plan);
   if (status.ok() && !selection.part.empty()) status = keep_part(selection.part, plan);

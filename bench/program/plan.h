@@ -14,6 +14,7 @@ struct Selection {
   std::string suite = "full";
   std::string pattern{};  // A POSIX extended expression, searched for in CASE/CONTENDER.
   std::string part{};     // "I/N". Whole cases are dealt out, so every ratio is within one run.
+  std::string subject{};  // The contender that the run is about; weir if empty.
 };
 
 struct Plan {

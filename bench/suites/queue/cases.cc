@@ -76,7 +76,8 @@ class CaseList {
                           .work_ns = shape.work_ns,
                           .consumer_work_ns = shape.consumer_work_ns,
                           .starts_full = shape.overflow == Overflow::kDropOldest &&
-                                         shape.pattern != Pattern::kEvictMany};
+                                         shape.pattern != Pattern::kEvictMany &&
+                                         shape.pattern != Pattern::kEnqueue};
     const bool slow_consumer = shape.work_ns == 0 && shape.consumer_work_ns > 0;
     const std::string name =
         absl::StrCat(case_name(shape.family, traffic), slow_consumer ? "/slow-consumer" : "",
@@ -109,8 +110,8 @@ void add_working(CaseList& list, const std::set<std::string>& own_payloads) {
   }
   for (const std::string& payload : own_payloads) {
     for (const Shape& shape : working_shapes()) {
-      list.add(shape, kQuick | (shape.work_ns == 200 ? kSmoke : kFull), "", PayloadKind::kWord,
-               payload);
+      list.add(shape, kQuick | (shape.work_ns == 200 ? kGate | kSmoke : kFull), "",
+               PayloadKind::kWord, payload);
     }
   }
   for (const PayloadKind payload : {PayloadKind::kLine, PayloadKind::kHeap}) {
@@ -140,7 +141,6 @@ void add_overflow_costs(CaseList& list) {
       .with_bare_peers = true;
   for (const Overflow overflow : {Overflow::kReject, Overflow::kDropIncoming}) {
     list.add(refuse(1, overflow), kQuick | kGate | kSmoke);
-    list.add(refuse(2, overflow), overflow == Overflow::kReject ? kQuick : kFull);
   }
   for (const Shape& shape : {refuse(1), refuse(1, Overflow::kDropIncoming), evict(1)}) {
     list.add(shape, kFull, "by-count").traffic.setup.max_bytes.reset();
@@ -151,6 +151,27 @@ void add_overflow_costs(CaseList& list) {
   list.add(stream(1, 1, Overflow::kBlock), kQuick | kSmoke);
   list.add(stream(4, 4, Overflow::kBlock), kFull);
   list.add({"enqueue", Pattern::kGrowPast, Overflow::kGrow}, kQuick | kGate | kSmoke);
+}
+
+// What remains of the table of a push's cost, by strategy and number of producers.
+void add_push_costs(CaseList& list) {
+  const std::size_t cpus = list.topology().cpus().size();
+  for (const std::size_t producers : std::set<std::size_t>{1, 2, cpus}) {
+    const auto add = [&](Pattern pattern, Overflow overflow, const char* variant) {
+      Case& added = list.add({"enqueue", pattern, overflow, producers}, kQuick, variant);
+      added.weir_only = added.subject_only = true;
+    };
+    for (const Overflow overflow :
+         {Overflow::kDropIncoming, Overflow::kDropOldest, Overflow::kBlock}) {
+      add(Pattern::kEnqueue, overflow, "");
+    }
+    add(Pattern::kEnqueue, Overflow::kGrow, "within-limits");
+    if (producers == 1) continue;
+    add(Pattern::kEnqueue, Overflow::kReject, "");
+    add(Pattern::kGrowPast, Overflow::kGrow, "");
+    list.add(refuse(producers), kQuick);
+    list.add(refuse(producers, Overflow::kDropIncoming), kQuick);
+  }
 }
 
 void add_scaling(CaseList& list) {
@@ -242,6 +263,7 @@ std::vector<Case> queue_cases(const Topology& topology, const std::set<std::stri
   add_working(list, own_payloads);
   add_flat_out(list);
   add_overflow_costs(list);
+  add_push_costs(list);
   add_scaling(list);
   add_shards(list);
   add_features(list);

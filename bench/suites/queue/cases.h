@@ -20,6 +20,7 @@ struct Case {
   Suites suites = kFull;  // Of kGate, only weir's own row.
   bool with_bare_peers = false;
   bool weir_only = false;
+  bool subject_only = false;  // With `weir_only`: it runs for the subject, whichever queue that is.
   Headline headline = Headline::kNone;
 };
 

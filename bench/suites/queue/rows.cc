@@ -14,7 +14,8 @@ bool takes_part(const Contender& contender, const Case& contest) {
   const bool producers_remove =
       traffic.producers_pop() || traffic.setup.overflow == Overflow::kDropOldest;
   const std::size_t removers = traffic.consumers + (producers_remove ? traffic.producers : 0);
-  return contender.can_run(traffic.setup) && (role == Role::kWeir || !contest.weir_only) &&
+  return contender.can_run(traffic.setup) &&
+         (role == Role::kWeir || !contest.weir_only || contest.subject_only) &&
          (role != Role::kBare || contest.with_bare_peers) &&
          (!contender.single_producer || traffic.producers == 1) &&
          (!contender.single_consumer || removers <= 1);
@@ -92,7 +93,8 @@ void add_case(Registry& registry, const Case& contest, Promises needed) {
         .run = [traffic,
                 &contender](const Trial& trial) { return run_traffic(*traffic, contender, trial); },
         .slices = slices_of(*traffic),
-        .setup_seconds = static_cast<double>(traffic->backlog) * 4e-8});
+        .setup_seconds = static_cast<double>(traffic->backlog) * 4e-8,
+        .only_as_subject = contest.subject_only});
   }
 }
 

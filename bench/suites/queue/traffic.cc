@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -152,6 +153,48 @@ absl::StatusOr<Sample> run_bursts(const Traffic& traffic, const Contender& conte
   return sample;
 }
 
+// Several producers start each burst together, and the first then takes it out, off the clock.
+absl::StatusOr<Sample> run_joint_bursts(const Traffic& traffic, const Contender& contender,
+                                        const Trial& trial) {
+  Session session(traffic, contender, trial.seed);
+  const std::size_t threads = traffic.producers;
+  const std::uint64_t most = traffic.setup.most_queued();
+  const std::uint64_t share = most / 2 / threads;
+  // All sequentially consistent, and touched only between bursts.
+  std::atomic<std::uint64_t> arrivals = 0;
+  std::atomic<std::uint64_t> pushes = 0;
+  std::atomic<Ticks> spent = 0;
+  std::atomic<bool> over = false;
+  const auto meet = [&] {
+    const std::uint64_t everyone = (arrivals++ / threads + 1) * threads;
+    for (Idler idler; arrivals < everyone;) {
+      traffic.placement.oversubscribed ? idler.idle() : spin_hint();
+    }
+  };
+  run_team(traffic.placement, trial.duration, [&](std::size_t thread, const Window& window) {
+    Port& port = session.producer(thread);
+    if (thread == 0 && traffic.pattern == Pattern::kGrowPast) port.push(most, false);
+    bool warm = false;
+    for (meet(); !over; meet()) {
+      const Ticks start = fenced_ticks();
+      const std::uint64_t pushed = port.push(share, false);
+      const Ticks end = fenced_ticks();
+      if (std::exchange(warm, true)) {
+        pushes += pushed;
+        spent += end - start;
+      }
+      meet();
+      if (thread != 0) continue;
+      port.pop(share * threads);
+      over = end >= window.end && spent > 0;
+    }
+    session.collect_discards();
+  });
+  Sample sample{.operations = pushes, .seconds = to_seconds(spent) / static_cast<double>(threads)};
+  if (absl::Status status = session.finish(sample); !status.ok()) return status;
+  return sample;
+}
+
 absl::StatusOr<Sample> run_backlog(const Traffic& traffic, const Contender& contender,
                                    const Trial& trial) {
   std::optional<Session> session;
@@ -180,7 +223,8 @@ absl::StatusOr<Sample> run_pattern(const Traffic& traffic, const Contender& cont
     case Pattern::kEnqueue:
     case Pattern::kEvictMany:
     case Pattern::kGrowPast:
-      return run_bursts(traffic, contender, trial);
+      return traffic.producers > 1 ? run_joint_bursts(traffic, contender, trial)
+                                   : run_bursts(traffic, contender, trial);
     case Pattern::kFillDrain:
       return run_backlog(traffic, contender, trial);
     default:

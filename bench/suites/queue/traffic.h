@@ -48,7 +48,7 @@ struct Traffic {
 
   // How many messages each producer offers beforehand, if the queue starts full.
   [[nodiscard]] std::uint64_t share_of_filling() const;
-  // Under kPair and the patterns that have only one thread.
+  // Under kPair and the patterns that push in bursts.
   [[nodiscard]] bool producers_pop() const;
   // Producers and consumers alternate along the placement. Returns an index into producers
   // followed by consumers.

@@ -132,6 +132,30 @@ TEST(Plan, PartsCoverASuiteOnceAndKeepRivalsTogether) {
   }
 }
 
+TEST(Plan, TheGateAndTheCostsOfAPushFollowTheSubject) {
+  const Registry registry = RowSource::collect(machine("core:2 pu:1"));
+  EXPECT_THAT(names_in(registry, {.suite = "gate", .subject = "std-mutex"}),
+              testing::AllOf(testing::Contains("pair/reject/1t/8B/std-mutex"),
+                             testing::Each(testing::EndsWith("/std-mutex"))));
+  for (const std::string subject : {"weir", "std-mutex"}) {
+    EXPECT_THAT(
+        names_in(registry, {.suite = "quick", .pattern = "^enqueue/block/2p", .subject = subject}),
+        testing::ElementsAre("enqueue/block/2p/8B/" + subject));
+  }
+}
+
+TEST(Plan, APushWithRoomIsNeverRefusedAndEvictsNothing) {
+  const Registry registry = RowSource::collect(Topology::host());
+  const Plan plan = make_plan(registry, {.pattern = "^enqueue/.*/2p/.*/weir$"}).value();
+  EXPECT_EQ(plan.rows.size(), 6U);
+  for (const Row* row : plan.rows) {
+    const Sample sample = row->run({std::chrono::milliseconds(1), 1}).value();
+    EXPECT_GT(sample.operations, 0U) << row->name();
+    EXPECT_EQ(sample.counters.at("rejected") + sample.counters.at("evicted"), 0) << row->name();
+    EXPECT_EQ(sample.counters.at("remaining") > 0, row->case_name == "enqueue/grow/2p/8B");
+  }
+}
+
 TEST(Plan, ASelectionOfNothingSaysWhy) {
   const Registry registry = RowSource::collect(machine("core:2 pu:1"));
   const auto error = [&registry](const Selection& selection) {

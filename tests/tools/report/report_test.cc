@@ -24,7 +24,7 @@ auto has_chart(std::string_view id) { return HasSubstr(io::cat("<figure id=\"", 
 TEST(Report, OfARunOpensWithLeadsAndLossesAndShowsGuarantees) {
   const std::string page = report_of({run_sample("Chip A", "locked")}, ".html");
   const std::string findings = page.substr(0, page.find("<figure"));
-  EXPECT_THAT(findings, HasSubstr("It was faster in 2 and slower in 1."));
+  EXPECT_THAT(findings, HasSubstr("it was faster in 2 and slower in 1,"));
   EXPECT_THAT(findings, HasSubstr("locked was 2× as fast as weir in stream/reject/1p1c/8B (20 ns"));
   EXPECT_THAT(
       page, AllOf(has_chart("lead"), has_chart("cost"), has_chart("scaling"), has_chart("latency"),
@@ -106,7 +106,9 @@ TEST(Report, BadInputNamesItsCauseAndLeavesTheOldReport) {
            {{scratch.write("deep.json", std::string(100'000, '[')), "--out", out}, "deep.json"},
            {{good, "--filter", "(", "--out", out}, "--filter"},
            {{good, "--chart", "backlg", "--out", scratch.path("a.svg")}, "\"backlog\""},
-           {{good, "--out", good}, "its own input"}}) {
+           {{good, "--out", good}, "would replace the input"},
+           {{good, "--out", file("other.json", newer)}, "holds saved data"},
+           {{good, "--subject", "mine", "--out", out}, "--subject"}}) {
     const test::Outcome outcome = test::run_command(report_command(), arguments);
     EXPECT_EQ(outcome.exit_code, 2) << outcome;
     EXPECT_THAT(outcome.err, HasSubstr(cause));

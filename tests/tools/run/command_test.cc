@@ -58,6 +58,66 @@ TEST_F(Running, ARunThatMeasuresNothingLeavesEarlierResultsAlone) {
   EXPECT_EQ(saved(), earlier);
 }
 
+TEST_F(Running, AnIncompleteRunIsSetBesideACompleteOne) {
+  ASSERT_EQ(play(echo_run({{"c/weir", {10}}})).exit_code, 0);
+  const io::Json earlier = saved();
+  const std::string page = folder.read("out/report.html");
+  EXPECT_THAT(play(first_of_two_rows() + "exit 1").err, HasSubstr("out/incomplete/results.json"));
+  EXPECT_EQ(saved(), earlier);
+  EXPECT_EQ(folder.read("out/report.html"), page);
+  EXPECT_EQ(saved("out/incomplete")["benchmarks"].items().size(), 1U);
+}
+
+TEST_F(Running, APageNeverReplacesSavedResults) {
+  folder.write("out/report.html", "{}");
+  EXPECT_EQ(play(echo_run({{"a/weir", {10}}})).exit_code, 2);
+  EXPECT_EQ(folder.read("out/report.html"), "{}");
+}
+
+TEST_F(Running, ACaseOfOnesOwnIsMeasuredAlone) {
+  const test::Outcome outcome = test::run_weir({"run",
+                                                "--producers",
+                                                "2",
+                                                "--work",
+                                                "1.5us",
+                                                "--max-bytes",
+                                                "64KiB",
+                                                "--payload-bytes",
+                                                "100",
+                                                "--overflow",
+                                                "drop-oldest",
+                                                "--needs",
+                                                "one-order",
+                                                "--subject",
+                                                "std-mutex",
+                                                "--filter",
+                                                "/(weir|std-mutex)$",
+                                                "--rounds",
+                                                "1",
+                                                "--time",
+                                                "1ms",
+                                                "--out",
+                                                "out"},
+                                               folder.path());
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("std-mutex ran at"), HasSubstr("your case"),
+                                          HasSubstr("custom/drop-oldest/2p1c/heap/work:1500")));
+  EXPECT_THAT(io::write_json(saved()["context"]["weir_custom"]), HasSubstr("--max-bytes=65536"));
+}
+
+TEST_F(Running, ABadCaseOrSubjectIsBadUsage) {
+  for (const auto& [flags, cause] : std::vector<std::pair<std::vector<std::string>, std::string>>{
+           {{"run", "--producers", "0"}, "1 to 512"},
+           {{"run", "--work", "soon"}, "--work"},
+           {{"run", "--needs", "speed"}, "one-order"},
+           {{"run", "--suite", "full", "--producers", "2"}, "leave out --suite"},
+           {{"run", "--subject", "unicorn"}, "no contender \"unicorn\""}}) {
+    const test::Outcome outcome = test::run_weir(flags, folder.path());
+    EXPECT_EQ(outcome.exit_code, 2) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+  }
+}
+
 TEST_F(Running, CtrlCKeepsWhatFinished) {
   const std::string program =
       folder.write_script("bench", first_of_two_rows() + "kill -INT $PPID; exec sleep 600");

@@ -61,9 +61,12 @@ inline std::string echo_run(const Times& times, const Fields& fields = {}) {
 
 class MadeUpRun : public testing::Test {
  protected:
-  test::Outcome play(const std::string& script, const std::string& out = "out") {
-    return test::run_command(run_command(), {"--program", folder.write_script("bench", script),
-                                             "--out", folder.path(out)});
+  // The script prints the same whatever it is asked, so --rounds keeps it from being run again.
+  test::Outcome play(const std::string& script, const std::string& out = "out",
+                     std::vector<std::string> flags = {}) {
+    flags.insert(flags.end(), {"--program", folder.write_script("bench", script), "--rounds", "1",
+                               "--out", folder.path(out)});
+    return test::run_command(run_command(), flags);
   }
   [[nodiscard]] io::Json saved(const std::string& out = "out") const {
     return io::parse_json(folder.read(out + "/results.json"), out).value();

@@ -35,6 +35,20 @@ TEST_F(Merging, AMissingPartIsSaid) {
   EXPECT_TRUE(saved()["context"]["weir_incomplete"].is_string());
 }
 
+TEST_F(Merging, OneBusyPartMakesTheWholeBusy) {
+  EXPECT_THAT(merge({part("a", "1/2", {{"weir_busy", "no"}}),
+                     part("b", "2/2", {{"weir_busy", "yes"}, {"weir_others_cpu_share", "0.3"}})})
+                  .out,
+              testing::HasSubstr("Other work took 30%"));
+}
+
+TEST_F(Merging, NeverReplacesAPart) {
+  const std::string inside = part("out", "1/2");
+  const io::Json earlier = saved();
+  EXPECT_THAT(merge({inside, part("b", "2/2")}).err, testing::HasSubstr("would replace the input"));
+  EXPECT_EQ(saved(), earlier);
+}
+
 TEST_F(Merging, RefusesWhatDoesNotBelongTogether) {
   const std::string first = part("a", "1/2");
   for (const auto& [other, cause] :

@@ -103,7 +103,7 @@ TEST_F(Summarising, ATargetsBaselineMayBeAGroup) {
 TEST_F(Summarising, EmulatedTimesAreRankedAgainstNothing) {
   const test::Outcome outcome = play(
       echo_run({{"a/weir", {10}}, {"a/ring", {40}}}, {{"weir_emulation", "aarch64 emulated"}}));
-  EXPECT_THAT(outcome.out, testing::HasSubstr("EMULATED"));
+  EXPECT_THAT(outcome.out, testing::StartsWith("Emulated"));
   EXPECT_EQ(saved()["weir_summary"]["cases"], io::Json::array());
 }
 

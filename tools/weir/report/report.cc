@@ -94,13 +94,11 @@ absl::StatusOr<std::string> render(const Saved& saved, const std::string& extens
 
 absl::Status write_report(const std::vector<std::filesystem::path>& inputs,
                           const std::filesystem::path& out, const ReportOptions& options) {
-  for (const std::filesystem::path& input : inputs) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(input, out, ignored)) {
-      return io::bad_input(out.string(), ": the report would replace its own input");
-    }
-  }
+  WEIR_RETURN_IF_ERROR(io::protect_inputs({inputs.begin(), inputs.end()}, {out}));
+  WEIR_RETURN_IF_ERROR(io::protect_results(out));
   WEIR_ASSIGN_OR_RETURN(Saved saved, read_saved(inputs));
+  if (!options.subject.empty())
+    WEIR_RETURN_IF_ERROR(set_subject(options.subject, saved.benchmarks));
   if (!options.filter.empty()) WEIR_RETURN_IF_ERROR(apply_filter(options.filter, saved));
   WEIR_ASSIGN_OR_RETURN(const std::string text,
                         render(saved, io::to_lower(out.extension().string()), options));

@@ -15,8 +15,9 @@
 namespace weir::tool::report {
 
 struct ReportOptions {
-  std::string filter{};  // An extended regular expression that benchmarks' names must contain.
-  std::string chart{};   // Which chart an .svg file holds; the first if empty.
+  std::string filter{};   // An extended regular expression that benchmarks' names must contain.
+  std::string chart{};    // Which chart an .svg file holds; the first if empty.
+  std::string subject{};  // The contender that findings are about, in place of each run's own.
 };
 
 // Writes `out` atomically. Its extension picks the format: .md, .csv, .svg, and otherwise HTML.

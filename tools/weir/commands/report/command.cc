@@ -21,12 +21,13 @@ cli::Command report_command() {
   cli::Command command("report", "Draw saved results as one offline page");
   command.details(
       "Takes the results of weir run, weir sweep, weir history and any Google Benchmark program, "
-      "in "
-      "any mix. Several hosts stand side by side, and are never pooled.");
+      "in any mix. Several hosts stand side by side, and are never pooled.");
   command.option("FILE", flags->files, "Saved results").required();
   command.option("--out", flags->out, "An .html, .md, .csv or .svg file").value("FILE");
   command.option("--filter", flags->options.filter, "Only the benchmarks that match")
       .value("REGEX");
+  command.option("--subject", flags->options.subject, "The contender to set against the others")
+      .value("NAME");
   command.option("--chart", flags->options.chart, "The chart for an .svg file (default: the first)")
       .value("NAME");
   command.example("weir report laptop/results.json server/results.json", "Two hosts side by side");

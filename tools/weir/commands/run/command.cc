@@ -13,74 +13,48 @@
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/commands/run/document.h"
 #include "tools/weir/commands/run/merge.h"
-#include "tools/weir/commands/run/print.h"
-#include "tools/weir/commands/run/summary.h"
+#include "tools/weir/commands/run/own_case.h"
+#include "tools/weir/commands/run/publish.h"
+#include "tools/weir/commands/run/undecided.h"
 #include "tools/weir/formats/results/read.h"
-#include "tools/weir/formats/results/summary_file.h"
-#include "tools/weir/report/report.h"
 
 namespace weir::tool::run {
 namespace {
 
-struct Output {
-  std::string folder = "weir-results";
-  std::string format = "table";
-};
-
 struct RunFlags {
-  std::string suite = "quick";
+  std::string suite;
   std::string filter;
   std::string part;
   std::optional<unsigned> rounds;
   std::optional<std::chrono::nanoseconds> time;
   std::string program;
   bool list = false;
+  OwnCase own_case;
   Output output;
 };
 
-void add_output_options(cli::Command& command, Output& output) {
-  command
-      .option("--out", output.folder, "The folder for results.json, summary.json and report.html")
-      .value("DIR");
-  command.option("--format", output.format, "How to print").choices({"table", "json"});
+absl::StatusOr<RunFlags> completed(RunFlags flags) {
+  std::erase_if(flags.own_case, [](const auto& flag) { return flag.second.empty(); });
+  if (flags.suite.empty()) flags.suite = flags.own_case.empty() ? "quick" : "custom";
+  if (flags.suite != "custom" && !flags.own_case.empty()) {
+    return io::bad_input(
+        flags.own_case.begin()->first,
+        " describes a case of your own, which is measured instead of a suite; leave out --suite");
+  }
+  if (flags.program.empty()) {
+    WEIR_ASSIGN_OR_RETURN(flags.program, io::find_sibling_program("weir-bench"));
+  }
+  flags.output.leading_rows = flags.suite == "custom" || !flags.filter.empty();
+  return flags;
 }
 
-// Saves before it prints, so that a closed pipe loses nothing.
-absl::StatusOr<cli::Exit> publish(io::Json document, const Output& output) {
-  const std::string path = output.folder + "/results.json";
-  const std::string page = output.folder + "/report.html";
-  WEIR_ASSIGN_OR_RETURN(const results::Results results, results::results_from_json(document, path));
-  WEIR_ASSIGN_OR_RETURN(const Summary summary, summarise(results));
-  document.set("weir_summary", to_json(summary));
-  const std::string json = io::write_json(document);
-  WEIR_RETURN_IF_ERROR(io::write_atomically(path, json));
-  WEIR_RETURN_IF_ERROR(io::write_atomically(io::cat(output.folder, '/', results::kSummaryFile),
-                                            results::summary_file(document, results)));
-  const absl::Status drawn = report::write_report({path}, page);
-  cli::print(output.format == "json" ? json : to_text(results.context, summary));
-  WEIR_RETURN_IF_ERROR(drawn);
-  cli::note(io::cat("Saved ", path, " and ", page));
-  if (const std::string_view why = results.context.field("weir_incomplete"); !why.empty()) {
-    cli::warn(io::cat("the results are incomplete: ", why));
-  }
-  for (const results::Benchmark* row : summary.failures) {
-    cli::report_error(io::cat(results::row_name(row->name), " failed: ", row->message));
-  }
-  return summary.failures.empty() ? cli::Exit::kOk : cli::Exit::kFailed;
-}
-
-absl::StatusOr<std::vector<std::string>> bench_command(const RunFlags& flags) {
-  std::string program = flags.program;
-  if (program.empty()) {
-    WEIR_ASSIGN_OR_RETURN(program, io::find_sibling_program("weir-bench"));
-  }
-  std::vector<std::string> words{program, "--suite=" + flags.suite, "--select=" + flags.filter,
-                                 "--part=" + flags.part};
-  if (flags.list) {
-    words.emplace_back("--benchmark_list_tests=true");
-    return words;
-  }
-  words.emplace_back("--lines");
+std::vector<std::string> bench_command(const RunFlags& flags) {
+  std::vector<std::string> words{flags.program, "--suite=" + flags.suite,
+                                 "--select=" + flags.filter, "--part=" + flags.part};
+  if (!flags.output.subject.empty()) words.push_back("--subject=" + flags.output.subject);
+  for (const auto& [name, value] : flags.own_case) words.push_back(io::cat(name, '=', value));
+  words.emplace_back(flags.list ? "--benchmark_list_tests=true" : "--lines");
+  if (flags.list) return words;
   if (flags.rounds) words.push_back(io::cat("--rounds=", *flags.rounds));
   if (flags.time) {
     words.push_back(
@@ -114,29 +88,49 @@ absl::StatusOr<cli::Exit> list_rows(const std::vector<std::string>& words, const
   return cli::Exit::kOk;
 }
 
-absl::StatusOr<io::ProcessResult> record(const std::vector<std::string>& words,
+absl::StatusOr<io::ProcessResult> record(const RunFlags& flags, const char* title,
                                          Recording& recording) {
   std::optional<cli::Progress> progress;
   absl::Status reading;
   const auto on_line = [&](std::string_view line) {
     reading.Update(recording.add_line(line));
-    if (!progress) progress.emplace("Benchmarks", recording.expected_runs());
+    if (!progress) progress.emplace(title, recording.expected_runs());
     progress->update(recording.runs(), recording.latest_name());
   };
-  auto result =
-      io::run_process({.arguments = words, .max_captured_bytes = 4096, .on_output_line = on_line});
+  auto result = io::run_process(
+      {.arguments = bench_command(flags), .max_captured_bytes = 4096, .on_output_line = on_line});
   // A program that did not end well may have left half a line.
   if (result.ok() && result->succeeded() && !reading.ok()) cli::warn(io::message_of(reading));
   return result;
 }
 
-absl::StatusOr<cli::Exit> run_suite(const RunFlags& flags) {
-  WEIR_ASSIGN_OR_RETURN(const std::vector<std::string> words, bench_command(flags));
-  if (flags.list) return list_rows(words, flags.output);
-  WEIR_RETURN_IF_ERROR(io::make_output_folder(flags.output.folder));
+// Returns how the program's last pass ended.
+absl::StatusOr<io::ProcessResult> measure(RunFlags flags, Recording& recording) {
+  WEIR_ASSIGN_OR_RETURN(const io::ProcessResult first, record(flags, "Benchmarks", recording));
+  if (flags.rounds || !first.succeeded() || recording.runs() == 0 ||
+      recording.runs() != recording.expected_runs())
+    return first;
+  report::SavedResults so_far;
+  WEIR_ASSIGN_OR_RETURN(so_far.results,
+                        results::results_from_json(recording.document(), flags.program));
+  const std::optional<MoreRounds> more = more_rounds_for(report::Suite(so_far));
+  if (!more) return first;
+  flags.filter = more->pattern;
+  flags.part.clear();
+  flags.rounds = more->rounds;
+  Recording later;
+  absl::StatusOr<io::ProcessResult> second = record(flags, "Undecided cases", later);
+  recording.extend(later);
+  return second;
+}
+
+absl::StatusOr<cli::Exit> run_suite(const RunFlags& given) {
+  WEIR_ASSIGN_OR_RETURN(const RunFlags flags, completed(given));
+  if (flags.list) return list_rows(bench_command(flags), flags.output);
+  WEIR_RETURN_IF_ERROR(flags.output.prepare({flags.program}));
   const io::InterruptScope keep_what_finished;
   Recording recording;
-  WEIR_ASSIGN_OR_RETURN(const io::ProcessResult result, record(words, recording));
+  WEIR_ASSIGN_OR_RETURN(const io::ProcessResult result, measure(flags, recording));
   if (recording.runs() == 0) return failure_of(result);
   io::Json document = recording.document();
   if (recording.runs() == recording.expected_runs()) {
@@ -159,19 +153,28 @@ cli::Command run_command() {
   const auto flags = std::make_shared<RunFlags>();
   cli::Command command("run", "Benchmark the queue beside its peers");
   command.details(
-      "Suites: quick takes about a minute; full has every row; targets has the rows that the speed "
-      "targets need; gate has weir's own rows for weir gate; smoke only shows that things work.");
-  command.option("--suite", flags->suite, "Which benchmarks").value("NAME");
+      "Suites: quick takes about 30 s on two cores; full has every row; targets judges weir's own "
+      "speed "
+      "targets; gate has the subject's rows for weir gate; smoke only shows that things work.");
+  command.option("--suite", flags->suite, "Which benchmarks").value("NAME").show_default("quick");
   command.option("--filter", flags->filter, "Only those whose CASE/CONTENDER matches")
       .value("REGEX");
   command.flag("--list", flags->list, "Name them, and run nothing");
   command.option("--part", flags->part, "Only the Ith of N parts; see weir merge").value("I/N");
-  command.option("--rounds", flags->rounds, "How often to go through them; six give intervals");
+  command.option(
+      "--rounds", flags->rounds,
+      "How often to go through them; six give intervals (default: more where undecided)");
   command.option("--time", flags->time, io::parse_duration, "How long each is measured in a round")
       .value("TIME");
-  command.option("--program", flags->program, "Another build of weir-bench").value("EXE");
-  add_output_options(command, flags->output);
+  command
+      .option("--program", flags->program,
+              "Another weir-bench, or your own program with weir::bench")
+      .value("EXE");
+  flags->output.add_to(command);
+  add_own_case_options(command, flags->own_case);
   command.example("weir run --filter evict", "Only the cost of dropping the oldest");
+  command.example("weir run --producers 4 --work 500ns --needs one-order", "Your own case");
+  command.example("weir run --program ./mine --subject mine", "Your own queue");
   command.action([flags] { return run_suite(*flags); });
   return command;
 }
@@ -181,9 +184,15 @@ cli::Command merge_command() {
   const auto output = std::make_shared<Output>();
   cli::Command command("merge", "Join the parts of a suite that ran on one kind of host");
   command.option("FILE", *paths, "The results.json of each weir run --part").required();
-  add_output_options(command, *output);
+  output->add_to(command);
   command.action([paths, output]() -> absl::StatusOr<cli::Exit> {
     WEIR_ASSIGN_OR_RETURN(io::Json document, merge_parts(*paths));
+    if (!output->subject.empty()) {
+      report::SavedResults merged;
+      WEIR_ASSIGN_OR_RETURN(merged.results, results::results_from_json(document, paths->front()));
+      WEIR_RETURN_IF_ERROR(report::set_subject(output->subject, {&merged, 1}));
+    }
+    WEIR_RETURN_IF_ERROR(output->prepare(*paths));
     return publish(std::move(document), *output);
   });
   return command;

@@ -9,6 +9,16 @@
 
 namespace weir::tool::run {
 
+void add_disturbances(io::Json& context, const io::Json& other) {
+  const auto take = [&](const char* flag, std::initializer_list<const char*> details) {
+    if (other[flag] != "yes" || context[flag] == "yes") return;
+    context.set(flag, "yes");
+    for (const char* key : details) context.set(key, other[key]);
+  };
+  take("weir_busy", {"weir_others_cpu_share"});
+  take("weir_distance_changed", {"weir_core_to_core_low_ns", "weir_core_to_core_high_ns"});
+}
+
 absl::Status Recording::add_line(std::string_view line) {
   if (!line.starts_with('{')) return absl::OkStatus();
   auto parsed = io::parse_json(line, "weir-bench's output", {.allow_non_finite = true});
@@ -26,11 +36,22 @@ absl::Status Recording::add_line(std::string_view line) {
     return absl::OkStatus();
   }
   latest_name_ = results::row_name((*parsed)["name"].as_string().value_or(""));
-  const auto [entry, added] = index_.try_emplace(latest_name_, rows_.size());
-  if (added) rows_.emplace_back();
-  rows_[entry->second].push_back(*std::move(parsed));
+  add_run(latest_name_, *std::move(parsed));
   ++runs_;
   return absl::OkStatus();
+}
+
+void Recording::add_run(const std::string& name, io::Json run) {
+  const auto [entry, added] = index_.try_emplace(name, rows_.size());
+  if (added) rows_.emplace_back();
+  rows_[entry->second].push_back(std::move(run));
+}
+
+void Recording::extend(const Recording& later) {
+  for (const auto& [name, place] : later.index_) {
+    for (const io::Json& run : later.rows_[place]) add_run(name, run);
+  }
+  add_disturbances(context_, later.context_);
 }
 
 io::Json Recording::document() const {

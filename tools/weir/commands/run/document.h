@@ -13,9 +13,14 @@
 
 namespace weir::tool::run {
 
+// Adds to `context` what `other` says of a machine that did not hold still.
+void add_disturbances(io::Json& context, const io::Json& other);
+
 class Recording {
  public:
   absl::Status add_line(std::string_view line);
+  // Appends the rounds of a later pass over some of the same rows.
+  void extend(const Recording& later);
 
   [[nodiscard]] std::size_t expected_runs() const { return expected_runs_; }
   [[nodiscard]] std::size_t runs() const { return runs_; }
@@ -25,6 +30,8 @@ class Recording {
   [[nodiscard]] io::Json document() const;
 
  private:
+  void add_run(const std::string& name, io::Json run);
+
   io::Json context_;
   std::vector<io::Json::Array> rows_;
   std::map<std::string, std::size_t> index_;

@@ -6,6 +6,7 @@
 #include "tools/weir/base/io/parse.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
+#include "tools/weir/commands/run/document.h"
 #include "tools/weir/formats/results/host.h"
 #include "tools/weir/formats/results/read.h"
 
@@ -21,8 +22,8 @@ absl::Status check_alike(const results::Results& first, const results::Results& 
                          *difference,
                          "), which are never pooled; weir report draws them side by side");
   }
-  for (const char* key :
-       {"weir_suite", "weir_commit", "weir_compiler", "weir_flags", "weir_emulation"}) {
+  for (const char* key : {"weir_suite", "weir_commit", "weir_compiler", "weir_flags",
+                          "weir_emulation", "weir_custom"}) {
     if (first.context.field(key) != other.context.field(key)) {
       return io::bad_input(first.source, " and ", other.source, " differ in ", key, ": ",
                            io::quote(first.context.field(key)), " and ",
@@ -78,6 +79,7 @@ absl::StatusOr<io::Json> merge_parts(const std::vector<std::string>& paths) {
     for (const auto& [key, value] : file["context"].members()) {
       if (key != "weir_part" && context.find(key) == nullptr) context.set(key, value);
     }
+    add_disturbances(context, file["context"]);
     for (const io::Json& row : file["benchmarks"].items()) rows.push_back(row);
   }
   context.set("weir_rows", io::cat(sources.size()));

@@ -1,13 +1,13 @@
 #include "tools/weir/commands/run/print.h"
 
-#include <algorithm>
-#include <map>
+#include <cmath>
+#include <set>
 
 #include "tools/weir/base/cli/table.h"
 #include "tools/weir/base/io/escape.h"
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
-#include "tools/weir/formats/results/host.h"
+#include "tools/weir/report/benchmarks/answer.h"
 
 namespace weir::tool::run {
 namespace {
@@ -15,11 +15,11 @@ namespace {
 using cli::Align;
 using cli::Style;
 
-std::string shown(std::optional<double> value, std::string (*format)(double)) {
-  return value ? format(*value) : "";
-}
+constexpr report::Notation kAscii{.ascii = true};
 
-std::string plain(double value) { return io::format_number(value); }
+std::string paragraph(std::string_view text, Style style = Style::kPlain) {
+  return text.empty() ? "" : cli::styled(cli::wrap(io::escape_terminal(text)), style) + "\n";
+}
 
 std::string interval_text(const Ratio& ratio) {
   if (!ratio.interval) return "";
@@ -27,101 +27,84 @@ std::string interval_text(const Ratio& ratio) {
                  io::format_number(ratio.interval->high, 2));
 }
 
-cli::Cell speedup_cell(const Ratio& ratio) {
-  const bench::stats::Interval range =
-      ratio.interval.value_or(bench::stats::Interval{ratio.value, ratio.value});
-  const Style style = range.low > 1 ? Style::kGood : range.high < 1 ? Style::kBad : Style::kPlain;
-  return {plain(ratio.value) + "x", style};
+std::string host_text(const report::Suite& suite) {
+  const std::string_view distance = suite.field("weir_core_to_core_ns");
+  const std::string_view custom = suite.field("weir_custom");
+  return paragraph(
+      io::cat(suite.host, distance.empty() ? "" : io::cat(", ", distance, " ns from core to core"),
+              "; ",
+              custom.empty() ? io::cat("suite ", suite.field("weir_suite")) : std::string(custom),
+              "; rounds: ", suite.field("weir_rounds")),
+      Style::kDim);
 }
 
-std::string host_text(const results::Context& context) {
-  const auto field = [&context](std::string_view key) {
-    return io::escape_terminal(context.field(key));
-  };
-  std::string text =
-      io::cat(field("weir_cpu"), "; ", field("weir_topology"), "; ", field("weir_core_to_core_ns"),
-              " ns from core to core\n", field("weir_compiler"), " ", field("weir_flags"),
-              "; suite ", field("weir_suite"), "; rounds: ", field("weir_rounds"), "\n");
-  if (results::is_emulated(context)) {
-    text += io::cat("EMULATED (", field("weir_emulation"), "): these times are no measurement.\n");
-  }
-  return text;
+std::string listing_text(const report::Listing& listing) {
+  if (listing.table.rows().empty()) return "";
+  return io::cat("\n", paragraph(listing.title, Style::kBold), listing.table.terminal(),
+                 paragraph(listing.note, Style::kDim));
 }
 
-// The plainest cases, a line for each family and strategy and a column for each set of threads.
-std::string overview(const Summary& summary) {
-  std::vector<std::string> threads;
-  std::vector<std::string> lines;
-  std::map<std::pair<std::string, std::string>, Ratio> cells;
-  const auto note = [](std::vector<std::string>& seen, const std::string& name) {
-    if (std::find(seen.begin(), seen.end(), name) == seen.end()) seen.push_back(name);
-    return name;
-  };
-  for (const CaseSummary& each : summary.cases) {
-    const std::vector<std::string_view> parts = io::split(each.name, '/');
-    if (!each.speedup || parts.size() != 4 || parts[3] != "8B") continue;
-    const std::string line = note(lines, io::cat(parts[0], ", ", parts[1]));
-    cells[{line, note(threads, std::string(parts[2]))}] = *each.speedup;
+std::vector<const report::Entry*> rows_shown(const report::Case& contest, Rows rows, bool alone) {
+  std::vector<const report::Entry*> shown;
+  const report::Entry* const peer = contest.best_peer();
+  std::set<std::pair<std::string_view, bench::Role>> queues;
+  for (const report::Entry& entry : contest.entries) {
+    const bool leads_its_queue =
+        queues.emplace(entry.guarantees.library, entry.guarantees.role).second;
+    const bool leads = alone || peer == nullptr ? leads_its_queue : &entry == peer;
+    if (rows == Rows::kAll || entry.is_subject || leads) shown.push_back(&entry);
   }
-  if (lines.size() < 2) return "";
-  std::vector<cli::Column> columns{"strategy"};
-  for (const std::string& name : threads) columns.emplace_back(name, Align::kRight);
-  cli::Table table(columns);
-  for (const std::string& line : lines) {
-    std::vector<cli::Cell> row{line};
-    for (const std::string& name : threads) {
-      const auto cell = cells.find({line, name});
-      row.push_back(cell != cells.end() ? speedup_cell(cell->second) : cli::Cell(""));
+  return shown;
+}
+
+std::vector<cli::Cell> row_cells(const report::Entry& entry, const report::Entry* subject) {
+  std::vector<cli::Cell> cells{
+      {"  " + entry.contender, entry.is_subject ? Style::kBold : Style::kPlain},
+      kAscii.time(entry.time)};
+  for (const char* counter : {"p50_ns", "p99_ns", "p999_ns", "p9999_ns", "max_ns"}) {
+    cells.emplace_back(kAscii.time(entry.counter(counter)));
+  }
+  const double share = entry.counter("min_producer_share");
+  cells.emplace_back(std::isnan(share) ? "" : io::format_percent(share, 0));
+  if (subject == nullptr || entry.is_subject) return cells;
+  if (const auto ratio = results::speedup(subject->benchmark, entry.benchmark)) {
+    cells.push_back(kAscii.ratio_cell(*ratio));
+  }
+  return cells;
+}
+
+std::string row_tables(const report::Suite& suite, Rows rows) {
+  std::string text;
+  for (const report::Case& contest : suite.cases) {
+    std::vector<cli::Column> columns{""};
+    for (const char* title : {"Time", "p50", "p99", "p99.9", "p99.99", "Max", "Share"}) {
+      columns.emplace_back(title, Align::kRight);
     }
-    table.add_row(row);
+    columns.emplace_back(suite.subject + " over it", Align::kRight);
+    const bool crowded = contest.entries.front().counter("oversubscribed") > 0;
+    report::Listing listing{.title = contest.name + (crowded ? " (more threads than CPUs)" : ""),
+                            .table = cli::Table(std::move(columns))};
+    for (const report::Entry* entry : rows_shown(contest, rows, suite.cases.size() == 1)) {
+      listing.table.add_row(row_cells(*entry, suite.emulated ? nullptr : contest.subject()));
+    }
+    text += listing_text(listing);
   }
-  return "\nweir's speed over the best peer with the same limits, by strategy and contention\n"
-         "(t: threads that push and pop; p: producers; c: consumers)\n\n" +
-         table.terminal();
+  if (text.empty()) return text;
+  return text + paragraph(
+                    "Time is what a call adds where threads work, and otherwise is for one "
+                    "operation. Share is the smallest producer's part of the pushes.",
+                    Style::kDim);
 }
 
-std::string case_table(const Summary& summary) {
-  cli::Table table({"case",
-                    {"time/op", Align::kRight},
-                    {"messages", Align::kRight},
-                    {"p50", Align::kRight},
-                    {"p99", Align::kRight},
-                    {"p99.9", Align::kRight},
-                    {"share", Align::kRight},
-                    "best peer",
-                    {"speed-up", Align::kRight},
-                    {"95%", Align::kRight}});
-  for (const CaseSummary& each : summary.cases) {
-    const results::Benchmark& row = *each.subject;
-    const auto time = [&row](std::string_view metric) {
-      return shown(row.typical(metric), io::format_nanoseconds);
-    };
-    const std::string contender = contender_of(row);
-    table.add_row({io::cat(each.name, contender == "weir" ? "" : "/" + contender,
-                           row.typical("oversubscribed") > 0.0 ? " *" : ""),
-                   time(results::kRealTime),
-                   shown(row.typical("messages_per_second"), io::format_rate), time("p50_ns"),
-                   time("p99_ns"), time("p999_ns"),
-                   shown(row.typical("min_producer_share"),
-                         [](double share) { return io::format_percent(share, 0); }),
-                   each.speedup ? contender_of(*each.best_peer) : "",
-                   each.speedup ? speedup_cell(*each.speedup) : cli::Cell(""),
-                   each.speedup ? interval_text(*each.speedup) : ""});
-  }
-  return io::cat(
-      "\n", table.terminal(),
-      "\nshare: the smallest producer's part of the pushes. *: more threads than CPUs.\n");
-}
-
-std::string target_table(const Summary& summary) {
-  if (summary.targets.empty()) return "";
+std::string target_table(const std::vector<TargetSummary>& targets) {
+  if (targets.empty()) return "";
   cli::Table table({"target",
                     {"must", Align::kRight},
                     {"aim", Align::kRight},
                     {"measured", Align::kRight},
                     {"95%", Align::kRight},
                     "verdict"});
-  for (const TargetSummary& each : summary.targets) {
+  for (const TargetSummary& each : targets) {
     const auto goal = [&each](std::optional<double> value) {
       const char* const bound = each.target.bound == bench::Bound::kAtLeast ? ">= " : "<= ";
       return value ? io::cat(bound, *value) : "";
@@ -130,7 +113,7 @@ std::string target_table(const Summary& summary) {
     table.add_row({each.target.title,
                    goal(each.target.must),
                    goal(each.target.aim),
-                   plain(each.measured.value),
+                   io::format_number(each.measured.value),
                    interval_text(each.measured),
                    {verdict, verdict == "missed" ? Style::kBad : Style::kPlain}});
   }
@@ -139,8 +122,22 @@ std::string target_table(const Summary& summary) {
 
 }  // namespace
 
-std::string to_text(const results::Context& context, const Summary& summary) {
-  return host_text(context) + case_table(summary) + overview(summary) + target_table(summary);
+std::string to_text(const report::Suite& suite, const std::vector<TargetSummary>& targets,
+                    Rows rows) {
+  std::string text;
+  for (const report::Highlight& caution : report::cautions(suite)) {
+    text += paragraph(io::cat(caution.topic, ": ", caution.text), Style::kWarning);
+  }
+  text += host_text(suite);
+  if (!suite.contenders.contains(suite.subject)) {
+    text += "\n" + paragraph(suite.subject + " was not measured in any of these cases.");
+  } else if (const std::string overall = overall_sentence(suite, kAscii); !overall.empty()) {
+    text += "\n" + paragraph(overall);
+  }
+  const report::Listing advice = advice_listing(suite, kAscii);
+  text += listing_text(advice) + listing_text(push_cost_listing(suite, kAscii));
+  if (rows != Rows::kNone || advice.table.rows().empty()) text += row_tables(suite, rows);
+  return suite.field("weir_suite") == "targets" ? text + target_table(targets) : text;
 }
 
 }  // namespace weir::tool::run

@@ -1,13 +1,22 @@
-// A run's summary as tables for a terminal.
+// A run's answer for a terminal, and the rows behind it.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "tools/weir/commands/run/summary.h"
-#include "tools/weir/formats/results/results.h"
+#include "tools/weir/report/benchmarks/suite.h"
 
 namespace weir::tool::run {
 
-std::string to_text(const results::Context& context, const Summary& summary);
+// Which rows follow the answer. A run that has no advice to give shows at least the leaders.
+enum class Rows {
+  kNone,
+  kLeaders,  // The subject and its best peer. Of a single case, the best row of each queue.
+  kAll,
+};
+
+std::string to_text(const report::Suite& suite, const std::vector<TargetSummary>& targets,
+                    Rows rows);
 
 }  // namespace weir::tool::run

@@ -1,12 +1,12 @@
 #include "tools/weir/commands/run/summary.h"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 
 #include "bench/harness/role.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/formats/results/host.h"
+#include "tools/weir/report/benchmarks/answer.h"
 
 namespace weir::tool::run {
 namespace {
@@ -19,23 +19,18 @@ class Contests {
   explicit Contests(const results::Results& results) : context_(results.context) {
     for (const Benchmark& row : results.benchmarks) {
       if (row.outcome != results::Outcome::kMeasured) continue;
-      const std::string name = bench::case_of(std::string(results::row_name(row.name)));
-      if (rows_[name].empty()) names_.push_back(name);
-      rows_[name].push_back(&row);
+      rows_[bench::case_of(std::string(results::row_name(row.name)))].push_back(&row);
     }
   }
 
-  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-  [[nodiscard]] const Benchmark* first(const std::string& name) const { return rows_.at(name)[0]; }
-
-  // "CASE/CONTENDER", where the contender may be kBestPeer or kBestMutex.
+  // "CASE/CONTENDER", where the contender may be a group, which stands for its best.
   [[nodiscard]] const Benchmark* find(const std::string& name, std::string_view metric) const {
     const auto rivals = rows_.find(bench::case_of(name));
     if (rivals == rows_.end()) return nullptr;
     const std::string wanted = bench::contender_of(name);
     const Benchmark* best = nullptr;
     for (const Benchmark* row : rivals->second) {
-      const std::string contender = contender_of(*row);
+      const std::string contender = bench::contender_of(std::string(results::row_name(row->name)));
       const bench::Role role =
           bench::parse_role(context_.field("weir_contender." + contender + ".role"));
       const bool eligible = bench::stands_for(
@@ -50,7 +45,6 @@ class Contests {
 
  private:
   const results::Context& context_;
-  std::vector<std::string> names_;
   std::map<std::string, std::vector<const Benchmark*>> rows_;
 };
 
@@ -70,24 +64,17 @@ Rounds compare(const Contests& contests, const bench::Target& target,
 
 std::optional<Ratio> judge(const Contests& contests, const bench::Target& target) {
   std::vector<Rounds> all;
-  std::size_t whole_rounds = std::numeric_limits<std::size_t>::max();
   for (const bench::Comparison& pair : target.comparisons) {
-    whole_rounds = std::min(whole_rounds, all.emplace_back(compare(contests, target, pair)).size());
+    if (all.emplace_back(compare(contests, target, pair)).empty()) return std::nullopt;
   }
-  if (all.empty() || whole_rounds == 0) return std::nullopt;
+  if (all.empty()) return std::nullopt;
   if (target.combine == bench::Combine::kWorst) {
     const auto [least, most] = std::minmax_element(all.begin(), all.end(), [](auto& a, auto& b) {
       return results::ratio_of(a)->value < results::ratio_of(b)->value;
     });
     return results::ratio_of(target.bound == bench::Bound::kAtLeast ? *least : *most);
   }
-  Rounds means;
-  for (std::size_t round = 0; round < whole_rounds; ++round) {
-    std::vector<double> across;
-    for (const Rounds& each : all) across.push_back(each[round].ratio());
-    means.push_back({bench::stats::geometric_mean(across)});
-  }
-  return results::ratio_of(means);
+  return results::ratio_of(results::geometric_means(all));
 }
 
 void add_ratio(io::Json& object, std::string_view key, const Ratio& ratio) {
@@ -96,11 +83,22 @@ void add_ratio(io::Json& object, std::string_view key, const Ratio& ratio) {
   object.set("high", ratio.interval ? io::Json(ratio.interval->high) : io::Json());
 }
 
-}  // namespace
-
-std::string contender_of(const Benchmark& row) {
-  return bench::contender_of(std::string(results::row_name(row.name)));
+io::Json advice_json(const report::Suite& suite) {
+  const auto choice = [](const report::Choice& made) {
+    if (made.contender.empty()) return io::Json();
+    return io::Json::object({{"contender", made.contender}, {"clear", made.clear}});
+  };
+  io::Json all = io::Json::array();
+  for (const report::Advice& advice : report::advise(suite)) {
+    all.push_back(io::Json::object({{"load", advice.load},
+                                    {"one_order", choice(advice.one_order)},
+                                    {"any_order", choice(advice.any_order)},
+                                    {"no_byte_limit", choice(advice.no_byte_limit)}}));
+  }
+  return all;
 }
+
+}  // namespace
 
 std::string TargetSummary::verdict() const {
   const auto reaches = [this](std::optional<double> goal) {
@@ -112,42 +110,35 @@ std::string TargetSummary::verdict() const {
   return reaches(target.must) ? "met" : "missed";
 }
 
-absl::StatusOr<Summary> summarise(const results::Results& results) {
-  Summary summary;
-  for (const Benchmark& row : results.benchmarks) {
-    if (row.outcome == results::Outcome::kError) summary.failures.push_back(&row);
-  }
-  // An emulator's times say nothing of the hardware, so they are ranked against nothing.
-  const bool ranked = !results::is_emulated(results.context);
-  const Contests contests(results);
-  for (const std::string& name : contests.names()) {
-    const Benchmark* const weir = contests.find(name + "/weir", results::kRealTime);
-    CaseSummary& each = summary.cases.emplace_back(
-        CaseSummary{name, weir != nullptr ? weir : contests.first(name)});
-    if (weir == nullptr || !ranked) continue;
-    each.best_peer = contests.find(name + "/" + bench::kBestPeer, results::kRealTime);
-    each.speedup = results::speedup(weir, each.best_peer);
-  }
+absl::StatusOr<std::vector<TargetSummary>> judge_targets(const results::Results& results) {
   WEIR_ASSIGN_OR_RETURN(const auto targets, bench::targets_in({results.context.fields.begin(),
                                                                results.context.fields.end()}));
+  std::vector<TargetSummary> judged;
+  if (results::is_emulated(results.context)) return judged;
+  const Contests contests(results);
   for (const bench::Target& target : targets) {
-    const std::optional<Ratio> measured = judge(contests, target);
-    if (measured && ranked) summary.targets.push_back({target, *measured});
+    if (const std::optional<Ratio> measured = judge(contests, target)) {
+      judged.push_back({target, *measured});
+    }
   }
-  return summary;
+  return judged;
 }
 
-io::Json to_json(const Summary& summary) {
+io::Json to_json(const report::Suite& suite, const std::vector<TargetSummary>& judged) {
   io::Json cases = io::Json::array();
-  for (const CaseSummary& each : summary.cases) {
-    if (!each.speedup) continue;
+  for (const report::Case& each : suite.cases) {
+    if (!each.speedup || suite.emulated) continue;
     io::Json item =
-        io::Json::object({{"case", each.name}, {"best_peer", contender_of(*each.best_peer)}});
+        io::Json::object({{"case", each.name}, {"best_peer", each.best_peer()->contender}});
     add_ratio(item, "ratio", *each.speedup);
     cases.push_back(std::move(item));
   }
+  io::Json overall;
+  if (const std::optional<Ratio> ratio = report::overall_ratio(suite)) {
+    add_ratio(overall = io::Json::object(), "ratio", *ratio);
+  }
   io::Json targets = io::Json::array();
-  for (const TargetSummary& each : summary.targets) {
+  for (const TargetSummary& each : judged) {
     const bench::Target& target = each.target;
     io::Json item = io::Json::object(
         {{"title", target.title},
@@ -158,7 +149,11 @@ io::Json to_json(const Summary& summary) {
     add_ratio(item, "measured", each.measured);
     targets.push_back(std::move(item));
   }
-  return io::Json::object({{"cases", cases}, {"targets", targets}});
+  return io::Json::object({{"subject", suite.subject},
+                           {"overall", overall},
+                           {"advice", advice_json(suite)},
+                           {"cases", cases},
+                           {"targets", targets}});
 }
 
 }  // namespace weir::tool::run

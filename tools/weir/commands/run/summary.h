@@ -1,4 +1,4 @@
-// What a run shows: weir against the best peer in each case, and the targets.
+// What a run shows: the subject against the best peer in each case, and weir's targets.
 #pragma once
 
 #include <optional>
@@ -11,18 +11,11 @@
 #include "tools/weir/base/io/json.h"
 #include "tools/weir/formats/results/ratio.h"
 #include "tools/weir/formats/results/results.h"
+#include "tools/weir/report/benchmarks/suite.h"
 
 namespace weir::tool::run {
 
 using results::Ratio;
-
-struct CaseSummary {
-  std::string name;
-  // weir's row, or the case's first where it has none. Points into the results.
-  const results::Benchmark* subject = nullptr;
-  const results::Benchmark* best_peer = nullptr;
-  std::optional<Ratio> speedup{};
-};
 
 struct TargetSummary {
   bench::Target target;
@@ -32,16 +25,10 @@ struct TargetSummary {
   [[nodiscard]] std::string verdict() const;
 };
 
-struct Summary {
-  std::vector<CaseSummary> cases;
-  std::vector<TargetSummary> targets;  // Only those whose rows all ran.
-  std::vector<const results::Benchmark*> failures;
-};
+// Only those whose rows all ran, and none after an emulated run.
+absl::StatusOr<std::vector<TargetSummary>> judge_targets(const results::Results& results);
 
-absl::StatusOr<Summary> summarise(const results::Results& results);
-
-std::string contender_of(const results::Benchmark& row);
-
-io::Json to_json(const Summary& summary);
+// The member `weir_summary` of results.json.
+io::Json to_json(const report::Suite& suite, const std::vector<TargetSummary>& targets);
 
 }  // namespace weir::tool::run

@@ -23,6 +23,18 @@ std::vector<Round> paired_rounds(const Benchmark* above, const Benchmark* below,
   return rounds;
 }
 
+std::vector<Round> geometric_means(const std::vector<std::vector<Round>>& cases) {
+  std::vector<Round> means;
+  for (std::vector<double> ratios; !cases.empty(); ratios.clear()) {
+    for (const std::vector<Round>& rounds : cases) {
+      if (rounds.size() == means.size()) return means;
+      ratios.push_back(rounds[means.size()].ratio());
+    }
+    means.push_back({bench::stats::geometric_mean(ratios)});
+  }
+  return means;
+}
+
 std::optional<Ratio> ratio_of(std::vector<Round> rounds) {
   if (rounds.empty()) return std::nullopt;
   std::stable_sort(rounds.begin(), rounds.end(),

@@ -28,6 +28,9 @@ struct Ratio {
   // The round with the median ratio, or a mean of the middle two. Show these beside the ratio,
   // since each row's own median may come from another round, and then does not agree with it.
   Round middle{};
+
+  bool won() const { return interval && interval->low > 1; }
+  bool lost() const { return interval && interval->high < 1; }
 };
 
 // A metric's value in each round; empty for a null row. A file of aggregates has one round.
@@ -36,6 +39,9 @@ std::vector<double> rounds_of(const Benchmark* row, std::string_view metric);
 // The rounds in which both rows have a positive value.
 std::vector<Round> paired_rounds(const Benchmark* above, const Benchmark* below,
                                  std::string_view metric);
+
+// For each round that every case has, the geometric mean of the cases' ratios.
+std::vector<Round> geometric_means(const std::vector<std::vector<Round>>& cases);
 
 // Unset without a round.
 std::optional<Ratio> ratio_of(std::vector<Round> rounds);

@@ -4,6 +4,7 @@
 
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
+#include "tools/weir/report/benchmarks/answer.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
@@ -11,6 +12,9 @@ namespace {
 
 std::string suite_summary(const Suite& suite) {
   std::string text = io::cat(io::counted(suite.entries.size(), "benchmark"), " on ", suite.host);
+  if (const auto flags = suite.field("weir_custom"); !flags.empty()) {
+    text += io::cat(", for the case ", flags);
+  }
   if (const auto compiler = suite.field("weir_compiler"); !compiler.empty()) {
     text += ", built by " + brief(compiler);
   }
@@ -62,7 +66,11 @@ Section suite_section(const Suite& suite, bool alone) {
   Section section{.id = "benchmarks",
                   .title = alone ? "Benchmarks" : io::cat(brief(suite.source()), ": ", suite.host),
                   .summary = suite_summary(suite),
-                  .findings = suite_findings(suite)};
+                  .findings = first_findings(suite),
+                  .further_findings = further_findings(suite)};
+  for (const Listing& listing : {advice_listing(suite, {}), push_cost_listing(suite, {})}) {
+    if (!listing.table.rows().empty()) section.answers.push_back(listing);
+  }
   if (alone) {
     section.summary += key_to_names({&suite, 1});
     add_charts(section, {&suite, 1});

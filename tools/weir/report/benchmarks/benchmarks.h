@@ -14,11 +14,16 @@ std::vector<Section> benchmark_sections(std::span<const SavedResults> files);
 
 // The parts of those sections. A chart with nothing to show has no panels.
 
-std::vector<Highlight> suite_findings(const Suite& suite);
-// weir against its peers; nothing for another program's file.
+// Cautions, failures, and the overall result.
+std::vector<Highlight> first_findings(const Suite& suite);
+std::vector<Highlight> further_findings(const Suite& suite);
+// The subject against its peers; nothing for another program's file.
 std::vector<Highlight> contest_findings(const Suite& suite);
 // Each later file against the first.
 std::vector<Highlight> comparison_findings(std::span<const Suite> suites);
+
+// The name of the files' subject, or "the subject" if they differ.
+std::string subject_of(std::span<const Suite> suites);
 
 Chart lead_chart(std::span<const Suite> suites);
 Chart cost_chart(std::span<const Suite> suites);

@@ -1,8 +1,11 @@
 #include "tools/weir/report/benchmarks/case_name.h"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
@@ -63,6 +66,30 @@ void add_thread_points(std::vector<ScalingPoint>& points,
   if (threads->producers == 1) add("1pNc", "consumers, with one producer", threads->consumers);
 }
 
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kWorkingLoads{{
+    {"feed", "the consumer waits"},
+    {"poll", "the consumer polls"},
+    {"drain", "it drains in bursts"},
+    {"overload", "overload, evicting"},
+    {"pair", "threads push and pop"},
+    {"hand-off", "hand-off latency"},
+    {"fan-in", "many producers"},
+}};
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+bool is_working(const std::vector<std::string_view>& segments) {
+  return segments.size() == kPayloadSegment + 2 && segments.back().starts_with("work:");
+}
+
+bool is_main_flat_out(const std::vector<std::string_view>& segments) {
+  return is_among(segments[0], {"pair", "stream", "evict"}) &&
+         is_among(segments[1], {"reject", "drop-oldest"}) &&
+         (segments.size() == kPayloadSegment + 1 || segments.back() == "slow-consumer");
+}
+
 }  // namespace
 
 std::string_view within_family(std::string_view name) {
@@ -72,9 +99,28 @@ std::string_view within_family(std::string_view name) {
 
 bool is_basic_case(std::string_view name) {
   const std::vector<std::string_view> segments = io::split(name, '/');
-  return threads_in(segments) && segments.size() == kPayloadSegment + 1 &&
-         segments.back() == kBasicPayload &&
-         (segments[0] == "pair" || segments[0] == "stream" || segments[0] == "evict");
+  return threads_in(segments) && segments[kPayloadSegment] == kBasicPayload &&
+         (is_working(segments) || is_main_flat_out(segments));
+}
+
+std::string kind_of_load(std::string_view name) {
+  const std::vector<std::string_view> segments = io::split(name, '/');
+  const std::string_view family = segments[0];
+  const std::optional<Threads> threads = threads_in(segments);
+  if (family == "custom") return "your case";
+  for (const auto& [known, words] : kWorkingLoads) {
+    if (family != known || !is_working(segments)) continue;
+    const std::string_view payload = segments[kPayloadSegment];
+    return is_among(payload, {kBasicPayload, "64B", "heap"}) ? std::string(words)
+                                                             : io::cat("carrying ", payload);
+  }
+  if (threads && is_main_flat_out(segments)) {
+    const bool alone = threads->both + threads->producers + threads->consumers == 1;
+    return alone ? "flat out, one thread" : "flat out, contended";
+  }
+  const bool is_no_load =
+      is_among(family, {"pair", "stream", "evict", "evict-many", "enqueue", "refuse", "shards"});
+  return is_no_load ? "" : std::string(family);
 }
 
 std::string case_in_words(std::string_view name) {
@@ -86,7 +132,11 @@ std::string case_in_words(std::string_view name) {
   if (threads->producers > 0) details.push_back(io::counted(threads->producers, "producer"));
   if (threads->consumers > 0) details.push_back(io::counted(threads->consumers, "consumer"));
   for (std::size_t i = kPayloadSegment; i < segments.size(); ++i) {
-    if (segments[i] != kBasicPayload) details.emplace_back(segments[i]);
+    if (segments[i].starts_with("work:")) {
+      details.push_back(io::cat(segments[i].substr(segments[i].find(':') + 1), " ns of work"));
+    } else if (segments[i] != kBasicPayload) {
+      details.emplace_back(segments[i]);
+    }
   }
   return io::cat(segments[0], ", ", segments[1], ": ", io::join(details, ", "));
 }
@@ -95,6 +145,8 @@ std::vector<ScalingPoint> scaling_points_of(std::string_view name) {
   const std::vector<std::string_view> segments = io::split(name, '/');
   std::vector<ScalingPoint> points;
   if (segments.size() > kMostSegments) return points;
+  // A working row's time is what a call adds, which is no rate.
+  if (is_working(segments)) return points;
   add_thread_points(points, segments);
   for (std::size_t i = 0; i < segments.size(); ++i) {
     const std::size_t colon = segments[i].find(':');

@@ -13,8 +13,12 @@ inline std::string_view family_of(std::string_view name) { return name.substr(0,
 // The name less its family, or all of it if nothing else is left.
 std::string_view within_family(std::string_view name);
 
-// One of the common families, with the smallest payload and no variant.
+// A working case or one of the main flat-out ones, with the smallest payload.
 bool is_basic_case(std::string_view name);
+
+// The kind of load that a case stands for, in a few words; a family that is new here is a kind of
+// its own. Empty for a case that measures a feature or a single step rather than a load.
+std::string kind_of_load(std::string_view name);
 
 // "stream/reject/4p1c/8B" is "stream, reject: 4 producers, 1 consumer".
 std::string case_in_words(std::string_view name);

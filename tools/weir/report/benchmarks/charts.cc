@@ -46,23 +46,30 @@ class RowGroups {
   std::vector<std::pair<std::string, std::vector<PlotRow>>> groups_;
 };
 
-Ink role_ink(bench::Role role) {
-  if (role == bench::Role::kWeir) return Ink::kBlue;
-  return bench::is_peer(role) ? Ink::kGrey : Ink::kOutline;
+Ink ink_of(const Entry& entry) {
+  if (entry.is_subject) return Ink::kBlue;
+  const bench::Role role = entry.guarantees.role;
+  return role == bench::Role::kWeir || bench::is_peer(role) ? Ink::kGrey : Ink::kOutline;
 }
 
 PlotRow contender_row(const Entry& entry) {
   const std::string& lacks = entry.guarantees.lacks;
   return {.label = entry.contender,
-          .ink = role_ink(entry.guarantees.role),
-          .strong = entry.guarantees.role == bench::Role::kWeir,
+          .ink = ink_of(entry),
+          .strong = entry.is_subject,
           .remark = lacks.empty() ? "" : "Lacks: " + lacks};
 }
 
-std::vector<LegendEntry> role_legend(LegendEntry::Mark mark) {
-  return {{"weir", mark, Ink::kBlue},
-          {"peer with the same limits", mark, Ink::kGrey},
+std::vector<LegendEntry> role_legend(const std::string& subject, LegendEntry::Mark mark) {
+  return {{subject, mark, Ink::kBlue},
+          {"another queue with the same limits", mark, Ink::kGrey},
           {"no limits, for reference", mark, Ink::kOutline}};
+}
+
+std::string meaning_of_time(const Case& contest) {
+  if (family_of(contest.name) == "hand-off") return "median time from push to arrival";
+  return contest.entries.front().counter("work_ns") > 0 ? "time that a call adds"
+                                                        : "time per operation";
 }
 
 Panel case_panel(const Case& contest, RowPlot plot) {
@@ -73,16 +80,17 @@ Panel case_panel(const Case& contest, RowPlot plot) {
           .plot = std::move(plot)};
 }
 
-PlotRow speedup_row(std::string label, const Speedup& speedup) {
+PlotRow speedup_row(std::string label, const Case& contest) {
+  const results::Ratio& speedup = *contest.speedup;
   Ink ink = Ink::kOutline;
   if (speedup.won()) ink = Ink::kBlue;
   if (speedup.lost()) ink = Ink::kVermilion;
   return {.label = std::move(label),
           .ink = ink,
           .strong = speedup.lost(),
-          .value = speedup.ratio,
+          .value = speedup.value,
           .interval = speedup.interval,
-          .remark = "Best peer: " + brief(speedup.peer)};
+          .remark = "Best peer: " + brief(contest.best_peer()->contender)};
 }
 
 // A few cases share one panel, in words. Many are split by family.
@@ -91,15 +99,15 @@ std::vector<Panel> speedup_panels(const Suite& suite, bool few) {
   for (const Case& contest : suite.cases) {
     if (!contest.speedup) continue;
     if (few) {
-      groups.add("", speedup_row(case_in_words(contest.name), *contest.speedup));
+      groups.add("", speedup_row(case_in_words(contest.name), contest));
     } else {
       groups.add(family_of(contest.name),
-                 speedup_row(std::string(within_family(contest.name)), *contest.speedup));
+                 speedup_row(std::string(within_family(contest.name)), contest));
     }
   }
   std::vector<Panel> panels =
       groups.panels({.kind = RowPlot::Kind::kDots,
-                     .axis = {"weir's speed over the peer's", Unit::kRatio, Axis::Kind::kLog},
+                     .axis = {"speed over the best peer's", Unit::kRatio, Axis::Kind::kLog},
                      .guide = Guide{1, "equal"}});
   if (!suite.emulated) share_scale(panels);
   return panels;
@@ -129,7 +137,7 @@ std::vector<Panel> family_panels(const Suite& suite, bool sorted) {
   RowGroups groups;
   for (const Entry* entry : entries) {
     std::string_view name = entry->name;
-    if (suite.from_weir && name.ends_with("/weir")) name = name.substr(0, name.rfind('/'));
+    if (suite.from_weir && entry->is_subject) name = name.substr(0, name.rfind('/'));
     const bool alone = sizes[family_of(name)] == 1;
     groups.add(alone ? "Single benchmarks" : family_of(name),
                {.label = std::string(alone ? name : within_family(name)),
@@ -167,7 +175,14 @@ Chart with_scales_and_intervals(Chart chart) {
 
 }  // namespace
 
+std::string subject_of(std::span<const Suite> suites) {
+  std::set<std::string> subjects;
+  for (const Suite& suite : suites) subjects.insert(suite.subject);
+  return subjects.size() == 1 ? brief(*subjects.begin()) : "the subject";
+}
+
 Chart lead_chart(std::span<const Suite> suites) {
+  const std::string subject = subject_of(suites);
   const bool few = std::all_of(suites.begin(), suites.end(), [](const Suite& suite) {
     return std::count_if(suite.cases.begin(), suite.cases.end(), [](const Case& contest) {
              return contest.speedup.has_value();
@@ -179,10 +194,11 @@ Chart lead_chart(std::span<const Suite> suites) {
   }
   return std::move(grid).finish(
       {.id = "lead",
-       .title = "weir against the best peer",
-       .caption = "How many times as fast weir is as the fastest other queue that was given the "
-                  "same limits, case by case. Right of the dashed line, weir is ahead.",
-       .legend = {{"weir is faster", LegendEntry::Mark::kDot, Ink::kBlue},
+       .title = subject + " against the best peer",
+       .caption = io::cat("How many times as fast ", subject,
+                          " is as the fastest other queue that was given the "
+                          "same limits, case by case. Right of the dashed line, it is ahead."),
+       .legend = {{subject + " is faster", LegendEntry::Mark::kDot, Ink::kBlue},
                   {"the peer is faster", LegendEntry::Mark::kDot, Ink::kVermilion},
                   {"too close to call", LegendEntry::Mark::kDot, Ink::kOutline},
                   {"95% interval", LegendEntry::Mark::kInterval}}},
@@ -194,7 +210,7 @@ Chart cost_chart(std::span<const Suite> suites) {
   for (const Suite& suite : suites) {
     for (const Case& contest : suite.cases) {
       if (contest.entries.size() < 2) continue;
-      RowPlot plot{.axis = {"time per operation", Unit::kNanoseconds}};
+      RowPlot plot{.axis = {meaning_of_time(contest), Unit::kNanoseconds}};
       for (const Entry& entry : contest.entries) {
         PlotRow& row = plot.rows.emplace_back(contender_row(entry));
         row.value = entry.time;
@@ -206,9 +222,10 @@ Chart cost_chart(std::span<const Suite> suites) {
   return with_scales_and_intervals(std::move(grid).finish(
       {.id = "cost",
        .title = "Cost by strategy and contention",
-       .caption = "The median time per completed operation, over all threads together. Shorter is "
+       .caption = "Where threads work between calls, the time that a call adds. Flat out, the time "
+                  "for each operation of all threads together. Shorter is "
                   "better. Each case has its own scale.",
-       .legend = role_legend(LegendEntry::Mark::kBar)},
+       .legend = role_legend(subject_of(suites), LegendEntry::Mark::kBar)},
       9));
 }
 
@@ -216,7 +233,10 @@ Chart latency_chart(std::span<const Suite> suites) {
   PanelGrid grid(suites);
   for (const Suite& suite : suites) {
     for (const Case& contest : suite.cases) {
-      const std::string what = family_of(contest.name) == "pingpong" ? "round trip" : "one call";
+      const std::string_view family = family_of(contest.name);
+      const std::string what = family == "pingpong"   ? "round trip"
+                               : family == "hand-off" ? "from push to arrival"
+                                                      : "one call";
       RowPlot plot{.kind = RowPlot::Kind::kDots,
                    .axis = {what, Unit::kNanoseconds, Axis::Kind::kLog}};
       for (const Entry& entry : contest.entries) {
@@ -232,9 +252,8 @@ Chart latency_chart(std::span<const Suite> suites) {
   return std::move(grid).finish(
       {.id = "latency",
        .title = "Latency percentiles",
-       .caption =
-           "How long one push takes, or in pingpong a round trip. The figure beside each "
-           "row is its p99.9. Rows keep their order of throughput; hollow dots have no limits.",
+       .caption = "How long one push takes, or a hand-off or round trip. The figure beside each "
+                  "row is its p99.9. Rows keep their order of cost; hollow dots have no limits.",
        .legend = percentile_legend(Ink::kGrey)},
       3);
 }

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "bench/stats/summary.h"
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/report/benchmarks/benchmarks.h"
@@ -14,66 +13,28 @@ constexpr std::size_t kMostLossesTold = 3;
 std::string as_time(double time) { return io::show(time, Unit::kNanoseconds); }
 std::string as_ratio(double ratio) { return io::show(ratio, Unit::kRatio); }
 
-// weir's worst first.
-std::vector<const Case*> ranked_speedups(const Suite& suite) {
-  std::vector<const Case*> cases;
-  for (const Case& contest : suite.cases) {
-    if (contest.speedup) cases.push_back(&contest);
-  }
-  std::stable_sort(cases.begin(), cases.end(), [](const Case* a, const Case* b) {
-    return a->speedup->ratio < b->speedup->ratio;
-  });
-  return cases;
-}
-
-Highlight overall_finding(const std::vector<const Case*>& speedups) {
-  std::vector<double> ratios;
-  std::size_t won = 0;
-  std::size_t lost = 0;
-  std::size_t unjudged = 0;
-  for (const Case* contest : speedups) {
-    ratios.push_back(contest->speedup->ratio);
-    if (contest->speedup->won()) ++won;
-    if (contest->speedup->lost()) ++lost;
-    if (!contest->speedup->interval) ++unjudged;
-  }
-  const std::size_t close = speedups.size() - won - lost - unjudged;
-  std::vector<std::string> parts;
-  if (won > 0) parts.push_back(io::cat("faster in ", won));
-  if (lost > 0) parts.push_back(io::cat("slower in ", lost));
-  if (close > 0) parts.push_back(io::cat("too close to call in ", close));
-  if (unjudged > 0) parts.push_back(io::cat("run too few times to judge in ", unjudged));
-  return {.topic = "Overall",
-          .text = io::cat("weir ran at ", as_ratio(bench::stats::geometric_mean(ratios)),
-                          " the speed of the best peer with the same limits",
-                          speedups.size() > 1
-                              ? io::cat(", as a geometric mean over ", speedups.size(), " cases")
-                              : "",
-                          ". It was ", io::in_words(parts), '.')};
-}
-
 std::string speedup_in_words(const Case& contest) {
-  const Speedup& speedup = *contest.speedup;
-  const bool ahead = speedup.ratio >= 1;
-  const std::string peer = brief(speedup.peer);
+  const results::Ratio& speedup = *contest.speedup;
+  const bool ahead = speedup.value >= 1;
+  const std::string own = brief(contest.subject()->contender);
+  const std::string peer = brief(contest.best_peer()->contender);
+  const auto [shorter, longer] = std::minmax(speedup.middle.above, speedup.middle.below);
   const std::string_view doubt =
       speedup.interval ? ", which is within the noise" : ", from too few runs to be sure";
-  return io::cat(ahead ? "weir" : peer, " was ",
-                 as_ratio(ahead ? speedup.ratio : 1 / speedup.ratio), " as fast as ",
-                 ahead ? peer : "weir", " in ", brief(contest.name), " (",
-                 as_time(ahead ? speedup.weir_time : speedup.peer_time), " against ",
-                 as_time(ahead ? speedup.peer_time : speedup.weir_time), ')',
+  return io::cat(ahead ? own : peer, " was ", as_ratio(ahead ? speedup.value : 1 / speedup.value),
+                 " as fast as ", ahead ? peer : own, " in ", brief(contest.name), " (",
+                 as_time(shorter), " against ", as_time(longer), ')',
                  speedup.won() || speedup.lost() ? "" : doubt, '.');
 }
 
 // Clear losses come before those that may be noise.
 void add_extremes(std::vector<Highlight>& findings, const std::vector<const Case*>& speedups) {
-  if (speedups.back()->speedup->ratio > 1) {
+  if (speedups.back()->speedup->value > 1) {
     findings.push_back(
         {Highlight::Tone::kBetter, "Widest lead", speedup_in_words(*speedups.back())});
   }
   std::vector<const Case*> behind = speedups;
-  std::erase_if(behind, [](const Case* contest) { return contest->speedup->ratio >= 1; });
+  std::erase_if(behind, [](const Case* contest) { return contest->speedup->value >= 1; });
   std::stable_partition(behind.begin(), behind.end(),
                         [](const Case* contest) { return contest->speedup->lost(); });
   if (behind.empty() && speedups.size() > 1) {
@@ -93,7 +54,7 @@ void add_extremes(std::vector<Highlight>& findings, const std::vector<const Case
   }
 }
 
-// Counts the cases in which a rival's figure is below weir's, and keeps the widest such gap.
+// Counts the cases in which a rival's figure is below the subject's, and keeps the widest such gap.
 struct Shortfall {
   std::size_t compared = 0;
   std::size_t behind = 0;
@@ -120,30 +81,30 @@ void add_shortfalls(std::vector<Highlight>& findings, const Suite& suite) {
   Shortfall bare;
   Shortfall tail;
   for (const Case& contest : suite.cases) {
-    const Entry* weir = contest.fastest(bench::Role::kWeir);
-    if (weir == nullptr) continue;
-    if (const Entry* rival = contest.fastest(bench::Role::kBare)) {
-      bare.weigh(contest, weir->time, *rival, rival->time);
+    const Entry* own = contest.subject();
+    if (own == nullptr) continue;
+    if (const Entry* rival = contest.fastest_rival(bench::Role::kBare)) {
+      bare.weigh(contest, own->time, *rival, rival->time);
     }
     const Entry* steadiest = nullptr;
     for (const Entry& entry : contest.entries) {
-      if (!bench::is_peer(entry.guarantees.role) || !(entry.counter("p999_ns") > 0)) continue;
+      if (!entry.is_peer_of(*own) || !(entry.counter("p999_ns") > 0)) continue;
       if (steadiest == nullptr || entry.counter("p999_ns") < steadiest->counter("p999_ns")) {
         steadiest = &entry;
       }
     }
     if (steadiest != nullptr) {
-      tail.weigh(contest, weir->counter("p999_ns"), *steadiest, steadiest->counter("p999_ns"));
+      tail.weigh(contest, own->counter("p999_ns"), *steadiest, steadiest->counter("p999_ns"));
     }
   }
   if (tail.compared > 0) {
     findings.push_back(
         {.topic = "Tail latency",
-         .text = "A peer with limits had a lower p99.9 than weir" + tail.in_cases()});
+         .text = "A peer had a lower p99.9 than " + brief(suite.subject) + tail.in_cases()});
   }
   if (bare.compared > 0) {
     findings.push_back({.topic = "Without limits",
-                        .text = "A queue that lacks weir's limits was faster" + bare.in_cases()});
+                        .text = "A queue that has no byte limit was faster" + bare.in_cases()});
   }
 }
 
@@ -152,15 +113,15 @@ void add_fairness(std::vector<Highlight>& findings, const Suite& suite) {
   double least = HUGE_VAL;
   std::string text;
   for (const Case& contest : suite.cases) {
-    const Entry* weir = contest.fastest(bench::Role::kWeir);
-    if (weir == nullptr || weir->counter("oversubscribed") > 0) continue;
-    const double producers = weir->counter("producers");
-    const double share = weir->counter("min_producer_share");
+    const Entry* own = contest.subject();
+    if (own == nullptr || own->counter("oversubscribed") > 0) continue;
+    const double producers = own->counter("producers");
+    const double share = own->counter("min_producer_share");
     if (!(producers > 1 && share * producers < least)) continue;
     least = share * producers;
-    text = io::cat("With a CPU for every thread, weir was least fair in ", brief(contest.name),
-                   ": one producer made ", io::show(share, Unit::kShare), " of the pushes, where ",
-                   io::show(1 / producers, Unit::kShare), " is even.");
+    text = io::cat("With a CPU for every thread, ", brief(suite.subject), " was least fair in ",
+                   brief(contest.name), ": one producer made ", io::show(share, Unit::kShare),
+                   " of the pushes, where ", io::show(1 / producers, Unit::kShare), " is even.");
   }
   if (!text.empty()) findings.push_back({.topic = "Fairness", .text = text});
 }
@@ -168,7 +129,7 @@ void add_fairness(std::vector<Highlight>& findings, const Suite& suite) {
 void add_targets(std::vector<Highlight>& findings, const Suite& suite) {
   std::size_t judged = 0;
   std::vector<std::string> missed;
-  for (const io::Json& target : (*suite.summary)["targets"].items()) {
+  for (const io::Json& target : suite.targets()) {
     const std::optional<double> measured = target["measured"].as_double();
     const std::optional<double> must = target["must"].as_double();
     if (!measured || !must) continue;
@@ -192,8 +153,7 @@ void add_targets(std::vector<Highlight>& findings, const Suite& suite) {
 
 std::vector<Highlight> contest_findings(const Suite& suite) {
   std::vector<Highlight> findings;
-  if (const std::vector<const Case*> speedups = ranked_speedups(suite); !speedups.empty()) {
-    findings.push_back(overall_finding(speedups));
+  if (const std::vector<const Case*> speedups = suite.ranked_cases(); !speedups.empty()) {
     add_extremes(findings, speedups);
   }
   add_targets(findings, suite);

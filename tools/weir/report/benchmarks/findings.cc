@@ -3,6 +3,7 @@
 #include "bench/stats/summary.h"
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
+#include "tools/weir/report/benchmarks/answer.h"
 #include "tools/weir/report/benchmarks/benchmarks.h"
 #include "tools/weir/report/page/typeset.h"
 
@@ -68,43 +69,6 @@ void add_failures(std::vector<Highlight>& findings, const Suite& suite) {
                               " failed: ", io::in_words(failed, 2), '.')});
 }
 
-// The last -O option is the one that counts.
-bool is_optimised(std::string_view flags) {
-  bool optimised = false;
-  for (const std::string_view flag : io::split(flags, ' ')) {
-    if (flag.starts_with("-O")) optimised = flag != "-O0" && flag != "-Og";
-  }
-  return optimised;
-}
-
-// What a reader must know before any figure.
-std::vector<Highlight> conditions(const Suite& suite) {
-  std::vector<Highlight> findings;
-  const std::string_view flags = suite.field("weir_flags");
-  if (suite.emulated) {
-    findings.push_back(caution("Emulated",
-                               "These benchmarks ran under emulation. Their times say nothing of "
-                               "any real CPU, and no finding is drawn from them."));
-  } else if (!flags.empty() &&
-             (!is_optimised(flags) || flags.find("-fsanitize") != std::string_view::npos)) {
-    findings.push_back(caution("Build",
-                               "The program was built without optimisation or with a "
-                               "sanitizer, so its times do not show what a release does."));
-  }
-  if (const std::string_view why = suite.field("weir_incomplete"); !why.empty()) {
-    findings.push_back(caution("Incomplete", io::cat("Benchmarks are missing: ", brief(why), '.')));
-  }
-  if (const std::string_view part = suite.field("weir_part"); !part.empty()) {
-    findings.push_back(
-        caution("Incomplete", io::cat("This is only part ", brief(part), " of a suite.")));
-  }
-  if (suite.field("cpu_scaling_enabled") == "true") {
-    findings.push_back(
-        caution("CPU scaling", "The CPU's clock rate was free to change, which adds noise."));
-  }
-  return findings;
-}
-
 // Empty if they share no benchmark. The library changed what the time of a threaded row means, so
 // those count only under one version.
 std::vector<std::pair<double, std::string_view>> time_ratios(const Suite& base,
@@ -147,13 +111,19 @@ Highlight comparison_finding(const Suite& base, const Suite& other) {
 
 }  // namespace
 
-std::vector<Highlight> suite_findings(const Suite& suite) {
-  std::vector<Highlight> findings = conditions(suite);
+std::vector<Highlight> first_findings(const Suite& suite) {
+  std::vector<Highlight> findings = cautions(suite);
   add_failures(findings, suite);
   if (suite.emulated) return findings;
-  const std::vector<Highlight> contests = contest_findings(suite);
-  findings.insert(findings.end(), contests.begin(), contests.end());
-  if (contests.empty()) findings.push_back(range_finding(suite));
+  const std::string overall = overall_sentence(suite, {});
+  findings.push_back(overall.empty() ? range_finding(suite)
+                                     : Highlight{.topic = "Overall", .text = overall});
+  return findings;
+}
+
+std::vector<Highlight> further_findings(const Suite& suite) {
+  if (suite.emulated) return {};
+  std::vector<Highlight> findings = contest_findings(suite);
   add_noise(findings, suite);
   return findings;
 }

@@ -25,21 +25,22 @@ std::string role_in_words(bench::Role role) {
 }
 
 Listing speedup_listing(const Suite& suite) {
-  Listing listing{.title = "weir against the best peer",
+  Listing listing{.title = brief(suite.subject) + " against the best peer",
                   .note =
-                      "A ratio above 1 means that weir is faster. The two ran side by side in "
+                      "A ratio above 1 means that the peer is slower. The two ran side by side in "
                       "every round, and the times are those of the round with the median ratio.",
                   .table = cli::Table({"Case",
-                                       {"weir", kNumeric},
+                                       {brief(suite.subject), kNumeric},
                                        "Best peer",
                                        {"Its time", kNumeric},
                                        {"Ratio", kNumeric},
                                        {"95% interval", kNumeric}})};
   for (const Case& contest : suite.cases) {
     if (!contest.speedup) continue;
-    const Speedup& speedup = *contest.speedup;
-    listing.table.add_row({contest.name, time_cell(speedup.weir_time), speedup.peer,
-                           time_cell(speedup.peer_time), io::show(speedup.ratio, Unit::kRatio),
+    const results::Ratio& speedup = *contest.speedup;
+    listing.table.add_row({contest.name, time_cell(speedup.middle.below),
+                           contest.best_peer()->contender, time_cell(speedup.middle.above),
+                           io::show(speedup.value, Unit::kRatio),
                            interval_cell(speedup.interval, Unit::kRatio)});
   }
   return listing;
@@ -53,7 +54,7 @@ Listing target_listing(const Suite& suite) {
                                        {"Measured", kNumeric},
                                        {"95% interval", kNumeric},
                                        "Verdict"})};
-  for (const io::Json& target : (*suite.summary)["targets"].items()) {
+  for (const io::Json& target : suite.targets()) {
     const auto text = [&](std::string_view key) {
       return std::string(target[key].as_string().value_or(""));
     };
@@ -74,7 +75,9 @@ Listing contest_listing(const Suite& suite) {
   Listing listing{
       .title = "Every benchmark",
       .note =
-          io::cat("Time is per completed operation; the interval is the ", kIntervalInWords,
+          io::cat("Time is what a call adds where threads work, and otherwise is per completed "
+                  "operation. The interval is the ",
+                  kIntervalInWords,
                   ". Least share is the part of all pushes made by the producer that made fewest."),
       .table = cli::Table({"Case",
                            "Contender",
@@ -84,6 +87,8 @@ Listing contest_listing(const Suite& suite) {
                            {"p50", kNumeric},
                            {"p99", kNumeric},
                            {"p99.9", kNumeric},
+                           {"p99.99", kNumeric},
+                           {"Maximum", kNumeric},
                            {"Least share", kNumeric},
                            "Lacks"})};
   for (const Case& contest : suite.cases) {
@@ -94,7 +99,8 @@ Listing contest_listing(const Suite& suite) {
            interval_cell(entry.interval, Unit::kNanoseconds),
            io::show(entry.counter("messages_per_second"), Unit::kPerSecond),
            time_cell(entry.counter("p50_ns")), time_cell(entry.counter("p99_ns")),
-           time_cell(entry.counter("p999_ns")),
+           time_cell(entry.counter("p999_ns")), time_cell(entry.counter("p9999_ns")),
+           time_cell(entry.counter("max_ns")),
            io::show(entry.counter("min_producer_share"), Unit::kShare), entry.guarantees.lacks});
     }
   }

@@ -13,14 +13,15 @@ namespace weir::tool::report {
 namespace {
 
 struct RoleLine {
-  bench::Role role;
+  std::optional<bench::Role> role;  // unset for the subject
   std::string_view name;
   Ink ink;
 };
 
 // A line for every contender would be unreadable, so each role is drawn by its best at each step.
-constexpr std::array<RoleLine, 4> kRoleLines{{
-    {bench::Role::kWeir, "weir", Ink::kBlue},
+constexpr std::array<RoleLine, 5> kRoleLines{{
+    {std::nullopt, "", Ink::kBlue},
+    {bench::Role::kWeir, "best other queue of weir's", Ink::kGrey},
     {bench::Role::kPeer, "best other queue with limits", Ink::kVermilion},
     {bench::Role::kMutex, "best mutex", Ink::kGreen},
     {bench::Role::kBare, "best queue without limits", Ink::kOrange},
@@ -46,10 +47,10 @@ std::vector<Series> series_of(const Suite& suite) {
   return all_series;
 }
 
-PlotLine role_line(const Series& series, const RoleLine& role) {
-  PlotLine line{.name = std::string(role.name), .ink = role.ink};
+PlotLine role_line(const Series& series, const RoleLine& role, const std::string& subject) {
+  PlotLine line{.name = role.role ? std::string(role.name) : subject, .ink = role.ink};
   for (const auto& [number, contest] : series.steps) {
-    const Entry* best = contest->fastest(role.role);
+    const Entry* best = role.role ? contest->fastest_rival(*role.role) : contest->subject();
     if (best == nullptr) continue;
     PlotPoint point{.x = number,
                     .y = 1e9 / best->time,
@@ -61,7 +62,7 @@ PlotLine role_line(const Series& series, const RoleLine& role) {
   return line;
 }
 
-LinePlot ladder_plot(const Series& series) {
+LinePlot ladder_plot(const Series& series, const std::string& subject) {
   LinePlot plot{.x = {series.counts, Unit::kPlain, Axis::Kind::kLog},
                 .y = {"operations a second", Unit::kPerSecond}};
   std::optional<double> last_fitting;
@@ -75,7 +76,7 @@ LinePlot ladder_plot(const Series& series) {
     }
   }
   for (const RoleLine& role : kRoleLines) {
-    PlotLine line = role_line(series, role);
+    PlotLine line = role_line(series, role, subject);
     if (!line.points.empty()) plot.lines.push_back(std::move(line));
   }
   return plot;
@@ -88,7 +89,7 @@ Chart scaling_chart(std::span<const Suite> suites) {
   std::set<Ink> inks;
   for (const Suite& suite : suites) {
     for (const Series& series : series_of(suite)) {
-      LinePlot plot = ladder_plot(series);
+      LinePlot plot = ladder_plot(series, brief(suite.subject));
       if (plot.lines.empty()) continue;
       for (const PlotLine& line : plot.lines) inks.insert(line.ink);
       grid.add(
@@ -103,7 +104,8 @@ Chart scaling_chart(std::span<const Suite> suites) {
                   "CPUs run out, threads take turns, and the scheduler is measured too."};
   for (const RoleLine& role : kRoleLines) {
     if (inks.contains(role.ink)) {
-      chart.legend.push_back({std::string(role.name), LegendEntry::Mark::kLine, role.ink});
+      chart.legend.push_back({role.role ? std::string(role.name) : subject_of(suites),
+                              LegendEntry::Mark::kLine, role.ink});
     }
   }
   return std::move(grid).finish(std::move(chart), 3);

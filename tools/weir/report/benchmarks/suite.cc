@@ -1,12 +1,13 @@
 #include "tools/weir/report/benchmarks/suite.h"
 
 #include <algorithm>
+#include <set>
 
 #include "bench/stats/summary.h"
+#include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/formats/results/host.h"
-#include "tools/weir/formats/results/ratio.h"
 #include "tools/weir/report/benchmarks/case_name.h"
 #include "tools/weir/report/page/typeset.h"
 
@@ -42,20 +43,20 @@ bench::Guarantees guarantees_of(const results::Context& context, std::string_vie
     return std::string(context.field(io::cat("weir_contender.", contender, '.', part)));
   };
   const std::string role = field("role");
-  return {bench::parse_role(role.empty() && contender == "weir" ? "weir" : role), field("has"),
-          field("lacks")};
+  const std::string library = field("library");
+  return {.role = bench::parse_role(role.empty() && contender == "weir" ? "weir" : role),
+          .has = field("has"),
+          .lacks = field("lacks"),
+          .promises = field("promises"),
+          .library = library.empty() ? std::string(contender) : library};
 }
 
-std::optional<Speedup> speedup_of(const Case& contest) {
-  const Entry* weir = contest.fastest(bench::Role::kWeir);
-  const auto peer = std::find_if(
-      contest.entries.begin(), contest.entries.end(),
-      [](const Entry& entry) { return bench::is_peer(entry.guarantees.role) && entry.time > 0; });
-  if (weir == nullptr || peer == contest.entries.end()) return std::nullopt;
-  const std::optional<results::Ratio> ratio = results::speedup(weir->benchmark, peer->benchmark);
-  if (!ratio) return std::nullopt;
-  return Speedup{peer->contender, ratio->middle.below, ratio->middle.above, ratio->value,
-                 ratio->interval};
+template <class Test>
+const Entry* first_timed(const std::vector<Entry>& entries, Test passes) {
+  const auto found = std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) {
+    return entry.time > 0 && passes(entry);
+  });
+  return found == entries.end() ? nullptr : &*found;
 }
 
 std::vector<Case> gather_cases(const Suite& suite) {
@@ -73,7 +74,9 @@ std::vector<Case> gather_cases(const Suite& suite) {
   for (Case& contest : cases) {
     std::stable_sort(contest.entries.begin(), contest.entries.end(),
                      [&](const Entry& a, const Entry& b) { return rank(a) < rank(b); });
-    contest.speedup = speedup_of(contest);
+    if (const Entry* const peer = contest.best_peer()) {
+      contest.speedup = results::speedup(contest.subject()->benchmark, peer->benchmark);
+    }
   }
   std::stable_partition(cases.begin(), cases.end(),
                         [](const Case& contest) { return is_basic_case(contest.name); });
@@ -89,11 +92,36 @@ std::optional<Interval> interval_of(std::span<const double> samples) {
   return Interval{*least, *most};
 }
 
-const Entry* Case::fastest(bench::Role role) const {
-  const auto found = std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) {
-    return entry.guarantees.role == role && entry.time > 0;
+bool Entry::is_peer_of(const Entry& subject) const {
+  const bench::Role own = subject.guarantees.role;
+  if (guarantees.library == subject.guarantees.library) return false;
+  if (guarantees.role == bench::Role::kWeir) return own != bench::Role::kWeir;
+  if (guarantees.role == bench::Role::kBare) return own == bench::Role::kBare;
+  return bench::is_peer(guarantees.role);
+}
+
+// The first files list no promises, only what a contender lacks.
+bool Entry::keeps_one_order() const {
+  return guarantees.promises.empty() ? guarantees.lacks.find("order") == std::string::npos
+                                     : guarantees.promises.find("one-order") != std::string::npos;
+}
+
+const Entry* Case::subject() const {
+  return first_timed(entries, [](const Entry& entry) { return entry.is_subject; });
+}
+
+const Entry* Case::best_peer() const {
+  const Entry* const own = subject();
+  if (own == nullptr) return nullptr;
+  return first_timed(entries, [own](const Entry& entry) { return entry.is_peer_of(*own); });
+}
+
+const Entry* Case::fastest_rival(bench::Role role) const {
+  const Entry* const own = subject();
+  return first_timed(entries, [&](const Entry& entry) {
+    return entry.guarantees.role == role &&
+           (own == nullptr || entry.guarantees.library != own->guarantees.library);
   });
-  return found == entries.end() ? nullptr : &*found;
 }
 
 Suite::Suite(const SavedResults& saved)
@@ -101,7 +129,8 @@ Suite::Suite(const SavedResults& saved)
       summary(&saved.summary),
       from_weir(is_weirs(saved.results)),
       emulated(results::is_emulated(saved.results.context)),
-      host(host_in_words(saved.results.context, emulated)) {
+      host(host_in_words(saved.results.context, emulated)),
+      subject(field(kSubjectField).empty() ? "weir" : field(kSubjectField)) {
   for (const results::Benchmark& benchmark : results->benchmarks) {
     if (benchmark.outcome != results::Outcome::kMeasured) continue;
     Entry entry{.name = std::string(results::row_name(benchmark.name)),
@@ -111,11 +140,44 @@ Suite::Suite(const SavedResults& saved)
     if (from_weir) {
       entry.contender = entry.name.substr(entry.name.rfind('/') + 1);
       entry.guarantees = guarantees_of(results->context, entry.contender);
+      entry.is_subject = entry.contender == subject;
       contenders.try_emplace(entry.contender, entry.guarantees);
     }
     entries.push_back(std::move(entry));
   }
   if (from_weir) cases = gather_cases(*this);
+}
+
+std::span<const io::Json> Suite::targets() const {
+  if (field("weir_suite") != "targets") return {};
+  return (*summary)["targets"].items();
+}
+
+std::vector<const Case*> Suite::ranked_cases() const {
+  std::vector<const Case*> ranked;
+  for (const Case& contest : cases) {
+    if (contest.speedup && !emulated) ranked.push_back(&contest);
+  }
+  std::stable_sort(ranked.begin(), ranked.end(), [](const Case* a, const Case* b) {
+    return a->speedup->value < b->speedup->value;
+  });
+  return ranked;
+}
+
+absl::Status set_subject(const std::string& contender, std::span<SavedResults> files) {
+  std::set<std::string_view> known;
+  for (SavedResults& file : files) {
+    if (!is_weirs(file.results)) continue;
+    file.results.context.fields[kSubjectField] = contender;
+    for (const results::Benchmark& row : file.results.benchmarks) {
+      const std::string_view name = results::row_name(row.name);
+      known.insert(name.substr(name.rfind('/') + 1));
+    }
+  }
+  if (known.contains(contender)) return absl::OkStatus();
+  if (known.empty()) return io::bad_input("--subject needs the results of weir run");
+  return io::bad_input("--subject ", io::quote(contender), " is not in these results; ",
+                       io::suggest(contender, {known.begin(), known.end()}));
 }
 
 std::string_view filtered_name(const results::Results& results, std::string_view name) {

@@ -1,5 +1,5 @@
 // One Google Benchmark file, arranged for drawing. In weir's own files, rows named CASE/CONTENDER
-// are gathered into cases, and weir is set against the best peer of each.
+// are gathered into cases, and the subject is set against the best peer of each.
 #pragma once
 
 #include <cmath>
@@ -10,12 +10,18 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/status/status.h>
+
 #include "bench/harness/role.h"
 #include "tools/weir/base/io/json.h"
+#include "tools/weir/formats/results/ratio.h"
 #include "tools/weir/formats/results/results.h"
 #include "tools/weir/report/page/chart.h"
 
 namespace weir::tool::report {
+
+// The context's member that names the subject, where that is not weir.
+inline constexpr const char* kSubjectField = "weir_subject";
 
 struct SavedResults {
   results::Results results{};
@@ -30,6 +36,12 @@ struct Entry {
   const results::Benchmark* benchmark = nullptr;
   double time = 0;  // the median, in nanoseconds; NaN if the file gives none
   std::optional<Interval> interval{};
+  bool is_subject = false;
+
+  // Whether `subject` is held to this one. It is not held to itself behind another wrapper, one of
+  // weir's queues is not held to another, and a queue with limits is not held to one without.
+  bool is_peer_of(const Entry& subject) const;
+  bool keeps_one_order() const;
 
   // NaN where there is no such counter.
   double counter(std::string_view metric) const {
@@ -41,25 +53,16 @@ inline constexpr std::string_view kIntervalInWords =
     "95% interval of the median, or the range of fewer than six repetitions";
 std::optional<Interval> interval_of(std::span<const double> samples);
 
-// weir against the fastest peer with the same limits.
-struct Speedup {
-  std::string peer{};
-  double weir_time = 0;  // Both times are from the round that has the median ratio.
-  double peer_time = 0;
-  double ratio = 1;  // above 1, weir is faster
-  std::optional<Interval> interval{};
-
-  bool won() const { return interval && interval->low > 1; }
-  bool lost() const { return interval && interval->high < 1; }
-};
-
 struct Case {
   std::string name{};
-  std::vector<Entry> entries{};  // fastest first
-  std::optional<Speedup> speedup{};
+  std::vector<Entry> entries{};             // fastest first
+  std::optional<results::Ratio> speedup{};  // of the subject over the best peer
 
-  // Null if no contender with that role has a time above zero.
-  const Entry* fastest(bench::Role role) const;
+  // Each is null unless such a contender has a time above zero.
+  const Entry* subject() const;
+  const Entry* best_peer() const;
+  // The fastest with that role, other than the subject's own queue.
+  const Entry* fastest_rival(bench::Role role) const;
 };
 
 // Points into the SavedResults, which must outlive it.
@@ -68,16 +71,24 @@ struct Suite {
 
   std::string_view field(std::string_view key) const { return results->context.field(key); }
   const std::string& source() const { return results->source; }
+  // weir's own speed targets, as `weir run` judged them. Only the suite `targets` shows them.
+  std::span<const io::Json> targets() const;
+  // Those with a speed-up, the subject's worst first.
+  std::vector<const Case*> ranked_cases() const;
 
   const results::Results* results;
   const io::Json* summary;
   bool from_weir;
   bool emulated;
   std::string host;
+  std::string subject;
   std::vector<Entry> entries;  // in the file's order
   std::vector<Case> cases;     // the basic ones first
   std::map<std::string, bench::Guarantees> contenders;
 };
+
+// Fails unless some row of some file is the contender's. Other programs' files are left alone.
+absl::Status set_subject(const std::string& contender, std::span<SavedResults> files);
 
 // What --filter matches: the case in weir's files, so that no peer is filtered away; else the name.
 std::string_view filtered_name(const results::Results& results, std::string_view name);

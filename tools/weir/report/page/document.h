@@ -38,7 +38,10 @@ struct Section {
   std::string id{};
   std::string title{};
   std::string summary{};
-  std::vector<Highlight> findings{};  // shown at the top of the page
+  // These three are shown at the top of the page, in this order.
+  std::vector<Highlight> findings{};
+  std::vector<Listing> answers{};
+  std::vector<Highlight> further_findings{};
   std::vector<std::variant<Chart, Listing, Snippet>> blocks{};
 
   // Each leaves out a block that has nothing to show.

@@ -52,24 +52,6 @@ std::string_view tone_style(Highlight::Tone tone) {
   return "fact";
 }
 
-std::string findings_html(const Document& document) {
-  const auto has_findings = [](const Section& section) { return !section.findings.empty(); };
-  const bool several =
-      std::count_if(document.sections.begin(), document.sections.end(), has_findings) > 1;
-  std::string html = "<section id=\"findings\"><h2>Findings</h2>\n";
-  for (const Section& section : document.sections) {
-    if (!has_findings(section)) continue;
-    if (several) html += tagged("h3", section.title);
-    html += "<ul class=\"findings\">\n";
-    for (const Highlight& finding : section.findings) {
-      html += io::cat("<li class=\"", tone_style(finding.tone), "\">", tagged("b", finding.topic),
-                      tagged("span", finding.text), "</li>\n");
-    }
-    html += "</ul>\n";
-  }
-  return html;
-}
-
 std::string contents_html(const Document& document) {
   std::string html = "<nav aria-label=\"Contents\">";
   for (const Section& section : document.sections) {
@@ -169,6 +151,31 @@ std::string block_html(const Listing& listing) {
 std::string block_html(const Snippet& snippet) {
   return io::cat("<div class=\"snippet\">", tagged("h3", snippet.title),
                  tagged("pre", snippet.code), "</div>\n");
+}
+
+std::string highlights_html(const std::vector<Highlight>& findings) {
+  if (findings.empty()) return {};
+  std::string html = "<ul class=\"findings\">\n";
+  for (const Highlight& finding : findings) {
+    html += io::cat("<li class=\"", tone_style(finding.tone), "\">", tagged("b", finding.topic),
+                    tagged("span", finding.text), "</li>\n");
+  }
+  return html + "</ul>\n";
+}
+
+std::string findings_html(const Document& document) {
+  const auto has_findings = [](const Section& section) { return !section.findings.empty(); };
+  const bool several =
+      std::count_if(document.sections.begin(), document.sections.end(), has_findings) > 1;
+  std::string html = "<section id=\"findings\"><h2>Findings</h2>\n";
+  for (const Section& section : document.sections) {
+    if (!has_findings(section)) continue;
+    if (several) html += tagged("h3", section.title);
+    html += highlights_html(section.findings);
+    for (const Listing& answer : section.answers) html += block_html(answer);
+    html += highlights_html(section.further_findings);
+  }
+  return html;
 }
 
 std::string section_html(const Section& section) {

@@ -28,6 +28,15 @@ std::string snippet_markdown(const Snippet& snippet) {
   return text + '\n';
 }
 
+std::string findings_markdown(const std::vector<Highlight>& findings) {
+  std::string text;
+  for (const Highlight& finding : findings) {
+    text += io::cat("- **", io::escape_markdown(finding.topic), ".** ",
+                    io::escape_markdown(finding.text), '\n');
+  }
+  return text.empty() ? text : text + '\n';
+}
+
 }  // namespace
 
 std::string render_markdown(const Document& document) {
@@ -35,11 +44,9 @@ std::string render_markdown(const Document& document) {
   for (const Section& section : document.sections) {
     if (section.findings.empty()) continue;
     text += block("### ", section.title);
-    for (const Highlight& finding : section.findings) {
-      text += io::cat("- **", io::escape_markdown(finding.topic), ".** ",
-                      io::escape_markdown(finding.text), '\n');
-    }
-    text += '\n';
+    text += findings_markdown(section.findings);
+    for (const Listing& answer : section.answers) text += listing_markdown(answer);
+    text += findings_markdown(section.further_findings);
   }
   for (const Section& section : document.sections) {
     text += block("## ", section.title) + block("", section.summary);

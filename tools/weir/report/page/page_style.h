@@ -38,6 +38,7 @@ section{margin-top:44px;padding-top:24px;border-top:1px solid var(--rule)}
 .better b{color:var(--link)}.better b::before{content:"\25B2"}
 .worse b{color:var(--worse)}.worse b::before{content:"\25BC"}
 .caution b{color:var(--caution)}.caution b::before{content:"\25C6"}
+#findings .listing{margin:0 0 24px}
 nav{margin-top:20px;font-size:13.5px}
 nav p{display:flex;flex-wrap:wrap;gap:2px 18px;max-width:none}
 

@@ -1,0 +1,16 @@
+// The flags with which a user describes one case. weir-bench checks their ranges.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "tools/weir/base/cli/command.h"
+
+namespace weir::tool::run {
+
+// By the flag's name, the value as weir-bench takes it. Empty unless the flag was given.
+using OwnCase = std::map<std::string, std::string>;
+
+void add_own_case_options(cli::Command& command, OwnCase& values);
+
+}  // namespace weir::tool::run
