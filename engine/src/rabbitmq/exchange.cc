@@ -1,10 +1,26 @@
 #include "rabbitmq/exchange.h"
 
 #include <algorithm>
+#include <functional>
+#include <type_traits>
 #include <utility>
 
 namespace weir::rabbitmq::internal {
 namespace {
+
+std::size_t hash_of(const Table& arguments) {
+  const auto hash = []<class T>(const T& value) {
+    if constexpr (std::is_same_v<T, Nested>) {
+      return std::hash<std::string>()(value.text);
+    } else {
+      return std::hash<T>()(value);
+    }
+  };
+  std::size_t all = 0;
+  for (const auto& [key, value] : arguments)
+    all = (all * 31 + hash(key)) * 31 + std::visit(hash, value);
+  return all;
+}
 
 bool headers_match(const Table& wanted, const Message& message) {
   const auto* const mode = find<std::string>(wanted, "x-match");
@@ -40,7 +56,8 @@ void Exchange::set_alternate_by_policy(const std::string* name) {
 
 void Exchange::bind(Destination destination, const std::string& key, const Table& arguments) {
   if (find_binding(destination, key, arguments) != bindings_.end()) return;
-  bindings_.emplace(Place(destination.address(), key), Bound{destination, arguments});
+  bindings_.emplace(Place(destination.address(), key, hash_of(arguments)),
+                    Bound{destination, arguments});
   if (List* const list = list_for(key)) list->push_back(destination);
 }
 
@@ -50,7 +67,7 @@ void Exchange::unbind(Destination destination, const std::string& key, const Tab
 }
 
 void Exchange::unbind_all(Destination destination) {
-  auto binding = bindings_.lower_bound({destination.address(), ""});
+  auto binding = bindings_.lower_bound({destination.address(), "", 0});
   while (binding != bindings_.end() && binding->second.destination == destination) {
     binding = erase(binding);
   }
@@ -85,15 +102,15 @@ bool Exchange::match(const Message& message, Destinations& found) const {
 
 Exchange::Bindings::iterator Exchange::find_binding(Destination destination, const std::string& key,
                                                     const Table& arguments) {
-  for (auto [each, end] = bindings_.equal_range({destination.address(), key}); each != end;
-       ++each) {
+  for (auto [each, end] = bindings_.equal_range({destination.address(), key, hash_of(arguments)});
+       each != end; ++each) {
     if (each->second.arguments == arguments) return each;
   }
   return bindings_.end();
 }
 
 Exchange::Bindings::iterator Exchange::erase(Bindings::iterator binding) {
-  const std::string& key = binding->first.second;
+  const std::string& key = std::get<std::string>(binding->first);
   if (List* const list = list_for(key)) {
     list->erase(std::find(list->begin(), list->end(), binding->second.destination));
     if (list->empty()) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -69,7 +70,8 @@ class Exchange {
     Destination destination;
     Table arguments;
   };
-  using Place = std::pair<std::uintptr_t, std::string>;  // The destination's address, and the key.
+  // The destination's address, the key, and a hash of the arguments.
+  using Place = std::tuple<std::uintptr_t, std::string, std::size_t>;
   using Bindings = std::multimap<Place, Bound>;
   using List = absl::InlinedVector<Destination, 1>;
 

@@ -32,7 +32,8 @@ Outcome explain_template(const std::string& text, const std::string& parameters 
 
 TEST(AzureTemplate, DefaultsAndVariablesSettleExpressions) {
   const char* const variables =
-      R"("Mixed": {"parts": 3, "other": "[parameters('size')]"}, "list": [1, 3])";
+      R"("Mixed": {"parts": 3, "other": "[parameters('size')]"}, "list": [1, 3],
+         "nested": {"a": {"b": 3}})";
   for (const char* expression : {
            "parameters('three')",
            "Variables( 'mixed' ).Parts",
@@ -41,8 +42,8 @@ TEST(AzureTemplate, DefaultsAndVariablesSettleExpressions) {
            "coalesce(tryGet(tryGet(parameters('optional'), 'a'), 'b'), 3, parameters('size'))",
            "if(and(empty(parameters('optional')), not(equals(1, -1))), 3, parameters('size'))",
            "if(contains(variables('list'), 2), 1, length('i''t'))",
-           "union(json('{\\\"a\\\": {\\\"b\\\": 3}}'), createObject('a', createObject('c', "
-           "1))).a.b",
+           "union(variables('nested'), createObject('a', createObject('c', 1))).a.b",
+           "json('[3]')[0]",
            "shallowMerge(createArray(createObject('a', 1), createObject('a', 3))).a",
            "sub(int(concat('1', format('{0}', 0))), max(1, div(mul(7, 2), 2)))",
        }) {

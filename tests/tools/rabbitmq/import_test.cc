@@ -131,6 +131,13 @@ TEST(RabbitImport, AnExportMayLeaveOutAnExchangeThatItBinds) {
               ElementsAre("dead-letter-missing", "binding-dangling"));
 }
 
+TEST(RabbitImport, AMissingExchangeThatNothingFeedsIsTakenForASlip) {
+  const std::string definitions =
+      one_queue(kBounded, R"("bindings": [{"source": "odrers", "destination": "q"}])");
+  EXPECT_THAT(warnings_of(explain_json(of_version("4.2.5", definitions))),
+              ElementsAre("binding-dangling"));
+}
+
 TEST(RabbitImport, OneVirtualHostsExportNamesIt) {
   const std::string definitions = one_queue(
       "", R"("original_vhost_name": "prod", "metadata": {"default_queue_type": "quorum"})");

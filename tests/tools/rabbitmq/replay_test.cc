@@ -111,6 +111,26 @@ TEST(RabbitReplay, ABadStepGetsItsPositionAndCause) {
   }
 }
 
+TEST(RabbitReplay, ASmallFileCannotAskForVastResults) {
+  Words queues;
+  Words bindings;
+  for (int i = 0; i < 30; ++i) {
+    queues.push_back(cat(R"({"name": "q)", i, "\"}"));
+    bindings.push_back(cat(R"({"source": "amq.fanout", "destination": "q)", i, "\"}"));
+  }
+  EXPECT_THAT(
+      replay_text(
+          cat(R"({"definitions": {"queues": [)", tool::io::join(queues, ","), R"(], "bindings": [)",
+              tool::io::join(bindings, ","),
+              R"(]}, "steps": [{"op": "publish", "exchange": "amq.fanout", "routing_key": "",
+                        "id": "m", "bytes": 1, "repeat": 1000000}]})"))
+          .err,
+      HasSubstr("at most 20,000,000 copies"));
+  const Words steps(5000, R"({"op": "declare_queue"})");
+  EXPECT_THAT(replay_text(with_steps(tool::io::join(steps, ","))).err,
+              HasSubstr("steps times its queues"));
+}
+
 TEST(RabbitReplay, ADamagedScenarioIsPlayedOrRefused) {
   const std::string sample = recording("quorum-at-least-once-targets");
   for (std::uint64_t seed = 0; seed < fuzz_rounds(150); ++seed) {

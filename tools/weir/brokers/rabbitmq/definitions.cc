@@ -20,7 +20,8 @@ using io::Field;
 using io::Json;
 
 constexpr std::size_t kLongestName = 255;
-constexpr std::size_t kMostEntries = 100'000;  // Of queues, and so on. Bindings cost less.
+constexpr std::size_t kMostEntries = 100'000;
+constexpr std::size_t kMostBindings = 500'000;
 
 model::Value to_value(const Json& json) {
   if (const auto flag = json.as_bool()) return *flag;
@@ -88,7 +89,8 @@ class DefinitionsReader {
     }
     for_each(document["queues"], [&](const Field& item) { add_queue(item); });
     for_each(document["exchanges"], [&](const Field& item) { add_exchange(item); });
-    document["bindings"].for_each_item([&](const Field& item) { add_binding(item); });
+    for_each(
+        document["bindings"], [&](const Field& item) { add_binding(item); }, kMostBindings);
     for_each(document["policies"], [&](const Field& item) { add_policy(item, item, false); });
     for_each(document["parameters"], [&](const Field& item) {
       if (item.json()["component"].as_string() == "operator_policy") {
@@ -105,9 +107,10 @@ class DefinitionsReader {
     std::size_t index;
   };
 
-  static void for_each(const Field& list, const std::function<void(const Field&)>& visit) {
-    if (list.json().items().size() > kMostEntries) {
-      list.fail(io::cat("more than the limit of ", io::format_count(kMostEntries),
+  static void for_each(const Field& list, const std::function<void(const Field&)>& visit,
+                       std::size_t most = kMostEntries) {
+    if (list.json().items().size() > most) {
+      list.fail(io::cat("more than the limit of ", io::format_count(most),
                         " entries; export one virtual host at a time"));
     }
     list.for_each_item(visit);
@@ -231,6 +234,9 @@ class DefinitionsReader {
       return vhost.exchanges[seen->second.index].type;
     }
     if (definitions_.version || name.starts_with("amq.rabbitmq.")) {
+      if (++omitted_exchanges_ > kMostEntries) {
+        item.fail(io::cat("more than the limit of ", io::format_count(kMostEntries), " exchanges"));
+      }
       seen_.emplace(key, Seen{&item.json(), vhost.exchanges.size()});
       vhost.exchanges.push_back({.name = name, .options = {.internal = true}});
     }
@@ -276,6 +282,7 @@ class DefinitionsReader {
   std::string default_vhost_;
   model::Version version_;
   bool version_is_stated_ = false;
+  std::size_t omitted_exchanges_ = 0;
   Definitions definitions_;
   std::map<std::string, Vhost*> vhosts_;
   std::map<std::tuple<std::string_view, Vhost*, std::string>, Seen> seen_;

@@ -8,7 +8,6 @@ namespace {
 // No exchange has this name, and only a binding that takes every key takes this one.
 constexpr std::string_view kNoSuchName{"\0.\0.\0.\0.\0.\0.\0", 13};
 
-constexpr std::int64_t kLeastSteps = 5'000'000;
 constexpr std::int64_t kStepsForEachBinding = 20;
 
 void keep_each_once(Queues& queues) {
@@ -18,9 +17,9 @@ void keep_each_once(Queues& queues) {
 
 }  // namespace
 
-Routes::Routes(const HostView& host)
+Routes::Routes(const HostView& host, std::int64_t steps)
     : host_(host),
-      steps_left_(kLeastSteps + kStepsForEachBinding * std::ssize(host.vhost().bindings)),
+      steps_left_(steps + kStepsForEachBinding * std::ssize(host.vhost().bindings)),
       broker_({.clock = &clock_,
                .max_message_bytes = kLargestMessage,
                .lenient = true,

@@ -44,7 +44,8 @@ struct DeadLetterRoute {
 
 class Routes {
  public:
-  explicit Routes(const HostView& host);
+  // `steps` is the work that is allowed beyond each binding's share: see is_spent().
+  explicit Routes(const HostView& host, std::int64_t steps = 5'000'000);
 
   // Queues that are not modelled have stand-ins there, whose contents mean nothing.
   model::VirtualHost& broker() { return broker_; }

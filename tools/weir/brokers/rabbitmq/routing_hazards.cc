@@ -51,16 +51,46 @@ void check_partial_acceptance(const HostView& host, std::string_view exchange, R
                "queues keep their copies, and a retry duplicates them.")});
 }
 
+// The exchanges that something other than a publisher sends messages to.
+std::set<std::string, std::less<>> fed_exchanges(const HostView& host, const Routes& routes) {
+  std::set<std::string, std::less<>> fed;
+  for (const QueueView& queue : host.queues()) {
+    if (queue.rules.dead_letter_exchange) fed.insert(*queue.rules.dead_letter_exchange);
+  }
+  for (const ExchangeDefinition& exchange : host.vhost().exchanges) {
+    if (const auto alternate = routes.alternate_of(exchange.name)) fed.insert(*alternate);
+  }
+  for (const model::Binding& binding : host.vhost().bindings) {
+    if (binding.to_exchange) fed.insert(binding.destination);
+  }
+  return fed;
+}
+
+// No client may publish to an internal exchange, so one that nothing feeds is more likely a slip.
+void check_omitted_exchanges(const HostView& host, const Routes& routes, Findings& findings) {
+  const auto fed = fed_exchanges(host, routes);
+  for (const ExchangeDefinition& exchange : host.vhost().exchanges) {
+    if (!exchange.type.empty()) continue;
+    const std::string subject = subject_of("exchange", exchange.name, host);
+    if (fed.contains(exchange.name) || exchange.name.starts_with("amq.rabbitmq.")) {
+      findings.push_back(
+          {"exchange-not-exported", Severity::kInfo, subject,
+           "The file binds it and does not define it, as an export does with an "
+           "internal exchange. Its type is unknown, so nothing is followed through it. "
+           "An import needs it to exist already."});
+    } else {
+      findings.push_back(
+          {"binding-dangling", Severity::kWarning, subject,
+           "The file binds it and does not define it. It could be an internal "
+           "exchange, but nothing in the file sends messages to it. Is its name misspelt?"});
+    }
+  }
+}
+
 void check_exchange(const HostView& host, const ExchangeDefinition& exchange, Routes& routes,
                     Findings& findings) {
   const std::string subject = subject_of("exchange", exchange.name, host);
-  if (exchange.type.empty()) {
-    findings.push_back(
-        {"exchange-not-exported", Severity::kInfo, subject,
-         "The file binds it and does not define it, as an export does with an "
-         "internal exchange. Its type is unknown, so nothing is followed through it. "
-         "An import needs it to exist already."});
-  } else if (!exchange.is_modelled()) {
+  if (!exchange.is_modelled()) {
     findings.push_back({"not-modelled", Severity::kInfo, subject,
                         io::cat("Its type ", named(exchange.type),
                                 " is a plugin's, and is not modelled. Nothing is followed through "
@@ -80,7 +110,8 @@ void find_routing_hazards(const HostView& host, Routes& routes, Findings& findin
   std::set<std::string_view> closed;  // No publisher gets a confirm from these.
   for (const ExchangeDefinition& exchange : host.vhost().exchanges) {
     if (exchange.options.internal) closed.insert(exchange.name);
-    if (host.all_selected()) check_exchange(host, exchange, routes, findings);
+    if (host.all_selected() && !exchange.type.empty())
+      check_exchange(host, exchange, routes, findings);
   }
   for (const model::Binding& binding : host.vhost().bindings) {
     if (closed.insert(binding.source).second) {
@@ -88,6 +119,7 @@ void find_routing_hazards(const HostView& host, Routes& routes, Findings& findin
     }
   }
   if (!host.all_selected()) return;
+  check_omitted_exchanges(host, routes, findings);
   for (const model::Binding* binding : routes.dangling_bindings()) {
     findings.push_back({"binding-dangling", Severity::kWarning,
                         subject_of("exchange", binding->source, host),

@@ -21,6 +21,9 @@ using io::Field;
 using io::Json;
 
 constexpr std::int64_t kMostMessages = 1'000'000;
+// Each result lists every queue, and each message can reach them all.
+constexpr std::uint64_t kMostScenarioCopies = 20'000'000;
+constexpr std::uint64_t kMostQueueCounts = 20'000'000;
 constexpr std::chrono::milliseconds kLongestScenario = std::chrono::days(366);
 
 std::string outcome_text(const model::Confirm& confirm) {
@@ -73,6 +76,16 @@ class Player {
         check(host.bind(binding), binding.source);
     }
     return remarks;
+  }
+
+  void check_length(const Field& steps) const {
+    const Json::Array& all = steps.json().items();
+    const auto declared = std::count_if(
+        all.begin(), all.end(), [](const Json& step) { return step["op"] == "declare_queue"; });
+    if (all.size() * (queues_.size() + static_cast<std::size_t>(declared)) > kMostQueueCounts) {
+      steps.fail("its steps times its queues may come to at most " +
+                 io::format_count(kMostQueueCounts));
+    }
   }
 
   Json perform(const Field& step) {
@@ -184,6 +197,11 @@ class Player {
     }
 
     model::VirtualHost& host = host_of(step);
+    copies_ += host.route(publication).size() * static_cast<std::uint64_t>(repeat.value_or(1));
+    if (copies_ > kMostScenarioCopies) {
+      return step.fail(io::cat("a scenario makes at most ", io::format_count(kMostScenarioCopies),
+                               " copies of its messages"));
+    }
     auto& publisher = publishers_[{vhost_of(step).name, step["publisher"].string().value_or("")}];
     Json outcomes = Json::array();
     for (std::int64_t number = 1; number <= repeat.value_or(1); ++number, tick()) {
@@ -281,6 +299,7 @@ class Player {
   std::map<std::string, ScenarioQueue*> queue_by_name_;
   std::map<std::pair<std::string, std::string>, std::optional<model::Publisher>> publishers_;
   std::int64_t published_ = 0;
+  std::uint64_t copies_ = 0;
 };
 
 }  // namespace
@@ -294,6 +313,7 @@ absl::StatusOr<Json> play_scenario(const Json& scenario, std::string_view source
                                                         : stated_version(scenario["definitions"]));
   const Findings remarks = player.load(root["definitions"]);
   const Field steps = root["steps"].required();
+  player.check_length(steps);
   WEIR_RETURN_IF_ERROR(reader.status());
   for (const brokers::Finding& remark : remarks) {
     cli::warn(io::cat(source, ": ", remark.subject, ": ", remark.message));
