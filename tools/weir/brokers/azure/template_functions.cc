@@ -180,7 +180,7 @@ struct Greatest {
 std::ptrdiff_t truths(Arguments all) { return std::count(all.begin(), all.end(), Json(true)); }
 
 // How much of its arguments must be settled before a function is called.
-enum class Needs { kNothing, kOutermost, kAll };
+enum class Needs { kNothing, kOutermost, kWhole };
 
 struct Function {
   std::size_t fewest_arguments;
@@ -190,9 +190,9 @@ struct Function {
 
 const std::map<std::string, Function>& functions() {
   static const std::map<std::string, Function> by_name{
-      {"true", {0, Needs::kAll, [](Arguments) -> Result { return true; }}},
-      {"false", {0, Needs::kAll, [](Arguments) -> Result { return false; }}},
-      {"null", {0, Needs::kAll, [](Arguments) -> Result { return Json(); }}},
+      {"true", {0, Needs::kWhole, [](Arguments) -> Result { return true; }}},
+      {"false", {0, Needs::kWhole, [](Arguments) -> Result { return false; }}},
+      {"null", {0, Needs::kWhole, [](Arguments) -> Result { return Json(); }}},
       {"coalesce", {1, Needs::kNothing, coalesce}},
       {"if", {3, Needs::kNothing, choose}},
       {"tryget", {2, Needs::kNothing, try_get}},
@@ -204,31 +204,31 @@ const std::map<std::string, Function>& functions() {
       {"empty",
        {1, Needs::kOutermost, [](Arguments all) -> Result { return length_of(all[0]) == 0; }}},
       {"length", {1, Needs::kOutermost, [](Arguments all) -> Result { return length_of(all[0]); }}},
-      {"contains", {2, Needs::kAll, contains}},
-      {"equals", {2, Needs::kAll, [](Arguments all) -> Result { return all[0] == all[1]; }}},
-      {"not", {1, Needs::kAll, [](Arguments all) -> Result { return truths(all) == 0; }}},
-      {"or", {2, Needs::kAll, [](Arguments all) -> Result { return truths(all) > 0; }}},
+      {"contains", {2, Needs::kWhole, contains}},
+      {"equals", {2, Needs::kWhole, [](Arguments all) -> Result { return all[0] == all[1]; }}},
+      {"not", {1, Needs::kWhole, [](Arguments all) -> Result { return truths(all) == 0; }}},
+      {"or", {2, Needs::kWhole, [](Arguments all) -> Result { return truths(all) > 0; }}},
       {"and",
-       {2, Needs::kAll, [](Arguments all) -> Result { return truths(all) == std::ssize(all); }}},
-      {"concat", {1, Needs::kAll, concat}},
-      {"format", {1, Needs::kAll, format}},
-      {"string", {1, Needs::kAll, [](Arguments all) -> Result { return text_of(all[0]); }}},
+       {2, Needs::kWhole, [](Arguments all) -> Result { return truths(all) == std::ssize(all); }}},
+      {"concat", {1, Needs::kWhole, concat}},
+      {"format", {1, Needs::kWhole, format}},
+      {"string", {1, Needs::kWhole, [](Arguments all) -> Result { return text_of(all[0]); }}},
       {"tolower",
-       {1, Needs::kAll, [](Arguments all) -> Result { return io::to_lower(text_of(all[0])); }}},
-      {"int", {1, Needs::kAll, to_int}},
-      {"bool", {1, Needs::kAll, to_bool}},
-      {"json", {1, Needs::kAll, from_json}},
-      {"add", {2, Needs::kAll, arithmetic<std::plus<>>}},
-      {"sub", {2, Needs::kAll, arithmetic<std::minus<>>}},
-      {"mul", {2, Needs::kAll, arithmetic<std::multiplies<>>}},
-      {"div", {2, Needs::kAll, division<std::divides<>>}},
-      {"mod", {2, Needs::kAll, division<std::modulus<>>}},
-      {"min", {2, Needs::kAll, arithmetic<Least>}},
-      {"max", {2, Needs::kAll, arithmetic<Greatest>}},
-      {"less", {2, Needs::kAll, comparison<std::less<>>}},
-      {"lessorequals", {2, Needs::kAll, comparison<std::less_equal<>>}},
-      {"greater", {2, Needs::kAll, comparison<std::greater<>>}},
-      {"greaterorequals", {2, Needs::kAll, comparison<std::greater_equal<>>}},
+       {1, Needs::kWhole, [](Arguments all) -> Result { return io::to_lower(text_of(all[0])); }}},
+      {"int", {1, Needs::kWhole, to_int}},
+      {"bool", {1, Needs::kWhole, to_bool}},
+      {"json", {1, Needs::kWhole, from_json}},
+      {"add", {2, Needs::kWhole, arithmetic<std::plus<>>}},
+      {"sub", {2, Needs::kWhole, arithmetic<std::minus<>>}},
+      {"mul", {2, Needs::kWhole, arithmetic<std::multiplies<>>}},
+      {"div", {2, Needs::kWhole, division<std::divides<>>}},
+      {"mod", {2, Needs::kWhole, division<std::modulus<>>}},
+      {"min", {2, Needs::kWhole, arithmetic<Least>}},
+      {"max", {2, Needs::kWhole, arithmetic<Greatest>}},
+      {"less", {2, Needs::kWhole, comparison<std::less<>>}},
+      {"lessorequals", {2, Needs::kWhole, comparison<std::less_equal<>>}},
+      {"greater", {2, Needs::kWhole, comparison<std::greater<>>}},
+      {"greaterorequals", {2, Needs::kWhole, comparison<std::greater_equal<>>}},
   };
   return by_name;
 }
@@ -263,7 +263,7 @@ Json call_function(std::string_view name, const Json::Array& arguments) {
   const Function& function = found->second;
   for (const Json& argument : arguments) {
     if (function.needs == Needs::kOutermost && why_unsettled(argument)) return argument;
-    const Json* const part = function.needs == Needs::kAll ? unsettled_part(argument) : nullptr;
+    const Json* const part = function.needs == Needs::kWhole ? unsettled_part(argument) : nullptr;
     if (part != nullptr) return *part;
   }
   Result result;
