@@ -3,9 +3,7 @@
 // A charge that would take the pool past its back-pressure level is refused. The pool then refuses
 // everything until its use has fallen to the resume level.
 //
-// Progress: lock-free, apart from the allocation in a thread's first call.
-// From one thread the level is exact. With N threads, use can pass it by N times quantum_bytes(),
-// plus one message or batch for each.
+// The level is never passed, with any number of threads, except by lease(). Progress: lock-free.
 #pragma once
 
 #include <algorithm>
@@ -14,9 +12,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "weir/internal/pool_ledger.h"
-#include "weir/internal/rules.h"
-#include "weir/internal/sync.h"
+#include "weir/internal/budget/pool_budget.h"
 
 namespace weir {
 
@@ -38,7 +34,7 @@ struct PoolStats {
 };
 
 namespace internal {
-class PoolCharges;
+class PoolShare;
 }
 
 // Bytes that are charged to a pool until the lease is destroyed. Keep one beside a payload that
@@ -47,26 +43,26 @@ class PoolLease {
  public:
   PoolLease() = default;
   PoolLease(PoolLease&& other) noexcept
-      : ledger_(std::exchange(other.ledger_, nullptr)), bytes_(std::exchange(other.bytes_, 0)) {}
+      : budget_(std::exchange(other.budget_, nullptr)), bytes_(std::exchange(other.bytes_, 0)) {}
   PoolLease& operator=(PoolLease&& other) noexcept {
     PoolLease taken(std::move(other));
-    std::swap(ledger_, taken.ledger_);
+    std::swap(budget_, taken.budget_);
     std::swap(bytes_, taken.bytes_);
     return *this;
   }
   ~PoolLease() {
-    if (ledger_ != nullptr) ledger_->credit(ledger_->account(), bytes_);
+    if (budget_ != nullptr) budget_->refund({1, bytes_});
   }
 
   [[nodiscard]] std::uint64_t bytes() const noexcept { return bytes_; }
 
  private:
   friend class MemoryPool;
-  using Ledger = internal::PoolLedger<internal::NativeSync>;
+  using PoolBudget = internal::PoolBudget<internal::NativeSync>;
 
-  PoolLease(Ledger& ledger, std::uint64_t bytes) noexcept : ledger_(&ledger), bytes_(bytes) {}
+  PoolLease(PoolBudget& budget, std::uint64_t bytes) noexcept : budget_(&budget), bytes_(bytes) {}
 
-  Ledger* ledger_ = nullptr;
+  PoolBudget* budget_ = nullptr;
   std::uint64_t bytes_ = 0;
 };
 
@@ -76,41 +72,42 @@ class MemoryPool {
   // Throws std::invalid_argument, naming the option.
   explicit MemoryPool(const PoolOptions& options)
       : options_(checked(options)),
-        ledger_(share(options_.back_pressure_level), share(*options_.resume_level),
-                static_cast<std::int64_t>(quantum_bytes())) {}
+        budget_(share(options_.back_pressure_level), share(*options_.resume_level),
+                quantum_bytes()) {}
 
   [[nodiscard]] std::optional<PoolLease> try_lease(std::uint64_t bytes) noexcept {
-    if (!ledger_.try_charge(ledger_.account(), bytes)) return std::nullopt;
-    return PoolLease(ledger_, bytes);
+    if (budget_.try_charge({1, bytes}) == PushStatus::kAccepted) return PoolLease(budget_, bytes);
+    budget_.note_shortage();
+    budget_.count_refusal();
+    return std::nullopt;
   }
 
   // For memory that is already in use, and so cannot be refused.
   [[nodiscard]] PoolLease lease(std::uint64_t bytes) noexcept {
     bytes = std::min(bytes, kLargestBytes);
-    ledger_.charge(ledger_.account(), bytes);
-    return {ledger_, bytes};
+    return budget_.credit.overdraw({1, bytes}) ? PoolLease(budget_, bytes) : PoolLease();
   }
 
-  [[nodiscard]] bool refusing() const noexcept { return ledger_.refusing(); }
+  [[nodiscard]] bool refusing() const noexcept { return budget_.refusing(); }
 
   // With `resume_level` filled in.
   [[nodiscard]] const PoolOptions& options() const noexcept { return options_; }
 
-  // The most that one thread charges or credits before the others see it.
+  // The most that a thread takes ahead for its next charges. Others take it back when they need it.
   [[nodiscard]] std::uint64_t quantum_bytes() const noexcept {
     return std::min<std::uint64_t>(options_.capacity_bytes / 1024, 256 * 1024);
   }
 
   [[nodiscard]] PoolStats stats() const noexcept {
     return {.capacity_bytes = options_.capacity_bytes,
-            .used_bytes = static_cast<std::uint64_t>(ledger_.used()),
-            .peak_bytes = static_cast<std::uint64_t>(ledger_.peak()),
+            .used_bytes = budget_.credit.used().bytes,
+            .peak_bytes = budget_.credit.peak().bytes,
             .refusing = refusing(),
-            .refusals = ledger_.refusals()};
+            .refusals = budget_.refusals()};
   }
 
  private:
-  friend internal::PoolCharges;
+  friend internal::PoolShare;
 
   // Far beyond any memory, and small enough that sums of such amounts cannot overflow.
   static constexpr std::uint64_t kLargestBytes = std::uint64_t{1} << 56;
@@ -131,13 +128,13 @@ class MemoryPool {
     return options;
   }
 
-  [[nodiscard]] std::int64_t share(double fraction) const noexcept {
+  [[nodiscard]] std::uint64_t share(double fraction) const noexcept {
     const auto capacity = static_cast<double>(std::min(options_.capacity_bytes, kLargestBytes));
-    return static_cast<std::int64_t>(fraction * capacity);
+    return static_cast<std::uint64_t>(fraction * capacity);
   }
 
   const PoolOptions options_;
-  PoolLease::Ledger ledger_;
+  PoolLease::PoolBudget budget_;
 };
 
 }  // namespace weir

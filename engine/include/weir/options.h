@@ -34,7 +34,7 @@ struct Options {
   std::uint64_t reserve = 0;
 
   // How long a message may stay queued, by `clock`; null is the steady clock.
-  std::optional<Duration> ttl{};
+  std::optional<Lifetime> ttl{};
   const Clock* clock = nullptr;
 
   // Each queued message is charged to the pool, which must outlive the queue: the pool's
@@ -42,14 +42,11 @@ struct Options {
   MemoryPool* pool = nullptr;
   bool pool_counts_bytes = true;
 
-  // Promises that at most one thread at a time pushes, or pops. A sink that pushes is a producer.
+  // Promises that at most one thread at a time pushes, or pops. The queue then keeps one record for
+  // that side, instead of one for each thread. A sink that pushes is a producer.
   // Any thread may make the other calls.
   bool single_producer = false;
   bool single_consumer = false;
-
-  // Lets a thread that has one end of the queue to itself do without locked instructions. Taking
-  // that end back can cost microseconds, and interrupt the other threads: see docs/queue.md.
-  bool leases = true;
 };
 
 }  // namespace weir

@@ -24,10 +24,11 @@ enum class PushStatus : std::uint8_t {
   kNoMemory,      // An allocation failed.
   kDiskLimit,     // Spill only: its disk limit is reached.
   kDiskError,     // Spill only: the disk is full, or a write failed.
+  kStopped,       // A waiting push was asked to stop.
 };
-inline constexpr std::size_t kPushStatusCount = 10;
+inline constexpr std::size_t kPushStatusCount = 11;
 
-enum class PopStatus : std::uint8_t { kDelivered, kTimedOut, kClosed };
+enum class PopStatus : std::uint8_t { kDelivered, kTimedOut, kClosed, kStopped };
 
 enum class DropReason : std::uint8_t { kEvicted, kRefused, kExpired };
 
@@ -62,7 +63,7 @@ struct PopResult {
   T* operator->() noexcept { return &*value; }
 };
 
-// The most that a batch pop may take. A first message larger than max_bytes is delivered alone,
+// The most that a batch may take. A first message larger than max_bytes is delivered alone,
 // so that it cannot block the queue.
 struct Budget {
   std::uint64_t max_count = std::numeric_limits<std::uint64_t>::max();
@@ -97,6 +98,8 @@ constexpr std::string_view to_string(PushStatus status) noexcept {
       return "disk_limit";
     case PushStatus::kDiskError:
       return "disk_error";
+    case PushStatus::kStopped:
+      return "stopped";
   }
   return {};
 }

@@ -19,6 +19,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/string_view.h"
+#include "weir/internal/platform/cpu.h"
 
 namespace weir::internal {
 
@@ -142,7 +143,6 @@ class TopicTrie {
     // The nodes that one pattern adds are allocated in a row, so mostly lie in one. Asking for
     // them together turns a cache miss for each word into one for all.
     static void prefetch_pattern(const Node* from) {
-      constexpr std::size_t kLineBytes = 64;
       for (std::size_t offset = 0; offset <= 3 * sizeof(Node); offset += kLineBytes) {
         __builtin_prefetch(
             reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + offset));

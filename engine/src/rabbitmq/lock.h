@@ -5,7 +5,8 @@
 #include <chrono>
 #include <cstdint>
 
-#include "weir/internal/platform.h"
+#include "weir/internal/platform/cpu.h"
+#include "weir/internal/platform/kernel.h"
 
 namespace weir::rabbitmq::internal {
 
@@ -24,7 +25,7 @@ class Lock {
     // The next holder may destroy the lock, so only its address is used after this.
     taken_.store(0, std::memory_order_release);  // [unlocked] pairs with [locked].
     if (wanted) [[unlikely]] {
-      weir::internal::wake_all_on(taken_);
+      weir::internal::wake_on(taken_, weir::internal::kEverySleeper);
     }
   }
 

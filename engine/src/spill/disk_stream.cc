@@ -111,9 +111,13 @@ void DiskStream::fill_window(std::size_t size) {
 }
 
 void DiskStream::skip(std::size_t size) noexcept {
+  skip_keeping_share(size);
+  space_.release(size);
+}
+
+void DiskStream::skip_keeping_share(std::size_t size) noexcept {
   skipped_ += size;
   read_position_ += size;
-  space_.release(size);
 }
 
 std::size_t DiskStream::memory_bytes() const noexcept {

@@ -70,6 +70,8 @@ class DiskStream final : public SpillWriter {
 
   // Passes over bytes that peek() has shown.
   void skip(std::size_t size) noexcept;
+  // The bytes go on counting toward the disk limit, until the caller releases them.
+  void skip_keeping_share(std::size_t size) noexcept;
 
   // Positions count every byte ever committed.
   [[nodiscard]] std::uint64_t read_position() const noexcept { return read_position_; }

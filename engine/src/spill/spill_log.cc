@@ -1,4 +1,4 @@
-#include "weir/internal/spill_log.h"
+#include "weir/internal/spill/log.h"
 
 #include <algorithm>
 #include <array>
@@ -42,6 +42,7 @@ SpillLog::SpillLog(DiskBuffer& disk) : space_(*disk.space_) {
 SpillLog::~SpillLog() {
   const NoFork no_fork;
   stream_.reset();
+  space_.release(lent_bytes_);
 }
 
 void SpillLog::lock() {
@@ -163,11 +164,21 @@ const SpillRecord* SpillLog::front() {
   return nullptr;
 }
 
-void SpillLog::pop() noexcept {
+void SpillLog::pop() noexcept { end_loan(pop_on_loan()); }
+
+std::uint64_t SpillLog::pop_on_loan() noexcept {
+  const std::size_t size = sizeof(Header) + front_->payload.size();
   removed_ += {1, front_->info.bytes};
-  stream_->skip(sizeof(Header) + front_->payload.size());
+  lent_bytes_ += size;
+  stream_->skip_keeping_share(size);
   front_.reset();
   if (empty()) stream_.reset();
+  return size;
+}
+
+void SpillLog::end_loan(std::uint64_t disk_bytes) noexcept {
+  lent_bytes_ -= disk_bytes;
+  space_.release(disk_bytes);
 }
 
 void SpillLog::pop_as_corrupt() noexcept {

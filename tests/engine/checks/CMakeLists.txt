@@ -24,7 +24,7 @@ weir_add_test(weakening_test SOURCES weakening_test.cc LIBRARIES weir_scenarios 
 # again whenever a header changes.
 set(SOURCE ${PROJECT_SOURCE_DIR}/engine/include)
 set(DESTINATION ${CMAKE_CURRENT_BINARY_DIR}/faulty)
-file(GLOB headers CONFIGURE_DEPENDS ${SOURCE}/weir/*.h ${SOURCE}/weir/internal/*.h)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${SOURCE}/weir/*.h)
 set(make_faulty ${CMAKE_COMMAND} -DSOURCE=${SOURCE} -DDESTINATION=${DESTINATION}
   -P ${CMAKE_CURRENT_SOURCE_DIR}/faults.cmake)
 if(NOT EXISTS ${DESTINATION}/weir/faults.h)

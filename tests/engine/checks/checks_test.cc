@@ -25,7 +25,6 @@ std::optional<sim::Failure> stop_at_each_step(decltype(Stoppage::make) make, Cal
 }
 
 TEST(Checks, EveryHistoryIsLinearizable) { expect_no_failure(40'000, racing_calls); }
-TEST(Checks, LeasesChangeNoAnswer) { expect_no_failure(20'000, leased_calls); }
 TEST(Checks, ShrinkFreesNothingThatACallCanReach) {
   expect_no_failure(10'000, shrinking_under_traffic);
 }
@@ -34,7 +33,7 @@ TEST(Checks, AReaderOfANewValueSeesThatItIsStale) {
   expect_no_failure(2'000, overwriting_under_readers);
 }
 TEST(Checks, NoWakeUpIsLost) { expect_no_failure(10'000, waiting_calls); }
-TEST(Checks, PoolKeepsItsBoundWhileAThreadIsStopped) { expect_no_failure(2'000, pool_traffic); }
+TEST(Checks, ABudgetIsNeverPassedAndLosesNoCredit) { expect_no_failure(2'000, pool_traffic); }
 
 TEST(Checks, AThreadStoppedAtAnyStepOfAnyCallStopsNoOther) {
   for (unsigned call = 0; call < kCallCount; ++call) {

@@ -30,7 +30,7 @@ inline std::optional<sim::Failure> hunt(std::uint64_t rounds, const std::string&
   constexpr std::uint64_t kSeedsPerTurn = 250;
   const sim::Search whole = search_of(rounds);
   for (std::uint64_t round = 0; round < whole.seeds; ++round) {
-    for (const auto make : {overwriting_under_readers, racing_calls, lapped_calls, leased_calls,
+    for (const auto make : {overwriting_under_readers, racing_calls, lapped_calls, pool_traffic,
                             shrinking_under_traffic, waiting_calls}) {
       const sim::Search turn{whole.first_seed + round * kSeedsPerTurn, kSeedsPerTurn, weakened};
       if (auto failure = sim::explore(turn, make)) return failure;

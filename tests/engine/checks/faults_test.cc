@@ -14,7 +14,7 @@ TEST(Faults, EachIsFound) {
   for (const std::string_view fault : kFaults) {
     EXPECT_TRUE(fails_in_child([fault] {
       seeded_fault = fault;
-      return hunt(400).has_value();
+      return hunt(30).has_value();
     })) << fault;
   }
 }

@@ -24,12 +24,6 @@ bool play(const Event& event, SequentialQueue& model) {
       return model.try_push(event.message) == event.status;
     case Kind::kPop:
       return ids_of(model.try_pop_batch({.max_count = 1})) == event.taken;
-    case Kind::kPopBatch: {
-      // Any non-empty prefix within the budget will do.
-      const std::uint64_t count =
-          std::clamp<std::uint64_t>(event.taken.size(), 1, event.budget.max_count);
-      return ids_of(model.try_pop_batch({count, event.budget.max_bytes})) == event.taken;
-    }
     case Kind::kSetLimits:
       model.set_limits(event.limits);
       break;
@@ -37,6 +31,7 @@ bool play(const Event& event, SequentialQueue& model) {
       model.close();
       break;
     case Kind::kExpire:
+    case Kind::kMayExpire:
       model.expire();
       break;
   }
@@ -72,6 +67,7 @@ class OrderSearch {
         if (event == nullptr || event->began > first_end) continue;
         State after = state;
         ++after.done[i];
+        if (event->kind == Kind::kMayExpire && is_promising(after)) open.push_back(after);
         if (play(*event, after.model) && is_promising(after)) open.push_back(std::move(after));
       }
     }
@@ -139,7 +135,7 @@ std::ostream& operator<<(std::ostream& out, const Limits& limits) {
 bool is_linearizable(const History& history) { return OrderSearch(history).succeeds(); }
 
 std::string describe(const History& history) {
-  constexpr std::array kNames{"push", "pop", "pop_batch", "set_limits", "close", "expire"};
+  constexpr std::array kNames{"push", "pop", "set_limits", "close", "expire", "may expire"};
   std::ostringstream out;
   out << history.limits << '\n';
   for (const Event& event : history.events) {

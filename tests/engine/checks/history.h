@@ -10,11 +10,10 @@
 namespace weir::test {
 
 struct Event {
-  enum class Kind { kPush, kPop, kPopBatch, kSetLimits, kClose, kExpire };
+  enum class Kind { kPush, kPop, kSetLimits, kClose, kExpire, kMayExpire };
 
   Kind kind = Kind::kPop;
   SequentialQueue::Message message{};
-  Budget budget{};
   Limits limits{};
 
   PushStatus status = PushStatus::kAccepted;

@@ -58,48 +58,6 @@ class RacingCalls final : public sim::Scenario {
   std::array<std::vector<Call>, sim::kMaxThreads> programs_;
 };
 
-// Two threads make runs of the calls that earn leases and use them, while the others break in.
-class LeasedCalls final : public sim::Scenario {
- public:
-  LeasedCalls() {
-    ModelSync::kLeaseStreak = sim::random(3) == 0 ? 1 : 0;
-    warm_up(*queue_);
-  }
-
-  void thread(unsigned index) override {
-    const bool one_has_both = both_ends_ && !setup_.single_consumer;
-    if (index == 0) {
-      for (unsigned calls = 4 + sim::random(8); calls > 0; --calls) {
-        stall_now_and_then();
-        queue_->call(one_has_both && sim::random(2) == 0 ? Call::kPop : Call::kPush);
-      }
-    } else if (index == 1) {
-      for (unsigned calls = sim::random(one_has_both ? 3 : 9); calls > 0; --calls) {
-        stall_now_and_then();
-        queue_->call(Call::kPop);
-      }
-    } else {
-      for (unsigned calls = sim::random(3); calls > 0; --calls) {
-        sim::stall_after(0);
-        const Call call = sim::random(3) == 0 ? Call::kShrink : random_call(true);
-        if (is_push(call) ? !setup_.single_producer : !is_pop(call) || !setup_.single_consumer) {
-          queue_->call(call);
-        }
-      }
-    }
-  }
-  void check() override { queue_->check(); }
-
- private:
-  static void stall_now_and_then() {
-    if (sim::random(4) == 0) sim::stall_after(sim::random(sim::random(2) == 0 ? 4 : 24));
-  }
-
-  const bool both_ends_ = sim::random(2) == 0;
-  const QueueSetup setup_ = QueueSetup::random();
-  std::unique_ptr<RecordedQueue> queue_ = make_weir(setup_);
-};
-
 class LappedCalls final : public sim::Scenario {
  public:
   LappedCalls() { warm_up(*queue_); }
@@ -112,7 +70,7 @@ class LappedCalls final : public sim::Scenario {
     }
     for (unsigned calls = 0; calls < 3; ++calls) {
       // Stalls once within the call, while the first thread goes on.
-      sim::stall_after(sim::random(30));
+      sim::stall_after(sim::random(50));
       queue_->call(sim::random(3) == 0 ? Call::kPop : Call::kPush);
     }
   }
@@ -174,8 +132,6 @@ std::unique_ptr<sim::Scenario> racing_calls() { return std::make_unique<RacingCa
 std::unique_ptr<sim::Scenario> shrinking_under_traffic() {
   return std::make_unique<RacingCalls>(true);
 }
-
-std::unique_ptr<sim::Scenario> leased_calls() { return std::make_unique<LeasedCalls>(); }
 
 std::unique_ptr<sim::Scenario> lapped_calls() { return std::make_unique<LappedCalls>(); }
 

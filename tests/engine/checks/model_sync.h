@@ -6,8 +6,7 @@
 #include <utility>
 
 #include "tests/engine/checks/simulator.h"
-#include "weir/internal/link.h"
-#include "weir/internal/sync.h"
+#include "weir/internal/platform/sync.h"
 
 namespace weir::test {
 
@@ -17,6 +16,7 @@ class ModelAtomic {
   using Order = std::memory_order;
 
  public:
+  ModelAtomic() : word_(0) {}
   ModelAtomic(Value value) : word_(pack(value)) {}  // NOLINT(google-explicit-constructor)
   ModelAtomic(const ModelAtomic&) = delete;
 
@@ -33,6 +33,9 @@ class ModelAtomic {
     const bool swapped = word_.compare_exchange(seen, pack(value), order, site);
     expected = unpack(seen);
     return swapped;
+  }
+  Value exchange(Value value, Order order, Site site = Site::here()) {
+    return unpack(word_.exchange(pack(value), order, site));
   }
   Value fetch_add(Value value, Order order, Site site = Site::here()) {
     return unpack(word_.fetch_add(pack(value), order, site));
@@ -69,35 +72,31 @@ struct ModelSync {
   using Atomic = ModelAtomic<Value>;
   using Mutex = sim::Mutex;
 
-  // Both wrap within a few pushes, and nodes are reused within four.
-  static constexpr std::uint64_t kFirstPosition = internal::kPositionMask - 7;
-  static constexpr std::uint64_t kFirstByteTotal = ~std::uint64_t{0} - 20;
-  static constexpr std::uint32_t kSecondChunkNodes = 4;
+  // Within a few pushes the positions wrap, the totals outgrow the tail's hint, and nodes are
+  // reused.
+  static constexpr std::uint64_t kFirstPosition = (std::uint64_t{1} << 34) - 8;
+  static constexpr std::uint64_t kFirstByteTotal = (std::uint64_t{1} << 60) - 20;
   static constexpr std::uint32_t kMaxBlockNodes = 2;
-  static constexpr int kTriesBeforeSleep = 0;
-  static constexpr int kLooksBeforeWalk = 2;
+  static constexpr std::uint64_t kMaxLotMessages = 2;
+  static constexpr int kLooksBeforeSleep = 0;
   static constexpr int kPatienceNaps = 12;
-  static constexpr std::uint32_t kShortestLeaseBan = 0;
-  static constexpr int kLooksBeforeFence = 1;
 
-  // Set by each scenario. Without a heavy fence every call is a guest.
+  // Set by each scenario: a kernel has a heavy fence, has none, or refuses it only when it is used.
+  static inline bool claims_heavy_fence = true;
   static inline bool heavy_fence_works = true;
-  static inline bool restarts_work = true;
-  // Named as the constant that it stands for.
-  static inline std::uint32_t kLeaseStreak = 0;  // NOLINT(readability-identifier-naming)
-
-  // Any kernel, mostly the best; and leases that come at once, soon or never.
   static void choose_machine() {
-    heavy_fence_works = sim::random(10) > 0;
-    restarts_work = heavy_fence_works && sim::random(6) > 0;
-    kLeaseStreak = sim::random(2) * sim::random(2) * sim::random(4);
+    claims_heavy_fence = sim::random(10) > 0;
+    heavy_fence_works = claims_heavy_fence && sim::random(20) > 0;
   }
 
-  // The first two share a bucket of the thread table, and so do the last two.
+  // The first two share a root of the callers' tree, and so do the last two.
   static internal::ThreadId thread_id() {
-    return 32 * (sim::thread_index() + 1) + sim::thread_index() / 2;
+    return 8192 + 32 * sim::thread_index() + 4 * (sim::thread_index() / 2);
   }
   static internal::ThreadId assign_thread_id() { return thread_id(); }
+  static std::uint32_t thread_serial() { return sim::thread_index() + 1; }
+  static bool is_here(internal::ThreadId /*id*/) { return true; }
+  static internal::ProcessId process() { return 1; }
 
   static void* allocate(std::size_t bytes, std::size_t alignment) {
     return sim::allocate(bytes, alignment);
@@ -108,27 +107,25 @@ struct ModelSync {
   }
 
   static void light_fence() {}  // It only restrains the compiler, which the model does not have.
-  static void heavy_fence() { sim::heavy_fence(); }
-  static bool has_heavy_fence() { return heavy_fence_works; }
+  static bool heavy_fence() {
+    if (heavy_fence_works) sim::heavy_fence();
+    return heavy_fence_works;
+  }
+  static bool has_heavy_fence() { return claims_heavy_fence; }
 
   static void add_alone(Atomic<std::uint64_t>& word, std::uint64_t amount) {
     word.store(word.load(internal::kRelaxed) + amount, internal::kRelaxed);
   }
 
-  static internal::RestartSlot restart_slot() { return restarts_work ? 1 : 0; }
-  static bool store_if(internal::RestartSlot /*slot*/, Atomic<std::uint64_t>& guard,
-                       std::uint64_t expected, Atomic<std::uint64_t>& word, std::uint64_t value,
-                       sim::Site site = sim::Site::here()) {
-    return word.word().store_if(guard.word(), expected, value, site);
-  }
-
   static void spin(unsigned /*hints*/) { sim::step(); }
   static void nap() { sim::yield(); }
   static TimePoint steady_now() { return TimePoint(Duration(1000)); }
-  static void sleep_on(Atomic<std::uint32_t>& word, std::uint32_t seen, TimePoint /*until*/) {
-    word.word().sleep_while(seen);
+  static void sleep_on(Atomic<std::uint32_t>& word, std::uint32_t seen, TimePoint until) {
+    until == internal::kNever ? word.word().sleep_while(seen) : sim::yield();
   }
-  static void wake_all_on(Atomic<std::uint32_t>& word) { word.word().wake_all(); }
+  static void wake_on(Atomic<std::uint32_t>& word, int sleepers) {
+    word.word().wake(static_cast<unsigned>(sleepers));
+  }
 };
 
 // A thread can be stopped inside its move, and two threads that touch it unordered are a race.

@@ -3,21 +3,23 @@
 // that can, as on ARM64.
 #include "tests/engine/checks/model_sync.h"
 #include "tests/engine/checks/scenarios.h"
-#include "weir/internal/node.h"
-#include "weir/internal/rules.h"
+#include "weir/internal/calls/rule_book.h"
+#include "weir/internal/chain/node.h"
 
 namespace weir::test {
 namespace {
 
 class Overwriting final : public sim::Scenario {
  public:
+  Overwriting() { node_.link(1); }
+
   void thread(unsigned index) override {
     if (index == 0) {
       generation_.store(1, internal::kRelaxed);
       if (rules_not_node_) {
-        book_.write(0, {{1, 1}, Overflow::kGrow}, 1);
+        book_.write(false, {{1, 1}, Overflow::kGrow}, 1);
       } else {
-        node_.stamp({1}, {1, 1});
+        node_.write({1, 1}, 1, TimePoint(Duration(1)));
       }
     } else if (saw_new_value() && generation_.load(internal::kRelaxed) == 0) {
       sim::fail("a reader saw a new value, and then the old generation");
@@ -28,11 +30,19 @@ class Overwriting final : public sim::Scenario {
  private:
   bool saw_new_value() {
     if (!rules_not_node_) {
-      const internal::ByteTotal total = node_.total();
-      return total.low == 1 || total.high == 1;
+      switch (sim::random(4)) {
+        case 0:
+          return node_.level().low_bytes == 1;
+        case 1:
+          return node_.previous() == 1;
+        case 2:
+          return node_.deadline() == TimePoint(Duration(1));
+        default:
+          return node_.next() == internal::kNoNode;
+      }
     }
-    if (sim::random(4) == 0) return book_.changes({0}) == 1;
-    const internal::Rules rules = book_.read({0});
+    if (sim::random(4) == 0) return book_.edition(false) == 1;
+    const internal::Rules rules = book_.read(false);
     return rules.limit.count == 1 || rules.limit.bytes == 1 || rules.overflow == Overflow::kGrow;
   }
 

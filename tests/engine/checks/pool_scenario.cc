@@ -1,26 +1,23 @@
 #include "tests/engine/checks/model_sync.h"
 #include "tests/engine/checks/scenarios.h"
-#include "weir/internal/pool_ledger.h"
+#include "weir/internal/budget/striped_budget.h"
 
 namespace weir::test {
 namespace {
 
-class PoolTraffic final : public sim::Scenario {
+using internal::Load;
+
+class BudgetTraffic final : public sim::Scenario {
  public:
   void thread(unsigned index) override {
-    if (index == 0) sim::stop_after(sim::random(60));
-    for (unsigned call = 0; call < 16; ++call) {
-      // The model lets a relaxed load stay stale for ever, which no machine does.
+    if (index == 0) sim::stop_after(sim::random(120));
+    if (index > 0 && in_turn_) {
+      sim::wait_until_stopped();
+      while (finished_ + 1 < index) sim::yield();
       sim::full_fence();
-      if (held_ >= kCharge && sim::random(4) == 0) {
-        held_ -= kCharge;
-        ledger_.credit(ledger_.account(), kCharge);
-      } else if (ledger_.try_charge(ledger_.account(), kCharge)) {
-        held_ += kCharge;
-      }
-      if (held_ > kLevel + sim::kMaxThreads * (kQuantum + kCharge))
-        sim::fail("the pool overshot its bound");
     }
+    for (unsigned calls = 0; calls < 10; ++calls) call(index > 0 && in_turn_);
+    sim::full_fence();
     if (index == 0) {
       sim::cancel_stop();
     } else if (++finished_ == sim::kMaxThreads - 1) {
@@ -29,23 +26,36 @@ class PoolTraffic final : public sim::Scenario {
   }
 
   void check() override {
-    if (ledger_.used() != held_) sim::fail("the pool's books are wrong at rest");
-    ledger_.credit(ledger_.account(), static_cast<std::uint64_t>(held_));
-    if (!ledger_.try_charge(ledger_.account(), kLevel)) sim::fail("an empty pool refused");
+    if (budget_.used() != held_) sim::fail("the books are wrong at rest");
+    if (budget_.try_charge(kLimit - held_) != PushStatus::kAccepted) sim::fail("credit was lost");
   }
 
  private:
-  static constexpr std::int64_t kLevel = 20;
-  static constexpr std::int64_t kQuantum = 3;
-  static constexpr std::int64_t kCharge = 2;
+  static constexpr Load kLimit{20, 40};
+  static constexpr Load kCost{1, 2};
+  // A lot, or a full purse and one more refund.
+  static constexpr std::uint64_t kMostStrandedMessages = 2 * ModelSync::kMaxLotMessages + 2;
 
-  internal::PoolLedger<ModelSync> ledger_{kLevel, 10, kQuantum};
-  std::int64_t held_ = 0;
+  void call(bool alone) {
+    if (kCost.is_within(held_) && sim::random(5) == 0) {
+      held_ = held_ - kCost;
+      budget_.refund(kCost);
+    } else if (budget_.try_charge(kCost) == PushStatus::kAccepted) {
+      held_ += kCost;
+      if (!held_.is_within(kLimit)) sim::fail("the limit was passed");
+    } else if (alone && held_.count + kMostStrandedMessages < kLimit.count) {
+      sim::fail("a stopped thread has stranded more than its own call holds");
+    }
+  }
+
+  const bool in_turn_ = sim::random(2) == 0;
+  internal::StripedBudget<ModelSync> budget_{kLimit, 2 * kCost.bytes};
+  Load held_;
   unsigned finished_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<sim::Scenario> pool_traffic() { return std::make_unique<PoolTraffic>(); }
+std::unique_ptr<sim::Scenario> pool_traffic() { return std::make_unique<BudgetTraffic>(); }
 
 }  // namespace weir::test

@@ -26,8 +26,7 @@ class Weir final : public RecordedQueue {
  public:
   explicit Weir(const QueueSetup& setup)
       : setup_(setup),
-        recorder_{{setup.limits, ModelSync::steady_now()},
-                  setup.single_producer || setup.single_consumer},
+        recorder_{{setup.limits, ModelSync::steady_now()}},
         queue_({.max_count = setup.limits.max_count,
                 .max_bytes = setup.limits.max_bytes,
                 .overflow = setup.limits.overflow,
@@ -38,7 +37,6 @@ class Weir final : public RecordedQueue {
                  recorder_.history.losses.push_back({lost.id(), reason});
                }) {
     note_limits(setup.limits);
-    if (recorder_.fence_after_calls) sim::fence_seq_cst_loads();
   }
 
   void call(Call call) override {
@@ -94,7 +92,7 @@ class Weir final : public RecordedQueue {
   }
 
   [[nodiscard]] std::optional<TimePoint> random_deadline() const {
-    // The first deadline ends leases for good, so it may come late.
+    // The first deadline changes how pushes decide, so it may come late.
     if (!setup_.deadlines || sizes_.size() < first_with_deadline_ || sim::random(3) == 0)
       return std::nullopt;
     return ModelSync::steady_now() + Duration(sim::random(2));
@@ -144,14 +142,24 @@ class Weir final : public RecordedQueue {
     return {event};
   }
 
+  // Each message of a batch is a pop of its own.
   Events pop_batch() {
-    Event event{.kind = Event::Kind::kPopBatch, .budget = {2 + sim::random(3), 2 + sim::random(8)}};
-    queue_.try_pop_batch(event.budget, [&](Parcel&& parcel, std::uint64_t bytes) {
+    const Budget budget{2 + sim::random(3), 2 + sim::random(8)};
+    Events events;
+    std::uint64_t sum = 0;
+    queue_.try_pop_batch(budget, [&](Parcel&& parcel, std::uint64_t bytes) {
       sim::step();
       if (sizes_.at(parcel.id()) != bytes) sim::fail("a message came out with another size");
-      event.taken.push_back(parcel.id());
+      events.push_back({.kind = Event::Kind::kPop, .taken = {parcel.id()}});
+      sum += bytes;
     });
-    return {event};
+    if (events.size() > budget.max_count || (events.size() > 1 && sum > budget.max_bytes))
+      sim::fail("a batch passed its budget");
+    // One that has ended early has looked at the next message, and may have expired some.
+    if (events.empty() || setup_.deadlines) {
+      events.push_back({.kind = events.empty() ? Event::Kind::kPop : Event::Kind::kMayExpire});
+    }
+    return events;
   }
 
   Events set_limits() {
@@ -219,9 +227,7 @@ QueueSetup QueueSetup::random() {
 
 std::unique_ptr<RecordedQueue> make_weir(const QueueSetup& setup) {
   ModelSync::choose_machine();
-  if ((setup.single_producer || setup.single_consumer) && sim::random(2) == 0)
-    ModelSync::restarts_work = false;
-  if (setup.guests) ModelSync::heavy_fence_works = ModelSync::restarts_work = false;
+  if (setup.guests) ModelSync::claims_heavy_fence = ModelSync::heavy_fence_works = false;
   return std::make_unique<Weir>(setup);
 }
 

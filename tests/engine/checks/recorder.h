@@ -15,7 +15,6 @@ struct Recorder {
   void record(Act act) {
     const std::uint64_t began = ++time;
     std::vector<Event> events = act();
-    if (fence_after_calls) sim::full_fence();
     for (Event& event : events) {
       event.thread = sim::thread_index();
       event.began = began;
@@ -29,9 +28,6 @@ struct Recorder {
   }
 
   History history;
-  // A declared single producer or consumer swaps with a plain store, which others may see late.
-  // Its history is checked as if each such store were seen before the thread next looks or returns.
-  bool fence_after_calls = false;
   std::uint64_t time = 0;
 };
 

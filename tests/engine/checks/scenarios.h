@@ -16,8 +16,6 @@ std::unique_ptr<sim::Scenario> shrinking_under_traffic();
 
 // Three threads stall within their calls, while a fourth reuses the nodes that they have read.
 std::unique_ptr<sim::Scenario> lapped_calls();
-// Runs of calls under leases, which other calls end.
-std::unique_ptr<sim::Scenario> leased_calls();
 
 struct Stoppage {
   std::unique_ptr<RecordedQueue> (*make)(const QueueSetup&);

@@ -1,5 +1,6 @@
 #include "tests/engine/checks/simulator.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -62,7 +63,6 @@ struct World {
   std::map<const void*, rl::var<int>> lifetimes;
   std::array<rl::thread_info_base*, kMaxThreads> started{};
   unsigned heavy_fences = 0;
-  bool fences_seq_cst_loads = false;
   unsigned switch_odds = 1;
   unsigned stall_odds = 1;
   std::array<unsigned, kMaxThreads> steps_to_stall{};
@@ -110,8 +110,10 @@ rl::memory_order order_at(Site site, std::memory_order order, Access access) {
                                                : rl::mo_seq_cst;
 }
 
+// Relacy would switch threads at every access, so an operation would never be overtaken by many.
 template <class Act>
-auto access_now(Word::State* state, Site site, Act act) {
+auto access(Word::State* state, Site site, Act act) {
+  step();
   if (state == nullptr) fail("an atomic was used before its construction, at " + site.name());
   if (state->home != nullptr) {
     if (state->home->freed) fail("memory was used after it was freed, at " + site.name());
@@ -119,13 +121,6 @@ auto access_now(Word::State* state, Site site, Act act) {
   }
   const rl::preemption_disabler no_switch(rl::ctx());
   return act(state->value);
-}
-
-// Relacy would switch threads at every access, so an operation would never be overtaken by many.
-template <class Act>
-auto access(Word::State* state, Site site, Act act) {
-  step();
-  return access_now(state, site, act);
 }
 
 struct Execution : rl::test_suite<Execution, kMaxThreads> {
@@ -231,8 +226,6 @@ void full_fence() {
   rl::ctx().atomic_thread_fence_seq_cst();
 }
 
-void fence_seq_cst_loads() { world->fences_seq_cst_loads = true; }
-
 void heavy_fence() {
   step();
   ++world->heavy_fences;
@@ -278,7 +271,6 @@ Word::Word(std::uint64_t value) : state_(&world->words.emplace_back()) {
 
 std::uint64_t Word::load(std::memory_order order, Site site) const {
   return access(state_, site, [&](auto& word) {
-    if (world->fences_seq_cst_loads && order == std::memory_order::seq_cst) full_fence();
     return word.load(order_at(site, order, Access::kLoad), info_of(site));
   });
 }
@@ -309,15 +301,10 @@ std::uint64_t Word::fetch_or(std::uint64_t value, std::memory_order order, Site 
   });
 }
 
-bool Word::store_if(const Word& guard, std::uint64_t expected, std::uint64_t value, Site site) {
-  if (guard.load(std::memory_order::relaxed, site) != expected) return false;
-  const unsigned fences = world->heavy_fences;
-  step();
-  if (world->heavy_fences != fences || random(32) == 0) return false;
-  access_now(state_, site, [&](auto& word) {
-    word.store(value, order_at(site, std::memory_order::release, Access::kStore), info_of(site));
+std::uint64_t Word::exchange(std::uint64_t value, std::memory_order order, Site site) {
+  return access(state_, site, [&](auto& word) {
+    return word.exchange(value, order_at(site, order, Access::kBoth), info_of(site));
   });
-  return true;
 }
 
 void Word::sleep_while(std::uint64_t value) {
@@ -325,9 +312,10 @@ void Word::sleep_while(std::uint64_t value) {
   if (state_->value.debug_value() == value) state_->value.wait(rl::ctx(), false, false, RL_INFO);
 }
 
-void Word::wake_all() {
+void Word::wake(unsigned sleepers) {
   step();
-  state_->value.wake(rl::ctx(), kMaxThreads, RL_INFO);
+  state_->value.wake(rl::ctx(), static_cast<rl::thread_id_t>(std::min(sleepers, kMaxThreads)),
+                     RL_INFO);
 }
 
 Mutex::Mutex() : state_(&world->mutexes.emplace_back()) {}

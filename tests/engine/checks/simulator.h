@@ -2,7 +2,7 @@
 // compile time stay in simulator.cc.
 //
 // Added here is only what Relacy lacks: long stretches without a switch, a thread stopped at a
-// chosen step, a heavy fence, restartable stores, a futex without fences, and weakening one memory
+// chosen step, a heavy fence, a futex without fences, and weakening one memory
 // order.
 #pragma once
 
@@ -76,8 +76,6 @@ void wait_until_stopped();
 void resume_stopped();
 
 void full_fence();
-// For the rest of the execution, a full fence comes before every seq_cst load.
-void fence_seq_cst_loads();
 // A full fence on every thread, wherever it is.
 void heavy_fence();
 
@@ -98,11 +96,9 @@ class Word {
                         Site site);
   std::uint64_t fetch_add(std::uint64_t value, std::memory_order order, Site site);
   std::uint64_t fetch_or(std::uint64_t value, std::memory_order order, Site site);
-  // A restartable sequence: a relaxed load of `guard`, and then a release store. A heavy fence
-  // between the two skips the store, and so, now and then, does nothing at all.
-  bool store_if(const Word& guard, std::uint64_t expected, std::uint64_t value, Site site);
+  std::uint64_t exchange(std::uint64_t value, std::memory_order order, Site site);
   void sleep_while(std::uint64_t value);
-  void wake_all();
+  void wake(unsigned sleepers);
 
   struct State;
 

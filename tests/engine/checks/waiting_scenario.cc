@@ -14,12 +14,14 @@ class WaitingCalls final : public sim::Scenario {
     ModelSync::choose_machine();
     const bool one_producer = producers_ == 1 && sim::random(2) == 0;
     const bool one_consumer = consumers_ == 1 && sim::random(2) == 0;
-    queue_.emplace(ending_ == Ending::kAllArrive ? 1 + sim::random(2) : 1,
-                   Options{.max_count = 1 + sim::random(2),
-                           .max_bytes = 3,
-                           .overflow = Overflow::kBlock,
-                           .single_producer = one_producer,
-                           .single_consumer = one_consumer});
+    Sharding sharding{.shards = ending_ == Ending::kAllArrive ? 1 + sim::random(2) : 1};
+    if (ending_ != Ending::kLiftLimits && sim::random(3) == 0)
+      sharding.total_count = 1 + sim::random(8);
+    queue_.emplace(sharding, Options{.max_count = 1 + sim::random(2),
+                                     .max_bytes = 3,
+                                     .overflow = Overflow::kBlock,
+                                     .single_producer = one_producer,
+                                     .single_consumer = one_consumer});
   }
 
   void thread(unsigned index) override {
@@ -68,7 +70,6 @@ class WaitingCalls final : public sim::Scenario {
 
   const Ending ending_ = static_cast<Ending>(sim::random(2) * sim::random(3));
   const unsigned producers_ = 1 + sim::random(3);
-  // A thread's fourth call is the first that can be a leased one.
   const unsigned messages_each_ = producers_ == 1 ? 2 + sim::random(5) : 2;
   const unsigned consumers_ = 1 + sim::random(sim::kMaxThreads - producers_);
   std::optional<ShardedQueue<Parcel, ModelSync>> queue_;

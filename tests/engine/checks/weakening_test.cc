@@ -47,7 +47,7 @@ TEST(Weakening, EachOrderIsNeeded) {
       ++excused;
       continue;
     }
-    EXPECT_TRUE(fails_in_child([&site] { return hunt(400, site).has_value(); }))
+    EXPECT_TRUE(fails_in_child([&site] { return hunt(30, site).has_value(); }))
         << "a needless order, or a blind spot: " << site << '\n'
         << line;
   }

@@ -56,12 +56,12 @@ class SequentialQueue {
     return taken.empty() ? std::nullopt : std::optional(taken.front());
   }
 
-  // The longest prefix that is allowed. The contract lets a queue return a shorter one.
   std::vector<Message> try_pop_batch(Budget budget) {
     std::vector<Message> taken;
-    if (budget.max_count > 0) expire();
-    Wide bytes = 0;
-    while (!messages_.empty() && taken.size() < budget.max_count && !head_is_overdue()) {
+    const std::uint64_t most = std::min<std::uint64_t>(budget.max_count, messages_.size());
+    for (Wide bytes = 0; taken.size() < most && bytes <= budget.max_bytes;) {
+      expire();
+      if (messages_.empty()) break;
       bytes += messages_.front().bytes;
       if (bytes > budget.max_bytes && !taken.empty()) break;
       taken.push_back(remove_head(counters_.delivered, counters_.delivered_bytes));

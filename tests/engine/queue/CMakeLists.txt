@@ -1,13 +1,12 @@
 weir_add_test(queue_test
-  SOURCES features_test.cc lease_waits_test.cc leases_test.cc limits_test.cc memory_test.cc restart_test.cc
-    sharded_test.cc sharing_test.cc stalls_test.cc threads_test.cc waiting_test.cc
+  SOURCES features_test.cc limits_test.cc memory_test.cc pool_test.cc sharded_test.cc sharing_test.cc
+    stalls_test.cc threads_test.cc waiting_test.cc
   LIBRARIES weir::queue
   LABELS threads)
 
-# As a shared library's code, which has one more instruction.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  weir_add_test(intel_syntax_test SOURCES restart_test.cc LIBRARIES weir::queue LABELS unsanitized native)
-  target_compile_options(intel_syntax_test PRIVATE -masm=intel -fPIC)
+  weir_add_test(intel_syntax_test SOURCES waiting_test.cc LIBRARIES weir::queue LABELS unsanitized native)
+  target_compile_options(intel_syntax_test PRIVATE -masm=intel -fPIC -O1)
 endif()
 
 find_library(WEIR_RAPIDCHECK rapidcheck)

@@ -1,5 +1,7 @@
 // Watches the queue's allocations through its seam.
+#include <latch>
 #include <map>
+#include <mutex>
 #include <string>
 
 #include "tests/engine/queue/helpers.h"
@@ -78,6 +80,31 @@ TEST(Memory, LargeMessagesGrowInSmallSteps) {
   WatchedQueue<std::array<char, 512>> queue;
   for (int i = 0; i < 3; ++i) queue.push({}, 1);
   EXPECT_LE(footprint(queue), 6000U);
+}
+
+TEST(Memory, AnEmptyQueueThatTwoDozenThreadsHaveUsedTakesUnderSixteenKilobytes) {
+  constexpr int kThreads = 24;
+  for (const int rounds : {1, 2000}) {
+    Queue<std::uint64_t> queue;
+    std::latch all_alive(kThreads);
+    on_threads(kThreads, [&](int) {
+      for (int i = 0; i < rounds; ++i) EXPECT_TRUE(queue.push(1, 8).accepted() && queue.try_pop());
+      all_alive.arrive_and_wait();
+    });
+    EXPECT_LT(queue.memory_bytes(), 16'000U) << rounds;
+  }
+}
+
+TEST(Memory, ADeclaredSideHasOneRecordWhicheverThreadsTakeTurnsAtIt) {
+  Queue<int> queue({.single_producer = true, .single_consumer = true});
+  std::mutex turn;
+  std::latch all_alive(24);
+  on_threads(24, [&](int index) {
+    if (const std::lock_guard lock(turn); true)
+      EXPECT_TRUE(queue.push(index, 1).accepted() && queue.try_pop());
+    all_alive.arrive_and_wait();
+  });
+  EXPECT_LT(queue.memory_bytes(), 4000U);
 }
 
 TEST(Memory, ShrinkTakesBackTheBlocksOfIdleThreads) {

@@ -9,18 +9,9 @@ namespace {
 
 // Positions and byte totals cross their wrap-around in the middle of a program.
 struct NearWrapSync : internal::NativeSync {
-  static constexpr std::uint64_t kFirstPosition = internal::kPositionMask - 40;
+  static constexpr std::uint64_t kFirstPosition = (std::uint64_t{1} << 34) - 40;
   static constexpr std::uint64_t kFirstByteTotal = kHuge - 150;
-  static constexpr std::uint32_t kSecondChunkNodes = 8;
   static constexpr std::uint32_t kMaxBlockNodes = 4;
-};
-
-// Leases come within three calls.
-template <class Sync>
-struct Eager : Sync {
-  static constexpr std::uint32_t kLeaseStreak = 0;
-  static constexpr std::uint32_t kShortestLeaseBan = 0;
-  static TimePoint steady_now() { return {}; }
 };
 
 std::uint64_t below(std::uint64_t bound) {
@@ -46,7 +37,7 @@ template <class Sync>
 class Twins {
  public:
   void step() {
-    // Any other call ends a lease, so some programs have few of them.
+    // Some programs are mostly plain pushes and pops.
     const std::uint64_t choice = plain_ && below(8) > 0 ? 8 + below(70) : below(100);
     if (choice < 50) {
       push(choice < 8 ? 2 + below(20) : 1);
@@ -134,10 +125,7 @@ bool matches_the_model() {
 
 TEST(Property, MatchesTheModel) { EXPECT_TRUE(matches_the_model<internal::NativeSync>()); }
 TEST(Property, MatchesTheModelAcrossTheWrapAround) {
-  EXPECT_TRUE(matches_the_model<Eager<NearWrapSync>>());
-}
-TEST(Property, MatchesTheModelUnderLeases) {
-  EXPECT_TRUE(matches_the_model<Eager<internal::NativeSync>>());
+  EXPECT_TRUE(matches_the_model<NearWrapSync>());
 }
 
 }  // namespace

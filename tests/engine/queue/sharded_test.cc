@@ -48,10 +48,51 @@ TEST(Sharded, ABusyShardStarvesNoOther) {
   for (std::size_t shard = 0; shard < 3; ++shard) {
     push_all(queue.shard(shard), Ints(100, static_cast<int>(shard)));
   }
-  for (int turn = 0; turn < 30; ++turn) {
-    EXPECT_EQ(queue.try_pop(), turn % 3);
+  for (int turn = 0; turn < 3 * 64; ++turn) {
+    EXPECT_EQ(queue.try_pop(), turn / 64);
     EXPECT_EQ(another.try_pop(), std::nullopt);
   }
+}
+
+TEST(Sharded, TheTotalIsExactBesideEachShardsOwnLimits) {
+  ShardedQueue<int> queue({.shards = 3, .total_count = 1000, .total_bytes = 5000},
+                          {.max_count = 400});
+  EXPECT_EQ(push_all(queue.shard(0), range(1, 500), 5), 400);
+  EXPECT_EQ(push_all(queue.shard(1), range(1, 500), 5), 400);
+  EXPECT_EQ(push_all(queue.shard(2), range(1, 500), 10), 100);
+  EXPECT_EQ(queue.shard(2).push(0, 1).status, PushStatus::kByteLimit);
+  EXPECT_EQ(push_all(queue.shard(2), range(1, 500), 0), 100);
+  EXPECT_EQ(queue.shard(2).push(0, 0).status, PushStatus::kCountLimit);
+  EXPECT_EQ(queue.push("a", 0, 5001).status, PushStatus::kTooLarge);
+  EXPECT_EQ(drain(queue).size(), 1000U);
+  EXPECT_EQ(queue.stats().peak_count, 1000U);
+  EXPECT_TRUE(queue.push("a", 0, 5000).accepted());
+}
+
+TEST(Sharded, TheFullestShardPaysForTheTotal) {
+  Losses losses;
+  ShardedQueue<int> queue({.shards = 2, .total_count = 10},
+                          {.max_count = 8, .overflow = Overflow::kDropOldest}, into(losses));
+  push_all(queue.shard(1), range(101, 102));
+  push_all(queue.shard(0), range(1, 9));
+  push_all(queue.shard(1), range(103, 104));
+  EXPECT_EQ(drain(queue.shard(0)), range(4, 9));
+  EXPECT_EQ(drain(queue.shard(1)), range(101, 104));
+  EXPECT_EQ(losses.size(), 3U);
+}
+
+TEST(Sharded, ABlockedPushWaitsForRoomInTheTotal) {
+  ShardedQueue<int> queue({.shards = 2, .total_count = 3}, {.overflow = Overflow::kBlock});
+  on_threads(3, [&queue](int index) {
+    for (int i = 0; i < 2000; ++i) {
+      if (index < 2) {
+        EXPECT_TRUE(queue.shard(static_cast<std::size_t>(index)).push(i, 1).accepted());
+      } else {
+        EXPECT_TRUE(queue.pop() && queue.pop());
+      }
+    }
+  });
+  EXPECT_LE(queue.stats().peak_count, 3U);
 }
 
 TEST(Sharded, BatchesLimitsAndCloseReachEveryShard) {

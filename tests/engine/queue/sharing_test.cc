@@ -28,7 +28,6 @@ struct NotingSync : internal::NativeSync {
       return std::atomic<Value>::compare_exchange_strong(from, to, order, failure);
     }
   };
-  static internal::RestartSlot restart_slot() { return 0; }
 
   static inline thread_local Words read;
   static inline thread_local Words written;

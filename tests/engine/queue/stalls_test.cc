@@ -13,7 +13,10 @@ struct StagedSync : internal::NativeSync {
     using std::atomic<Value>::atomic;
     bool compare_exchange_strong(Value& from, Value to, std::memory_order order,
                                  std::memory_order failure) {
-      if (interruption && order == std::memory_order_seq_cst) std::jthread(interruption).join();
+      // The head and the tail are the only such words that are never 0.
+      if (interruption && order == std::memory_order_seq_cst && from != Value{}) {
+        std::jthread(interruption).join();
+      }
       return std::atomic<Value>::compare_exchange_strong(from, to, order, failure);
     }
     Value load(std::memory_order order) const {
@@ -22,7 +25,6 @@ struct StagedSync : internal::NativeSync {
     }
   };
   static constexpr int kPatienceNaps = 2;
-  static internal::RestartSlot restart_slot() { return 0; }
 
   static inline thread_local std::function<void()> interruption;
   static inline thread_local std::uint64_t loads = 0;
@@ -69,42 +71,23 @@ TEST(Stalls, StatisticsLeaveOutAPushThatHasYetToEvict) {
 }
 
 TEST(Stalls, AShrinkThatGivesUpCostsNoMemory) {
-  StagedQueue queue;
-  for (const int i : range(1, 500)) queue.push(i, 1);
-  queue.try_pop_batch({499}, [](int) {});
-  queue.try_pop_batch({}, [&queue](int) {
-    std::jthread([&queue] {
-      queue.push(0, 1);
-      const std::size_t before = queue.memory_bytes();
-      for (int i = 0; i < 20; ++i) {
-        queue.shrink();
-        EXPECT_TRUE(queue.push(i, 1).accepted() && queue.try_pop());
-      }
-      EXPECT_EQ(queue.memory_bytes(), before);
-    }).join();
-  });
-}
-
-// The head rests on the sentinel, so every block is passed, while a batch still holds every node.
-TEST(Stalls, BlocksThatAreAllHeldAreNotTakenForEver) {
-  internal::Core<int, internal::NativeSync> core({}, {}, nullptr);
-  const auto push = [&core](int value) {
-    return core.call_with_cursor([&](auto& record) {
-      return internal::Inflow(core, record).offer(value, 1, internal::kNever, false).status;
-    });
+  std::optional<StagedQueue> queue;
+  const auto while_stuck = [&queue] {
+    queue->push(0, 0);
+    queue->shrink();
+    const std::size_t before = queue->memory_bytes();
+    for (int i = 0; i < 20; ++i) {
+      queue->shrink();
+      EXPECT_TRUE(queue->push(i, 0).accepted() && queue->try_pop());
+    }
+    EXPECT_EQ(queue->memory_bytes(), before);
   };
-  const std::uint32_t nodes = internal::Chunk<int, internal::NativeSync>::node_count(1);
-  for (std::uint32_t i = 0; i < nodes; ++i) push(1);
-  bool first = true;
-  auto consume = [&](int) {
-    if (!std::exchange(first, false)) return;
-    core.chain.rest_on_sentinel({});
-    EXPECT_EQ(push(2), PushStatus::kAccepted);
-  };
-  EXPECT_EQ(core.call([&](auto& record) {
-    return internal::Outflow(core, record).pop_batch({}, consume);
-  }),
-            nodes);
+  queue.emplace(Options{.max_bytes = 1, .overflow = Overflow::kDropIncoming},
+                [&](int&&, DropReason) { std::jthread(while_stuck).join(); });
+  for (const int i : range(1, 500)) queue->push(i, 0);
+  drain(*queue);
+  queue->push(0, 2);
+  EXPECT_EQ(queue->stats().rejected, 1U);
 }
 
 }  // namespace

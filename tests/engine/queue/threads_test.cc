@@ -73,17 +73,14 @@ TEST(Threads, AThreadStuckInTheSinkHoldsUpNoOneAndKeepsItsMessage) {
   released.count_down();
 }
 
-TEST(Threads, APoolOvershootsByNoMoreThanItStates) {
-  constexpr int kThreads = 4;
-  MemoryPool pool({.capacity_bytes = 1'000'000});
-  Queue<int> queue({.pool = &pool});
-  on_threads(kThreads, [&queue](int) {
-    while (queue.push(0, 100).accepted()) {
-    }
-  });
-  EXPECT_EQ(pool.stats().used_bytes, queue.stats().bytes);
-  EXPECT_GE(queue.stats().bytes, 750'000U);
-  EXPECT_LE(queue.stats().bytes, 750'000 + kThreads * (pool.quantum_bytes() + 100));
+TEST(Threads, PeaksAreSampledOftenEnoughWhileAnotherThreadPops) {
+  Queue<int> queue;
+  for (int round = 1; round <= 20; ++round) {
+    push_all(queue, range(1, 50 * round));
+    std::jthread([&queue] { drain(queue); }).join();
+  }
+  EXPECT_THAT(queue.stats().peak_count,
+              ::testing::AllOf(::testing::Ge(1000U - 128), ::testing::Le(1000U)));
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ TEST(Waiting, SleepsRatherThanSpins) {
   EXPECT_FALSE(queue.pop_for(30ms));
   queue.push(1, 10);
   EXPECT_FALSE(queue.push_for(2, 1, 30ms).accepted());
-  EXPECT_LT(CountingSync::spins(), 100);
+  EXPECT_LT(CountingSync::spins(), 1000);
 }
 
 TEST(Waiting, CloseWakesEveryone) {

@@ -53,7 +53,7 @@ TEST(Spill, ALargeMessageGetsTheRoomThatMemoryCanGiveTheDisk) {
   TestDisk disk({.max_bytes = 100 * kRecordBytes});
   TextQueue queue(disk.buffer, {.max_count = 50});
   ASSERT_EQ(fill(queue, 0, 1000), 150);
-  ASSERT_EQ(queue.try_pop_batch({}, [](std::string&&) {}), 50U);
+  ASSERT_EQ(queue.try_pop_batch({50}, [](std::string&&) {}), 50U);
   EXPECT_EQ(fill(queue, 150, 151, 50 * kRecordBytes - kSpillHeaderBytes), 151);
   EXPECT_EQ(drain(queue), numbers(50, 151));
 }
