@@ -1,5 +1,6 @@
 #include "bench/contenders/weir.h"
 
+#include "weir/lane_queue.h"
 #include "weir/sharded_queue.h"
 
 namespace weir::bench {
@@ -11,7 +12,9 @@ std::unique_ptr<Subject> make_plain_or_sharded(const Setup& setup) {
 }
 
 const ContenderSource kWeir([] {
-  std::vector<Contender> all{weir_contender("weir", make_plain_or_sharded, kOneOrder)};
+  std::vector<Contender> all{
+      weir_contender("weir", make_plain_or_sharded, kOneOrder),
+      weir_contender("weir-lanes", Weir<LaneQueue>::make, kOrderPerProducer)};
   all.front().abilities |= kCanShard;
   return all;
 });
