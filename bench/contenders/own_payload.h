@@ -11,6 +11,20 @@
 #include "bench/contenders/spinlock.h"
 #include "bench/contenders/weir.h"
 
+// The peers that can hold any movable type, if the user's compiler finds them.
+#if __has_include(<xenium/vyukov_bounded_queue.hpp>)
+#define WEIR_BENCH_HAS_VYUKOV
+#include "bench/contenders/vyukov.h"
+#endif
+#if __has_include(<concurrentqueue.h>) || __has_include(<concurrentqueue/concurrentqueue.h>) || \
+    __has_include(<concurrentqueue/moodycamel/concurrentqueue.h>) || __has_include(<moodycamel/concurrentqueue.h>)
+#define WEIR_BENCH_HAS_MOODYCAMEL
+#include "bench/contenders/moodycamel.h"
+#endif
+#ifdef WEIR_BENCH_HAS_TBB
+#include "bench/contenders/tbb.h"
+#endif
+
 namespace weir::bench {
 
 // Ends the program with a message: an id has no room for such a size.
@@ -53,10 +67,19 @@ std::vector<Contender> carriers_of(const char* name) {
       });
   all.push_back(lock_contender("std-mutex", make_subject<LockedDeque<StdLocking, Payload>>));
   all.push_back(weir_contender("weir", make_subject<WeirAdapter<Payload, Queue>>, kOneOrder));
-  for (const auto& own :
-       {std::vector<Contender>(), OwnQueue<Queues>::template carrying<Payload>()...}) {
-    all.insert(all.end(), own.begin(), own.end());
-  }
+  [[maybe_unused]] const auto add = [&all](const std::vector<Contender>& more) {
+    all.insert(all.end(), more.begin(), more.end());
+  };
+#ifdef WEIR_BENCH_HAS_VYUKOV
+  add(Peer<VyukovRing>::carrying<Payload>(vyukov_facts()));
+#endif
+#ifdef WEIR_BENCH_HAS_MOODYCAMEL
+  add(Peer<MoodycamelRing>::carrying<Payload>(moodycamel_facts()));
+#endif
+#ifdef WEIR_BENCH_HAS_TBB
+  add(Peer<TbbQueue>::carrying<Payload>(tbb_facts()));
+#endif
+  (add(OwnQueue<Queues>::template carrying<Payload>()), ...);
   for (Contender& each : all) each.own_payload = name;
   return all;
 }

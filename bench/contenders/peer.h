@@ -47,6 +47,14 @@ class Peer {
                              .batches = kBatches});
   }
 
+  // Behind the wrappers only, with a user's payload.
+  template <class Payload>
+  static std::vector<Contender> carrying(const PeerFacts& facts) {
+    return list_peer(facts, {make_carrying<Payload, Counting::kSplit>,
+                             make_carrying<Payload, Counting::kSplitWithBackOff>,
+                             make_carrying<Payload, Counting::kOneWord>, nullptr, false});
+  }
+
  private:
   template <class Payload>
   using Adapter = Limited<Ring, Payload>;
@@ -60,6 +68,11 @@ class Peer {
     }
     if (setup.shards > 0) return make_subject<Sharded<Adapter<WordPayload>>>(setup, kCounting);
     return make_for_payload<Adapter>(setup, kCounting);
+  }
+
+  template <class Payload, Counting kCounting>
+  static std::unique_ptr<Subject> make_carrying(const Setup& setup) {
+    return make_subject<Adapter<Payload>>(setup, kCounting);
   }
 
   static std::unique_ptr<Subject> make_bare(const Setup& setup) {

@@ -1,42 +1,7 @@
-// oneTBB: its unbounded queue behind the limits, since that is the faster, and its bounded one
-// bare.
-#include <oneapi/tbb/concurrent_queue.h>
-
-#include "bench/contenders/peer.h"
+#include "bench/contenders/tbb.h"
 
 namespace weir::bench {
 
-template <class T>
-class TbbQueue {
- public:
-  using Token = NoToken;
-
-  TbbQueue(std::size_t /*capacity*/, std::size_t /*producers*/) {}
-  void push(Token& /*token*/, const T& value) { queue_.push(value); }
-  bool try_pop(Token& /*token*/, T& value) { return queue_.try_pop(value); }
-
- private:
-  tbb::concurrent_queue<T> queue_;
-};
-
-template <class T>
-class TbbBoundedQueue {
- public:
-  using Token = NoToken;
-
-  TbbBoundedQueue(std::size_t capacity, std::size_t /*producers*/) {
-    queue_.set_capacity(static_cast<std::ptrdiff_t>(capacity));
-  }
-  bool try_push(Token& /*token*/, const T& value) { return queue_.try_push(value); }
-  bool try_pop(Token& /*token*/, T& value) { return queue_.try_pop(value); }
-
- private:
-  tbb::concurrent_bounded_queue<T> queue_;
-};
-
-const ContenderSource kTbb([] {
-  return Peer<TbbQueue, TbbBoundedQueue>::contenders(
-      {.name = "tbb", .lacks = "lock-freedom", .unbounded = true});
-});
+const ContenderSource kTbb([] { return Peer<TbbQueue, TbbBoundedQueue>::contenders(tbb_facts()); });
 
 }  // namespace weir::bench

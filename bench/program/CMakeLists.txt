@@ -11,9 +11,6 @@ else()
   target_compile_definitions(weir_bench_main PRIVATE WEIR_SECONDS_SUFFIX="")
 endif()
 
-add_executable(weir-bench)
-target_link_libraries(weir-bench PRIVATE weir_bench_main weir_rows)
-
 # weir::bench is the same program with only the queue's rows, as one archive for a user to add to.
 add_library(weir_bench STATIC)
 add_library(weir::bench ALIAS weir_bench)
@@ -23,17 +20,32 @@ foreach(part weir_bench_main weir_bench_plan weir_contender_objects weir_contend
   target_sources(weir_bench PRIVATE $<TARGET_OBJECTS:${part}>)
   add_dependencies(weir_bench ${part})
 endforeach()
-target_include_directories(weir_bench SYSTEM INTERFACE
+set(kit_headers
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bench/contenders/include>)
+target_include_directories(weir_bench SYSTEM INTERFACE ${kit_headers})
 target_link_libraries(weir_bench INTERFACE weir::queue absl::status absl::statusor absl::str_format
   absl::strings absl::synchronization benchmark::benchmark
   $<BUILD_INTERFACE:PkgConfig::HWLOC> $<INSTALL_INTERFACE:weir::hwloc>)
 find_package(TBB CONFIG QUIET)
 if(TBB_FOUND)
   target_link_libraries(weir_bench INTERFACE TBB::tbb)
+  target_compile_definitions(weir_bench INTERFACE WEIR_BENCH_HAS_TBB)
 endif()
 # Nothing refers to a contender or to a source of rows, so the linker would leave them out.
 target_link_options(weir_bench INTERFACE
   LINKER:--whole-archive,$<TARGET_FILE:$<TARGET_NAME:weir_bench>>,--no-whole-archive)
-# So that whatever builds the program can then install the archive too.
-add_dependencies(weir-bench weir_bench)
+
+# For the same source as a module of `weir sweep`, which needs only headers.
+add_library(weir_bench_module INTERFACE)
+add_library(weir::bench_module ALIAS weir_bench_module)
+set_target_properties(weir_bench_module PROPERTIES EXPORT_NAME bench_module)
+target_compile_definitions(weir_bench_module INTERFACE WEIR_BENCH_MODULE)
+target_include_directories(weir_bench_module SYSTEM INTERFACE ${kit_headers})
+target_link_libraries(weir_bench_module INTERFACE weir::queue)
+
+if(WEIR_BUILD_TOOLS)
+  add_executable(weir-bench)
+  target_link_libraries(weir-bench PRIVATE weir_bench_main weir_rows)
+  # So that whatever builds the program can then install the archive too.
+  add_dependencies(weir-bench weir_bench)
+endif()

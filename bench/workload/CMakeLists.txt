@@ -5,3 +5,4 @@ weir_add_library(weir_workload
   PRIVATE weir::spill absl::strings)
 # A fused multiply-add rounds once where others round twice, and would change the seeded traffic.
 target_compile_options(weir_workload PUBLIC -ffp-contract=off)
+target_sources(weir_workload PRIVATE module_queue.cc)

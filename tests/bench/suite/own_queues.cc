@@ -1,6 +1,7 @@
 // A user's program with sound and faulty queues, for own_queue_test.cc.
 #include <weir/bench.h>
 
+#include <cstdlib>
 #include <deque>
 #include <mutex>
 #include <thread>

@@ -39,10 +39,15 @@ std::string rows_of(const std::string& arguments) {
 TEST(OwnQueue, RunsInEveryFormThatItCan) {
   const Ended ended = own_queues("--suite=smoke --select='plain|limiting|box'");
   EXPECT_EQ(ended.exit_code, 0) << ended.output;
-  for (const char* row : {"1p1c/8B/work:200/plain/", "1p1c/8B/work:200/plain-counter/",
-                          "1p1c/8B/work:200/plain-bare/", "drop-oldest/2p/8B/work:200/limiting/",
-                          "box/work:200/plain/", "box/work:200/limiting/", "box/work:200/weir/",
-                          "box/work:200/spinlock/", "box/work:200/std-mutex/"}) {
+  for (const char* row : {
+         "1p1c/8B/work:200/plain/", "1p1c/8B/work:200/plain-counter/",
+             "1p1c/8B/work:200/plain-bare/", "drop-oldest/2p/8B/work:200/limiting/",
+             "box/work:200/plain/", "box/work:200/limiting/", "box/work:200/weir/",
+             "box/work:200/spinlock/", "box/work:200/std-mutex/",
+#if __has_include(<xenium/vyukov_bounded_queue.hpp>)
+             "box/work:200/vyukov/",
+#endif
+       }) {
     EXPECT_THAT(ended.output, HasSubstr(row));
   }
   // One keeps the limits itself, and the other allows only one consumer.

@@ -8,7 +8,6 @@ endif()
 
 if(WEIR_URL)
   include(FetchContent)
-  set(WEIR_BUILD_TOOLS ON)  # For weir::bench, and for the weir command that runs the program.
   FetchContent_Declare(weir GIT_REPOSITORY ${WEIR_URL} GIT_TAG ${WEIR_TAG})
   FetchContent_MakeAvailable(weir)
 else()
@@ -17,3 +16,7 @@ endif()
 
 add_executable(mine mine.cc)
 target_link_libraries(mine PRIVATE weir::bench)
+
+# The same queue, for weir sweep --module.
+add_library(mine-module MODULE mine.cc)
+target_link_libraries(mine-module PRIVATE weir::bench_module)

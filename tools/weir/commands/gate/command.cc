@@ -20,6 +20,7 @@ namespace {
 using std::chrono::seconds;
 
 struct GateFlags {
+  std::string subject;
   std::string base;
   std::string candidate;
   std::string base_ref;
@@ -164,6 +165,8 @@ absl::StatusOr<cli::Exit> run_calibration(const GateFlags& flags, const compare:
     WEIR_ASSIGN_OR_RETURN(calibration.schedule, plan_of(flags, Schedule().budget));
     WEIR_ASSIGN_OR_RETURN(calibration.invocation.program, locate_program(flags.base));
     if (flags.invocation.arguments.empty()) calibration.invocation.arguments = own.arguments;
+    if (!flags.subject.empty())
+      calibration.invocation.arguments.push_back("--subject=" + flags.subject);
     calibration.settings = own;
   }
   calibration.settings = flags.judging.applied_to(calibration.settings);
@@ -184,6 +187,7 @@ absl::StatusOr<cli::Exit> run_gate(GateFlags flags) {
   WEIR_ASSIGN_OR_RETURN(const Sides sides,
                         flags.base_ref.empty() ? given_sides(flags, own) : built_sides(flags, own));
   if (flags.invocation.arguments.empty()) flags.invocation.arguments = sides.settings.arguments;
+  if (!flags.subject.empty()) flags.invocation.arguments.push_back("--subject=" + flags.subject);
   WEIR_ASSIGN_OR_RETURN(
       compare::Comparison comparison,
       measure(sides, schedule, flags.invocation, flags.judging.applied_to(sides.settings)));
@@ -191,6 +195,8 @@ absl::StatusOr<cli::Exit> run_gate(GateFlags flags) {
 }
 
 void add_program_options(cli::Command& command, GateFlags& flags) {
+  command.option("--subject", flags.subject, "With weir::bench programs: the contender to judge")
+      .value("NAME");
   command.option("--base", flags.base, "The program before the change").value("EXE");
   command.option("--candidate", flags.candidate, "The program after it").value("EXE");
   command.option("--base-ref", flags.base_ref, "Build this commit, elsewhere, as the base")

@@ -16,3 +16,5 @@ weir_add_library(weir_sweep_command
   PUBLIC weir_cli weir_sweep_format weir_workload
   PRIVATE weir_brokers weir_report absl::time)
 target_include_directories(weir_sweep_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_sources(weir_sweep_command PRIVATE own_queue.cc)
+target_link_libraries(weir_sweep_command PRIVATE ${CMAKE_DL_LIBS})

@@ -90,6 +90,10 @@ cli::Command sweep_command() {
   command.option("--out", flags->out, "Where the report and sweep.json go").value("DIR");
   command.option("--format", flags->format, "How to print").choices({"table", "json"});
   command.option("--show", flags->show, "Print a shipped workload, to copy and edit").value("NAME");
+  command.option("--module", flags->inputs.own_queue.module, "Your own queue, to run beside weir")
+      .value("FILE");
+  command.option("--subject", flags->inputs.own_queue.subject, "Which of the module's queues")
+      .value("NAME");
   command.option("--vhost", flags->inputs.vhost, "In a RabbitMQ export").value("NAME");
   command.option("--queue", flags->inputs.queue, "In a RabbitMQ export").value("NAME");
   for (const SettingGroup& group : setting_groups()) {

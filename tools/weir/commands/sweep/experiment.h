@@ -28,6 +28,7 @@ struct Experiment {
   bench::EngineSetup engine{};
   std::vector<bench::Strategy> strategies{};
   std::optional<bench::QueueModel> broker{};
+  std::vector<bench::QueueModel> own_queues{};  // They run beside the engine.
 
   bool virtual_clock = false;
   std::string spill_dir{};

@@ -63,7 +63,9 @@ absl::StatusOr<Experiment> read_experiment(const Inputs& inputs) {
   } else if (inputs.vhost || inputs.queue) {
     return io::bad_input("--vhost and --queue choose from a RabbitMQ export, and none was given");
   }
-  return make_experiment(std::move(draft));
+  WEIR_ASSIGN_OR_RETURN(Experiment experiment, make_experiment(std::move(draft)));
+  WEIR_RETURN_IF_ERROR(add_own_queue(inputs.own_queue, experiment));
+  return experiment;
 }
 
 }  // namespace weir::tool::sweep

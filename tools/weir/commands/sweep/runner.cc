@@ -23,6 +23,7 @@ std::vector<bench::QueueModel> models_of(const Experiment& experiment) {
   for (const bench::Strategy strategy : experiment.strategies) {
     models.push_back(bench::engine_model(experiment.engine, strategy));
   }
+  models.insert(models.end(), experiment.own_queues.begin(), experiment.own_queues.end());
   return models;
 }
 
