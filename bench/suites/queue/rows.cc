@@ -21,15 +21,20 @@ bool takes_part(const Contender& contender, const Case& contest) {
          (!contender.single_consumer || removers <= 1);
 }
 
+// Targets still hold weir to a queue whose order slips only when a thread stalls.
+Promises promises_of(const Contender& contender) {
+  return contender.promises & ~(contender.keeps_order ? 0 : kOneOrder);
+}
+
 Promises promises_in(const Setup& setup, const Contender& contender) {
   const bool waits = contender.waits_to_evict && setup.overflow == Overflow::kDropOldest;
-  return contender.promises & ~(waits ? kLockFree : 0);
+  return promises_of(contender) & ~(waits ? kLockFree : 0);
 }
 
 Guarantees description_of(const Contender& contender) {
   Guarantees described = contender.guarantees;
   for (const auto& [promise, name] : kPromiseNames) {
-    if ((contender.promises & promise) == 0) continue;
+    if ((promises_of(contender) & promise) == 0) continue;
     absl::StrAppend(&described.promises, described.promises.empty() ? "" : " ", std::string(name));
   }
   described.groups = groups_of(contender);

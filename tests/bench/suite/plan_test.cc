@@ -85,6 +85,7 @@ TEST(Rows, PeersAreGroupedByWhatTheyPromise) {
   EXPECT_EQ(registry.guarantees_of("spinlock-backoff").groups, "@ordered");
   EXPECT_EQ(registry.guarantees_of("moodycamel").groups, "");
   EXPECT_EQ(registry.guarantees_of("weir").groups, "");
+  EXPECT_THAT(registry.guarantees_of("atomic-queue").promises, testing::Not(HasSubstr("order")));
 }
 
 TEST(Cases, PlaceEachThreadOnACpuOfTheMachine) {

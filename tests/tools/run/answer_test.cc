@@ -89,10 +89,16 @@ TEST_F(Answering, AnUnknownFamilyIsALoadOfItsOwnAndACloseChoiceIsMarked) {
   EXPECT_THAT(text, AllOf(HasSubstr("novel ring weir-lanes ~"), Not(HasSubstr("alone"))));
 }
 
+TEST_F(Answering, StatedNeedsLeaveOneChoice) {
+  EXPECT_THAT(answer({{"custom/x/weir", steady(20)}, {"custom/x/ring", steady(10)}},
+                     contenders({{"weir_custom", "--needs=one-order"}})),
+              AllOf(HasSubstr("your case ring 0.50x"), Not(HasSubstr("any order"))));
+}
+
 TEST_F(Answering, ASubjectIsHeldToWeirButNotToItsOwnWrappers) {
   EXPECT_THAT(answer(two_loads(), contenders(), {"--subject", "ring"}),
               AllOf(HasSubstr("ring ran at 0.41x"), HasSubstr("0.33x the speed of weir ")));
-  EXPECT_THAT(page(), AllOf(HasSubstr("ring ran at 0.408×"), HasSubstr("ring against the best")));
+  EXPECT_THAT(page(), AllOf(HasSubstr("ring ran at 0.41×"), HasSubstr("ring against the best")));
   EXPECT_THAT(page({.subject = "weir-lanes"}), HasSubstr("weir-lanes ran at 1.33×"));
   EXPECT_THAT(page({.subject = "rign"}), HasSubstr("did you mean \"ring\""));
 }

@@ -103,16 +103,19 @@ std::vector<Advice> advise(const Suite& suite) {
 }
 
 Listing advice_listing(const Suite& suite, Notation notation) {
+  // Only the queues that meet a user's stated needs have run, so the fastest of all is the choice.
+  const bool needs_stated = suite.field("weir_custom").find("--needs") != std::string_view::npos;
+  std::vector<cli::Column> columns{"Load", "For one order", "For any order", "With no byte limit"};
+  if (needs_stated) columns = {"Load", "For your needs"};
+  columns.emplace_back(brief(suite.subject) + " over best peer", kNumeric);
   Listing listing{.title = "Which queue to take on this machine",
-                  .table = cli::Table({"Load",
-                                       "For one order",
-                                       "For any order",
-                                       "With no byte limit",
-                                       {brief(suite.subject) + " over best peer", kNumeric}}),
+                  .table = cli::Table(std::move(columns)),
                   .folded = false};
   for (const Advice& advice : advise(suite)) {
     std::vector<cli::Cell> row{brief(advice.load)};
-    for (const Choice& choice : {advice.one_order, advice.any_order, advice.no_byte_limit}) {
+    std::vector choices{advice.one_order, advice.any_order, advice.no_byte_limit};
+    if (needs_stated) choices = {advice.no_byte_limit};
+    for (const Choice& choice : choices) {
       const bool close = !choice.clear && !choice.contender.empty();
       if (close) listing.note = "~ marks a choice that is not clearly ahead of the next queue.";
       row.emplace_back(brief(choice.contender) + (close ? " ~" : ""));

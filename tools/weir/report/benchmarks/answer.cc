@@ -18,7 +18,9 @@ bool is_optimised(std::string_view flags) {
   return optimised;
 }
 
-std::string ratio_digits(double value) { return io::format_number(value, value < 1 ? 2 : 3); }
+int digits_for(double ratio) { return ratio < 1 ? 2 : 3; }
+
+std::string ratio_digits(double ratio) { return io::format_number(ratio, digits_for(ratio)); }
 
 std::string range_of(const Interval& interval, std::string_view between) {
   return io::cat(ratio_digits(interval.low), between, ratio_digits(interval.high));
@@ -50,7 +52,7 @@ std::string Notation::time(double nanoseconds) const {
 }
 
 std::string Notation::ratio(double value) const {
-  return ascii ? ratio_digits(value) + "x" : io::show(value, Unit::kRatio);
+  return ascii ? ratio_digits(value) + "x" : io::show(value, Unit::kRatio, digits_for(value));
 }
 
 cli::Cell Notation::ratio_cell(const results::Ratio& measured) const {

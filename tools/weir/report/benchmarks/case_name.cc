@@ -69,7 +69,7 @@ void add_thread_points(std::vector<ScalingPoint>& points,
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kWorkingLoads{{
     {"feed", "the consumer waits"},
     {"poll", "the consumer polls"},
-    {"drain", "it drains in bursts"},
+    {"drain", "the consumer drains"},
     {"overload", "overload, evicting"},
     {"pair", "threads push and pop"},
     {"hand-off", "hand-off latency"},

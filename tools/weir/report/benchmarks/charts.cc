@@ -93,13 +93,15 @@ PlotRow speedup_row(std::string label, const Case& contest) {
           .remark = "Best peer: " + brief(contest.best_peer()->contender)};
 }
 
-// A few cases share one panel, in words. Many are split by family.
+// A few cases share two panels, in words. Many are split by family.
 std::vector<Panel> speedup_panels(const Suite& suite, bool few) {
   RowGroups groups;
   for (const Case& contest : suite.cases) {
     if (!contest.speedup) continue;
     if (few) {
-      groups.add("", speedup_row(case_in_words(contest.name), contest));
+      const bool works = contest.entries.front().counter("work_ns") > 0;
+      groups.add(works ? "With work between calls" : "Flat out",
+                 speedup_row(case_in_words(contest.name), contest));
     } else {
       groups.add(family_of(contest.name),
                  speedup_row(std::string(within_family(contest.name)), contest));
@@ -186,7 +188,7 @@ Chart lead_chart(std::span<const Suite> suites) {
   const bool few = std::all_of(suites.begin(), suites.end(), [](const Suite& suite) {
     return std::count_if(suite.cases.begin(), suite.cases.end(), [](const Case& contest) {
              return contest.speedup.has_value();
-           }) <= static_cast<std::ptrdiff_t>(kRowsInPanel);
+           }) <= static_cast<std::ptrdiff_t>(2 * kRowsInPanel);
   });
   PanelGrid grid(suites);
   for (const Suite& suite : suites) {

@@ -69,7 +69,8 @@ pre{margin:10px 0 0;padding:14px 16px;overflow:auto;background:var(--tint);borde
   font:13px/1.5 ui-monospace,SFMono-Regular,Menlo,Consolas,monospace}
 
 @media (max-width:600px){body{padding:24px 16px 48px}h1{font-size:24px}h2{font-size:20px}
-  .findings li{grid-template-columns:minmax(0,1fr)}th,td{padding:6px 8px}}
+  .findings li{grid-template-columns:minmax(0,1fr)}th,td{padding:6px 8px}
+  #findings th,#findings td{padding:6px 3px;font-size:12px}#findings td{white-space:normal;min-width:0}}
 @media print{.panels svg,tr{break-inside:avoid}.scroll{max-height:none}nav{display:none}}
 )css";
 
