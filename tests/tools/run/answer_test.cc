@@ -127,6 +127,14 @@ TEST_F(Answering, NoiseIsSaidBeforeAnyFigure) {
   EXPECT_THAT(answer(two_loads(), contenders({{"weir_busy", "no"}})), Not(HasSubstr("Busy")));
 }
 
+TEST_F(Answering, ABuildWithoutOptimisationIsSaid) {
+  EXPECT_THAT(answer(two_loads(), contenders({{"weir_flags", ""}})), testing::StartsWith("Build"));
+  EXPECT_THAT(
+      answer(two_loads(), contenders({{"weir_flags", "-O2"},
+                                      {"weir_contender.ring.lacks", "an optimised build"}})),
+      testing::StartsWith("Build: ring was compiled without"));
+}
+
 TEST_F(Answering, AllRowsAreAFlagAway) {
   EXPECT_THAT(answer(two_loads(), contenders(), {"--all"}),
               AllOf(HasSubstr("p99.99 Max"), HasSubstr(" ring 30.0 ns 0.75x (0.75-0.75)")));

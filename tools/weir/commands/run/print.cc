@@ -31,10 +31,11 @@ std::string host_text(const report::Suite& suite) {
   const std::string_view distance = suite.field("weir_core_to_core_ns");
   const std::string_view custom = suite.field("weir_custom");
   return paragraph(
-      io::cat(suite.host, distance.empty() ? "" : io::cat(", ", distance, " ns from core to core"),
-              "; ",
-              custom.empty() ? io::cat("suite ", suite.field("weir_suite")) : std::string(custom),
-              "; rounds: ", suite.field("weir_rounds")),
+      io::cat(
+          suite.host,
+          !io::parse_number(distance).ok() ? "" : io::cat(", ", distance, " ns from core to core"),
+          "; ", custom.empty() ? io::cat("suite ", suite.field("weir_suite")) : std::string(custom),
+          "; rounds: ", suite.field("weir_rounds")),
       Style::kDim);
 }
 

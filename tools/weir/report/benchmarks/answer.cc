@@ -76,10 +76,14 @@ std::vector<Highlight> cautions(const Suite& suite) {
   if (suite.emulated) {
     add("Emulated", "These benchmarks ran under emulation. Their times say nothing of any real ",
         "CPU, and no finding is drawn from them.");
-  } else if (!flags.empty() &&
+  } else if (suite.results->context.fields.contains("weir_flags") &&
              (!is_optimised(flags) || flags.find("-fsanitize") != std::string_view::npos)) {
     add("Build", "The program was built without optimisation or with a sanitizer, so its times ",
         "do not show what a release does.");
+  }
+  for (const auto& [name, guarantees] : suite.contenders) {
+    if (name != guarantees.library || !guarantees.lacks.ends_with("an optimised build")) continue;
+    add("Build", brief(name), " was compiled without optimisation, so it seems slower than it is.");
   }
   if (suite.field("weir_busy") == "yes") {
     add("Busy machine", "Other work took ", io::format_percent(number("weir_others_cpu_share"), 0),

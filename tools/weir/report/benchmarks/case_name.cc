@@ -108,6 +108,7 @@ std::string kind_of_load(std::string_view name) {
   const std::string_view family = segments[0];
   const std::optional<Threads> threads = threads_in(segments);
   if (family == "custom") return "your case";
+  if (family == "pingpong") return "round trips";
   for (const auto& [known, words] : kWorkingLoads) {
     if (family != known || !is_working(segments)) continue;
     const std::string_view payload = segments[kPayloadSegment];
