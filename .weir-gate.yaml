@@ -1,4 +1,7 @@
 # For `weir gate --base-ref REF`; see docs/regressions.md.
 version: 1
-build: cmake --preset release && cmake --build --preset release --parallel "$(nproc)" --target weir-bench
+# The generator applies to a new build folder, such as the base's.
+build: >-
+  CMAKE_GENERATOR=Ninja cmake --preset release &&
+  cmake --build --preset release --parallel "$(nproc)" --target weir-bench
 program: build/bin/weir-bench

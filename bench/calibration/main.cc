@@ -1,6 +1,7 @@
 // The small Google Benchmark program that `weir gate --calibrate` judges: push and pop on one
 // thread, and on two at once. An argument such as contended=25 makes that benchmark do 25% more
 // pushes and pops for the same reported work, which is a real slowdown of a known size.
+// bystanders=98 adds that many copies of the first, which are never slowed.
 #include <benchmark/benchmark.h>
 #include <sched.h>
 
@@ -8,6 +9,7 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -97,9 +99,11 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   unsigned alone_percent = 0;
   unsigned contended_percent = 0;
+  unsigned bystanders = 0;
   for (int i = 1; i < argc; ++i) {
     if (std::sscanf(argv[i], "one_thread=%u", &alone_percent) == 1) continue;
     if (std::sscanf(argv[i], "contended=%u", &contended_percent) == 1) continue;
+    if (std::sscanf(argv[i], "bystanders=%u", &bystanders) == 1) continue;
     std::fprintf(stderr, "unknown argument: %s\n", argv[i]);
     return 2;
   }
@@ -110,6 +114,9 @@ int main(int argc, char** argv) {
   };
   add("one_thread", one_thread, alone_percent);
   add("contended", contended, contended_percent);
+  for (unsigned i = 0; i < bystanders; ++i) {
+    add(("bystander/" + std::to_string(i)).c_str(), one_thread, 0);
+  }
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
 }

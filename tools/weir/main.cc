@@ -1,5 +1,6 @@
 // The weir command: a list of its subcommands.
 #include "tools/weir/base/cli/command.h"
+#include "tools/weir/commands/bisect/command.h"
 #include "tools/weir/commands/compare/command.h"
 #include "tools/weir/commands/counts/command.h"
 #include "tools/weir/commands/explain/command.h"
@@ -22,6 +23,7 @@ int main(int argc, char** argv) {
   program.subcommand(report::report_command());
   program.subcommand(compare::compare_command());
   program.subcommand(gate::gate_command());
+  program.subcommand(bisect::bisect_command());
   program.subcommand(counts::counts_command());
   program.subcommand(history::history_command());
   program.subcommand(explain::explain_command());
@@ -30,7 +32,7 @@ int main(int argc, char** argv) {
   program.details(
       "Results go to standard output; progress and errors go to standard error.\n"
       "Exit codes: 0 done; 1 a regression, a missed budget or an unmet expectation; 2 bad usage or "
-      "input; 3 a benchmark failed or nothing could be compared; 4 inconclusive, with --strict; "
+      "input; 3 a benchmark failed or nothing could be compared; 4 undecided; "
       "130 interrupted.");
   program.example("weir run", "Benchmark the queue beside its peers");
   program.example("weir sweep", "See what each overflow strategy loses under overload");

@@ -181,6 +181,13 @@ TEST(Files, AnInputOrSavedDataIsNeverAnOutput) {
   EXPECT_TRUE(protect_results(scratch.path("absent")).ok());
 }
 
+TEST(Escape, TextCannotCommandACiLog) {
+  EXPECT_EQ(escape_terminal(" ::error::x"), " \\x3a:error::x");
+  EXPECT_EQ(escape_terminal_lines("a::b\n::error::x"), "a::b\n\\x3a:error::x");
+  EXPECT_EQ(escape_terminal("a ##[error]x ## b"), "a \\x23#[error]x ## b");
+  EXPECT_EQ(escape_json_controls("\"##vso[x]\""), "\"\\u0023#vso[x]\"");
+}
+
 TEST(Process, ReportsHowItEnded) {
   const auto run = run_process({.arguments = {"sh", "-c", "printf 123456$X; echo bad >&2; exit 3"},
                                 .environment = {{"X", "7"}},

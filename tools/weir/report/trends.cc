@@ -6,6 +6,7 @@
 
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
+#include "tools/weir/formats/results/host.h"
 #include "tools/weir/report/benchmarks/metrics.h"
 #include "tools/weir/report/page/typeset.h"
 
@@ -60,7 +61,8 @@ Highlight shift_finding(const TrendShift& entry, bool name_host) {
                           shift.after > shift.before ? " rose" : " fell", " from ",
                           io::show(shift.before, unit), " to ", io::show(shift.after, unit), " (",
                           io::show_change(shift.change), ") ", where_it_shifted(entry),
-                          name_host ? ", on " + brief(trend.host) : "", '.')};
+                          name_host ? ", on " + brief(trend.host) : "",
+                          trend.paired ? ", in paired runs" : "", '.')};
 }
 
 Highlight shift_tally(const history::Trends& trends) {
@@ -140,7 +142,7 @@ Panel trend_panel(const history::Trend& trend) {
     if (!step) plot.events.push_back({static_cast<double>(shift.from)});
   }
   return {.title = trend.name,
-          .subtitle = trend.host,
+          .subtitle = trend.host + trend.basis,
           .emulated = is_emulated(trend),
           .plot = std::move(plot)};
 }
@@ -181,7 +183,7 @@ Listing shift_listing(const std::vector<TrendShift>& shifts) {
                            io::show_change(entry.shift->change),
                            io::show(entry.shift->before, unit), io::show(entry.shift->after, unit),
                            where_it_shifted(entry), trend.points.at(entry.shift->to).date,
-                           trend.host});
+                           trend.host + trend.basis});
   }
   return listing;
 }
@@ -200,16 +202,14 @@ Listing series_listing(const history::Trends& trends) {
     listing.table.add_row({trend.name, trend.metric, io::format_count(trend.points.size()),
                            io::show(trend.points.front().value, unit),
                            io::show(trend.points.back().value, unit),
-                           short_commit(trend.points.back()), trend.host});
+                           short_commit(trend.points.back()), trend.host + trend.basis});
   }
   return listing;
 }
 
 }  // namespace
 
-bool is_emulated(const history::Trend& trend) {
-  return trend.host.find("emulated") != std::string::npos;
-}
+bool is_emulated(const history::Trend& trend) { return results::is_emulated_kind(trend.host); }
 
 Section trend_section(const history::Trends& trends) {
   std::set<std::string_view> hosts;

@@ -10,7 +10,7 @@ enum class Exit {
   kRegression = 1,    // Also a missed budget, or a scenario that differs from its `expect`.
   kBadInput = 2,      // Bad usage or bad input.
   kFailed = 3,        // A benchmark failed or went missing, or nothing could be compared.
-  kInconclusive = 4,  // With --strict only.
+  kInconclusive = 4,  // Undecided, and too doubtful to pass.
   kInterrupted = 130,
 };
 

@@ -44,13 +44,28 @@ std::size_t columns_of(char32_t code) {
   return wide ? 2 : 1;
 }
 
+// GitHub, Azure Pipelines and TeamCity obey these anywhere in a line of a log.
+bool starts_log_command(std::string_view text) {
+  return text.starts_with("##[") || text.starts_with("##vso[") || text.starts_with("##teamcity[");
+}
+
+// What follows `bytes`, which lie in `text`, together with them.
+std::string_view from(std::string_view bytes, std::string_view text) {
+  return text.substr(static_cast<std::size_t>(bytes.data() - text.data()));
+}
+
 std::string spell_out_controls(std::string_view text, bool keep_layout) {
   std::string out;
   out.reserve(text.size());
+  bool line_start = true;
   internal::for_each_character(text, [&](Character character, std::string_view bytes) {
     const char32_t code = character.code;
     const bool layout = code == '\n' || code == '\t';
-    if (character.valid && (!is_unprintable(code) || (layout && keep_layout))) {
+    // GitHub also obeys a line that starts with "::", after any kind of space.
+    const bool command = starts_log_command(from(bytes, text)) ||
+                         (line_start && from(bytes, text).starts_with("::"));
+    line_start = code == '\n' || (line_start && (code <= ' ' || code > '~'));
+    if (character.valid && !command && (!is_unprintable(code) || (layout && keep_layout))) {
       out += bytes;
     } else if (layout) {
       out += code == '\n' ? "\\n" : "\\t";
@@ -101,8 +116,9 @@ std::string escape_terminal_lines(std::string_view text) { return spell_out_cont
 std::string escape_json_controls(std::string_view json) {
   std::string out;
   out.reserve(json.size());
-  internal::for_each_character(json, [&out](Character character, std::string_view bytes) {
-    if (character.code >= 0x7F && is_unprintable(character.code)) {
+  internal::for_each_character(json, [&](Character character, std::string_view bytes) {
+    if ((character.code >= 0x7F && is_unprintable(character.code)) ||
+        starts_log_command(from(bytes, json))) {
       absl::StrAppendFormat(&out, "\\u%04x", unsigned{character.code});
     } else {
       out += bytes;

@@ -9,7 +9,8 @@
 namespace weir::tool::io {
 
 // One line that cannot command a terminal: controls, direction overrides and bytes that are not
-// UTF-8 are spelt out, as in \n, \x1b and \u202e.
+// UTF-8 are spelt out, as in \n, \x1b and \u202e. So is the first character of what a CI system
+// would obey in its log, such as "::error::".
 std::string escape_terminal(std::string_view text);
 
 // The same, but line ends and tabs stay.

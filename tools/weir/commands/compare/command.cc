@@ -37,11 +37,13 @@ absl::StatusOr<std::vector<std::string>> files_at(const std::string& path) {
   return files;
 }
 
-absl::StatusOr<std::vector<results::Results>> read_side(const std::vector<std::string>& paths) {
+absl::StatusOr<std::vector<results::Results>> read_side(const std::vector<std::string>& paths,
+                                                        const OutputFlags& output) {
   std::vector<results::Results> side;
   std::set<std::filesystem::path> seen;
   for (const std::string& path : paths) {
     WEIR_ASSIGN_OR_RETURN(const std::vector<std::string> files, files_at(path));
+    WEIR_RETURN_IF_ERROR(output.protect(files));
     for (const std::string& file : files) {
       std::error_code error;
       if (!seen.insert(std::filesystem::canonical(file, error)).second && !error) {
@@ -62,9 +64,10 @@ absl::StatusOr<cli::Exit> run_compare(CompareFlags flags) {
         "give a base and a candidate: two files, two folders, or --base FILE and "
         "--candidate FILE once for each file");
   }
+  WEIR_RETURN_IF_ERROR(flags.output.protect({flags.judging.settings}));
   WEIR_ASSIGN_OR_RETURN(const Settings settings, read_settings(flags.judging.settings));
-  WEIR_ASSIGN_OR_RETURN(const auto base, read_side(flags.base));
-  WEIR_ASSIGN_OR_RETURN(const auto candidate, read_side(flags.candidate));
+  WEIR_ASSIGN_OR_RETURN(const auto base, read_side(flags.base, flags.output));
+  WEIR_ASSIGN_OR_RETURN(const auto candidate, read_side(flags.candidate, flags.output));
   return publish(
       compare_saved(base, candidate, flags.judging.applied_to(settings), flags.judging.force),
       flags.output, flags.judging.strict);

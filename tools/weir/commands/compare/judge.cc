@@ -24,25 +24,49 @@ std::vector<double> logs_of(std::vector<double> values) {
   return values;
 }
 
-stats::Shift shift_of(const Row& row, bool paired, double confidence) {
+// Of the logarithms. Equal values show a coarse clock or an exact count, and not an absence of
+// noise.
+stats::Moments log_moments(const std::vector<double>& samples,
+                           const std::optional<stats::Moments>& aggregates) {
+  constexpr double kLeastVariance = 1e-6;
+  stats::Moments moments = aggregates ? *aggregates : stats::moments_of(logs_of(samples));
+  if (aggregates) {
+    const double relative = moments.variance / moments.mean / moments.mean;
+    moments.variance = moments.mean > 0 ? std::log1p(std::min(1e6, relative)) : 0;
+    moments.mean = log_of(moments.mean);
+  }
+  moments.variance = std::max(moments.variance, kLeastVariance);
+  return moments;
+}
+
+// `level` is the p-value that the row may have to reach. Ranks withstand outliers, but a few
+// repetitions can only reach it by the size of their difference.
+stats::Shift shift_of(const Row& row, bool paired, double confidence, double level) {
   const std::vector<double> base = logs_of(row.base_samples);
   std::vector<double> candidate = logs_of(row.candidate_samples);
   if (paired) {
     for (std::size_t i = 0; i < base.size(); ++i) candidate[i] -= base[i];
     return stats::paired_shift(candidate, confidence);
   }
-  stats::Shift shift = stats::unpaired_shift(base, candidate, confidence);
+  stats::Shift shift =
+      stats::smallest_unpaired_p(base.size(), candidate.size()) < level
+          ? stats::unpaired_shift(base, candidate, confidence)
+          : stats::welch_shift(log_moments(row.base_samples, row.base_moments),
+                               log_moments(row.candidate_samples, row.candidate_moments),
+                               confidence);
   shift.estimate = log_of(*row.candidate) - log_of(*row.base);  // The change that is shown.
   return shift;
 }
 
 std::string_view why_untested(const Row& row, bool paired) {
-  const std::size_t fewest = std::min(row.base_samples.size(), row.candidate_samples.size());
   if (paired) {
+    if (row.unmeasured) return "measuring ended before its first pair";
     if (row.base_samples.size() != row.candidate_samples.size()) return "some runs left it out";
-    return fewest < 2 ? "too few pairs were run to tell a change from noise" : "";
+    return row.base_samples.size() < 2 ? "too few pairs were run to tell a change from noise" : "";
   }
-  if (fewest == 0) return "only aggregates were saved; a verdict needs the repetitions themselves";
+  const std::size_t fewest = std::min(row.base_moments ? 2 : row.base_samples.size(),
+                                      row.candidate_moments ? 2 : row.candidate_samples.size());
+  if (fewest == 0) return "the aggregates lack a standard deviation or a number of repetitions";
   if (fewest == 1) {
     return "no repetitions, so a change cannot be told from noise; run with "
            "--benchmark_repetitions=10";
@@ -66,22 +90,17 @@ Verdict verdict_of(const Row& row, const stats::Shift& shift, const Method& meth
 }
 
 // A change is significant once it exceeds half the interval's width at the level it is tested at.
-void explain_inconclusive(Row& row, const Method& method, std::size_t tested) {
-  const double level = method.alpha / static_cast<double>(tested);
-  if (const auto interval = shift_of(row, method.paired, 1 - level).interval) {
+void explain_inconclusive(Row& row, const Method& method, double level) {
+  if (const auto interval = shift_of(row, method.paired, 1 - level, level).interval) {
     const double half_width = std::min((interval->high - interval->low) / 2, std::log(1e6));
     row.detectable = std::max(row.threshold, std::expm1(half_width));
     row.note = io::cat(
         "too noisy, or too near the threshold; the smallest change that could have "
         "been seen is about ",
         io::format_percent(*row.detectable, 0));
-  } else if (method.paired) {
-    row.note = "too few pairs were run for any change to be significant";
   } else {
-    std::size_t needed = 2;
-    while (stats::smallest_unpaired_p(needed, needed) > level) ++needed;
-    row.note = io::cat("too few repetitions for a change to be significant: judging ", tested,
-                       tested == 1 ? " metric" : " metrics", " takes ", needed, " a side");
+    row.note = io::cat("too few ", method.paired ? "pairs" : "repetitions",
+                       " were run for any change to be significant");
   }
 }
 
@@ -108,17 +127,24 @@ void judge(std::span<Row> rows, const Method& method) {
     row.note = why_untested(row, method.paired);
     if (!row.note.empty()) continue;
     tested.push_back(&row);
-    shifts.push_back(shift_of(row, method.paired, method.confidence));
+  }
+  const std::size_t family = tested.size() + method.others;
+  const double level = method.alpha / static_cast<double>(std::max<std::size_t>(family, 1));
+  for (const Row* row : tested) {
+    shifts.push_back(shift_of(*row, method.paired, method.confidence, level));
     p_values.push_back(shifts.back().p_value);
   }
+  p_values.resize(family, 1);
   p_values = stats::holm(p_values);
   for (std::size_t i = 0; i < tested.size(); ++i) {
     Row& row = *tested[i];
     const stats::Shift& shift = shifts[i];
     row.p_value = p_values[i];
     row.verdict = verdict_of(row, shift, method);
-    if (row.verdict == Verdict::kInconclusive) explain_inconclusive(row, method, tested.size());
-    if (std::count(row.base_samples.begin(), row.base_samples.end(), 0.0) > 0) continue;
+    if (row.verdict == Verdict::kInconclusive) explain_inconclusive(row, method, level);
+    if (row.base == 0 || std::count(row.base_samples.begin(), row.base_samples.end(), 0.0) > 0) {
+      continue;
+    }
     if (method.paired) row.change = std::expm1(shift.estimate);
     if (shift.interval) {
       row.interval = {std::expm1(shift.interval->low), std::expm1(shift.interval->high)};
@@ -149,7 +175,9 @@ Comparison compare_saved(std::span<const results::Results> base,
   Comparison comparison{
       .base = describe_sources(base),
       .candidate = describe_sources(candidate),
-      .method = "Medians; Mann-Whitney tests with Holm's correction at 5%; 95% intervals."};
+      .method =
+          "Medians; Mann-Whitney tests, or Welch's on few repetitions, with Holm's "
+          "correction at 5%; 95% intervals."};
   const std::vector<Match> matches = match_benchmarks(base, candidate, settings);
   for (const Match& match : matches) {
     for (Row& row : rows_of(match, settings, force)) comparison.rows.push_back(std::move(row));

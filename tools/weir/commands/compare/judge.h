@@ -20,6 +20,7 @@ struct Method {
   double confidence = 0.95;
   // More samples can follow, so only a change that is clearly over half the threshold is called.
   bool provisional = false;
+  std::size_t others = 0;  // Further rows that share `alpha`, and are judged at another time.
 };
 
 // Gives each testable row its verdict.

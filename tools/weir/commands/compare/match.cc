@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
 #include "tools/weir/base/io/strings.h"
-#include "tools/weir/base/io/units.h"
 #include "tools/weir/formats/results/host.h"
 
 namespace weir::tool::compare {
@@ -15,59 +16,72 @@ namespace {
 
 using results::Benchmark;
 using results::Outcome;
-using Version = std::array<std::int64_t, 3>;
+using Files = std::span<const results::Results>;
 
-// The library has named its version since 1.8.4. A file without one gets 0.0.0, which is older.
-Version library_version(const results::Context& context) {
-  std::string_view text = context.field("library_version");
-  if (text.starts_with('v')) text.remove_prefix(1);
-  const auto parts = io::split(text.substr(0, text.find_first_not_of("0123456789.")), '.');
-  Version version{};
-  for (std::size_t i = 0; i < std::min(parts.size(), version.size()); ++i) {
-    version[i] = io::parse_integer(parts[i]).value_or(0);
+// The last `parts` parts of the path of the program that wrote the file.
+std::string program_of(const results::Results& file, std::size_t parts) {
+  const std::string_view path = file.context.field("executable");
+  std::size_t start = path.size();
+  for (; parts > 0 && start != path.npos; --parts) {
+    start = start == 0 ? path.npos : path.find_last_of("/\\", start - 1);
   }
-  return version;
+  return std::string(path.substr(start + 1));
 }
 
-// With N of the library's threads, times are N times larger from 1.9.0 on, and rates N times
-// smaller from 1.9.0 to 1.9.4.
-bool scales_with_threads(const results::Context& context, std::string_view metric) {
-  const Version version = library_version(context);
-  return version >= Version{1, 9, 0} && (results::is_time(metric) || version <= Version{1, 9, 4});
+// One program is built in several folders, and several programs are all called "bench". So a
+// program is named by as much of its path as pairs up, and then tells apart, the most of them.
+std::size_t telling_parts(Files base, Files candidate) {
+  constexpr std::size_t kMostParts = 8;
+  std::size_t best = 1;
+  std::pair<std::ptrdiff_t, std::size_t> best_score;
+  for (std::size_t parts = 1; parts <= kMostParts; ++parts) {
+    std::set<std::string> before;
+    std::set<std::string> after;
+    for (const auto& file : base) before.insert(program_of(file, parts));
+    for (const auto& file : candidate) after.insert(program_of(file, parts));
+    const std::pair score(std::count_if(before.begin(), before.end(),
+                                        [&](const auto& name) { return after.contains(name); }),
+                          before.size() + after.size());
+    if (score.first == 0 || score <= best_score) continue;
+    best = parts;
+    best_score = score;
+  }
+  return best;
 }
 
-// Why `metric` does not mean the same in the two places, or nothing.
-std::string obstacle_between(const results::Context& a, const results::Context& b, int threads,
-                             std::string_view metric) {
-  if (const auto difference = results::host_difference(a, b)) {
-    return io::cat("other hardware: ", *difference);
+void add_shared_names(Files files, std::size_t parts, std::set<std::string_view>& shared) {
+  std::unordered_map<std::string_view, std::string> owners;
+  for (const results::Results& file : files) {
+    const std::string program = program_of(file, parts);
+    for (const Benchmark& benchmark : file.benchmarks) {
+      if (owners.try_emplace(benchmark.name, program).first->second != program) {
+        shared.insert(benchmark.name);
+      }
+    }
   }
-  if (results::is_emulated(a) || results::is_emulated(b)) return "emulation gives no timings";
-  if (threads > 1 && scales_with_threads(a, metric) != scales_with_threads(b, metric)) {
-    return "these versions of Google Benchmark scale the results of threads differently";
-  }
-  return {};
 }
 
 struct Side {
   std::vector<Measured> measured;
-  std::unordered_map<std::string_view, std::size_t> index;
+  std::map<std::pair<std::string, std::string>, std::size_t> index;  // By program and name.
 };
 
-Side gather(std::span<const results::Results> files) {
+Side gather(Files files, std::size_t parts, const std::set<std::string_view>& shared) {
   Side side;
   for (const results::Results& file : files) {
     for (const Benchmark& benchmark : file.benchmarks) {
-      const auto [entry, added] = side.index.try_emplace(benchmark.name, side.measured.size());
+      const std::string program = shared.contains(benchmark.name) ? program_of(file, parts) : "";
+      const auto [entry, added] =
+          side.index.try_emplace({program, benchmark.name}, side.measured.size());
       if (added) {
-        side.measured.push_back({benchmark, &file.context});
+        side.measured.push_back({benchmark, &file.context, "", program});
         continue;
       }
       Measured& known = side.measured[entry->second];
       pool(known.benchmark, benchmark);
       for (const std::string_view metric : {results::kRealTime, std::string_view("a rate")}) {
         if (!known.mixture.empty()) break;
-        known.mixture = obstacle_between(*known.context, file.context, benchmark.threads, metric);
+        known.mixture = results::obstacle_between(*known.context, file.context, benchmark, metric);
       }
     }
   }
@@ -89,7 +103,9 @@ std::string with_message(std::string_view what, const Benchmark& benchmark) {
 std::optional<std::pair<Verdict, std::string>> fate_of(const Match& match,
                                                        const Settings& settings) {
   if (!match.candidate) {
-    if (!settings.removed(match.name())) return {{Verdict::kMissing, ""}};
+    if (!settings.removed(match.name()) && !settings.removed(match.base->benchmark.name)) {
+      return {{Verdict::kMissing, ""}};
+    }
     return {{Verdict::kSkipped, "listed under removals"}};
   }
   const std::array sides{std::pair{"the candidate", &match.candidate},
@@ -116,14 +132,20 @@ std::optional<std::pair<Verdict, std::string>> fate_of(const Match& match,
 Row row_with_values(const Match& match, std::string_view metric, Better better) {
   Row row{.name = match.name(), .metric = std::string(metric), .better = better};
   const auto take = [&](const std::optional<Measured>& side, std::optional<double>& typical,
-                        std::vector<double>& samples) {
+                        std::vector<double>& samples,
+                        std::optional<bench::stats::Moments>& moments) {
     const results::Metric* values = side ? side->benchmark.find(metric) : nullptr;
     if (values == nullptr || has_broken_time(side->benchmark)) return;
     typical = values->typical();
     samples = values->samples;
+    constexpr double kMostRepetitions = 1000;  // More change nothing, and are slow to work with.
+    const double count = std::min(side->benchmark.repetitions, kMostRepetitions);
+    if (samples.empty() && typical && values->stddev && count >= 2) {
+      moments = {count, values->mean.value_or(*typical), *values->stddev * *values->stddev};
+    }
   };
-  take(match.base, row.base, row.base_samples);
-  take(match.candidate, row.candidate, row.candidate_samples);
+  take(match.base, row.base, row.base_samples, row.base_moments);
+  take(match.candidate, row.candidate, row.candidate_samples, row.candidate_moments);
   if (row.base && row.candidate) {
     const double change =
         *row.base == *row.candidate ? 0 : (*row.candidate - *row.base) / *row.base;
@@ -141,7 +163,7 @@ std::string obstacle_to(const Measured& base, const Measured& candidate, std::st
   }
   if (force) return {};
   const std::string obstacle =
-      obstacle_between(*base.context, *candidate.context, base.benchmark.threads, metric);
+      results::obstacle_between(*base.context, *candidate.context, base.benchmark, metric);
   return obstacle.empty() ? "" : io::cat(obstacle, "; --force judges it anyway");
 }
 
@@ -157,7 +179,8 @@ void settle_or_open(Row& row, const Measured& base, const Measured& candidate, b
     row.note = "the candidate has no finite value of this metric; to drop it, set it to ignore";
   } else if (row.note = obstacle_to(base, candidate, row.metric, force); !row.note.empty()) {
     row.verdict = Verdict::kIncomparable;
-  } else if (negative(row.base_samples) || negative(row.candidate_samples)) {
+  } else if (negative(row.base_samples) || negative(row.candidate_samples) ||
+             std::min(*row.base, *row.candidate) < 0) {
     row.note = "negative values have no ratio";
   } else {
     row.testable = true;
@@ -177,6 +200,10 @@ std::vector<std::string_view> metric_names(const Benchmark& base, const Benchmar
 
 }  // namespace
 
+std::string Match::name() const {
+  return io::cat(latest().program, latest().program.empty() ? "" : ": ", latest().benchmark.name);
+}
+
 void pool(Benchmark& pooled, const Benchmark& more) {
   if (more.outcome > pooled.outcome) pooled = more;
   if (pooled.outcome != Outcome::kMeasured) return;
@@ -193,12 +220,16 @@ void pool(Benchmark& pooled, const Benchmark& more) {
 std::vector<Match> match_benchmarks(std::span<const results::Results> base,
                                     std::span<const results::Results> candidate,
                                     const Settings& settings) {
-  Side old_side = gather(base);
-  Side new_side = gather(candidate);
+  const std::size_t parts = telling_parts(base, candidate);
+  std::set<std::string_view> shared;
+  for (const Files files : {base, candidate}) add_shared_names(files, parts, shared);
+  Side old_side = gather(base, parts, shared);
+  Side new_side = gather(candidate, parts, shared);
   std::vector<Match> matches(old_side.measured.size());
   std::vector<bool> taken(new_side.measured.size());
-  const auto claim = [&](std::size_t match, std::string_view name) {
-    const auto found = new_side.index.find(name);
+  const auto claim = [&](std::size_t match, const std::string& name) {
+    const auto found =
+        new_side.index.find({shared.contains(name) ? old_side.measured[match].program : "", name});
     if (matches[match].candidate || found == new_side.index.end() || taken[found->second]) return;
     taken[found->second] = true;
     matches[match].candidate = std::move(new_side.measured[found->second]);
@@ -224,14 +255,17 @@ std::vector<Row> rows_of(const Match& match, const Settings& settings, bool forc
   }
   // By the base alone, so that a change cannot pick its own threshold.
   const Benchmark& base = match.base->benchmark;
+  const Benchmark& candidate = match.candidate->benchmark;
   const double threshold = settings.threshold_for(base.name, base.contended());
   std::vector<Row> rows;
-  for (const std::string_view metric : metric_names(base, match.candidate->benchmark)) {
+  for (const std::string_view metric : metric_names(base, candidate)) {
     const std::optional<Better> better = settings.direction_of(metric);
     if (!better) continue;
     Row row = row_with_values(match, metric, *better);
     if (!row.base && !row.candidate) continue;
     row.threshold = threshold;
+    row.in_base = {.name = base.name, .shared_name = base.shared_name};
+    row.in_candidate = {.name = candidate.name, .shared_name = candidate.shared_name};
     settle_or_open(row, *match.base, *match.candidate, force);
     rows.push_back(std::move(row));
   }
@@ -243,6 +277,7 @@ std::vector<const BudgetRule*> budgets_of(const Match& match, const Settings& se
   if (!match.candidate || match.candidate->benchmark.outcome != Outcome::kMeasured) return rules;
   for (const BudgetRule& rule : settings.budgets) {
     if (matches_pattern(rule.pattern, match.name()) ||
+        matches_pattern(rule.pattern, match.candidate->benchmark.name) ||
         (match.base && matches_pattern(rule.pattern, match.base->benchmark.name))) {
       rules.push_back(&rule);
     }

@@ -18,6 +18,7 @@ struct Measured {
   results::Benchmark benchmark{};
   const results::Context* context = nullptr;  // Of the first file that has it.
   std::string mixture{};                      // Why its files cannot be pooled, if they cannot.
+  std::string program{};  // Set only where several programs have a benchmark of this name.
 };
 
 // At least one side is set.
@@ -25,7 +26,9 @@ struct Match {
   std::optional<Measured> base{};
   std::optional<Measured> candidate{};
 
-  const std::string& name() const { return (candidate ? candidate : base)->benchmark.name; }
+  const Measured& latest() const { return candidate ? *candidate : *base; }
+  // For people: "PROGRAM: NAME" where the name alone is ambiguous.
+  std::string name() const;
 };
 
 // Adds `more` to `pooled`. The worse outcome wins, and aggregates alone count as one sample.

@@ -1,5 +1,6 @@
 #include "tools/weir/commands/compare/publish.h"
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -13,16 +14,23 @@
 namespace weir::tool::compare {
 namespace {
 
-absl::Status write_reports(const Comparison& comparison, const std::string& folder, bool strict) {
+constexpr std::array kReportFiles{"/comparison.json", "/comparison.md", "/junit.xml",
+                                  "/smaller-is-better.json", "/bigger-is-better.json"};
+
+absl::Status write_reports(const Comparison& comparison, std::string folder, bool strict) {
+  std::error_code ignored;
+  if (comparison.interrupted && std::filesystem::exists(folder + kReportFiles[0], ignored)) {
+    folder += "/interrupted";
+    cli::note("The earlier reports are kept; those of this run are in " + folder);
+  }
+  const std::array texts{render_json(comparison), render_markdown(comparison),
+                         render_junit(comparison, strict),
+                         render_action_benchmark(comparison, Better::kLower),
+                         render_action_benchmark(comparison, Better::kHigher)};
   absl::Status status;
-  const auto write = [&](std::string_view name, const std::string& text) {
-    status.Update(io::write_atomically(io::cat(folder, "/", name), text));
-  };
-  write("comparison.json", render_json(comparison));
-  write("comparison.md", render_markdown(comparison));
-  write("junit.xml", render_junit(comparison, strict));
-  write("smaller-is-better.json", render_action_benchmark(comparison, Better::kLower));
-  write("bigger-is-better.json", render_action_benchmark(comparison, Better::kHigher));
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    status.Update(io::write_atomically(folder + kReportFiles[i], texts[i]));
+  }
   return status;
 }
 
@@ -60,7 +68,7 @@ void JudgingFlags::add_with_doubts_to(cli::Command& command) {
   add_to(command);
   command.flag("--force", force, "Judge results from other CPUs or library versions too")
       .group(group);
-  command.flag("--strict", strict, "Exit 4 if a benchmark is inconclusive").group(group);
+  command.flag("--strict", strict, "Exit 4 if any benchmark is inconclusive").group(group);
 }
 
 Settings JudgingFlags::applied_to(Settings from_file) const {
@@ -81,6 +89,13 @@ void OutputFlags::add_to(cli::Command& command) {
       .group(group);
   command.flag("--no-step-summary", no_step_summary, "Do not append to $GITHUB_STEP_SUMMARY")
       .group(group);
+}
+
+absl::Status OutputFlags::protect(const std::vector<std::string>& inputs) const {
+  if (out.empty()) return absl::OkStatus();
+  std::vector<std::string> reports;
+  for (const char* name : kReportFiles) reports.push_back(out + name);
+  return io::protect_inputs(inputs, reports);
 }
 
 absl::StatusOr<cli::Exit> publish(Comparison comparison, const OutputFlags& output, bool strict) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <absl/status/statusor.h>
 
@@ -31,9 +32,12 @@ struct OutputFlags {
   bool no_step_summary = false;
 
   void add_to(cli::Command& command);
+  // Fails if a report would replace one of these files.
+  absl::Status protect(const std::vector<std::string>& inputs) const;
 };
 
-// Writes every report, whatever the verdicts, and then gives the exit code.
+// Writes every report, whatever the verdicts, and then gives the exit code. Those of an interrupted
+// run go into the subfolder "interrupted" if they would replace earlier ones.
 absl::StatusOr<cli::Exit> publish(Comparison comparison, const OutputFlags& output, bool strict);
 
 }  // namespace weir::tool::compare

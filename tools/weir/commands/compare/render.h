@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "tools/weir/base/io/json.h"
 #include "tools/weir/formats/compare/comparison.h"
 
 namespace weir::tool::compare {
@@ -24,6 +26,10 @@ std::string render_junit(const Comparison& comparison, bool strict);
 
 // The candidate's values of one direction, for github-action-benchmark's custom tools.
 std::string render_action_benchmark(const Comparison& comparison, Better better);
+
+// A heading and a line for each function, as raw text.
+std::vector<std::string> describe_diagnosis(const Diagnosis& diagnosis);
+io::Json json_of_functions(const Diagnosis& diagnosis);
 
 // With the unit that the metric's name implies.
 std::string format_value(std::string_view metric, double value);

@@ -12,8 +12,6 @@
 namespace weir::tool::compare {
 namespace {
 
-constexpr int kComparisonVersion = 1;
-
 std::string_view unit_of(std::string_view metric) {
   return results::is_time(metric) ? "ns" : metric;
 }
@@ -54,6 +52,16 @@ std::string describe_row(const Row& row) {
   return row.note.empty() ? text : io::cat(text, "; ", row.note);
 }
 
+// The report may be printed into a CI log, where a new line or "##" could start a command.
+std::string junit_text(std::string_view text) {
+  std::string out;
+  for (const char byte : io::escape_xml(text)) {
+    const bool risky = byte == '\n' || (byte == '#' && out.ends_with('#'));
+    out += risky ? io::cat("&#", int{byte}, ";") : std::string(1, byte);
+  }
+  return out;
+}
+
 class JunitSuite {
  public:
   enum class End : std::uint8_t { kFailure, kError, kSkipped, kPassed };
@@ -62,9 +70,9 @@ class JunitSuite {
     constexpr std::array<std::string_view, 3> kElements{"failure", "error", "skipped"};
     const auto index = static_cast<std::size_t>(end);
     ++counts_[index];
-    const std::string text = io::escape_xml(message);
+    const std::string text = junit_text(message);
     cases_ +=
-        io::cat(R"(    <testcase classname="benchmarks" name=")", io::escape_xml(name), "\">",
+        io::cat(R"(    <testcase classname="benchmarks" name=")", junit_text(name), "\">",
                 end == End::kPassed ? io::cat("<system-out>", text, "</system-out>")
                                     : io::cat("<", kElements[index], " message=\"", text, "\"/>"),
                 "</testcase>\n");
@@ -103,6 +111,18 @@ JunitSuite::End junit_end(Verdict verdict, bool strict) {
 
 }  // namespace
 
+io::Json json_of_functions(const Diagnosis& diagnosis) {
+  io::Json functions = io::Json::array();
+  for (const FunctionCost& function : diagnosis.functions) {
+    functions.push_back(io::Json::object({{"name", function.name},
+                                          {"change", function.change},
+                                          {"base", function.base},
+                                          {"candidate", function.candidate},
+                                          {"unit", diagnosis.unit}}));
+  }
+  return functions;
+}
+
 std::string render_json(const Comparison& comparison) {
   io::Json rows = io::Json::array();
   for (const Row& row : comparison.rows) rows.push_back(json_of(row));
@@ -115,12 +135,24 @@ std::string render_json(const Comparison& comparison) {
                           {"value", check.value},
                           {"met", check.met()}}));
   }
-  io::Json document = io::Json::object({{"format", "weir-comparison"},
+  io::Json document = io::Json::object({{"format", kComparisonFormat},
                                         {"version", kComparisonVersion},
                                         {"base", comparison.base},
                                         {"candidate", comparison.candidate},
                                         {"method", comparison.method},
+                                        {"paired", comparison.paired},
+                                        {"interrupted", comparison.interrupted},
+                                        {"host", comparison.host},
+                                        {"date", comparison.date},
+                                        {"base_commit", comparison.base_commit},
                                         {"notes", io::Json::array_of(comparison.notes)}});
+  io::Json diagnoses = io::Json::array();
+  for (const Diagnosis& diagnosis : comparison.diagnoses) {
+    diagnoses.push_back(io::Json::object({{"name", diagnosis.benchmark},
+                                          {"functions", json_of_functions(diagnosis)},
+                                          {"note", diagnosis.note}}));
+  }
+  document.set("diagnoses", std::move(diagnoses));
   document.set("benchmarks", std::move(rows)).set("budgets", std::move(budgets));
   return io::write_json(document);
 }
@@ -129,7 +161,8 @@ std::string render_junit(const Comparison& comparison, bool strict) {
   using End = JunitSuite::End;
   JunitSuite suite;
   for (const Row& row : comparison.rows) {
-    suite.add(title_of(row), junit_end(row.verdict, strict), describe_row(row));
+    suite.add(title_of(row), junit_end(row.verdict, strict || row.too_doubtful()),
+              describe_row(row));
   }
   for (const BudgetCheck& check : comparison.budgets) {
     suite.add(io::cat(check.name, " (", check.metric, " budget)"),

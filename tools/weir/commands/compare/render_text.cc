@@ -27,7 +27,8 @@ std::vector<const Row*> rows_worth_showing(const Comparison& comparison) {
   for (const Row& row : comparison.rows) {
     const auto time = of_time.find(row.name);
     const bool repeats = time != of_time.end() && time->second == row.verdict;
-    if (!repeats || !results::is_rate(row.metric)) shown.push_back(&row);
+    if (!repeats || !results::is_rate(row.metric) || (row.too_doubtful() && !row.unmeasured))
+      shown.push_back(&row);
   }
   return shown;
 }
@@ -105,6 +106,15 @@ std::vector<std::string> remarks(const Comparison& comparison,
   }
   lines.insert(lines.end(), footnotes.begin(), footnotes.end());
   lines.insert(lines.end(), comparison.notes.begin(), comparison.notes.end());
+  if (std::any_of(comparison.rows.begin(), comparison.rows.end(),
+                  [](const Row& row) { return row.too_doubtful(); })) {
+    lines.emplace_back(
+        "An inconclusive benchmark does not pass if it looks more than 50% worse, or was never "
+        "measured.");
+  }
+  for (const Diagnosis& diagnosis : comparison.diagnoses) {
+    for (std::string& line : describe_diagnosis(diagnosis)) lines.push_back(std::move(line));
+  }
   return lines;
 }
 
@@ -143,6 +153,22 @@ std::string describe_budget(const BudgetCheck& check) {
                  check.value ? format_value(check.metric, *check.value) : "not reported",
                  "; the budget is at ", check.better == Better::kLower ? "most " : "least ",
                  format_value(check.metric, check.limit));
+}
+
+std::vector<std::string> describe_diagnosis(const Diagnosis& diagnosis) {
+  std::vector<std::string> lines;
+  if (!diagnosis.functions.empty()) {
+    lines.push_back(io::cat("Functions that got dearer in ", diagnosis.benchmark, ", in ",
+                            diagnosis.unit, " for an iteration:"));
+  }
+  for (const FunctionCost& function : diagnosis.functions) {
+    lines.push_back(io::cat("  ", io::format_change(function.change), " of the whole, from ",
+                            io::format_number(function.base), " to ",
+                            io::format_number(function.candidate), ": ",
+                            io::ellipsize(function.name, kWidestName)));
+  }
+  if (!diagnosis.note.empty()) lines.push_back(diagnosis.benchmark + ": " + diagnosis.note);
+  return lines;
 }
 
 std::string render_terminal(const Comparison& comparison, bool color) {

@@ -1,17 +1,26 @@
 #include "tools/weir/commands/counts/callgrind.h"
 
+#include <sys/utsname.h>
+
 #include <cmath>
 
+#include "tools/weir/base/cli/progress.h"
 #include "tools/weir/base/io/fields.h"
 #include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/interrupt.h"
 #include "tools/weir/base/io/parse.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
-#include "tools/weir/commands/gate/program.h"
+#include "tools/weir/commands/gate/profile.h"
+#include "tools/weir/commands/gate/survey.h"
 
 namespace weir::tool::counts {
 namespace {
+
+constexpr gate::Duration kLongestCount = std::chrono::minutes(10);
+
+// So that the baseline does not change over the cost of entering the loop.
+double rounded(double count) { return std::round(100 * count) / 100; }
 
 // Callgrind writes one numbered file after each call. 0 if there is no such call.
 double instructions_of_call(const std::string& folder, std::size_t number) {
@@ -34,8 +43,7 @@ absl::StatusOr<Counted> read_calls(std::string_view output, const std::string& f
     const double operations = path["operations"].required().number(1).value_or(1);
     const double instructions = instructions_of_call(folder, ++calls);
     if (instructions == 0) path.fail("callgrind saw no call of weir_counted for it");
-    // Rounded, so that the baseline does not change over the cost of entering the loop.
-    const Cost cost{std::round(100 * instructions / operations) / 100,
+    const Cost cost{rounded(instructions / operations),
                     path["allocations"].required().number(0).value_or(0) / operations};
     if (!counted.costs.emplace(path["name"].required().string().value_or(""), cost).second) {
       path.fail("repeats a name");
@@ -48,23 +56,60 @@ absl::StatusOr<Counted> read_calls(std::string_view output, const std::string& f
   return counted;
 }
 
+absl::StatusOr<Counted> count_marked_paths(const gate::Invocation& invocation) {
+  std::vector<std::string> words{"valgrind",
+                                 "--quiet",
+                                 "--tool=callgrind",
+                                 "--toggle-collect=weir_counted",
+                                 "--dump-after=weir_counted",
+                                 "--callgrind-out-file=%q{WEIR_CALLS}/call",
+                                 invocation.program};
+  words.insert(words.end(), invocation.arguments.begin(), invocation.arguments.end());
+  WEIR_ASSIGN_OR_RETURN(const io::ProcessResult run,
+                        io::run_process({.arguments = words,
+                                         .environment = {{"WEIR_CALLS", invocation.scratch_folder}},
+                                         .timeout = kLongestCount}));
+  if (!run.succeeded()) return absl::AbortedError(gate::describe_failure(run));
+  return read_calls(run.output, invocation.scratch_folder);
+}
+
+absl::StatusOr<Counted> count_benchmarks(const gate::Invocation& invocation) {
+  gate::ChildProgram program(invocation);
+  WEIR_ASSIGN_OR_RETURN(const results::Results found,
+                        gate::survey(program, {.timeout = kLongestCount, .brief = true}));
+  utsname system{};
+  ::uname(&system);
+  Counted counted{.build = io::cat("Google Benchmark, ", system.machine)};
+  cli::Progress progress("Counting", found.benchmarks.size());
+  for (const results::Benchmark& benchmark : found.benchmarks) {
+    progress.advance(benchmark.name);
+    if (benchmark.outcome == results::Outcome::kSkipped) continue;
+    if (benchmark.outcome == results::Outcome::kError) {
+      return absl::AbortedError(io::cat(benchmark.name, " failed: ", benchmark.message));
+    }
+    const auto profile = gate::count_instructions(invocation, benchmark);
+    WEIR_RETURN_IF_ERROR(io::with_context(benchmark.name, profile.status()));
+    counted.costs[benchmark.name] = {rounded(profile->total()), rounded(profile->allocations)};
+  }
+  if (counted.costs.empty()) return absl::AbortedError("it ran no benchmark");
+  return counted;
+}
+
 }  // namespace
 
-absl::StatusOr<Counted> count_under_callgrind(const std::string& program) {
+absl::StatusOr<Counted> count_under_callgrind(gate::Invocation invocation) {
   const io::InterruptScope remove_the_folder_first;
-  if (!io::find_program("valgrind")) return io::bad_input("counting needs valgrind in $PATH");
+  if (!io::find_program("valgrind")) {
+    return io::bad_input("counting needs valgrind (on Debian: apt-get install valgrind)");
+  }
   WEIR_ASSIGN_OR_RETURN(const io::TempFolder folder, io::TempFolder::create());
-  WEIR_ASSIGN_OR_RETURN(
-      const io::ProcessResult run,
-      io::run_process({.arguments = {"valgrind", "--quiet", "--tool=callgrind",
-                                     "--toggle-collect=weir_counted", "--dump-after=weir_counted",
-                                     "--callgrind-out-file=%q{WEIR_CALLS}/call", program},
-                       .environment = {{"WEIR_CALLS", folder.path()}},
-                       .timeout = std::chrono::minutes(10)}));
-  if (!run.succeeded()) return absl::AbortedError(program + ": " + gate::describe_failure(run));
-  auto counted = read_calls(run.output, folder.path());
+  invocation.scratch_folder = folder.path();
+  // Asked for its benchmarks, a program with marked paths prints its JSON, or fails.
+  const auto names = gate::ChildProgram(invocation).list({.timeout = kLongestCount});
+  const bool marked = !names.ok() || io::parse_json(io::join(*names, "\n"), "").ok();
+  auto counted = marked ? count_marked_paths(invocation) : count_benchmarks(invocation);
   if (counted.ok()) return counted;
-  return absl::AbortedError(io::cat(program, ": ", io::message_of(counted.status())));
+  return absl::AbortedError(io::cat(invocation.program, ": ", io::message_of(counted.status())));
 }
 
 }  // namespace weir::tool::counts

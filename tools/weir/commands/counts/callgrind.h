@@ -1,12 +1,13 @@
-// Runs a program once under callgrind, which counts the instructions of each call of the program's
-// function weir_counted. The program prints JSON that says what those calls were, in order:
+// Counts a program's instructions and allocations under callgrind. In a Google Benchmark program,
+// each benchmark is a path. Any other program runs each path in one call of its function
+// weir_counted, and prints JSON that says what those calls were, in order:
 //
-//   {"build": "GCC 12.2.0, x86_64", "paths": [{"name": ..., "operations": ..., "allocations":
-//   ...}]}
+//   {"build": ..., "paths": [{"name": ..., "operations": ..., "allocations": ...}]}
 #pragma once
 
 #include <string>
 
+#include "tools/weir/commands/gate/program.h"
 #include "tools/weir/formats/counts/baseline.h"
 
 namespace weir::tool::counts {
@@ -16,6 +17,6 @@ struct Counted {
   Costs costs{};
 };
 
-absl::StatusOr<Counted> count_under_callgrind(const std::string& program);
+absl::StatusOr<Counted> count_under_callgrind(gate::Invocation invocation);
 
 }  // namespace weir::tool::counts

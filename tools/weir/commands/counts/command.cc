@@ -17,6 +17,7 @@ namespace {
 struct CountsFlags {
   std::string program;
   std::string baseline;
+  std::vector<std::string> arguments;
   bool update = false;
   compare::JudgingFlags judging;
   compare::OutputFlags output;
@@ -30,10 +31,11 @@ absl::StatusOr<Baseline> read_baseline(const CountsFlags& flags) {
 }
 
 absl::StatusOr<cli::Exit> run_counts(const CountsFlags& flags) {
+  WEIR_RETURN_IF_ERROR(flags.output.protect({flags.baseline, flags.judging.settings}));
   WEIR_ASSIGN_OR_RETURN(const auto settings, compare::read_settings(flags.judging.settings));
   WEIR_ASSIGN_OR_RETURN(Baseline baseline, read_baseline(flags));
   WEIR_ASSIGN_OR_RETURN(const std::string program, gate::locate_program(flags.program));
-  WEIR_ASSIGN_OR_RETURN(const Counted counted, count_under_callgrind(program));
+  WEIR_ASSIGN_OR_RETURN(const Counted counted, count_under_callgrind({program, flags.arguments}));
   Costs& recorded = baseline[counted.build];
   if (flags.update) {
     recorded = counted.costs;
@@ -63,9 +65,12 @@ cli::Command counts_command() {
   auto flags = std::make_shared<CountsFlags>();
   cli::Command command("counts", "Hold instructions and allocations against a baseline");
   command.details("Counts are exact, so a change of 2% shows on any runner. Needs valgrind.");
-  command.option("PROGRAM", flags->program, "A program that marks what to count").required();
+  command
+      .option("PROGRAM", flags->program, "A Google Benchmark program, or one that marks its paths")
+      .required();
   command.option("BASELINE", flags->baseline, "The checked-in counts").required();
   command.flag("--update", flags->update, "Record the counts instead of judging them");
+  command.pass_through(flags->arguments, "Further arguments for the program");
   flags->judging.add_to(command);
   flags->output.add_to(command);
   command.example("weir counts build/bin/weir-counts bench/counts/baseline.json",

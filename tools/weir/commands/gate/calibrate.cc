@@ -1,7 +1,8 @@
 #include "tools/weir/commands/gate/calibrate.h"
 
 #include <algorithm>
-#include <array>
+#include <filesystem>
+#include <optional>
 
 #include "tools/weir/base/cli/progress.h"
 #include "tools/weir/base/cli/table.h"
@@ -22,21 +23,49 @@ struct Slowdown {
   int percent;
   std::string_view kind;
 };
-constexpr std::array<Slowdown, 2> kSlowdowns{
-    {{"one_thread", 10, "10% slower, one thread"}, {"contended", 25, "25% slower, contended"}}};
+
+struct Scenario {
+  std::string_view same_kind = "same program";
+  std::vector<Slowdown> slowdowns{};
+  std::vector<std::string> arguments{};
+  std::optional<double> threshold{};
+};
+
+Scenario scenario_named(std::string_view name) {
+  if (name == "basic") {
+    return {.slowdowns = {{"one_thread", 10, "10% slower, one thread"},
+                          {"contended", 25, "25% slower, contended"}}};
+  }
+  if (name == "many") {
+    return {"same program, 100 benchmarks",
+            {{"one_thread", 10, "10% slower, one of 100"}},
+            {"bystanders=98"}};
+  }
+  if (name == "fine") {
+    return {"same program, threshold 2%",
+            {{"one_thread", 4, "4% slower, threshold 2%"}},
+            {"--benchmark_filter=one_thread"},
+            0.02};
+  }
+  return {};
+}
 
 absl::StatusOr<std::vector<compare::Row>> run_trial(const Calibration& calibration,
                                                     std::uint64_t number, bool slowed) {
+  const Scenario scenario = scenario_named(calibration.scenario);
+  compare::Settings settings = calibration.settings;
+  settings.uncontended_threshold = scenario.threshold.value_or(settings.uncontended_threshold);
   Invocation invocation = calibration.invocation;
+  for (const std::string& argument : scenario.arguments) invocation.arguments.push_back(argument);
   ChildProgram base(invocation);
-  for (const Slowdown& slowdown : kSlowdowns) {
+  for (const Slowdown& slowdown : scenario.slowdowns) {
     if (slowed) invocation.arguments.push_back(io::cat(slowdown.benchmark, "=", slowdown.percent));
   }
   ChildProgram candidate(invocation);
   Schedule schedule = calibration.schedule;
   schedule.seed += number;
   WEIR_ASSIGN_OR_RETURN(compare::Comparison comparison,
-                        run_pairs(base, candidate, schedule, calibration.settings));
+                        run_pairs(base, candidate, schedule, settings));
   if (io::interrupted()) return absl::CancelledError("interrupted");
   for (const compare::Row& row : comparison.rows) {
     if (row.verdict != compare::Verdict::kError) continue;
@@ -53,21 +82,25 @@ absl::StatusOr<std::vector<compare::Row>> run_trial(const Calibration& calibrati
 absl::Status run_trials(const Calibration& calibration, bool busy, cli::Progress& progress,
                         std::vector<Tally>& tallies) {
   const std::size_t same = tallies.size();
-  tallies.push_back({.kind = "same program", .busy_neighbour = busy});
-  for (const Slowdown& slowdown : kSlowdowns) {
-    if (calibration.can_be_slowed) tallies.push_back({std::string(slowdown.kind), true, busy});
+  const Scenario scenario = scenario_named(calibration.scenario);
+  tallies.push_back({.kind = std::string(scenario.same_kind),
+                     .busy_neighbour = busy,
+                     .must_clear = scenario.arguments.empty()});
+  for (const Slowdown& slowdown : scenario.slowdowns) {
+    tallies.push_back({std::string(slowdown.kind), true, busy});
   }
   BusyNeighbour neighbour;
   if (busy) WEIR_RETURN_IF_ERROR(neighbour.start());
   for (std::size_t trial = 0; trial < calibration.trials; ++trial) {
     WEIR_ASSIGN_OR_RETURN(auto rows, run_trial(calibration, 2 * trial, false));
     tallies[same].add(rows);
-    if (calibration.can_be_slowed) {
+    if (!scenario.slowdowns.empty()) {
       WEIR_ASSIGN_OR_RETURN(rows, run_trial(calibration, 2 * trial + 1, true));
-      for (std::size_t i = 0; i < kSlowdowns.size(); ++i) {
+      for (std::size_t i = 0; i < scenario.slowdowns.size(); ++i) {
         std::vector<compare::Row> own = rows;
-        std::erase_if(
-            own, [&](const auto& row) { return !row.name.starts_with(kSlowdowns[i].benchmark); });
+        std::erase_if(own, [&](const auto& row) {
+          return !row.name.starts_with(scenario.slowdowns[i].benchmark);
+        });
         tallies[same + 1 + i].add(own);
       }
     }
@@ -148,7 +181,7 @@ void Tally::add(std::span<const compare::Row> rows) {
 
 bool Tally::meets_goal() const {
   if (slowed) return 100 * regressed >= 95 * trials();
-  return 100 * regressed <= trials() && 100 * unchanged >= 95 * trials();
+  return 100 * regressed <= trials() && (!must_clear || 100 * unchanged >= 95 * trials());
 }
 
 absl::StatusOr<std::vector<Tally>> calibrate(const Calibration& calibration) {
@@ -168,16 +201,20 @@ absl::StatusOr<cli::Exit> publish_tallies(std::span<const Tally> tallies,
   const cli::Table table = table_of(tallies);
   absl::Status written;
   if (!output.out.empty()) {
-    written.Update(io::write_atomically(output.out + "/calibration.json", json_of(tallies)));
-    written.Update(io::write_atomically(output.out + "/calibration.md", table.markdown()));
+    std::error_code ignored;
+    const bool keep_earlier =
+        io::interrupted() && std::filesystem::exists(output.out + "/calibration.json", ignored);
+    const std::string stem = output.out + (keep_earlier ? "/interrupted" : "") + "/calibration";
+    written.Update(io::write_atomically(stem + ".json", json_of(tallies)));
+    written.Update(io::write_atomically(stem + ".md", table.markdown()));
   }
   if (output.format == "json") {
     cli::print(json_of(tallies));
   } else {
     cli::print(output.format == "markdown" ? table.markdown() : table.terminal());
     cli::print(
-        "\nGoals: the same program regresses in at most 1% of trials and is unchanged in at "
-        "least 95%;\na slower one regresses in at least 95%.\n");
+        "\nGoals: the same program regresses in at most 1% of trials, and a slower one in at least "
+        "95%.\nIn the basic scenario, the same program is also unchanged in at least 95%.\n");
   }
   WEIR_RETURN_IF_ERROR(written);
   const bool met = std::all_of(tallies.begin(), tallies.end(),

@@ -14,7 +14,7 @@ namespace weir::tool::gate {
 
 struct Calibration {
   Invocation invocation{};
-  bool can_be_slowed = false;  // The program is weir-calibration.
+  std::string scenario{};  // For weir-calibration; empty for a user's program.
   Schedule schedule{};
   compare::Settings settings{};
   std::size_t trials = 0;
@@ -33,6 +33,7 @@ struct Tally {
   std::size_t unchanged = 0;
   std::vector<double> changes{};  // Each trial's largest.
   std::vector<double> pairs{};    // And the most pairs that one of its benchmarks took.
+  bool must_clear = true;         // Whether the goal also asks for `unchanged`.
 
   // Counts one trial, by the rows that belong to this kind.
   void add(std::span<const compare::Row> rows);

@@ -1,8 +1,9 @@
 // A commit of the working folder's repository, checked out and built in a temporary folder. The
-// user's repository and working tree are only read.
+// user's working tree, index and refs stay as they are.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <absl/status/statusor.h>
 
@@ -11,13 +12,19 @@
 
 namespace weir::tool::gate {
 
+// What git prints, without the white space at either end.
+absl::StatusOr<std::string> git(const std::string& folder, std::vector<std::string> arguments);
+
+// The full hash of `ref`, which the user gave for `option`.
+absl::StatusOr<std::string> resolve_commit(const std::string& ref, std::string_view option);
+
 class Checkout {
  public:
-  static absl::StatusOr<Checkout> create(const std::string& ref);
+  // `commit` is from resolve_commit.
+  static absl::StatusOr<Checkout> create(const std::string& commit);
 
   // The checkout's counterpart of the working folder.
   const std::string& folder() const { return folder_; }
-  const std::string& commit() const { return commit_; }
 
   // The commit's own version of the settings at `path`, or the defaults if it has none. A file
   // outside the repository is the same for every commit.
@@ -29,11 +36,20 @@ class Checkout {
   io::TempFolder temporary_;
   std::string repository_;
   std::string folder_;
-  std::string commit_;
 };
 
-// Runs a shell command in `folder`, and shows its output as notes. `what` names it in errors.
-absl::Status run_build(const std::string& command, const std::string& folder,
-                       std::string_view what);
+struct Recipe {
+  std::string build{};    // A shell command.
+  std::string program{};  // What it builds, relative to the folder that it runs in.
+
+  // With what it lacks taken from the settings.
+  Recipe completed_by(const compare::Settings& settings) const;
+  friend bool operator==(const Recipe&, const Recipe&) = default;
+};
+
+// Builds in `folder`, shows the output as notes, and gives the program's path. `what` names it in
+// errors. A build that fails is kAborted, and one that makes no such program is kNotFound.
+absl::StatusOr<std::string> build_program(const Recipe& recipe, const std::string& folder,
+                                          std::string_view what);
 
 }  // namespace weir::tool::gate

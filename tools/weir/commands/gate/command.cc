@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <random>
+#include <set>
 
 #include "tools/weir/base/cli/console.h"
 #include "tools/weir/base/cli/progress.h"
@@ -13,6 +14,7 @@
 #include "tools/weir/commands/gate/calibrate.h"
 #include "tools/weir/commands/gate/checkout.h"
 #include "tools/weir/commands/gate/pairs.h"
+#include "tools/weir/commands/gate/profile.h"
 
 namespace weir::tool::gate {
 namespace {
@@ -24,8 +26,8 @@ struct GateFlags {
   std::string base;
   std::string candidate;
   std::string base_ref;
-  std::string build;
-  std::string program;
+  Recipe recipe;
+  bool functions = false;
   Schedule schedule;
   Invocation invocation;
   std::optional<Duration> budget;
@@ -34,6 +36,7 @@ struct GateFlags {
   bool calibrate = false;
   std::size_t trials = 100;
   std::string neighbour = "both";
+  std::string scenario = "basic";
   compare::JudgingFlags judging;
   compare::OutputFlags output;
 };
@@ -46,10 +49,10 @@ struct Sides {
   std::string candidate_title{};
   compare::Settings settings{};
   std::optional<Checkout> checkout{};
+  std::string base_commit{};
 };
 
 absl::StatusOr<Schedule> plan_of(const GateFlags& flags, Duration default_budget) {
-  constexpr std::size_t kMostPairs = 2000;
   Schedule schedule = flags.schedule;
   schedule.budget = flags.budget.value_or(default_budget);
   // One benchmark that hangs should leave the others some of the budget.
@@ -57,14 +60,7 @@ absl::StatusOr<Schedule> plan_of(const GateFlags& flags, Duration default_budget
       std::clamp<Duration>(schedule.budget / 4, seconds(2), schedule.timeout));
   schedule.seed = flags.seed ? *flags.seed : std::random_device()();
   schedule.force = flags.judging.force;
-  if (std::min({schedule.budget, schedule.timeout, flags.invocation.min_time}) <=
-      Duration::zero()) {
-    return io::bad_input("--budget, --timeout and --min-time must be more than 0");
-  }
-  if (schedule.max_pairs < 2 || schedule.max_pairs > kMostPairs) {
-    return io::bad_input("--max-pairs must be from 2 to ", kMostPairs);
-  }
-  if (schedule.repetitions < 1) return io::bad_input("--repetitions must be at least 1");
+  WEIR_RETURN_IF_ERROR(check(schedule, flags.invocation));
   return schedule;
 }
 
@@ -72,7 +68,7 @@ absl::StatusOr<Sides> given_sides(const GateFlags& flags, compare::Settings sett
   if (flags.base.empty() || flags.candidate.empty()) {
     return io::bad_input("give --base EXE and --candidate EXE, or --base-ref REF");
   }
-  if (!flags.build.empty() || !flags.program.empty()) {
+  if (flags.recipe != Recipe{}) {
     return io::bad_input("--build and --program go with --base-ref");
   }
   Sides sides{.base_title = flags.base,
@@ -83,21 +79,13 @@ absl::StatusOr<Sides> given_sides(const GateFlags& flags, compare::Settings sett
   return sides;
 }
 
-absl::StatusOr<std::string> built_program(const GateFlags& flags, const compare::Settings& settings,
-                                          const std::string& folder, std::string_view what) {
-  const std::string& build = flags.build.empty() ? settings.build : flags.build;
-  const std::string& program = flags.program.empty() ? settings.program : flags.program;
-  if (build.empty() || program.empty()) {
-    return io::bad_input("--base-ref needs --build and --program, or `build` and `program` in ",
-                         compare::kSettingsFile);
-  }
-  // Otherwise both sides would run the same file, and every change would pass.
-  const std::filesystem::path path(program);
-  if (path.is_absolute()) return io::bad_input(program, ": give it relative to the working folder");
-  WEIR_RETURN_IF_ERROR(run_build(build, folder, what));
-  const auto found = locate_program(folder / path);
-  WEIR_RETURN_IF_ERROR(io::with_context(io::cat("after building ", what), found.status()));
-  return *found;
+// The base's way comes first, so that a change's settings cannot swap the program for another.
+absl::StatusOr<std::string> built_candidate(const Recipe& of_base, const Recipe& own) {
+  auto program = build_program(of_base, ".", "the candidate");
+  const bool failed = absl::IsAborted(program.status()) || absl::IsNotFound(program.status());
+  if (!failed || own == of_base || own.build.empty() || own.program.empty()) return program;
+  cli::warn(io::cat(io::message_of(program.status()), "; trying the change's own settings"));
+  return build_program(own, ".", "the candidate");
 }
 
 absl::StatusOr<Sides> built_sides(const GateFlags& flags, const compare::Settings& own) {
@@ -106,15 +94,19 @@ absl::StatusOr<Sides> built_sides(const GateFlags& flags, const compare::Setting
   if (!flags.candidate.empty()) {
     WEIR_ASSIGN_OR_RETURN(sides.candidate, locate_program(flags.candidate));
   }
-  WEIR_ASSIGN_OR_RETURN(sides.checkout, Checkout::create(flags.base_ref));
+  WEIR_ASSIGN_OR_RETURN(sides.base_commit, resolve_commit(flags.base_ref, "--base-ref"));
+  WEIR_ASSIGN_OR_RETURN(sides.checkout, Checkout::create(sides.base_commit));
   WEIR_ASSIGN_OR_RETURN(const auto theirs, sides.checkout->settings(flags.judging.settings));
   sides.settings = compare::settings_for_change(theirs, own);
-  sides.base_title = io::cat(flags.base_ref, " (", sides.checkout->commit().substr(0, 12), ")");
-  if (flags.candidate.empty()) {
-    WEIR_ASSIGN_OR_RETURN(sides.candidate, built_program(flags, own, ".", "the candidate"));
+  sides.base_title = io::cat(flags.base_ref, " (", sides.base_commit.substr(0, 12), ")");
+  if (own.arguments != theirs.arguments && flags.invocation.arguments.empty()) {
+    cli::warn("the change's `arguments` take effect once it is merged; the base's are used now");
   }
-  WEIR_ASSIGN_OR_RETURN(sides.base,
-                        built_program(flags, sides.settings, sides.checkout->folder(), "the base"));
+  const Recipe recipe = flags.recipe.completed_by(sides.settings);
+  if (flags.candidate.empty()) {
+    WEIR_ASSIGN_OR_RETURN(sides.candidate, built_candidate(recipe, flags.recipe.completed_by(own)));
+  }
+  WEIR_ASSIGN_OR_RETURN(sides.base, build_program(recipe, sides.checkout->folder(), "the base"));
   if (std::error_code ignored; std::filesystem::equivalent(sides.base, sides.candidate, ignored)) {
     return io::bad_input("both builds wrote ", sides.base, "; build inside the working tree");
   }
@@ -143,7 +135,25 @@ absl::StatusOr<compare::Comparison> measure(const Sides& sides, const Schedule& 
                         run_pairs(base, candidate, schedule, settings, surroundings));
   comparison.base = sides.base_title;
   comparison.candidate = sides.candidate_title;
+  comparison.base_commit = sides.base_commit;
   return comparison;
+}
+
+void add_diagnoses(const Sides& sides, const Invocation& invocation,
+                   compare::Comparison& comparison) {
+  constexpr std::size_t kMostDiagnoses = 5;
+  Invocation base = invocation;
+  Invocation candidate = invocation;
+  base.program = sides.base;
+  candidate.program = sides.candidate;
+  compare::sort_worst_first(comparison.rows);
+  std::set<std::string_view> seen;
+  for (const compare::Row& row : comparison.rows) {
+    if (seen.size() == kMostDiagnoses || io::interrupted()) break;
+    if (row.verdict != compare::Verdict::kRegressed || !seen.insert(row.name).second) continue;
+    cli::note("Profiling " + row.name);
+    comparison.diagnoses.push_back(diagnose(base, candidate, row));
+  }
 }
 
 absl::StatusOr<cli::Exit> run_calibration(const GateFlags& flags, const compare::Settings& own) {
@@ -160,8 +170,9 @@ absl::StatusOr<cli::Exit> run_calibration(const GateFlags& flags, const compare:
     WEIR_ASSIGN_OR_RETURN(calibration.schedule, plan_of(flags, seconds(10)));
     WEIR_ASSIGN_OR_RETURN(calibration.invocation.program,
                           io::find_sibling_program("weir-calibration"));
-    calibration.can_be_slowed = true;
+    calibration.scenario = flags.scenario;
   } else {
+    if (flags.scenario != "basic") return io::bad_input("--scenario does not go with --base");
     WEIR_ASSIGN_OR_RETURN(calibration.schedule, plan_of(flags, Schedule().budget));
     WEIR_ASSIGN_OR_RETURN(calibration.invocation.program, locate_program(flags.base));
     if (flags.invocation.arguments.empty()) calibration.invocation.arguments = own.arguments;
@@ -178,6 +189,7 @@ absl::StatusOr<cli::Exit> run_gate(GateFlags flags) {
   const io::InterruptScope report_what_finished;
   WEIR_ASSIGN_OR_RETURN(const compare::Settings own,
                         compare::read_settings(flags.judging.settings));
+  WEIR_RETURN_IF_ERROR(flags.output.protect({flags.judging.settings, flags.base, flags.candidate}));
   if (!flags.output.out.empty()) WEIR_RETURN_IF_ERROR(io::make_output_folder(flags.output.out));
   WEIR_ASSIGN_OR_RETURN(const io::TempFolder scratch, io::TempFolder::create());
   flags.invocation.scratch_folder = scratch.path();
@@ -191,6 +203,7 @@ absl::StatusOr<cli::Exit> run_gate(GateFlags flags) {
   WEIR_ASSIGN_OR_RETURN(
       compare::Comparison comparison,
       measure(sides, schedule, flags.invocation, flags.judging.applied_to(sides.settings)));
+  if (flags.functions) add_diagnoses(sides, flags.invocation, comparison);
   return compare::publish(std::move(comparison), flags.output, flags.judging.strict);
 }
 
@@ -201,11 +214,12 @@ void add_program_options(cli::Command& command, GateFlags& flags) {
   command.option("--candidate", flags.candidate, "The program after it").value("EXE");
   command.option("--base-ref", flags.base_ref, "Build this commit, elsewhere, as the base")
       .value("REF");
-  command.option("--build", flags.build, "With --base-ref: the shell command that builds")
+  command.option("--build", flags.recipe.build, "With --base-ref: the shell command that builds")
       .value("COMMAND");
-  command.option("--program", flags.program, "With --base-ref: the program that it builds")
+  command.option("--program", flags.recipe.program, "With --base-ref: the program that it builds")
       .value("PATH");
   command.option("--filter", flags.schedule.filter, "Only benchmarks that match").value("REGEX");
+  command.flag("--functions", flags.functions, "For a regression, list what got dearer");
   command.pass_through(flags.invocation.arguments, "Further arguments for both programs");
 }
 
@@ -235,6 +249,11 @@ void add_effort_options(cli::Command& command, GateFlags& flags) {
 void add_calibration_options(cli::Command& command, GateFlags& flags) {
   const std::string group = "Calibration";
   command.flag("--calibrate", flags.calibrate, "Count false alarms and catches on this machine")
+      .group(group);
+  command
+      .option("--scenario", flags.scenario,
+              "Two benchmarks, a hundred, or one at a threshold of 2%")
+      .choices({"basic", "many", "fine"})
       .group(group);
   command.option("--trials", flags.trials, "Jobs of each kind").value("N").group(group);
   command.option("--neighbour", flags.neighbour, "Whether a busy process runs beside them")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "bench/stats/random.h"
@@ -9,6 +10,7 @@
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/commands/compare/judge.h"
 #include "tools/weir/commands/gate/survey.h"
+#include "tools/weir/formats/results/host.h"
 
 namespace weir::tool::gate {
 namespace {
@@ -21,16 +23,13 @@ constexpr double kPairedConfidence = 0.99;
 // Repetitions steady a short measurement. A long one gains more from further pairs.
 constexpr Duration kLongestRepeatedRun = std::chrono::milliseconds(100);
 
-std::vector<std::size_t> looks_up_to(std::size_t max_pairs) {
-  std::vector<std::size_t> looks;
-  // 12, 20, 32, 52, 84, 136, ...: even, so that each side has gone first equally often.
-  for (std::size_t look = 12, next = 20; look < max_pairs;
-       look = std::exchange(next, look + next)) {
-    looks.push_back(look);
-  }
-  looks.push_back(max_pairs);
-  return looks;
-}
+// The fewest pairs that give an interval. They can clear a benchmark, but are too few to convict
+// it.
+constexpr std::size_t kScreeningPairs = 8;
+// In a program with more benchmarks than this, the screening does without repetitions.
+constexpr std::size_t kFewBenchmarks = 8;
+// Once the job has failed anyway, it does not go on beyond this to clear what looks harmless.
+constexpr Duration kPatienceAfterRegression = std::chrono::seconds(25);
 
 int repetitions_that_fit(double nanoseconds_each, int most) {
   const double fitting = static_cast<double>(kLongestRepeatedRun.count()) / nanoseconds_each;
@@ -84,7 +83,23 @@ struct Subject {
   std::size_t pairs = 0;
   int repetitions = 1;
   bool base_first = false;
+  double suspicion = 0;  // By how much its worst metric seems to exceed the threshold.
 };
+
+double suspicion_of(const std::vector<Row>& rows) {
+  double most = 0;
+  for (Row row : rows) {
+    if (!row.testable || row.base_samples.size() != row.candidate_samples.size()) continue;
+    std::vector<double> changes;
+    for (std::size_t i = 0; i < row.base_samples.size(); ++i) {
+      const double change = row.candidate_samples[i] / row.base_samples[i] - 1;
+      if (std::isfinite(change)) changes.push_back(change);
+    }
+    if (!changes.empty()) row.change = bench::stats::median(changes);
+    most = std::max(most, row.loss() - std::log1p(row.threshold));
+  }
+  return most;
+}
 
 class PairedRun {
  public:
@@ -104,6 +119,7 @@ class PairedRun {
       status = measure();
     }
     if (absl::IsCancelled(status)) {
+      comparison_.interrupted = true;
       comparison_.notes.emplace_back("Interrupted; these are the verdicts so far.");
     } else if (absl::IsOutOfRange(status)) {
       comparison_.notes.push_back(io::cat("The budget of ", io::format_duration(schedule_.budget),
@@ -124,7 +140,7 @@ class PairedRun {
     std::array<absl::Status, 2> failures;
     for (std::size_t side = 0; side < 2; ++side) {
       surroundings_.on_progress(elapsed(), kSteps[side]);
-      auto found = survey(programs_[side], {schedule_.filter, 1, schedule_.timeout});
+      auto found = survey(programs_[side], {schedule_.filter, 1, schedule_.timeout, true});
       if (!found.ok() && !is_program_failure(found.status())) return found.status();
       failures[side] = found.status();
       if (found.ok()) surveys_[side] = *std::move(found);
@@ -156,6 +172,11 @@ class PairedRun {
         const double each = *time.candidate * subject.match.candidate->benchmark.iterations;
         subject.repetitions = repetitions_that_fit(std::max(each, 1.0), schedule_.repetitions);
       }
+      subject.suspicion = suspicion_of(subject.rows);
+      for (Row& row : subject.rows) {
+        row.unmeasured = row.testable;
+        if (row.testable) ++testable_rows_;
+      }
       subjects_.push_back(std::move(subject));
     }
     if (subjects_.empty()) {
@@ -166,27 +187,58 @@ class PairedRun {
     }
   }
 
+  bool wants_more(const Subject& subject) const {
+    const bool moot = regressed_ && elapsed() > kPatienceAfterRegression &&
+                      subject.suspicion <= 0 && subject.pairs >= kScreeningPairs;
+    return subject.open && subject.pairs < schedule_.max_pairs && !moot;
+  }
+
   absl::Status measure() {
     for (std::size_t round = 1; round <= schedule_.max_pairs; ++round) {
       std::vector<Subject*> open;
       for (Subject& subject : subjects_) {
-        if (subject.open) open.push_back(&subject);
+        if (wants_more(subject)) open.push_back(&subject);
       }
-      if (open.empty()) break;
       for (std::size_t i = open.size(); i > 1; --i) std::swap(open[i - 1], open[random_.below(i)]);
-      const std::string step = io::cat("pair ", round, ", ", open.size(), " of ", subjects_.size(),
+      const std::string step = io::cat("round ", round, ", ", open.size(), " of ", subjects_.size(),
                                        " benchmarks undecided");
       for (Subject* subject : open) {
+        if (!wants_more(*subject) || subject->pairs >= round) continue;
         surroundings_.on_progress(elapsed(), step);
+        const Duration began = elapsed();
         WEIR_RETURN_IF_ERROR(run_pair(*subject));
+        owed_to_suspects_ += elapsed() - began;
+        WEIR_RETURN_IF_ERROR(pursue_suspects());
       }
-      if (round < schedule_.max_pairs && std::count(looks_.begin(), looks_.end(), round) > 0)
-        look(true);
+    }
+    if (std::any_of(subjects_.begin(), subjects_.end(), [&](const Subject& subject) {
+          return subject.open && subject.pairs < schedule_.max_pairs;
+        })) {
+      comparison_.notes.emplace_back(
+          "After the first regression, benchmarks that looked harmless were only screened.");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status pursue_suspects() {
+    while (owed_to_suspects_ > Duration::zero()) {
+      Subject* worst = nullptr;
+      for (Subject& subject : subjects_) {
+        if (subject.suspicion > (worst ? worst->suspicion : 0) && wants_more(subject)) {
+          worst = &subject;
+        }
+      }
+      if (worst == nullptr) break;
+      const Duration began = elapsed();
+      WEIR_RETURN_IF_ERROR(run_pair(*worst));
+      owed_to_suspects_ -= elapsed() - began;
     }
     return absl::OkStatus();
   }
 
   absl::Status run_pair(Subject& subject) {
+    const bool screening = subjects_.size() > kFewBenchmarks && subject.pairs < kScreeningPairs;
+    const int repetitions = screening ? 1 : subject.repetitions;
     subject.base_first = subject.pairs % 2 == 0 ? random_.below(2) == 0 : !subject.base_first;
     const std::array sides{&subject.match.base, &subject.match.candidate};
     std::array<results::Benchmark, 2> runs;
@@ -194,12 +246,11 @@ class PairedRun {
     for (const std::size_t side :
          {std::size_t{subject.base_first ? 0U : 1U}, std::size_t{subject.base_first ? 1U : 0U}}) {
       if (!*sides[side]) continue;
-      WEIR_ASSIGN_OR_RETURN(runs[side], run_alone(programs_[side], (*sides[side])->benchmark.name,
-                                                  subject.repetitions, schedule_.timeout));
+      WEIR_ASSIGN_OR_RETURN(runs[side], run_alone(programs_[side], (*sides[side])->benchmark,
+                                                  repetitions, schedule_.timeout));
     }
     if (subject.pairs == 0) {
-      const double each =
-          static_cast<double>((elapsed() - began).count()) / 2 / subject.repetitions;
+      const double each = static_cast<double>((elapsed() - began).count()) / 2 / repetitions;
       subject.repetitions = repetitions_that_fit(std::max(each, 1.0), subject.repetitions);
     }
     for (std::size_t side = 0; side < 2; ++side) {
@@ -211,33 +262,54 @@ class PairedRun {
     ++subject.pairs;
     subject.rows = compare::rows_of(subject.match, settings_, schedule_.force);
     subject.open = subject.rows.front().testable || subject.rows.front().verdict == Verdict::kNew;
+    subject.suspicion = suspicion_of(subject.rows);
+    if (subject.open && std::count(looks_.begin(), looks_.end() - 1, subject.pairs) > 0) {
+      look_at(subject);
+    }
     return absl::OkStatus();
   }
 
+  compare::Method method() const {
+    const std::size_t convicting = std::max<std::size_t>(looks_.size() - 1, 1);
+    return {.paired = true,
+            .alpha = kFalseAlarmChance / static_cast<double>(convicting),
+            .confidence = kPairedConfidence};
+  }
+
+  void look_at(Subject& subject) {
+    std::vector<Row>& rows = subject.rows;
+    const auto own = static_cast<std::size_t>(
+        std::count_if(rows.begin(), rows.end(), [](const Row& row) { return row.testable; }));
+    compare::Method early = method();
+    early.provisional = true;
+    early.others = testable_rows_ - std::min(own, testable_rows_);
+    compare::judge(rows, early);
+    subject.open = std::any_of(rows.begin(), rows.end(), [](const Row& row) {
+      return row.p_value && row.verdict == Verdict::kInconclusive;
+    });
+    for (const Row& row : rows) regressed_ |= row.verdict == Verdict::kRegressed;
+  }
+
   // Decided benchmarks keep their verdicts, but still count in the correction for the others.
-  void look(bool provisional) {
+  void last_look() {
     std::vector<Row> rows;
     for (const Subject& subject : subjects_) {
       rows.insert(rows.end(), subject.rows.begin(), subject.rows.end());
     }
-    compare::judge(rows, {.paired = true,
-                          .alpha = kFalseAlarmChance / static_cast<double>(looks_.size()),
-                          .confidence = kPairedConfidence,
-                          .provisional = provisional});
+    compare::judge(rows, method());
     auto judged = rows.begin();
     for (Subject& subject : subjects_) {
       const auto first = std::exchange(judged, judged + std::ssize(subject.rows));
-      if (!subject.open) continue;
-      subject.rows.assign(first, judged);
-      subject.open = std::any_of(first, judged, [](const Row& row) {
-        return row.p_value && row.verdict == Verdict::kInconclusive;
-      });
+      if (subject.open) subject.rows.assign(first, judged);
     }
   }
 
-  // Where time ran out between two looks, this one takes the place of the next.
+  // Where measuring ended between two looks, this one takes the place of the next.
   compare::Comparison conclude() {
-    look(false);
+    last_look();
+    comparison_.paired = true;
+    comparison_.host = results::host_kind(surveys_[1].context);
+    comparison_.date = surveys_[1].context.field("date");
     std::vector<compare::Match> matches;
     for (Subject& subject : subjects_) {
       comparison_.rows.insert(comparison_.rows.end(), subject.rows.begin(), subject.rows.end());
@@ -260,10 +332,36 @@ class PairedRun {
   bench::Random random_;
   std::array<results::Results, 2> surveys_;
   std::vector<Subject> subjects_;
+  std::size_t testable_rows_ = 0;
+  Duration owed_to_suspects_{};
+  bool regressed_ = false;
   compare::Comparison comparison_;
 };
 
 }  // namespace
+
+absl::Status check(const Schedule& schedule, const Invocation& invocation) {
+  constexpr std::size_t kMostPairs = 2000;
+  if (std::min({schedule.budget, schedule.timeout, invocation.min_time}) <= Duration::zero()) {
+    return io::bad_input("--budget, --timeout and --min-time must be more than 0");
+  }
+  if (schedule.max_pairs < 2 || schedule.max_pairs > kMostPairs) {
+    return io::bad_input("--max-pairs must be from 2 to ", kMostPairs);
+  }
+  if (schedule.repetitions < 1) return io::bad_input("--repetitions must be at least 1");
+  return absl::OkStatus();
+}
+
+std::vector<std::size_t> looks_up_to(std::size_t max_pairs) {
+  std::vector<std::size_t> looks;
+  // All are even, so that each side has gone first equally often.
+  for (std::size_t look = kScreeningPairs, next = 12; look < max_pairs;
+       look = std::exchange(next, look + next)) {
+    looks.push_back(look);
+  }
+  looks.push_back(max_pairs);
+  return looks;
+}
 
 absl::StatusOr<compare::Comparison> run_pairs(Program& base, Program& candidate,
                                               const Schedule& schedule,

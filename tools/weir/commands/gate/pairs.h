@@ -1,5 +1,6 @@
 // The gate's method: each benchmark runs in back-to-back pairs of fresh processes, in balanced
-// random order, until it is decided or time is up.
+// random order, until it is decided or time is up. All benchmarks take turns, and between turns the
+// one that looks worst so far gets as much time again, so that a large program cannot hide it.
 //
 // Verdicts are only drawn at a few fixed numbers of pairs, the looks, which share the chance of a
 // false alarm equally. Looking after every pair would find significance in any noise.
@@ -11,6 +12,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tools/weir/commands/gate/program.h"
 #include "tools/weir/formats/compare/comparison.h"
@@ -27,6 +29,12 @@ struct Schedule {
   std::uint64_t seed = 0;
   bool force = false;
 };
+
+// Names the option that is out of range.
+absl::Status check(const Schedule& schedule, const Invocation& invocation);
+
+// The numbers of pairs at which to look: 8, 12, 20, 32, 52, 84, ..., and `max_pairs`.
+std::vector<std::size_t> looks_up_to(std::size_t max_pairs);
 
 struct Surroundings {
   std::function<Duration()> now = [] {

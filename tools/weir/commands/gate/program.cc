@@ -37,7 +37,7 @@ bool has_error_row(const results::Results& results) {
 
 absl::StatusOr<io::ProcessResult> ChildProgram::start(
     const Request& request, const std::vector<std::string>& last_arguments) const {
-  io::ProcessOptions options{.arguments = {invocation_.program},
+  io::ProcessOptions options{.arguments = invocation_.launcher,
                              .environment = {{"WEIR_GATE", "1"}},
                              .timeout = request.timeout,
                              .max_captured_bytes = std::size_t{8} << 20,
@@ -47,8 +47,10 @@ absl::StatusOr<io::ProcessResult> ChildProgram::start(
     return false;
   };
   std::vector<std::string>& words = options.arguments;
+  words.push_back(invocation_.program);
   // Every version takes a bare number of seconds; only recent ones take a suffix.
-  const double seconds = std::chrono::duration<double>(invocation_.min_time).count();
+  const double seconds =
+      std::chrono::duration<double>(invocation_.min_time / (request.brief ? 5 : 1)).count();
   words.push_back(io::cat("--benchmark_min_time=", seconds));
   words.push_back(io::cat("--benchmark_repetitions=", request.repetitions));
   words.insert(words.end(), invocation_.arguments.begin(), invocation_.arguments.end());
@@ -124,11 +126,16 @@ std::string filter_for(std::string_view name) {
 
 std::string describe_failure(const io::ProcessResult& result) {
   constexpr std::size_t kWidestQuote = 200;
-  const std::string_view errors = io::trim(result.errors);
-  const std::string_view last_line = errors.substr(errors.rfind('\n') + 1);
-  // After a signal, the last line is as likely to be the library's banner as a cause.
-  if (last_line.empty() || last_line.starts_with("***WARNING***") ||
-      last_line.starts_with("Load Average")) {
+  // The library's banner and warnings are no cause, and what came before the banner is stale.
+  std::string_view last_line;
+  for (const std::string_view line : io::split(result.errors, '\n')) {
+    if (io::trim(line).empty() || line.find("--benchmark_min_time should have") != line.npos) {
+      continue;
+    }
+    const bool banner = line.starts_with("***WARNING***") || line.starts_with("Load Average");
+    last_line = banner ? "" : io::trim(line);
+  }
+  if (last_line.empty()) {
     return "it " + result.describe_end();
   }
   return io::cat("it ", result.describe_end(),

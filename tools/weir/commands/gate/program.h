@@ -21,6 +21,7 @@ struct Request {
   std::string filter{};
   int repetitions = 1;
   Duration timeout{};
+  bool brief = false;  // A fifth of the usual time is enough.
 };
 
 // Errors: kAborted if it failed, kDeadlineExceeded if it hung, kCancelled on Ctrl-C. Any other
@@ -44,6 +45,7 @@ struct Invocation {
   Duration min_time = std::chrono::milliseconds(10);
   std::string scratch_folder{};
   std::function<void()> while_waiting{};
+  std::vector<std::string> launcher{};  // A command that runs the program, such as a profiler.
 };
 
 class ChildProgram : public Program {

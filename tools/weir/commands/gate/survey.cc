@@ -13,9 +13,10 @@ results::Benchmark failed_benchmark(std::string name, std::string_view why) {
       .name = std::move(name), .outcome = results::Outcome::kError, .message = std::string(why)};
 }
 
-absl::StatusOr<results::Benchmark> run_alone(Program& program, const std::string& name,
+absl::StatusOr<results::Benchmark> run_alone(Program& program, const results::Benchmark& benchmark,
                                              int repetitions, Duration timeout) {
-  const auto run = program.run({filter_for(name), repetitions, timeout});
+  const std::string& name = benchmark.name;
+  const auto run = program.run({filter_for(benchmark.registered_name()), repetitions, timeout});
   if (is_program_failure(run.status())) return failed_benchmark(name, io::message_of(run.status()));
   WEIR_RETURN_IF_ERROR(run.status());
   const results::Benchmark* found = run->find(name);
@@ -33,7 +34,8 @@ absl::StatusOr<results::Results> survey(Program& program, const Request& request
   bool explained = false;
   for (const std::string& name : *names) {
     if (!tried.insert(name).second) continue;
-    const auto run = program.run({filter_for(name), request.repetitions, request.timeout});
+    const auto run =
+        program.run({filter_for(name), request.repetitions, request.timeout, request.brief});
     if (is_program_failure(run.status())) {
       explained = true;
       found.benchmarks.push_back(failed_benchmark(name, io::message_of(run.status())));
@@ -41,8 +43,9 @@ absl::StatusOr<results::Results> survey(Program& program, const Request& request
     }
     WEIR_RETURN_IF_ERROR(run.status());
     // A line that names no benchmark was noise.
-    if (const results::Benchmark* benchmark = run->find(name)) {
-      found.benchmarks.push_back(*benchmark);
+    for (const results::Benchmark& benchmark : run->benchmarks) {
+      if (benchmark.registered_name() != name) continue;
+      found.benchmarks.push_back(benchmark);
       found.context = run->context;
     }
   }

@@ -15,7 +15,7 @@ namespace weir::tool::gate {
 absl::StatusOr<results::Results> survey(Program& program, const Request& request);
 
 // One benchmark in a process of its own. The program's failure becomes the benchmark's error.
-absl::StatusOr<results::Benchmark> run_alone(Program& program, const std::string& name,
+absl::StatusOr<results::Benchmark> run_alone(Program& program, const results::Benchmark& benchmark,
                                              int repetitions, Duration timeout);
 
 // A benchmark with the outcome kError.

@@ -4,12 +4,14 @@
 #include <memory>
 
 #include "tools/weir/base/cli/console.h"
+#include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/process.h"
 #include "tools/weir/base/io/status.h"
+#include "tools/weir/base/io/text.h"
 #include "tools/weir/commands/history/render.h"
 #include "tools/weir/formats/history/analyse.h"
-#include "tools/weir/formats/results/host.h"
-#include "tools/weir/formats/results/read.h"
+#include "tools/weir/formats/history/import.h"
+#include "tools/weir/formats/history/shifts.h"
 #include "tools/weir/report/report.h"
 
 namespace weir::tool::history {
@@ -37,18 +39,16 @@ absl::StatusOr<std::string> current_commit() {
 absl::StatusOr<cli::Exit> record(const HistoryFlags& flags) {
   std::vector<Run> runs;
   for (const std::string& path : flags.results) {
-    WEIR_ASSIGN_OR_RETURN(const results::Results results, results::read_results(path));
-    runs.push_back({.commit = flags.commit,
-                    .host = flags.host.empty() ? results::host_kind(results.context) : flags.host,
-                    .date = std::string(results.context.field("date")),
-                    .values = values_of(results)});
-    if (runs.back().values.empty()) {
+    WEIR_ASSIGN_OR_RETURN(const std::string text, io::read_text(path));
+    std::vector<std::string> warnings;
+    WEIR_ASSIGN_OR_RETURN(Run run, import_run(text, path, warnings));
+    if (run.values.empty() && run.paired.empty()) {
       return absl::AbortedError(path + ": no benchmark in it was measured; nothing was recorded");
     }
-    for (const results::Benchmark& benchmark : results.benchmarks) {
-      if (benchmark.outcome != results::Outcome::kError) continue;
-      cli::warn(io::cat(path, ": ", io::quote(benchmark.name), " failed, and is left out"));
-    }
+    for (const std::string& warning : warnings) cli::warn(warning);
+    run.commit = flags.commit;
+    if (!flags.host.empty()) run.host = flags.host;
+    runs.push_back(std::move(run));
   }
   if (flags.commit.empty()) {
     WEIR_ASSIGN_OR_RETURN(const std::string commit, current_commit());
@@ -99,15 +99,12 @@ absl::StatusOr<cli::Exit> list_shifts(const HistoryFlags& flags) {
   bool recently_worse = false;
   for (const Trend& trend : trends.trends) {
     longest = std::max(longest, trend.points.size());
-    for (const Shift& shift : trend.shifts) {
-      recently_worse |= shift.worse && trend.points.size() - shift.to <= flags.fail_within;
-    }
+    recently_worse |= worsened_within(trend, flags.fail_within);
   }
   const cli::Table table = table_of_shifts(trends);
   if (table.rows().empty() && flags.format == "table") {
     cli::print(io::cat("No shift in ", trends.trends.size(), " series of up to ", longest,
-                       " commits.",
-                       longest < 10 ? " ShiftInTrend one takes at least 10.\n" : "\n"));
+                       " commits.", longest < 10 ? " Finding one takes at least 10.\n" : "\n"));
   } else {
     print_as(flags.format, table, json_of_shifts(trends));
   }
@@ -115,6 +112,7 @@ absl::StatusOr<cli::Exit> list_shifts(const HistoryFlags& flags) {
 }
 
 absl::StatusOr<cli::Exit> draw_trends(const HistoryFlags& flags) {
+  WEIR_RETURN_IF_ERROR(io::protect_results(flags.out));
   WEIR_RETURN_IF_ERROR(report::write_report({flags.file}, flags.out));
   cli::note("Wrote " + flags.out);
   return cli::Exit::kOk;
@@ -156,7 +154,10 @@ struct Job {
 
 cli::Command history_command() {
   Job add("add", "Append results to the history", record);
-  add.command.option("RESULTS", add.flags->results, "Google Benchmark files").required();
+  add.command
+      .option("RESULTS", add.flags->results,
+              "Google Benchmark files, or the gate's comparison.json")
+      .required();
   add.command.option("--commit", add.flags->commit, "What was measured").show_default("HEAD");
   add.command.option("--host", add.flags->host, "A name for the kind of host, instead of its CPU")
       .value("KIND");
@@ -168,7 +169,7 @@ cli::Command history_command() {
   changes.choosing_trends().printing();
   changes.command
       .option("--fail-within", changes.flags->fail_within,
-              "Exit 1 if a benchmark got worse within its last N commits")
+              "Exit 1 if a benchmark got worse within the history's last N commits")
       .value("N");
 
   Job draw("report", "Draw the trends", draw_trends);

@@ -18,9 +18,9 @@ std::string_view abbreviated(std::string_view commit) {
 }
 
 std::size_t benchmarks_in(const Run& run) {
-  return static_cast<std::size_t>(
-      std::count_if(run.values.begin(), run.values.end(),
-                    [](const Value& value) { return value.metric == results::kRealTime; }));
+  const auto is_time = [](const auto& each) { return each.metric == results::kRealTime; };
+  return static_cast<std::size_t>(std::count_if(run.values.begin(), run.values.end(), is_time) +
+                                  std::count_if(run.paired.begin(), run.paired.end(), is_time));
 }
 
 struct ShiftInTrend {
@@ -88,7 +88,7 @@ cli::Table table_of_shifts(const Trends& trends) {
                    {found.verdict(), shift.worse ? cli::Style::kBad : cli::Style::kGood},
                    found.kind(),
                    io::cat(abbreviated(found.from()), "..", abbreviated(found.to())),
-                   trend.host});
+                   trend.host + trend.basis});
   }
   return table;
 }
@@ -100,6 +100,7 @@ io::Json json_of_shifts(const Trends& trends) {
                                         {"metric", found.trend->metric},
                                         {"host", found.trend->host},
                                         {"kind", found.kind()},
+                                        {"paired", found.trend->paired},
                                         {"from", found.from()},
                                         {"to", found.to()},
                                         {"before", found.shift->before},

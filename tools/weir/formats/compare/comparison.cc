@@ -11,9 +11,7 @@ namespace {
 // The most striking comes first: among improvements, that is the largest gain.
 double prominence(const Row& row) {
   if (!row.change) return std::numeric_limits<double>::infinity();
-  const double growth = std::log1p(std::max(*row.change, -1.0));
-  const double loss = row.better == Better::kLower ? growth : -growth;
-  return row.verdict == Verdict::kImproved ? -loss : loss;
+  return row.verdict == Verdict::kImproved ? -row.loss() : row.loss();
 }
 
 }  // namespace
@@ -23,6 +21,16 @@ std::string_view to_string(Verdict verdict) {
       "regressed", "error", "missing", "inconclusive", "incomparable",
       "improved",  "new",   "skipped", "unchanged"};
   return kNames[static_cast<std::size_t>(verdict)];
+}
+
+double Row::loss() const {
+  const bool from_zero = base == 0 && candidate > 0;
+  const double growth = std::log1p(std::max(change.value_or(from_zero ? HUGE_VAL : 0), -1.0));
+  return better == Better::kLower ? growth : -growth;
+}
+
+bool Row::too_doubtful() const {
+  return verdict == Verdict::kInconclusive && (unmeasured || loss() > std::log1p(0.5));
 }
 
 bool BudgetCheck::met() const {
@@ -47,7 +55,10 @@ cli::Exit exit_code(const Comparison& comparison, bool strict) {
   if (any(Verdict::kError) || any(Verdict::kMissing) || !compared_anything(comparison)) {
     return cli::Exit::kFailed;
   }
-  return strict && any(Verdict::kInconclusive) ? cli::Exit::kInconclusive : cli::Exit::kOk;
+  const bool doubtful = strict ? any(Verdict::kInconclusive)
+                               : std::any_of(comparison.rows.begin(), comparison.rows.end(),
+                                             [](const Row& row) { return row.too_doubtful(); });
+  return doubtful ? cli::Exit::kInconclusive : cli::Exit::kOk;
 }
 
 void sort_worst_first(std::vector<Row>& rows) {

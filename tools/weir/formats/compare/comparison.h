@@ -9,8 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/stats/summary.h"
+#include "bench/stats/student.h"
 #include "tools/weir/base/cli/exit.h"
+#include "tools/weir/formats/results/results.h"
 
 namespace weir::tool::compare {
 
@@ -28,6 +29,9 @@ enum class Verdict : std::uint8_t {
 };
 inline constexpr std::size_t kVerdictCount = 9;
 
+inline constexpr std::string_view kComparisonFormat = "weir-comparison";
+inline constexpr int kComparisonVersion = 1;
+
 std::string_view to_string(Verdict verdict);
 
 enum class Better : std::uint8_t { kLower, kHigher };
@@ -43,6 +47,9 @@ struct Row {
   std::optional<double> candidate{};
   std::vector<double> base_samples{};
   std::vector<double> candidate_samples{};
+  // Where a file holds aggregates in place of samples.
+  std::optional<bench::stats::Moments> base_moments{};
+  std::optional<bench::stats::Moments> candidate_moments{};
   std::optional<double> change{};  // (candidate - base) / base.
 
   bool testable = false;  // Nothing but the samples is needed for a verdict.
@@ -50,6 +57,32 @@ struct Row {
   std::optional<double> p_value{};                   // Adjusted for the number of rows tested.
   std::optional<double> detectable{};  // If inconclusive: the smallest change it could have seen.
   Verdict verdict = Verdict::kInconclusive;
+  std::string note{};
+  bool unmeasured = false;  // The gate ended before its first pair.
+
+  // Each side's benchmark with its names alone, so that it can be run again.
+  results::Benchmark in_base{};
+  results::Benchmark in_candidate{};
+
+  // How much worse the candidate is estimated to be, as the logarithm of a ratio.
+  double loss() const;
+  // Inconclusive, and either never measured or estimated more than 50% worse.
+  bool too_doubtful() const;
+};
+
+// What one function itself costs in an iteration.
+struct FunctionCost {
+  std::string name{};
+  double base = 0;
+  double candidate = 0;
+  double change = 0;  // What it adds, as a fraction of the base's whole iteration.
+};
+
+// Where a benchmark that regressed now spends more.
+struct Diagnosis {
+  std::string benchmark{};
+  std::string unit{};                     // Of the costs: "instructions" or "ns".
+  std::vector<FunctionCost> functions{};  // Worst first.
   std::string note{};
 };
 
@@ -71,6 +104,14 @@ struct Comparison {
   std::vector<Row> rows{};
   std::vector<BudgetCheck> budgets{};
   std::vector<std::string> notes{};
+  std::vector<Diagnosis> diagnoses{};
+
+  // What a history needs to know of paired runs.
+  bool paired = false;
+  bool interrupted = false;
+  std::string host{};
+  std::string date{};
+  std::string base_commit{};
 };
 
 // Whether any row was measured on both sides in a way that can be compared.

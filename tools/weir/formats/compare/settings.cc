@@ -152,7 +152,6 @@ absl::StatusOr<Settings> read_settings(const std::string& path) {
 Settings settings_for_change(Settings base, const Settings& candidate) {
   if (base.build.empty()) base.build = candidate.build;
   if (base.program.empty()) base.program = candidate.program;
-  if (base.arguments.empty()) base.arguments = candidate.arguments;
   base.renames = candidate.renames;
   base.removals = candidate.removals;
   for (const auto& [metric, better] : candidate.counters) {

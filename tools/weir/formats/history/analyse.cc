@@ -3,102 +3,266 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
+#include <tuple>
 #include <utility>
 
-#include "bench/stats/change_points.h"
 #include "bench/stats/summary.h"
 #include "tools/weir/base/io/status.h"
+#include "tools/weir/base/io/text.h"
+#include "tools/weir/formats/history/import.h"
+#include "tools/weir/formats/history/shifts.h"
+#include "tools/weir/formats/results/host.h"
 
 namespace weir::tool::history {
 namespace {
 
+using Ages = std::map<std::string_view, std::size_t>;  // By commit.
+
+// A program is built in another folder each time, so its path counts only as far as it must.
+std::string_view program_label(const Run& run, const std::vector<const Run*>& of_commit) {
+  const std::string_view path = run.program;
+  std::size_t common = path.rfind('/') + 1;
+  const std::string_view file = path.substr(common);
+  for (const Run* other : of_commit) {
+    if (other->program == path || !other->program.ends_with(io::cat("/", file))) continue;
+    const auto differs =
+        std::mismatch(path.begin(), path.end(), other->program.begin(), other->program.end());
+    const auto same = static_cast<std::size_t>(differs.first - path.begin());
+    common = std::min(common, path.substr(0, same).rfind('/') + 1);
+  }
+  return path.substr(common);
+}
+
 // What was recorded on one kind of host.
 class HostRecord {
  public:
-  void add(const Run& run, const compare::Settings& settings) {
-    const auto [commit, new_commit] = commit_index_.try_emplace(run.commit, commits_.size());
-    if (new_commit) commits_.push_back(&run);
-    for (const Value& value : run.values) {
-      const auto rename = settings.renames.find(value.name);
-      const std::string& name = rename == settings.renames.end() ? value.name : rename->second;
-      double& workers = workers_[name];
-      if (value.metric == results::kWorkers) workers = value.value;
-      if (!settings.direction_of(value.metric)) continue;
-      const auto [entry, added] = series_index_.try_emplace({name, value.metric}, series_.size());
-      if (added) series_.push_back({name, value.metric, {}});
-      series_[entry->second].by_commit[commit->second].push_back(value.value);
+  HostRecord(const std::vector<const Run*>& runs, const compare::Settings& settings,
+             const Ages& ages, std::size_t last)
+      : settings_(settings), ages_(ages), last_(last) {
+    std::map<std::string_view, std::size_t> index;
+    for (const Run* run : runs) {
+      const auto [entry, added] = index.try_emplace(run->commit, commits_.size());
+      if (added) commits_.emplace_back();
+      commits_[entry->second].push_back(run);
+    }
+    for (const auto& of_commit : commits_) find_shared_names(of_commit);
+    for (std::size_t commit = 0; commit < commits_.size(); ++commit) {
+      for (const Run* run : commits_[commit]) add(*run, commit);
     }
   }
 
-  void add_trends(const compare::Settings& settings, std::size_t last,
-                  std::vector<Trend>& out) const;
+  void add_trends(std::vector<Trend>& out) const {
+    for (const Series& series : series_) {
+      if (!settings_.direction_of(series.key.metric)) continue;
+      Trend trend = trend_of(series);
+      std::optional<Trend> cpu;
+      if (!results::is_emulated_kind(trend.host)) {
+        const double threshold = settings_.threshold_for(series.key.name, series.contended);
+        find_shifts(trend, threshold);
+        if ((cpu = cpu_time_beside(series))) weigh_cpu_time(trend, *cpu, threshold);
+      }
+      drop_what_pairs_settle(trend, trend.metric);
+      if (cpu) drop_what_pairs_settle(*cpu, trend.metric);
+      out.push_back(std::move(trend));
+      if (cpu && !cpu->shifts.empty()) out.push_back(*std::move(cpu));
+    }
+    for (const auto& [key, links] : chains_) {
+      if (settings_.direction_of(key.second)) out.push_back(chain_of(key, links));
+    }
+  }
 
  private:
-  struct Series {
+  struct Key {
+    std::string_view program;  // Only where several programs have the name.
     std::string_view name;
     std::string_view metric;
-    std::map<std::size_t, std::vector<double>> by_commit;
+    int scaling = 0;
+
+    bool operator<(const Key& other) const {
+      return std::tie(name, metric, program, scaling) <
+             std::tie(other.name, other.metric, other.program, other.scaling);
+    }
   };
+  struct Series {
+    Key key;
+    std::string_view library_version;
+    bool contended = false;
+    std::map<std::size_t, std::vector<double>> by_commit{};
+  };
+  struct Link {
+    const Run* run = nullptr;
+    const PairedChange* change = nullptr;
+  };
+  using ChainKey = std::pair<std::string_view, std::string_view>;  // Name and metric.
+  using Links = std::map<std::size_t, Link>;                       // By commit.
 
-  std::vector<const Run*> commits_;  // The first run of each.
-  std::map<std::string_view, std::size_t> commit_index_;
-  std::vector<Series> series_;
-  std::map<std::pair<std::string_view, std::string_view>, std::size_t> series_index_;
-  std::map<std::string_view, double> workers_;
-};
-
-void find_shifts(Trend& trend, double threshold) {
-  // A counter may be 0, which has no logarithm. It then stands far below all the other values.
-  constexpr double kZero = 1e-12;
-  std::vector<double> logs;
-  for (const Point& point : trend.points) logs.push_back(std::log(std::max(point.value, kZero)));
-  const auto level = [](double log) { return log > std::log(2 * kZero) ? std::exp(log) : 0; };
-  for (const auto& found : bench::stats::find_level_changes(logs, std::log1p(threshold))) {
-    const double before = level(found.before);
-    const double after = level(found.after);
-    trend.shifts.push_back(
-        {.kind = found.to == found.from + 1 ? ShiftKind::kStep : ShiftKind::kDrift,
-         .from = found.from,
-         .to = found.to,
-         .before = before,
-         .after = after,
-         .change = before > 0 ? after / before - 1 : INFINITY,
-         .worse = (after > before) != trend.higher_is_better});
+  std::string_view renamed(const std::string& name) const {
+    const auto rename = settings_.renames.find(name);
+    return rename == settings_.renames.end() ? name : rename->second;
   }
-}
 
-void HostRecord::add_trends(const compare::Settings& settings, std::size_t last,
-                            std::vector<Trend>& out) const {
-  for (const Series& series : series_) {
-    Trend trend{
-        .host = commits_.front()->host,
-        .name = std::string(series.name),
-        .metric = std::string(series.metric),
-        .higher_is_better = settings.direction_of(series.metric) == compare::Better::kHigher};
+  void find_shared_names(const std::vector<const Run*>& of_commit) {
+    std::map<std::string_view, std::string_view> owners;
+    for (const Run* run : of_commit) {
+      if (run->program.empty() || of_commit.size() == 1) continue;
+      for (const Value& value : run->values) {
+        const std::string_view name = renamed(value.name);
+        if (owners.try_emplace(name, run->program).first->second != run->program) {
+          shared_.insert(name);
+        }
+      }
+    }
+  }
+
+  void add(const Run& run, std::size_t commit) {
+    std::map<std::string_view, int> threads;
+    std::set<std::string_view> contended;
+    for (const Value& value : run.values) {
+      if (value.value <= 1) continue;
+      if (value.metric == kThreads)
+        threads[value.name] = static_cast<int>(std::min(value.value, 1e9));
+      if (value.metric == kThreads || value.metric == results::kWorkers)
+        contended.insert(value.name);
+    }
+    const std::string_view program = program_label(run, commits_[commit]);
+    for (const Value& value : run.values) {
+      if (!settings_.direction_of(value.metric) && value.metric != results::kCpuTime) continue;
+      const std::string_view name = renamed(value.name);
+      const Key key{shared_.contains(name) ? program : "", name, value.metric,
+                    results::thread_scaling(run.library_version, value.name, threads[value.name],
+                                            value.metric)};
+      const auto [entry, added] = index_.try_emplace(key, series_.size());
+      if (added) series_.push_back({key, run.library_version});
+      series_[entry->second].contended = contended.contains(value.name);
+      series_[entry->second].by_commit[commit].push_back(value.value);
+    }
+    for (const PairedChange& change : run.paired) {
+      chains_[{renamed(change.name), change.metric}][commit] = {&run, &change};
+    }
+  }
+
+  Trend empty_trend(std::string name, std::string_view metric) const {
+    return {.host = commits_.front().front()->host,
+            .name = std::move(name),
+            .metric = std::string(metric),
+            .higher_is_better = settings_.direction_of(metric) == compare::Better::kHigher};
+  }
+
+  Trend trend_of(const Series& series) const {
+    const Key& key = series.key;
+    Trend trend =
+        empty_trend(io::cat(key.program, key.program.empty() ? "" : ": ", key.name), key.metric);
+    if (key.scaling != 0) trend.basis = io::cat(", threads as in ", series.library_version);
     std::size_t left = series.by_commit.size();
     for (const auto& [commit, values] : series.by_commit) {
-      if (left-- > last) continue;
+      if (left-- > last_) continue;
+      const Run& run = *commits_[commit].front();
       trend.points.push_back(
-          {commits_[commit]->commit, commits_[commit]->date, bench::stats::median(values)});
+          {run.commit, run.date, bench::stats::median(values), ages_.at(run.commit)});
     }
-    find_shifts(trend, settings.threshold_for(series.name, workers_.at(series.name) > 1));
-    out.push_back(std::move(trend));
+    return trend;
   }
+
+  // Only where the CPU time stands for the same work, and the settings leave it to us.
+  std::optional<Trend> cpu_time_beside(const Series& real) const {
+    if (real.key.metric != results::kRealTime || real.contended ||
+        !results::is_timed_by_cpu(real.key.name) ||
+        settings_.counters.contains(results::kCpuTime)) {
+      return std::nullopt;
+    }
+    const auto found = index_.find({real.key.program, real.key.name, results::kCpuTime});
+    if (found == index_.end()) return std::nullopt;
+    const Series& cpu = series_[found->second];
+    const bool same_commits = std::equal(
+        real.by_commit.begin(), real.by_commit.end(), cpu.by_commit.begin(), cpu.by_commit.end(),
+        [](const auto& a, const auto& b) { return a.first == b.first; });
+    return same_commits ? std::optional(trend_of(cpu)) : std::nullopt;
+  }
+
+  // Where the gate decided the same step in pairs, its verdict stands in place of the series'.
+  void drop_what_pairs_settle(Trend& trend, std::string_view metric) const {
+    const auto chain = chains_.find({trend.name, metric});
+    if (chain == chains_.end()) return;
+    std::erase_if(trend.shifts, [&](const Shift& shift) {
+      return std::any_of(chain->second.begin(), chain->second.end(), [&](const auto& entry) {
+        const Link& link = entry.second;
+        return link.run->commit == trend.points[shift.to].commit &&
+               link.run->base_commit == trend.points[shift.from].commit &&
+               link.change->verdict != "inconclusive";
+      });
+    });
+  }
+
+  Trend chain_of(const ChainKey& key, const Links& links) const {
+    Trend trend = empty_trend(std::string(key.first), key.second);
+    trend.paired = true;
+    trend.basis = ", paired";
+    std::size_t left = links.size();
+    for (const auto& [commit, link] : links) {
+      if (left-- > last_) continue;
+      const Run& run = *link.run;
+      const PairedChange& found = *link.change;
+      const std::size_t age = ages_.at(run.commit);
+      if (trend.points.empty()) {
+        trend.points.push_back(
+            {run.base_commit.empty() ? "base" : run.base_commit, "", found.base, age + 1});
+      }
+      const double before = trend.points.back().value;
+      const double moved = before * (1 + found.change);
+      trend.points.push_back(
+          {run.commit, run.date, std::isnormal(moved) ? moved : found.base, age});
+      if (found.verdict != "regressed" && found.verdict != "improved") continue;
+      trend.shifts.push_back({.from = trend.points.size() - 2,
+                              .to = trend.points.size() - 1,
+                              .before = before,
+                              .after = trend.points.back().value,
+                              .change = found.change,
+                              .worse = found.verdict == "regressed"});
+    }
+    return trend;
+  }
+
+  const compare::Settings& settings_;
+  const Ages& ages_;
+  std::size_t last_;
+  std::vector<std::vector<const Run*>> commits_;  // The runs of each.
+  std::set<std::string_view> shared_;
+  std::vector<Series> series_;
+  std::map<Key, std::size_t> index_;
+  std::map<ChainKey, Links> chains_;
+};
+
+absl::StatusOr<History> read_history_or_comparison(const std::string& path) {
+  WEIR_ASSIGN_OR_RETURN(const std::string bytes, io::read_bytes(path));
+  const std::string text = io::decode_text(bytes);
+  if (!looks_like_comparison(text)) return read_history(path);
+  History history{.source = path};
+  WEIR_ASSIGN_OR_RETURN(history.runs.emplace_back(), import_run(text, path, history.warnings));
+  history.runs.back().commit = "candidate";
+  return history;
 }
 
 }  // namespace
 
 Trends find_trends(const History& history, const compare::Settings& settings,
                    std::size_t last_commits) {
-  std::map<std::string_view, HostRecord> hosts;
-  for (const Run& run : history.runs) hosts[run.host].add(run, settings);
+  std::map<std::string_view, std::vector<const Run*>> hosts;
+  Ages ages;
+  for (const Run& run : history.runs) {
+    hosts[run.host].push_back(&run);
+    ages.try_emplace(run.commit, ages.size());
+  }
+  for (auto& [commit, age] : ages) age = ages.size() - 1 - age;
   Trends trends{.source = history.source, .warnings = history.warnings};
-  for (const auto& [host, record] : hosts) record.add_trends(settings, last_commits, trends.trends);
+  for (const auto& [host, runs] : hosts) {
+    HostRecord(runs, settings, ages, last_commits).add_trends(trends.trends);
+  }
   return trends;
 }
 
 absl::StatusOr<Trends> load_trends(const std::string& path) {
-  WEIR_ASSIGN_OR_RETURN(const History history, read_history(path));
+  WEIR_ASSIGN_OR_RETURN(const History history, read_history_or_comparison(path));
   WEIR_ASSIGN_OR_RETURN(const compare::Settings settings, compare::read_settings(""));
   return find_trends(history, settings);
 }

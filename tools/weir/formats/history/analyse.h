@@ -19,7 +19,7 @@ inline constexpr std::size_t kDefaultLastCommits = 1000;
 Trends find_trends(const History& history, const compare::Settings& settings,
                    std::size_t last_commits = kDefaultLastCommits);
 
-// With the settings of the working folder.
+// Of a history or of the gate's comparison, with the settings of the working folder.
 absl::StatusOr<Trends> load_trends(const std::string& path);
 
 }  // namespace weir::tool::history

@@ -14,6 +14,7 @@
 #include "tools/weir/base/io/parse.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/text.h"
+#include "tools/weir/formats/compare/comparison.h"
 
 namespace weir::tool::history {
 namespace {
@@ -36,6 +37,18 @@ std::string line_of(const Run& run) {
                                     {"host", run.host},
                                     {"date", run.date}});
   line.set("benchmarks", std::move(benchmarks));
+  if (!run.program.empty()) line.set("program", run.program);
+  if (!run.library_version.empty()) line.set("library_version", run.library_version);
+  if (!run.base_commit.empty()) line.set("base_commit", run.base_commit);
+  io::Json paired = io::Json::array();
+  for (const PairedChange& each : run.paired) {
+    paired.push_back(io::Json::object({{"name", each.name},
+                                       {"metric", each.metric},
+                                       {"base", each.base},
+                                       {"change", each.change},
+                                       {"verdict", each.verdict}}));
+  }
+  if (!run.paired.empty()) line.set("paired", std::move(paired));
   return io::write_json(line, io::JsonLayout::kOneLine) + "\n";
 }
 
@@ -45,7 +58,11 @@ absl::StatusOr<Run> run_of(const io::Json& line, std::string_view source) {
   root["version"].version(kHistoryVersion);
   Run run{.commit = root["commit"].required().string().value_or(""),
           .host = root["host"].required().string().value_or(""),
-          .date = root["date"].string().value_or("")};
+          .date = root["date"].string().value_or(""),
+          .program = root["program"].string().value_or(""),
+          .library_version = root["library_version"].string().value_or(""),
+          .base_commit = root["base_commit"].string().value_or("")};
+  for (const io::Field& each : root["paired"].items()) run.paired.push_back(read_paired(each));
   for (const io::Field& benchmark : root["benchmarks"].required().members()) {
     for (const io::Field& metric : benchmark.members()) {
       if (const auto value = metric.number()) {
@@ -88,19 +105,12 @@ absl::Status write_all(int descriptor, std::string_view text, const std::string&
 
 }  // namespace
 
-std::vector<Value> values_of(const results::Results& results) {
-  std::vector<Value> values;
-  for (const results::Benchmark& benchmark : results.benchmarks) {
-    if (benchmark.typical(results::kRealTime).value_or(0) <= 0) continue;
-    for (const results::Metric& metric : benchmark.metrics) {
-      if (const auto value = metric.typical())
-        values.push_back({benchmark.name, metric.name, *value});
-    }
-    if (benchmark.threads > 1) {
-      values.push_back({benchmark.name, std::string(results::kWorkers), 1.0 * benchmark.threads});
-    }
-  }
-  return values;
+PairedChange read_paired(const io::Field& field) {
+  return {field["name"].required().string().value_or(""),
+          field["metric"].required().string().value_or(""),
+          field["base"].required().number(0).value_or(0),
+          field["change"].required().number(-1).value_or(0),
+          field["verdict"].required().string().value_or("")};
 }
 
 absl::Status append_runs(const std::string& path, std::span<const Run> runs) {
@@ -163,7 +173,10 @@ absl::StatusOr<History> parse_history(std::string_view bytes, std::string_view s
 
 bool looks_like_history(std::string_view text) {
   constexpr std::size_t kLookAhead = 256;
-  return text.substr(0, kLookAhead).find(io::cat('"', kFormatName, '"')) != std::string_view::npos;
+  const auto names = [&](std::string_view format) {
+    return text.substr(0, kLookAhead).find(io::cat('"', format, '"')) != std::string_view::npos;
+  };
+  return names(kFormatName) || names(compare::kComparisonFormat);
 }
 
 }  // namespace weir::tool::history

@@ -11,8 +11,9 @@ namespace weir::tool::history {
 // One commit on one kind of host. A commit recorded several times shows the median.
 struct Point {
   std::string commit{};
-  std::string date{};  // As the result file gave it; may be empty.
-  double value = 0;    // Finite. Times are in nanoseconds.
+  std::string date{};   // As the result file gave it; may be empty.
+  double value = 0;     // Finite. Times are in nanoseconds.
+  std::size_t age = 0;  // How many commits the whole history has after this one.
 };
 
 enum class ShiftKind : std::uint8_t {
@@ -38,6 +39,8 @@ struct Trend {
   bool higher_is_better = false;
   std::vector<Point> points{};  // Oldest first; never empty.
   std::vector<Shift> shifts{};  // Oldest first.
+  std::string basis{};  // What sets it apart from other trends of its name, to follow `host`.
+  bool paired = false;  // Each point is the one before it, moved by the change that the gate found.
 };
 
 struct Trends {

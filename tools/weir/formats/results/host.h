@@ -1,5 +1,7 @@
-// Tells kinds of host apart. A kind is a CPU model, a CPU count and cache sizes. The host's name is
-// no part of it, and neither is the clock rate, which the library samples while it varies.
+// The one rule for which results can be compared: those from one kind of host that is not emulated,
+// with threads scaled alike. A kind is a CPU model, a CPU count, cache sizes and the number of CPUs
+// that the run was allowed. The host's name is no part of it, and neither is the clock rate, which
+// the library samples while it varies.
 #pragma once
 
 #include <optional>
@@ -14,9 +16,19 @@ std::string host_kind(const Context& context);
 
 // The times of an emulated run are no measurement.
 bool is_emulated(const Context& context);
+inline bool is_emulated_kind(std::string_view kind) { return kind.find("emulated") != kind.npos; }
 
 // How two hosts differ, such as "2 CPUs against 4 CPUs", by what both files say. Unset if they do
 // not.
 std::optional<std::string> host_difference(const Context& a, const Context& b);
+
+// With N of the library's threads, this version reports `metric` N to this power times as large as
+// version 1.8 does. Files name their version since 1.8.4, so an empty one is older.
+int thread_scaling(std::string_view library_version, std::string_view benchmark, int threads,
+                   std::string_view metric);
+
+// Why `metric` of `benchmark` does not mean the same in the two places, or nothing.
+std::string obstacle_between(const Context& a, const Context& b, const Benchmark& benchmark,
+                             std::string_view metric);
 
 }  // namespace weir::tool::results

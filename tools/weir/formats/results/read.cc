@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -64,11 +65,20 @@ int threads_of(const io::Field& row, std::string_view name) {
 // Gathers rows, which may come in any order, into benchmarks.
 class RowGatherer {
  public:
-  explicit RowGatherer(const io::Json& rows) {
+  // With `keep_apart`, benchmarks that share a name are told apart by their place in the program.
+  RowGatherer(const io::Json& rows, bool keep_apart) : keep_apart_(keep_apart) {
     constexpr std::string_view kSuffix = "_stddev";
     for (const io::Json& row : rows.items()) {
       const std::string_view name = row["name"].as_string().value_or("");
       if (name.ends_with(kSuffix)) repeated_.insert(name.substr(0, name.size() - kSuffix.size()));
+      if (const auto place = place_of(row)) {
+        places_[std::string(split_name(row, name).first)][*place] = 0;
+      }
+    }
+    // By place, because random interleaving changes the order of the rows.
+    for (auto& [name, places] : places_) {
+      std::size_t number = 0;
+      for (auto& place : places) place.second = ++number;
     }
   }
 
@@ -79,7 +89,7 @@ class RowGatherer {
     if (!timed && (json.find("big_o") != nullptr || json.find("rms") != nullptr)) return;
 
     const auto [name, aggregate] = split_name(json, full_name);
-    Benchmark& benchmark = named(name);
+    Benchmark& benchmark = named(name, keep_apart_ ? number_among_namesakes(json, name) : 1);
     benchmark.threads = threads_of(row, name);
     if (const auto label = json["label"].as_string()) benchmark.label = *label;
     if (row["error_occurred"].boolean().value_or(false)) {
@@ -114,9 +124,29 @@ class RowGatherer {
     return {name, {}};
   }
 
-  Benchmark& named(std::string_view name) {
-    const auto [entry, added] = index_.try_emplace(std::string(name), benchmarks_.size());
-    if (added) benchmarks_.push_back({.name = entry->first});
+  using Place = std::pair<std::int64_t, std::int64_t>;
+
+  static std::optional<Place> place_of(const io::Json& row) {
+    const auto family = row["family_index"].as_int();
+    if (!family) return std::nullopt;
+    return Place{*family, row["per_family_instance_index"].as_int().value_or(0)};
+  }
+
+  std::size_t number_among_namesakes(const io::Json& row, std::string_view name) {
+    if (const auto place = place_of(row)) return places_[std::string(name)][*place];
+    // Early versions give no place, but there a namesake starts its repetitions anew.
+    std::size_t& starts = starts_[std::string(name)];
+    if (row["repetition_index"].as_int() == 0) ++starts;
+    return std::max<std::size_t>(starts, 1);
+  }
+
+  Benchmark& named(std::string_view name, std::size_t number) {
+    const auto [entry, added] = index_.try_emplace(
+        number > 1 ? io::cat(name, " #", number) : std::string(name), benchmarks_.size());
+    if (added) {
+      benchmarks_.push_back(
+          {.name = entry->first, .shared_name = std::string(number > 1 ? name : "")});
+    }
     return benchmarks_[entry->second];
   }
 
@@ -130,6 +160,12 @@ class RowGatherer {
   static void add_values(const io::Field& row, std::string_view aggregate, Benchmark& benchmark) {
     const double scale = nanoseconds_per_unit(row);
     if (aggregate.empty()) benchmark.iterations = row.json()["iterations"].as_double().value_or(0);
+    if (aggregate == "stddev") {
+      // Some versions give the number only in the place of the iterations.
+      const auto stated = row.json()["repetitions"].as_uint().value_or(0);
+      const auto counted = row.json().find("run_type") ? row.json()["iterations"].as_uint() : 0;
+      benchmark.repetitions = static_cast<double>(stated > 0 ? stated : counted.value_or(0));
+    }
     for (const auto& [key, value] : row.json().members()) {
       if (is_time(key) && !value.is_number() && !value.is_null()) {
         return row[key].fail(io::cat("expected a number, not ", io::describe(value)));
@@ -153,6 +189,9 @@ class RowGatherer {
     }
   }
 
+  bool keep_apart_;
+  std::map<std::string, std::map<Place, std::size_t>> places_;
+  std::unordered_map<std::string, std::size_t> starts_;
   std::unordered_set<std::string_view> repeated_;
   std::unordered_map<std::string, std::size_t> index_;
   std::vector<Benchmark> benchmarks_;
@@ -168,6 +207,23 @@ std::optional<std::string> with_path_repaired(std::string_view text) {
   return repaired;
 }
 
+// A value such as 1,234,567 or 1,5e+02. The library writes each member on a line of its own.
+std::optional<std::string_view> localised_number(std::string_view text) {
+  for (const std::string_view line : io::split(text, '\n')) {
+    const std::size_t colon = line.find("\": ");
+    if (colon == line.npos) continue;
+    std::string_view value = io::trim(line.substr(colon + 3));
+    if (value.ends_with(',')) value.remove_suffix(1);
+    constexpr std::string_view kDigitsAndMarks = "0123456789e+-.,' \u00a0\u202f\u2019";
+    if (value.find_first_of("0123456789") == 0 &&
+        value.find_first_not_of(kDigitsAndMarks) == value.npos &&
+        value.find_last_of("0123456789") + 1 == value.size() && !io::parse_json(value, "").ok()) {
+      return value;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 absl::StatusOr<Results> results_from_json(const io::Json& document, std::string_view source) {
@@ -177,7 +233,8 @@ absl::StatusOr<Results> results_from_json(const io::Json& document, std::string_
   }
   io::Reader reader(document, source);
   Results results{.source = std::string(source), .context = read_context(reader.root()["context"])};
-  RowGatherer gatherer(document["benchmarks"]);
+  // weir-bench registers each of its rows once for each round.
+  RowGatherer gatherer(document["benchmarks"], results.context.field("weir_format").empty());
   for (const io::Field& row : reader.root()["benchmarks"].items()) {
     gatherer.add(row);
     if (!reader.ok()) break;
@@ -201,6 +258,11 @@ absl::StatusOr<Results> parse_results(std::string_view text, std::string_view so
     }
   }
   if (document.ok()) return results_from_json(*document, source);
+  if (const auto number = localised_number(text)) {
+    return io::bad_input(io::message_of(document.status()), "; Google Benchmark wrote the number ",
+                         io::quote(*number), " in the program's locale, which is not JSON. Run it ",
+                         "with LC_ALL=C, or remove its call of std::locale::global");
+  }
   if (content.front() == '{' || content.front() == '[') return document.status();
   return io::bad_input(io::message_of(document.status()),
                        "; save results as JSON, with --benchmark_out=FILE");

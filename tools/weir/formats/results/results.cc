@@ -44,6 +44,10 @@ bool Benchmark::contended() const { return threads > 1 || typical(kWorkers).valu
 
 const Benchmark* Results::find(std::string_view name) const { return find_named(benchmarks, name); }
 
+bool is_timed_by_cpu(std::string_view name) {
+  return name.find("/real_time") == name.npos && name.find("/manual_time") == name.npos;
+}
+
 std::string_view row_name(std::string_view name) {
   for (const std::string_view suffix : {"/manual_time", "/real_time"}) {
     if (name.ends_with(suffix)) name.remove_suffix(suffix.size());

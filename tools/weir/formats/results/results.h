@@ -60,7 +60,12 @@ struct Benchmark {
   int threads = 1;        // The library's own threads.
   double iterations = 0;  // Of the last repetition.
   std::vector<Metric> metrics{};
+  double repetitions = 0;  // That its aggregates stand for; 0 if the file does not say.
+  // A program may give several benchmarks one name. The second is then "NAME #2", and this is NAME.
+  std::string shared_name{};
 
+  // What the program calls it.
+  const std::string& registered_name() const { return shared_name.empty() ? name : shared_name; }
   const Metric* find(std::string_view called) const;
   Metric& metric(std::string_view called);  // Adds it if it is new.
   std::optional<double> typical(std::string_view called) const;
@@ -78,6 +83,9 @@ struct Results {
 
 // The name that people use: without the library's suffix for the kind of timer.
 std::string_view row_name(std::string_view name);
+
+// Whether the library times it by the CPU, as it does unless told otherwise.
+bool is_timed_by_cpu(std::string_view name);
 
 inline bool is_time(std::string_view metric) { return metric == kRealTime || metric == kCpuTime; }
 

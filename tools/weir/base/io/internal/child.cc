@@ -104,9 +104,31 @@ absl::Status Child::start(const ProcessOptions& options) {
   pid_ = pid;
   set_child_group(pid);
   if (const int error_number = read_start_error(report)) return errno_status(what, error_number);
+  if (options.guarded && !start_guard()) return errno_status(what, errno);
   output_ = std::move(output.reader);
   errors_ = std::move(errors.reader);
   return absl::OkStatus();
+}
+
+bool Child::start_guard() {
+  Pipe lifeline;
+  if (!lifeline.open()) return false;
+  guard_ = ::fork();
+  if (guard_ != 0) {
+    lifeline_ = std::move(lifeline.writer);
+    return guard_ > 0;
+  }
+  ::setpgid(0, 0);  // Or what kills the caller's group would kill the guard too.
+  lifeline.writer.close();
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::close(stream);
+  char nothing = 0;
+  while (::read(lifeline.reader.number(), &nothing, 1) < 0 && errno == EINTR) {
+  }
+  // Gently first: a build tool then stops the jobs that it has put in groups of their own.
+  signal_group(SIGTERM);
+  ::sleep(1);
+  signal_group(SIGKILL);
+  ::_exit(0);
 }
 
 bool Child::has_ended() const {
@@ -121,6 +143,12 @@ int Child::finish() {
   signal_group(SIGKILL);
   ::kill(pid_, SIGKILL);  // It may have left its group.
   set_child_group(0);
+  if (guard_ > 0) {
+    ::kill(guard_, SIGKILL);
+    while (::waitpid(guard_, nullptr, 0) < 0 && errno == EINTR) {
+    }
+    guard_ = 0;
+  }
   int status = 0;
   while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
   }

@@ -27,7 +27,11 @@ class Child {
   int finish();
 
  private:
+  bool start_guard();
+
   pid_t pid_ = 0;
+  pid_t guard_ = 0;
+  Descriptor lifeline_;  // The guard acts when this closes.
   Descriptor output_;
   Descriptor errors_;
 };

@@ -1,0 +1,22 @@
+// Welch's t-test. It assumes bell-shaped noise, and in return can tell a large shift from chance
+// with samples that are too small for ranks, or of which only the mean and the spread are known.
+#pragma once
+
+#include <span>
+
+#include "bench/stats/shift.h"
+
+namespace weir::bench::stats {
+
+struct Moments {
+  double count = 0;  // At least 2.
+  double mean = 0;
+  double variance = 0;  // Of one value.
+};
+
+Moments moments_of(std::span<const double> values);
+
+// The shift is `after` minus `before`. At least one variance must be positive.
+Shift welch_shift(const Moments& before, const Moments& after, double confidence);
+
+}  // namespace weir::bench::stats

@@ -1,0 +1,3 @@
+weir_add_library(weir_bisect_command
+  SOURCES calibrate.cc command.cc repository.cc search.cc
+  PUBLIC weir_gate_command)

@@ -1,0 +1,175 @@
+#include "tools/weir/commands/bisect/search.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include "bench/stats/random.h"
+#include "bench/stats/shift.h"
+#include "tools/weir/base/io/status.h"
+#include "tools/weir/commands/gate/survey.h"
+
+namespace weir::tool::bisect {
+namespace {
+
+constexpr double kStepConfidence = 0.99;
+
+// So that a count of 0 has a logarithm.
+double logarithm(double value) { return std::log(std::max(value, 1e-12)); }
+
+class Search {
+ public:
+  Search(Commits& commits, const gate::Schedule& schedule, const gate::Surroundings& surroundings,
+         Finding& finding)
+      : commits_(commits), schedule_(schedule), surroundings_(surroundings), finding_(finding) {}
+
+  absl::Status narrow() {
+    const std::string start = finding_.last_good;
+    const std::string end = finding_.first_bad;
+    std::vector<std::string> good{start};
+    std::set<std::string> skipped;
+    WEIR_ASSIGN_OR_RETURN(const auto all, commits_.suspects(finding_.first_bad, good));
+    while (true) {
+      WEIR_ASSIGN_OR_RETURN(finding_.candidates, commits_.suspects(finding_.first_bad, good));
+      const auto next = std::find_if(
+          finding_.candidates.begin(), finding_.candidates.end(),
+          [&](const auto& c) { return c != finding_.first_bad && !skipped.contains(c); });
+      if (next == finding_.candidates.end()) break;
+      surroundings_.on_progress(
+          {}, io::cat("Trying ", *next, ", one of ", finding_.candidates.size(), " candidates"));
+      // The two zones overlap, so that a commit with half the slowdown is decided too.
+      WEIR_ASSIGN_OR_RETURN(const Step step, place(start, *next, 1.0 / 3, 2.0 / 3));
+      finding_.steps.push_back(step);
+      if (step.verdict == "good") good.push_back(step.commit);
+      std::string unneeded = step.commit;
+      if (step.verdict == "skipped") {
+        skipped.insert(step.commit);
+      } else {
+        std::swap(unneeded, step.verdict == "good" ? finding_.last_good : finding_.first_bad);
+      }
+      if (unneeded != start && unneeded != end) commits_.release(unneeded);
+    }
+    return confirm({.candidates = all, .last_good = start, .first_bad = end});
+  }
+
+ private:
+  // One wrong step leads to an innocent commit, so the answer must stand in fresh pairs of its own.
+  absl::Status confirm(const Finding& whole_range) {
+    WEIR_ASSIGN_OR_RETURN(const Step step,
+                          place(finding_.last_good, finding_.first_bad, 0.25, 0.25));
+    if (step.verdict != "bad") {
+      finding_.candidates = whole_range.candidates;
+      finding_.last_good = whole_range.last_good;
+      finding_.first_bad = whole_range.first_bad;
+      finding_.note =
+          "No single commit could be shown to hold even a quarter of the slowdown. It may have "
+          "built up gradually, or the machine may be too noisy.";
+    } else if (finding_.candidates.size() == 1) {
+      finding_.culprit = finding_.first_bad;
+    } else {
+      finding_.note = "The commits that would tell these apart had to be skipped.";
+    }
+    return absl::OkStatus();
+  }
+
+  // kAborted if the commit does not measure the benchmark.
+  absl::StatusOr<double> sample(gate::Program& program) const {
+    const compare::Row& row = *finding_.regression;
+    // A commit in between has the benchmark under its new name or under its old one.
+    auto run = gate::run_alone(program, row.in_candidate, schedule_.repetitions, schedule_.timeout);
+    if (run.ok() && !run->typical(row.metric) && row.in_base.name != row.in_candidate.name) {
+      run = gate::run_alone(program, row.in_base, schedule_.repetitions, schedule_.timeout);
+    }
+    WEIR_RETURN_IF_ERROR(run.status());
+    if (const auto value = run->typical(row.metric)) return logarithm(*value);
+    return absl::AbortedError(io::cat("it does not measure the benchmark: ", run->message));
+  }
+
+  // "bad" if `commit` is worse than `reference` by clearly more than the share `floor` of the whole
+  // slowdown, and "good" if by clearly less than the share `ceiling`.
+  absl::StatusOr<Step> place(const std::string& reference, const std::string& commit, double floor,
+                             double ceiling) {
+    Step step{.commit = commit, .verdict = "skipped"};
+    const absl::Status status = run_until_clear(reference, floor, ceiling, step);
+    if (!absl::IsAborted(status) && !absl::IsNotFound(status)) WEIR_RETURN_IF_ERROR(status);
+    step.note = io::message_of(status);
+    return step;
+  }
+
+  absl::Status run_until_clear(const std::string& reference, double floor, double ceiling,
+                               Step& step) {
+    std::array<gate::Program*, 2> programs{};
+    WEIR_ASSIGN_OR_RETURN(programs[0], commits_.program(reference));
+    WEIR_ASSIGN_OR_RETURN(programs[1], commits_.program(step.commit));
+    const compare::Row& row = *finding_.regression;
+    const double whole = row.change > -1 ? std::log1p(*row.change)
+                                         : logarithm(*row.candidate) - logarithm(*row.base);
+    const gate::Duration deadline = surroundings_.now() + schedule_.budget;
+    std::vector<double> shares;
+    std::size_t first = 0;
+    for (const std::size_t look : gate::looks_up_to(schedule_.max_pairs)) {
+      while (shares.size() < look && (shares.empty() || surroundings_.now() < deadline)) {
+        first = shares.size() % 2 == 0 ? random_.below(2) : 1 - first;
+        std::array<double, 2> logs{};
+        WEIR_ASSIGN_OR_RETURN(logs[first], sample(*programs[first]));
+        WEIR_ASSIGN_OR_RETURN(logs[1 - first], sample(*programs[1 - first]));
+        shares.push_back((logs[1] - logs[0]) / whole);
+      }
+      const bench::stats::Shift shift = bench::stats::paired_shift(shares, kStepConfidence);
+      step.pairs = shares.size();
+      step.change = std::expm1(shift.estimate * whole);
+      if (!shift.interval) continue;
+      const bool worse = shift.estimate > (floor + ceiling) / 2;
+      if (worse ? shift.interval->low > floor : shift.interval->high < ceiling) {
+        step.verdict = worse ? "bad" : "good";
+        return absl::OkStatus();
+      }
+    }
+    return absl::AbortedError("too noisy to tell");
+  }
+
+  Commits& commits_;
+  const gate::Schedule& schedule_;
+  const gate::Surroundings& surroundings_;
+  Finding& finding_;
+  bench::Random random_{schedule_.seed, 1};
+};
+
+std::string why_nothing_to_search(const compare::Comparison& ends) {
+  std::string note = "No benchmark was shown to have regressed between the two commits.";
+  if (!ends.rows.empty()) {
+    const compare::Row& worst = ends.rows.front();
+    note += io::cat(" The worst verdict is ", compare::to_string(worst.verdict), ", for ",
+                    worst.name, worst.note.empty() ? "" : ": ", worst.note, ".");
+  }
+  for (const std::string& more : ends.notes) note += " " + more;
+  return note;
+}
+
+}  // namespace
+
+absl::StatusOr<Finding> search(Commits& commits, const std::string& good, const std::string& bad,
+                               const gate::Schedule& schedule, const compare::Settings& settings,
+                               const gate::Surroundings& surroundings) {
+  WEIR_ASSIGN_OR_RETURN(gate::Program* const base, commits.program(good));
+  WEIR_ASSIGN_OR_RETURN(gate::Program* const candidate, commits.program(bad));
+  surroundings.on_progress({}, "Comparing the two ends");
+  WEIR_ASSIGN_OR_RETURN(
+      compare::Comparison ends,
+      gate::run_pairs(*base, *candidate, schedule, settings, {.now = surroundings.now}));
+  if (ends.interrupted) return absl::CancelledError("interrupted");
+  compare::sort_worst_first(ends.rows);
+  Finding finding{.last_good = good, .first_bad = bad};
+  if (ends.rows.empty() || ends.rows.front().verdict != compare::Verdict::kRegressed) {
+    finding.note = why_nothing_to_search(ends);
+    return finding;
+  }
+  finding.regression = ends.rows.front();
+  const absl::Status status = Search(commits, schedule, surroundings, finding).narrow();
+  if (!absl::IsCancelled(status)) WEIR_RETURN_IF_ERROR(status);
+  if (!status.ok()) finding.note = "Interrupted; these are the candidates so far.";
+  return finding;
+}
+
+}  // namespace weir::tool::bisect

@@ -1,0 +1,18 @@
+// Makes a run, as yet without its commit, of Google Benchmark results or of the gate's comparison.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/weir/formats/history/store.h"
+
+namespace weir::tool::history {
+
+bool looks_like_comparison(std::string_view text);
+
+// Refuses what an interrupted run left. Adds a warning for each benchmark that failed.
+absl::StatusOr<Run> import_run(std::string_view text, const std::string& source,
+                               std::vector<std::string>& warnings);
+
+}  // namespace weir::tool::history
