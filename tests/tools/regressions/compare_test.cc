@@ -57,6 +57,58 @@ TEST_F(Compare, JudgesRepetitionsAgainstTheirThresholdWorstFirst) {
   EXPECT_EQ(verdict_in(outcome, "added"), "new");
 }
 
+TEST_F(Compare, FiveRepetitionsOrAggregatesConvictAndOneDoubtfulRunDoesNotPass) {
+  std::string base;
+  std::string candidate;
+  for (int i = 0; i < 1500; ++i) {
+    const std::string name = "b" + std::to_string(i / 5);
+    base += row_of(name, 100 + 3 * (i % 5));
+    candidate += row_of(name, (100 + 3 * (i % 5)) * (i < 5 ? 2.5 : 1));
+  }
+  EXPECT_EQ(verdict_in(rows(base, candidate), "b0"), "regressed");
+  const auto aggregates = [](double mean) {
+    const std::string more = R"(, "run_type": "aggregate", "repetitions": 5)";
+    return row_of("a_mean", mean, more) + row_of("a_stddev", 2, more);
+  };
+  EXPECT_EQ(rows(aggregates(100), aggregates(130)).exit_code, 1);
+  EXPECT_EQ(verdict_in(rows(aggregates(100), aggregates(100)), "a"), "unchanged");
+  EXPECT_EQ(rows(row_of("a", 100), row_of("a", 151)).exit_code, 4);
+}
+
+TEST_F(Compare, NamesakesAreKeptApartAndInputsAreKept) {
+  const auto both = [](double time) {
+    return repeated("a", 1, R"(, "family_index": 0)") +
+           repeated("a", time, R"(, "family_index": 1)");
+  };
+  EXPECT_EQ(verdict_in(rows(both(1), both(3)), "a #2"), "regressed");
+  for (const std::string program : {"x", "y", "z"}) {
+    const std::string context = R"("executable": "./)" + program + "/bench\"";
+    scratch.write("old/" + program + ".json", results_of(repeated("a", 1), context));
+    scratch.write("new/" + program + ".json",
+                  results_of(repeated("a", program == "y" ? 3 : 1), context));
+  }
+  EXPECT_EQ(verdict_in(run_weir({"compare", "old", "new", "--format=json", "--no-step-summary"},
+                                scratch.path()),
+                       "y/bench: a"),
+            "regressed");
+  scratch.write("comparison.json", scratch.read("base.json"));
+  EXPECT_EQ(
+      run_weir({"compare", "comparison.json", "new.json", "--out", "."}, scratch.path()).exit_code,
+      2);
+}
+
+TEST_F(Compare, AllowedCpusAndRatesTimedByTheCpuCount) {
+  const std::string row = repeated("a", 1, R"(, "threads": 4, "items_per_second": 5)");
+  EXPECT_EQ(verdict_in(files(results_of(row), results_of(row, R"("library_version": "v1.9.5")")),
+                       "a", "items_per_second"),
+            "incomparable");
+  EXPECT_EQ(verdict_in(files(results_of(row, R"("weir_topology": "1 core, 1 CPU")"),
+                             results_of(row, R"("weir_topology": "2 cores, 2 CPUs")")),
+                       "a"),
+            "incomparable");
+  EXPECT_THAT(files("{\n\"mhz_per_cpu\": 2,400,\n}", "").err, HasSubstr("locale"));
+}
+
 TEST_F(Compare, ALowerRateIsWorse) {
   const Outcome outcome = rows(repeated("a", 1, R"(, "items_per_second": 100)"),
                                repeated("a", 1, R"(, "items_per_second": 80)"));

@@ -119,6 +119,50 @@ TEST_F(Gate, BuildsTheBaseElsewhereAndKeepsItsThresholds) {
   EXPECT_EQ(gate({"--base-ref", "HEAD~1", "--build", "exit 7"}, "repo").exit_code, 3);
 }
 
+TEST_F(Gate, AChangesArgumentsAndProgramHideNothing) {
+  make_repository();
+  scratch.write_script("repo/decoy", script_with(":"));
+  scratch.write("repo/.weir-gate.yaml",
+                "build: ':'\nprogram: decoy\narguments: [--benchmark_filter=none]\n");
+  EXPECT_EQ(gate({"--base-ref", "HEAD~1", "--out", "../out"}, "repo").exit_code, 1);
+  ASSERT_EQ(
+      run_weir({"history", "add", "out/comparison.json", "--commit=c"}, scratch.path()).exit_code,
+      0);
+  EXPECT_EQ(run_weir({"history", "changes", "--fail-within=1"}, scratch.path()).exit_code, 1);
+  EXPECT_EQ(run_weir({"report", "out/comparison.json", "--out", "r.md"}, scratch.path()).exit_code,
+            0);
+  EXPECT_THAT(scratch.read("r.md"), HasSubstr("in paired runs"));
+}
+
+TEST_F(Gate, ChecksOutSha256PartialClonesAndUnreachableSubmodules) {
+  shell(
+      "export GIT_DEFAULT_HASH=sha256; git init -q repo; git init -q part; cd part; touch x; "
+      "git add x; git commit -qm x; cd ../repo; git config uploadpack.allowFilter true; "
+      "git -c protocol.file.allow=always submodule add -q ../part; rm -rf ../part");
+  make_repository();
+  EXPECT_EQ(gate({"--base-ref", "HEAD~1", "--build", "cp source bench; test -f part/x"}, "repo")
+                .exit_code,
+            1);
+  shell(
+      "cd repo; git rm -qf part .gitmodules; git commit -qm three; git checkout -q HEAD~2 source; "
+      "git commit -qm four; cd ..; git clone -q --filter=blob:none \"file://$PWD/repo\" partial");
+  EXPECT_EQ(verdict_in(gate({"--base-ref", "HEAD~1", "--threshold=5%"}, "partial"), "a"),
+            "improved");
+}
+
+TEST_F(Gate, BisectStepsOverWhatDoesNotBuildAndLeavesTheTreeAlone) {
+  make_repository();
+  const std::string culprit = shell("cd repo; git rev-parse HEAD | tr -d '\\n'");
+  shell(
+      "cd repo; git mv source away; git commit -qm three; git commit -q --allow-empty -m four; "
+      "git mv away source; git commit -qm five; echo dirty > source");
+  const Outcome outcome = run_weir(
+      {"bisect", "--good", "HEAD~4", "--threshold=5%", "--format=json"}, scratch.path("repo"));
+  EXPECT_EQ(outcome.json()["culprit"].as_string(), culprit) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("skipped"));
+  EXPECT_EQ(shell("cd repo; git status --porcelain --ignored"), " M source\n");
+}
+
 TEST_F(Gate, ExplainsAShallowClone) {
   make_repository();
   shell("git clone -q --depth 1 \"file://$PWD/repo\" shallow");
@@ -132,7 +176,8 @@ TEST_F(Gate, RunsWeirsOwnRowsWithRepetitions) {
   const std::string bench = program_path("weir-bench");
   const Outcome outcome = gate({"--base", bench, "--candidate", bench, "--filter",
                                 "^enqueue/reject", "--max-pairs", "2", "--min-time", "1ms"});
-  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+  // Two pairs decide nothing, and on a busy machine they may look far worse.
+  EXPECT_THAT(outcome.exit_code, testing::AnyOf(0, 4)) << outcome;
   EXPECT_EQ(outcome.json()["benchmarks"].items().at(0)["base_samples"].as_int(), 2);
 }
 

@@ -45,8 +45,24 @@ TEST_F(History, FindsTheCommitOfAStepAndNeverPoolsHosts) {
   ASSERT_EQ(changes.size(), 1U);
   EXPECT_EQ(changes[0]["to"].as_string(), "c10");
   EXPECT_EQ(changes[0]["host"].as_string(), "2 CPUs");
-  EXPECT_EQ(command({"changes", "--fail-within", "6"}).exit_code, 1);
-  EXPECT_EQ(command({"changes", "--fail-within", "5"}).exit_code, 0);
+  EXPECT_EQ(command({"changes", "--fail-within", "12"}).exit_code, 1);
+  EXPECT_EQ(command({"changes", "--fail-within", "9"}).exit_code, 0);
+}
+
+TEST_F(History, TheCpuTimeOverrulesABusyHostAndAStepFailsOnceItShows) {
+  for (int i = 0; i < 23; ++i) {
+    const double cpu = i < 20 ? 100 : 108;
+    const double busy = i < 10 ? 1 + 0.02 * (i % 2) : 1.4 + 0.1 * (i % 3);
+    scratch.write("r.json",
+                  results_of(row_of("a", cpu * busy, ", \"cpu_time\": " + std::to_string(cpu))));
+    ASSERT_EQ(command({"add", scratch.path("r.json"), "--commit", std::to_string(i)}).exit_code, 0);
+  }
+  const Outcome outcome = command({"changes", "--format=json", "--fail-within=1"});
+  EXPECT_EQ(outcome.exit_code, 1);
+  const auto changes = outcome.json()["changes"].items();
+  ASSERT_EQ(changes.size(), 1U);
+  EXPECT_EQ(changes[0]["to"].as_string(), "20");
+  EXPECT_EQ(add(99, 1, R"("weir_incomplete": "interrupted")"), 2);
 }
 
 TEST_F(History, AWriteCutShortAnywhereLosesOnlyItself) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <random>
 
+#include "tools/weir/commands/bisect/calibrate.h"
 #include "tools/weir/commands/gate/calibrate.h"
 
 namespace weir::tool::gate {
@@ -40,7 +41,9 @@ class Simulated : public Program {
   absl::StatusOr<results::Results> run(const Request& request) override {
     results::Results results;
     for (const auto& [name, time] : times_) {
-      if (!request.filter.empty() && request.filter != filter_for(name)) continue;
+      if (!request.filter.empty() &&
+          request.filter.compare(1, request.filter.size() - 2, name) != 0)
+        continue;
       const double place = machine_.runs % 2 == 1 ? machine_.second_run_penalty : 1;
       results.benchmarks.push_back(
           {.name = name, .metrics = {{"real_time", {time * place * machine_.slowness()}}}});
@@ -108,6 +111,70 @@ TEST(Pairs, KeepsToTheBudgetAndSaysWhatItCouldHaveSeen) {
   EXPECT_THAT(comparison.notes, testing::Contains(testing::HasSubstr("ran out")));
   EXPECT_EQ(compare::exit_code(comparison, false), cli::Exit::kOk);
   EXPECT_EQ(compare::exit_code(comparison, true), cli::Exit::kInconclusive);
+}
+
+compare::Comparison crowded_job(Machine& machine, int count, double factor, Duration budget) {
+  std::map<std::string, double> times;
+  for (int i = 0; i < count; ++i) times[std::to_string(i)] = 100;
+  Simulated base(machine, times);
+  times["7"] *= factor;
+  Simulated candidate(machine, times);
+  return run_pairs(base, candidate, {.budget = budget, .seed = machine.random()}, {},
+                   {.now = [&] { return machine.now; }})
+      .value();
+}
+
+TEST(Pairs, OneSlowBenchmarkAmongManyIsCaughtAndTheUnmeasuredDoNotPass) {
+  Machine machine{std::mt19937(6)};
+  const auto exit_of = [&](int count, double factor, int seconds) {
+    return compare::exit_code(crowded_job(machine, count, factor, std::chrono::seconds(seconds)),
+                              false);
+  };
+  // The time for three pairs each, where a verdict takes twenty.
+  EXPECT_EQ(exit_of(300, 1.4, 18), cli::Exit::kRegression);
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_EQ(exit_of(100, 1.1, 30), cli::Exit::kRegression);
+    EXPECT_EQ(exit_of(100, 1, 30), cli::Exit::kOk);
+  }
+  EXPECT_EQ(exit_of(100, 1, 1), cli::Exit::kInconclusive);
+}
+
+TEST(Pairs, CatchesFourPercentAtAThresholdOfTwo) {
+  Machine machine{std::mt19937(7)};
+  Tally tally{.slowed = true};
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Simulated base(machine, {{"a", 100}});
+    Simulated candidate(machine, {{"a", 104}});
+    tally.add(run_pairs(base, candidate, {.seed = seed}, {.uncontended_threshold = 0.02},
+                        {.now = [&] { return machine.now; }})
+                  ->rows);
+  }
+  EXPECT_TRUE(tally.meets_goal());
+}
+
+TEST(Bisect, NamesTheCulpritOrARangeButNeverAnInnocentCommit) {
+  Machine machine{std::mt19937(8)};
+  // A time of 0 stands for a commit that does not build.
+  const auto search = [&](const std::function<double(std::size_t)>& time_of) {
+    bisect::NumberedCommits commits([&](std::size_t number) -> std::unique_ptr<Program> {
+      if (time_of(number) == 0) return nullptr;
+      return std::make_unique<Simulated>(machine,
+                                         std::map<std::string, double>{{"a", time_of(number)}});
+    });
+    return bisect::search(commits, "0", "32", {}, {}, {.now = [&] { return machine.now; }}).value();
+  };
+  bisect::Score score;
+  for (std::size_t culprit = 1; culprit <= 32; ++culprit) {
+    score.add(search([&](std::size_t n) { return n < culprit ? 100 : 110; }),
+              std::to_string(culprit));
+  }
+  EXPECT_TRUE(score.meets_goal()) << score.right;
+  EXPECT_THAT(search([](std::size_t n) { return n < 16    ? 100
+                                                : n == 16 ? 0
+                                                          : 120; }).candidates,
+              testing::UnorderedElementsAre("16", "17"));
+  EXPECT_EQ(search([](std::size_t n) { return 100 + static_cast<double>(n); }).culprit,
+            std::nullopt);
 }
 
 TEST(Calibration, GoalsAreMissedByOneTrial) {
