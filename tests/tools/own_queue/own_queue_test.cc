@@ -27,7 +27,8 @@ class OwnQueue : public testing::Test {
   }
 
   test::Outcome sweep(std::string_view line) const {
-    return weir(io::cat("sweep --messages 1000 --load 2 --format json ", line), {"--module", WEIR_OWN_MODULE});
+    return weir(io::cat("sweep --messages 1000 --load 2 --format json ", line),
+                {"--module", WEIR_OWN_MODULE});
   }
 
   std::map<std::string, sweep::Run> runs_of(std::string_view line) const {
@@ -45,8 +46,10 @@ class OwnQueue : public testing::Test {
 
 TEST_F(OwnQueue, WithExactLimitsItLosesWhatWeirLosesInASweep) {
   for (const std::string name : {"plain", "limiting"}) {
-    for (const char* limits : {"--max-count 50", "--max-count 500 --max-bytes 9kB --max-size 900"}) {
-      const auto runs = runs_of(io::cat("--clock virtual --strategy reject,drop-oldest --subject ", name, ' ', limits));
+    for (const char* limits :
+         {"--max-count 50", "--max-count 500 --max-bytes 9kB --max-size 900"}) {
+      const auto runs = runs_of(
+          io::cat("--clock virtual --strategy reject,drop-oldest --subject ", name, ' ', limits));
       // The plain queue has one consumer, so no producer may evict from it.
       EXPECT_EQ(runs.size(), name == "plain" ? 3U : 4U);
       for (const auto& [strategy, run] : runs) {
@@ -61,8 +64,11 @@ TEST_F(OwnQueue, WithExactLimitsItLosesWhatWeirLosesInASweep) {
 }
 
 TEST_F(OwnQueue, ItsBooksBalanceOnTheRealClock) {
-  const auto runs = runs_of("--strategy drop-oldest --subject limiting --producers 2 --max-count 20");
-  EXPECT_EQ(runs.at("limiting:drop-oldest").delivered.count + runs.at("limiting:drop-oldest").evicted.count, 1000U);
+  const auto runs =
+      runs_of("--strategy drop-oldest --subject limiting --producers 2 --max-count 20");
+  EXPECT_EQ(runs.at("limiting:drop-oldest").delivered.count +
+                runs.at("limiting:drop-oldest").evicted.count,
+            1000U);
 }
 
 TEST_F(OwnQueue, ALostOrRepeatedMessageFailsTheSweep) {
@@ -88,10 +94,13 @@ TEST_F(OwnQueue, ASweepThatItCannotRunSaysWhy) {
 }
 
 TEST_F(OwnQueue, ItIsTheSubjectOfTheGate) {
-  const test::Outcome outcome =
-      weir("gate --subject plain --filter pair/reject/1t/8B/[a-z]*/manual --max-pairs 2 --min-time 1ms --format json",
-           {"--base", WEIR_OWN_QUEUES, "--candidate", WEIR_OWN_QUEUES});
-  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("1t/8B/plain"), testing::Not(HasSubstr("8B/weir")))) << outcome;
+  const test::Outcome outcome = weir(
+      "gate --subject plain --filter pair/reject/1t/8B/[a-z]*/manual --max-pairs 2 --min-time 1ms "
+      "--format json",
+      {"--base", WEIR_OWN_QUEUES, "--candidate", WEIR_OWN_QUEUES});
+  EXPECT_THAT(outcome.out,
+              testing::AllOf(HasSubstr("1t/8B/plain"), testing::Not(HasSubstr("8B/weir"))))
+      << outcome;
 }
 
 }  // namespace
