@@ -51,6 +51,7 @@ svg .guide,svg .whisker{stroke:#1c2128;fill:none}svg .guide{stroke-dasharray:4 3
 svg .reach{stroke:#c3c9d1;stroke-width:1.5}
 svg .solid{fill:currentColor;stroke:currentColor}svg .hollow{fill:none;stroke:currentColor;stroke-width:1.4}
 svg .trace{fill:none;stroke:currentColor;stroke-width:1.7;stroke-linejoin:round}
+svg .shade{fill:currentColor;fill-opacity:.2}
 )css";
 
 constexpr std::string_view kDarkShapeStyle = R"css(
@@ -109,6 +110,13 @@ void Canvas::polyline(std::span<const Spot> spots, Ink ink) {
   std::string outline;
   for (const Spot spot : spots.subspan(1)) outline += "L" + coordinates(spot);
   shape(spots.front(), outline, inked("trace", ink));
+}
+
+void Canvas::shade(std::span<const Spot> corners, Ink ink) {
+  if (corners.size() < 3) return;
+  std::string outline;
+  for (const Spot spot : corners.subspan(1)) outline += "L" + coordinates(spot);
+  shape(corners.front(), outline + 'z', inked("shade", ink));
 }
 
 void Canvas::bar(Spot top_left, Spot size, Ink ink) {

@@ -42,6 +42,7 @@ class Canvas {
 
   void line(Spot from, Spot to, std::string_view style);
   void polyline(std::span<const Spot> spots, Ink ink);
+  void shade(std::span<const Spot> corners, Ink ink);
   void bar(Spot top_left, Spot size, Ink ink);
   void marker(Spot at, Ink ink);
   // The first, second or third mark of a row of percentiles.

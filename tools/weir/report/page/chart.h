@@ -75,6 +75,7 @@ struct PlotLine {
   Ink ink = Ink::kBlue;
   bool markers = true;
   std::vector<PlotPoint> points{};
+  bool band = false;  // the intervals are shaded as one area, in place of whiskers
 };
 
 struct LinePlot {

@@ -65,6 +65,17 @@ void draw_trace(Canvas& canvas, const PlotLine& line, const Frame& frame) {
   finish_run();
 }
 
+void draw_band(Canvas& canvas, const PlotLine& line, const Frame& frame) {
+  std::vector<Spot> corners;
+  for (const PlotPoint& point : line.points) {
+    if (!frame.holds(point) || !frame.y.can_place(point.interval)) continue;
+    const double x = frame.x.at(point.x);
+    corners.insert(corners.begin(), {x, frame.y.at(point.interval->low)});
+    corners.push_back({x, frame.y.at(point.interval->high)});
+  }
+  canvas.shade(corners, line.ink);
+}
+
 void draw_markers(Canvas& canvas, const LinePlot& plot, const PlotLine& line, const Frame& frame) {
   for (const PlotPoint& point : line.points) {
     if (!frame.holds(point)) continue;
@@ -72,7 +83,7 @@ void draw_markers(Canvas& canvas, const LinePlot& plot, const PlotLine& line, co
     canvas.begin_tooltip(io::cat(brief(line.name), " at ",
                                  point.place.empty() ? io::show(point.x, plot.x.unit) : point.place,
                                  ": ", with_interval(point.y, point.interval, plot.y.unit)));
-    if (frame.y.can_place(point.interval)) {
+    if (!line.band && frame.y.can_place(point.interval)) {
       canvas.whisker({spot.x, frame.y.at(point.interval->low)},
                      {spot.x, frame.y.at(point.interval->high)});
     }
@@ -138,6 +149,9 @@ double draw_plot(Canvas& canvas, const LinePlot& plot, double top, double width)
   canvas.fitted_text({0, top + 9}, axis_title(plot.y), kSmallType, width);
   const Frame frame = frame_of(plot, top + 30, width);
   draw_grid(canvas, frame);
+  for (const PlotLine& line : plot.lines) {
+    if (line.band) draw_band(canvas, line, frame);
+  }
   for (const PlotLine& line : plot.lines) draw_trace(canvas, line, frame);
   for (const PlotLine& line : plot.lines) {
     if (line.markers) draw_markers(canvas, plot, line, frame);
