@@ -149,6 +149,8 @@ class EngineQueue final : public QueueUnderTest {
     return {total().body_bytes + structure_bytes(), disk_ ? disk_->stats().peak_bytes : 0};
   }
 
+  [[nodiscard]] bool disk_failed() const override { return disk_ && disk_->stats().corrupt > 0; }
+
   [[nodiscard]] bool blocks() const override { return overflow_ == Overflow::kBlock; }
   void close() override {
     for (const auto& shard : shards_) shard->close();

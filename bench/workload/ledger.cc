@@ -1,6 +1,8 @@
 #include "bench/workload/ledger.h"
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 #include <string>
 
 #include <absl/strings/str_cat.h>
@@ -103,14 +105,57 @@ ProducerLedger& ProducerLedger::operator+=(const ProducerLedger& other) {
   return *this;
 }
 
+DeliveryLog& DeliveryLog::operator+=(const DeliveryLog& other) {
+  delivered += other.delivered;
+  age += other.age;
+  return *this;
+}
+
+GroupLog::GroupLog(const std::vector<Flow>& flows, std::string Flow::*name)
+    : group_of_flow_(flows.size()) {
+  if (flows.empty() || (flows.front().*name).empty()) return;
+  std::vector<std::size_t> order(flows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    return name == &Flow::priority ? flows[a].rank > flows[b].rank
+                                   : flows[a].*name < flows[b].*name;
+  });
+  std::map<std::string_view, std::size_t> groups;
+  for (const std::size_t flow : order) {
+    const auto [group, is_new] = groups.emplace(flows[flow].*name, names_.size());
+    if (is_new) names_.push_back(flows[flow].*name);
+    group_of_flow_[flow] = group->second;
+  }
+  logs_.resize(names_.size());
+}
+
+GroupLog& GroupLog::operator+=(const GroupLog& other) {
+  for (std::size_t i = 0; i < logs_.size(); ++i) logs_[i] += other.logs_[i];
+  return *this;
+}
+
+std::vector<Group> GroupLog::summary(const Survey& survey) const {
+  std::vector<Group> groups;
+  if (logs_.empty()) return groups;
+  for (std::size_t i = 0; i < logs_.size(); ++i) {
+    groups.push_back({names_[i], {}, logs_[i].delivered, logs_[i].age.summary()});
+  }
+  for (std::size_t flow = 0; flow < group_of_flow_.size(); ++flow) {
+    groups[group_of_flow_[flow]].offered += survey.offered_by_flow[flow];
+  }
+  return groups;
+}
+
 void ConsumerLedger::record(const Ticket& ticket, Duration taken) {
-  delivered += {1, ticket.bytes};
-  age.record(taken - ticket.scheduled);
+  all.record(ticket, taken);
+  priorities.record(ticket, taken);
+  tenants.record(ticket, taken);
 }
 
 ConsumerLedger& ConsumerLedger::operator+=(const ConsumerLedger& other) {
-  delivered += other.delivered;
-  age += other.age;
+  all += other.all;
+  priorities += other.priorities;
+  tenants += other.tenants;
   return *this;
 }
 
@@ -168,9 +213,15 @@ void BacklogLog::summarise(Duration end, Measurement& measurement) {
 
 absl::StatusOr<Measurement> close_books(const MessageStream& traffic, const QueueUnderTest& queue,
                                         const Books& books) {
+  const auto disk_error = static_cast<std::size_t>(PushStatus::kDiskError);
+  if (books.producers.answers[disk_error].count > 0 || queue.disk_failed()) {
+    return absl::UnavailableError(
+        "this machine's disk is full or failing, so the run says nothing of the strategy; free "
+        "some space, or choose another folder with --spill-dir");
+  }
   Measurement run;
   run.offered = traffic.survey().offered;
-  run.delivered = books.consumers.delivered;
+  run.delivered = books.consumers.all.delivered;
   books.backlog.summarise(books.end, run);
   add_shards(queue, books.producers, run);
   add_losses(books.producers, run);
@@ -179,7 +230,9 @@ absl::StatusOr<Measurement> close_books(const MessageStream& traffic, const Queu
   run.seconds = to_seconds(books.end);
   if (run.seconds > 0) run.delivered_rate = static_cast<double>(run.delivered.count) / run.seconds;
   run.push_latency = books.producers.push_latency.summary();
-  run.age = books.consumers.age.summary();
+  run.age = books.consumers.all.age.summary();
+  run.priorities = books.consumers.priorities.summary(traffic.survey());
+  run.tenants = books.consumers.tenants.summary(traffic.survey());
   run.blocked_seconds = books.producers.blocked_seconds;
   if (books.caught_up != kNever && traffic.survey().burst_end != kNever) {
     run.recovery_seconds = to_seconds(books.caught_up - traffic.survey().burst_end);

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <absl/status/statusor.h>
@@ -48,12 +49,43 @@ struct ProducerLedger {
   double blocked_seconds = 0;
 };
 
-struct ConsumerLedger {
-  void record(const Ticket& ticket, Duration taken);
-  ConsumerLedger& operator+=(const ConsumerLedger& other);
+struct DeliveryLog {
+  void record(const Ticket& ticket, Duration taken) {
+    delivered += {1, ticket.bytes};
+    age.record(taken - ticket.scheduled);
+  }
+  DeliveryLog& operator+=(const DeliveryLog& other);
 
   Tally delivered{};
   LatencyLog age{};
+};
+
+// Deliveries by one of a flow's two names. It holds nothing if the traffic has no such names.
+class GroupLog {
+ public:
+  GroupLog(const std::vector<Flow>& flows, std::string Flow::*name);
+
+  void record(const Ticket& ticket, Duration taken) {
+    if (!logs_.empty()) logs_[group_of_flow_[ticket.flow]].record(ticket, taken);
+  }
+  GroupLog& operator+=(const GroupLog& other);
+  [[nodiscard]] std::vector<Group> summary(const Survey& survey) const;
+
+ private:
+  std::vector<std::size_t> group_of_flow_;
+  std::vector<std::string> names_;
+  std::vector<DeliveryLog> logs_;
+};
+
+struct ConsumerLedger {
+  explicit ConsumerLedger(const std::vector<Flow>& flows)
+      : priorities(flows, &Flow::priority), tenants(flows, &Flow::tenant) {}
+
+  void record(const Ticket& ticket, Duration taken);
+  ConsumerLedger& operator+=(const ConsumerLedger& other);
+
+  DeliveryLog all{};
+  GroupLog priorities, tenants;
 };
 
 // Follows the backlog in constant memory.
@@ -91,7 +123,8 @@ struct Books {
   Duration caught_up;  // When the last consumer first found nothing after the burst, or kNever.
 };
 
-// Fails unless every message of the traffic, and every byte, is accounted for once.
+// Fails unless every message of the traffic, and every byte, is accounted for once, and if
+// the host's own disk failed, which says nothing of the strategy.
 absl::StatusOr<Measurement> close_books(const MessageStream& traffic, const QueueUnderTest& queue,
                                         const Books& books);
 

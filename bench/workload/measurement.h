@@ -55,6 +55,19 @@ struct ShardLoad {
   std::uint64_t peak_bytes = 0;
 };
 
+// What became of one priority's messages, or one tenant's.
+struct Group {
+  std::string name{};
+  Tally offered{}, delivered{};
+  Latency age{};
+
+  // The share that was not delivered: lost, or left in the queue by consumers that never returned.
+  [[nodiscard]] double loss() const {
+    if (offered.count == 0) return 0;
+    return 1 - static_cast<double>(delivered.count) / static_cast<double>(offered.count);
+  }
+};
+
 // What only the real clock can tell.
 struct RealCost {
   double cpu_seconds = 0;            // Producers and consumers, less the spinning that paces them.
@@ -85,6 +98,9 @@ struct Measurement {
 
   std::vector<ShardLoad> shards{};
   double shard_imbalance = 1;  // What the busiest shard was offered, over the mean.
+
+  std::vector<Group> priorities{};  // The highest first.
+  std::vector<Group> tenants{};
 
   std::optional<RealCost> cost{};
 

@@ -14,6 +14,8 @@ namespace {
 // Each has a stream of its own, so that changing the sizes, say, leaves the times as they were.
 enum class Draw : std::uint8_t { kTimes, kSizes, kKeys, kWork };
 
+constexpr std::uint64_t kFirstFlowStream = std::uint64_t{1} << 16;  // Past those.
+
 Random stream_for(const Workload& workload, std::size_t producer, Draw draw) {
   return {workload.seed, producer * 4 + static_cast<std::uint64_t>(draw)};
 }
@@ -24,15 +26,30 @@ std::uint64_t share_of_messages(const Workload& workload, std::size_t producer) 
   return *workload.messages / workload.producers + (takes_extra ? 1 : 0);
 }
 
+std::uint64_t draw_size(const Workload& workload, Random& random) {
+  if (workload.sizes == Sizes::kFixed) return workload.size;
+  if (workload.sizes == Sizes::kUniform) {
+    return workload.min_size + random.below(workload.max_size - workload.min_size + 1);
+  }
+  const double size =
+      static_cast<double>(workload.size) * portable_exp(workload.size_sigma * draw_normal(random));
+  return static_cast<std::uint64_t>(std::clamp(std::round(size),
+                                               static_cast<double>(workload.min_size),
+                                               static_cast<double>(workload.max_size)));
+}
+
 // Follows a queue without limits, served by one consumer as fast as all of them together.
 class Surveyor {
  public:
   explicit Surveyor(const MessageStream& traffic)
-      : workload_(traffic.workload()), timer_(traffic.rates().drain, 1) {}
+      : workload_(traffic.workload()), timer_(sustained_drain_rate(workload_, traffic.rates()), 1) {
+    survey_.offered_by_flow.resize(workload_.flows.size());
+  }
 
   // False once the run would last too long.
   bool add(const Ticket& ticket) {
     survey_.offered += {1, ticket.bytes};
+    if (!workload_.flows.empty()) survey_.offered_by_flow[ticket.flow] += {1, ticket.bytes};
     survey_.largest_bytes = std::max(survey_.largest_bytes, ticket.bytes);
     survey_.last_arrival = ticket.scheduled;
     const Duration start = available_from(workload_, std::max(survey_.drained, ticket.scheduled));
@@ -63,8 +80,9 @@ MessageStream::Source::Source(const MessageStream& traffic, std::size_t producer
       sizes_(stream_for(traffic.workload(), producer, Draw::kSizes)),
       keys_(stream_for(traffic.workload(), producer, Draw::kKeys)),
       work_(stream_for(traffic.workload(), producer, Draw::kWork)),
+      flows_(traffic.workload().seed, kFirstFlowStream + producer),
       rows_to_next_(producer + 1) {
-  if (traffic.workload().trace) cursor_.emplace(*traffic.workload().trace);
+  if (!traffic.workload().traces.empty()) cursor_.emplace(traffic.workload());
 }
 
 bool MessageStream::Source::advance() {
@@ -77,10 +95,12 @@ bool MessageStream::Source::advance() {
     const std::optional<Duration> time = times_.next();
     if (!time) return false;
     ticket_.scheduled = *time;
-    ticket_.bytes = draw_size();
+    ticket_.bytes = draw_size(workload, sizes_);
+    if (!workload.flows.empty()) draw_flow();
   }
-  if (!cursor_ || !workload.trace->has_keys()) draw_key();
-  if (workload.service == Service::kExponential) ticket_.work = draw_exponential(work_);
+  if (!cursor_ || !workload.traces.front()->has_keys()) draw_key();
+  ticket_.work = work_of(workload, ticket_.bytes);
+  if (workload.service == Service::kExponential) ticket_.work *= draw_exponential(work_);
   return true;
 }
 
@@ -98,21 +118,16 @@ bool MessageStream::Source::advance_in_trace() {
   rows_to_next_ = traffic_->workload().producers;
   ticket_.scheduled = row.time;
   ticket_.bytes = row.bytes;
+  ticket_.flow = row.flow;
   traced_key_ = row.key;
   return true;
 }
 
-std::uint64_t MessageStream::Source::draw_size() {
-  const Workload& workload = traffic_->workload();
-  if (workload.sizes == Sizes::kFixed) return workload.size;
-  if (workload.sizes == Sizes::kUniform) {
-    return workload.min_size + sizes_.below(workload.max_size - workload.min_size + 1);
-  }
-  const double size =
-      static_cast<double>(workload.size) * portable_exp(workload.size_sigma * draw_normal(sizes_));
-  return static_cast<std::uint64_t>(std::clamp(std::round(size),
-                                               static_cast<double>(workload.min_size),
-                                               static_cast<double>(workload.max_size)));
+void MessageStream::Source::draw_flow() {
+  const std::vector<double>& shares = traffic_->cumulative_shares_;
+  const auto found =
+      std::lower_bound(shares.begin(), shares.end() - 1, flows_.unit() * shares.back());
+  ticket_.flow = static_cast<std::uint16_t>(found - shares.begin());
 }
 
 void MessageStream::Source::draw_key() {
@@ -126,7 +141,19 @@ void MessageStream::Source::draw_key() {
 
 MessageStream::MessageStream(const Workload& workload, Rates rates)
     : workload_(&workload), rates_(rates) {
-  if (workload.key_spread == KeySpread::kZipf) zipf_.emplace(workload.keys, workload.zipf_exponent);
+  if (workload.key_spread == KeySpread::kZipf) {
+    zipf_ = std::make_shared<Zipf>(workload.keys, workload.zipf_exponent);
+  }
+  double sum = 0;
+  for (const Flow& flow : workload.flows) cumulative_shares_.push_back(sum += flow.share);
+}
+
+absl::StatusOr<MessageStream> MessageStream::resampled(
+    const Workload& workload, const std::function<bool()>& keep_going) const {
+  MessageStream traffic = *this;
+  traffic.workload_ = &workload;
+  if (absl::Status status = traffic.take_survey(keep_going); !status.ok()) return status;
+  return traffic;
 }
 
 absl::StatusOr<MessageStream> MessageStream::create(const Workload& workload, Rates rates,
@@ -160,13 +187,19 @@ absl::Status MessageStream::take_survey(const std::function<bool()>& keep_going)
     }
   }
   survey_ = surveyor.survey();
-  const Trace* trace = workload_->trace.get();
-  if (trace != nullptr &&
-      survey_.offered.count !=
-          std::min(trace->rows(), workload_->messages.value_or(trace->rows()))) {
-    return absl::DataLossError("cannot read the trace's working copy");
-  }
-  return absl::OkStatus();
+  if (workload_->traces.empty()) return absl::OkStatus();
+  const std::uint64_t rows = Playback::rows_of(*workload_);
+  const bool whole = survey_.offered.count == std::min(rows, workload_->messages.value_or(rows));
+  return whole ? absl::OkStatus() : unreadable_trace();
+}
+
+double mean_size(const Workload& workload) {
+  if (!workload.traces.empty()) return workload.traces.front()->mean_bytes();
+  constexpr int kDraws = 100'000;
+  Random random(0, 0);
+  double sum = 0;
+  for (int draw = 0; draw < kDraws; ++draw) sum += static_cast<double>(draw_size(workload, random));
+  return sum / kDraws;
 }
 
 Duration ServiceTimer::time_for(double work) {

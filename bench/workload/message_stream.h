@@ -5,15 +5,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include <absl/status/statusor.h>
 #include "bench/workload/arrival_times.h"
 #include "bench/workload/distributions.h"
 #include "bench/workload/measurement.h"
+#include "bench/workload/playback.h"
 #include "bench/workload/queue_under_test.h"
-#include "bench/workload/trace.h"
 #include "bench/workload/workload.h"
 
 namespace weir::bench {
@@ -21,6 +23,7 @@ namespace weir::bench {
 // What is known of the traffic before any queue sees it.
 struct Survey {
   Tally offered{};
+  std::vector<Tally> offered_by_flow{};
   std::uint64_t largest_bytes = 0;
   Duration last_arrival{};
 
@@ -44,14 +47,14 @@ class MessageStream {
 
    private:
     bool advance_in_trace();
-    std::uint64_t draw_size();
+    void draw_flow();
     void draw_key();
 
     const MessageStream* traffic_;
     std::uint64_t left_;
     ArrivalTimes times_;
-    Random sizes_, keys_, work_;
-    std::optional<Trace::Cursor> cursor_;
+    Random sizes_, keys_, work_, flows_;
+    std::optional<Playback> cursor_;
     std::size_t rows_to_next_;
 
     Ticket ticket_;
@@ -65,6 +68,10 @@ class MessageStream {
   static absl::StatusOr<MessageStream> create(const Workload& workload, Rates rates,
                                               const std::function<bool()>& keep_going = {});
 
+  // The same for a workload that differs from this one only in its seed, traces or excerpts.
+  [[nodiscard]] absl::StatusOr<MessageStream> resampled(
+      const Workload& workload, const std::function<bool()>& keep_going) const;
+
   [[nodiscard]] const Workload& workload() const { return *workload_; }
   [[nodiscard]] Rates rates() const { return rates_; }
   [[nodiscard]] const Survey& survey() const { return survey_; }
@@ -75,9 +82,13 @@ class MessageStream {
 
   const Workload* workload_;
   Rates rates_;
-  std::optional<Zipf> zipf_;
+  std::shared_ptr<const Zipf> zipf_;
+  std::vector<double> cumulative_shares_;  // Of the flows.
   Survey survey_;
 };
+
+// Exact for a trace or a fixed size, and otherwise that of many draws.
+double mean_size(const Workload& workload);
 
 // Turns a consumer's work into whole nanoseconds, carrying the fractions so that its rate is exact.
 class ServiceTimer {

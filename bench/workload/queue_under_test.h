@@ -11,11 +11,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <absl/status/statusor.h>
+#include "bench/workload/workload.h"
 #include "weir/clock.h"
 #include "weir/results.h"
 #include "weir/stats.h"
@@ -26,7 +28,8 @@ namespace weir::bench {
 struct Ticket {
   Duration scheduled{};  // When it was due to be sent, from the start of the run.
   std::uint64_t bytes = 0;
-  double work = 1;  // Its service time over the mean service time.
+  double work = 1;         // Its service time over the mean service time.
+  std::uint16_t flow = 0;  // An index into RunContext::flows, if there are any.
 };
 
 // What is waiting, in memory and on disk, over all shards.
@@ -72,6 +75,9 @@ class QueueUnderTest {
     return offer(producer, ticket, key);
   }
   virtual void close() {}
+
+  // Called at rest: whether the host's disk lost messages that the queue had accepted.
+  [[nodiscard]] virtual bool disk_failed() const { return false; }
 };
 
 // What one run tells the queue that is made for it.
@@ -80,6 +86,7 @@ struct RunContext {
   std::size_t consumers = 1;
   const Clock* virtual_clock = nullptr;  // Null on the real clock. Outlives the queue.
   std::string spill_dir{};
+  std::span<const Flow> flows{};
 };
 
 // A configured queue, of which each run gets a fresh one.

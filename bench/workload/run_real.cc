@@ -14,6 +14,7 @@
 #include "bench/workload/pacer.h"
 #include "bench/workload/resident.h"
 #include "bench/workload/run.h"
+#include "bench/workload/sender.h"
 
 namespace weir::bench {
 namespace {
@@ -36,8 +37,8 @@ struct alignas(kLineIsolation) NextDue {
 };
 
 struct alignas(kLineIsolation) ConsumerThread {
-  ServiceTimer timer;
-  ConsumerLedger ledger{};
+  Sender sender;
+  ConsumerLedger ledger;
   Duration free_at{};
   Duration caught_up = kNever;
   Duration ended{};
@@ -61,8 +62,9 @@ class RealRun {
       producers_.push_back(
           {MessageStream::Source(traffic, producer), ProducerLedger(queue.shard_count())});
     }
-    consumers_.assign(workload_.consumers,
-                      {ServiceTimer(traffic.rates().drain, workload_.consumers)});
+    for (std::size_t consumer = 0; consumer < workload_.consumers; ++consumer) {
+      consumers_.push_back({Sender(traffic, consumer), ConsumerLedger(workload_.flows)});
+    }
   }
 
   absl::StatusOr<Measurement> run(const RunOptions& options) {
@@ -156,8 +158,8 @@ class RealRun {
         ticket = poll(index, pacer);
       }
       if (!ticket) continue;
-      self.ledger.record(*ticket, pacer.now());
-      self.free_at = std::max(self.free_at, ticket->scheduled) + self.timer.time_for(ticket->work);
+      self.free_at = std::max(self.free_at, ticket->scheduled) +
+                     self.sender.send(*ticket, pacer.now(), queue_, self.ledger);
     }
     self.ended = pacer.now();
     self.cpu = pacer.working_cpu_time();
@@ -229,7 +231,7 @@ class RealRun {
 
   absl::StatusOr<Measurement> measure() {
     ProducerLedger sent(queue_.shard_count());
-    ConsumerLedger served;
+    ConsumerLedger served(workload_.flows);
     LatencyLog lag;
     Duration cpu{};
     Duration end = traffic_.survey().last_arrival;
@@ -288,8 +290,8 @@ class RealRun {
 absl::StatusOr<Measurement> run_real(const MessageStream& traffic, const QueueModel& model,
                                      const RunOptions& options) {
   const Workload& workload = traffic.workload();
-  const auto queue =
-      model.make({workload.producers, workload.consumers, nullptr, options.spill_dir});
+  const auto queue = model.make(
+      {workload.producers, workload.consumers, nullptr, options.spill_dir, workload.flows});
   if (!queue.ok()) return queue.status();
   return RealRun(traffic, **queue).run(options);
 }

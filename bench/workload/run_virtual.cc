@@ -7,6 +7,7 @@
 
 #include "bench/workload/ledger.h"
 #include "bench/workload/run.h"
+#include "bench/workload/sender.h"
 
 namespace weir::bench {
 namespace {
@@ -20,6 +21,7 @@ class Simulation {
         clock_(clock),
         blocks_(queue.blocks()),
         sent_(queue.shard_count()),
+        served_(workload_.flows),
         backlog_(queue) {
     producers_.reserve(workload_.producers);
     for (std::size_t producer = 0; producer < workload_.producers; ++producer) {
@@ -27,7 +29,7 @@ class Simulation {
       schedule_send(producer);
     }
     for (std::size_t consumer = 0; consumer < workload_.consumers; ++consumer) {
-      consumers_.push_back({ServiceTimer(traffic.rates().drain, workload_.consumers)});
+      consumers_.push_back({Sender(traffic, consumer)});
       schedule(Duration::zero(), Kind::kReady, consumer);
     }
     if (const std::optional<Outage>& offline = workload_.offline) {
@@ -72,7 +74,7 @@ class Simulation {
   };
 
   struct Consumer {
-    ServiceTimer timer;
+    Sender sender;
     Duration caught_up = kNever;
   };
 
@@ -167,13 +169,14 @@ class Simulation {
 
   bool try_serve(std::size_t index) {
     const std::optional<Ticket> ticket = queue_.take(index);
+    if (ticket) {
+      schedule(now_ + consumers_[index].sender.send(*ticket, now_, queue_, served_), Kind::kReady,
+               index);
+    }
     backlog_.observe(now_);
     may_have_room_ = !waiting_.empty();
     end_ = std::max(end_, now_);
-    if (!ticket) return false;
-    served_.record(*ticket, now_);
-    schedule(now_ + consumers_[index].timer.time_for(ticket->work), Kind::kReady, index);
-    return true;
+    return ticket.has_value();
   }
 
   // With the consumers gone for good, a waiting producer never sends the rest of its messages.
@@ -228,8 +231,8 @@ absl::StatusOr<Measurement> run_virtual(const MessageStream& traffic, const Queu
                                         const RunOptions& options) {
   ManualClock clock;
   const Workload& workload = traffic.workload();
-  const auto queue =
-      model.make({workload.producers, workload.consumers, &clock, options.spill_dir});
+  const auto queue = model.make(
+      {workload.producers, workload.consumers, &clock, options.spill_dir, workload.flows});
   if (!queue.ok()) return queue.status();
   return Simulation(traffic, **queue, clock).run(options);
 }

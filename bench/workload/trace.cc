@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -16,13 +17,13 @@ namespace {
 constexpr std::size_t kTraceBufferBytes = std::size_t{64} * 1024;
 
 // The key's bytes follow it.
-struct StoredRow {
+struct [[gnu::packed]] StoredRow {
   std::int64_t time;
-  std::uint64_t bytes : 48;
-  std::uint64_t key_length : 16;
+  std::uint64_t bytes;
+  std::uint16_t flow;
+  std::uint16_t key_length;
 };
-constexpr std::uint64_t kStoredBytesMask = (std::uint64_t{1} << 48) - 1;
-static_assert(kLargestMessage <= kStoredBytesMask && kLongestKey < kTraceBufferBytes / 2);
+static_assert(kLongestKey < kTraceBufferBytes / 2);
 
 absl::Status copy_failure(const std::string& action) {
   return absl::UnavailableError(
@@ -42,11 +43,16 @@ absl::StatusOr<std::unique_ptr<Trace>> Trace::create(const std::string& folder) 
 Trace::~Trace() { ::close(descriptor_); }
 
 absl::Status Trace::append(const TraceRow& row) {
-  const StoredRow stored{row.time.count(), row.bytes & kStoredBytesMask,
+  const StoredRow stored{row.time.count(), row.bytes, row.flow,
                          static_cast<std::uint16_t>(row.key.size())};
   pending_.append(reinterpret_cast<const char*>(&stored), sizeof stored).append(row.key);
-  ++rows_;
-  span_ = row.time;
+  if (rows_++ == 0) earliest_ = latest_ = previous_ = row.time;
+  if (row.time != previous_) ++(row.time < previous_ ? steps_back_ : steps_forward_);
+  previous_ = row.time;
+  earliest_ = std::min(earliest_, row.time);
+  latest_ = std::max(latest_, row.time);
+  size_ += sizeof stored + row.key.size();
+  total_bytes_ += static_cast<double>(row.bytes);
   has_keys_ = has_keys_ || !row.key.empty();
   return pending_.size() < kTraceBufferBytes ? absl::OkStatus() : write_pending();
 }
@@ -62,8 +68,8 @@ absl::Status Trace::write_pending() {
 }
 
 double Trace::mean_rate() const {
-  if (span_ == Duration::zero()) return static_cast<double>(rows_);
-  return static_cast<double>(rows_ - 1) / to_seconds(span_);
+  if (span() == Duration::zero()) return static_cast<double>(rows_);
+  return static_cast<double>(rows_ - 1) / to_seconds(span());
 }
 
 bool Trace::Cursor::next(TraceRow& row) {
@@ -72,7 +78,10 @@ bool Trace::Cursor::next(TraceRow& row) {
   std::memcpy(&stored, buffer_.data() + used_, sizeof stored);
   used_ += sizeof stored;
   if (!buffer_at_least(stored.key_length)) return false;
-  row = {Duration(stored.time), stored.bytes, {buffer_.data() + used_, stored.key_length}};
+  row = {Duration(std::int64_t{stored.time}) - trace_->earliest_,
+         stored.bytes,
+         {buffer_.data() + used_, stored.key_length},
+         stored.flow};
   used_ += stored.key_length;
   return true;
 }
@@ -82,7 +91,7 @@ bool Trace::Cursor::buffer_at_least(std::size_t bytes) {
     buffer_.erase(0, used_);
     used_ = 0;
     const std::size_t kept = buffer_.size();
-    buffer_.resize(kTraceBufferBytes);
+    buffer_.resize(std::min<std::uint64_t>(kTraceBufferBytes, kept + end_ - file_offset_));
     const ssize_t got = ::pread(trace_->descriptor_, buffer_.data() + kept, buffer_.size() - kept,
                                 static_cast<off_t>(file_offset_));
     const std::size_t added = got > 0 ? static_cast<std::size_t>(got) : 0;

@@ -18,19 +18,27 @@ namespace weir::bench {
 inline constexpr std::size_t kLongestKey = 4096;
 
 struct TraceRow {
-  Duration time{};  // From the first row; never less than the row before.
+  Duration time{};
   std::uint64_t bytes = 0;
   std::string_view key{};
+  std::uint16_t flow = 0;  // An index into the workload's flows.
 };
 
 class Trace {
  public:
+  // Gives the rows in the order in which they were appended, timed from the earliest.
   class Cursor {
    public:
-    explicit Cursor(const Trace& trace) : trace_(&trace) {}
+    explicit Cursor(const Trace& trace) : Cursor(trace, 0, trace.size()) {}
+    // Between two values of position() or size().
+    Cursor(const Trace& trace, std::uint64_t begin, std::uint64_t end)
+        : trace_(&trace), file_offset_(begin), end_(end) {}
 
     // False at the end, and after a failed read. The key lasts until the next call.
     bool next(TraceRow& row);
+
+    // Where the next row begins.
+    [[nodiscard]] std::uint64_t position() const { return file_offset_ - buffer_.size() + used_; }
 
    private:
     bool buffer_at_least(std::size_t bytes);
@@ -38,7 +46,8 @@ class Trace {
     const Trace* trace_;
     std::string buffer_;
     std::size_t used_ = 0;
-    std::uint64_t file_offset_ = 0;
+    std::uint64_t file_offset_;
+    std::uint64_t end_;
   };
 
   static absl::StatusOr<std::unique_ptr<Trace>> create(const std::string& folder);
@@ -47,12 +56,17 @@ class Trace {
   Trace& operator=(const Trace&) = delete;
   ~Trace();
 
+  // Times may count from anywhere and come in any order, but only a trace in order can be played.
   absl::Status append(const TraceRow& row);
   absl::Status finish() { return write_pending(); }
 
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
-  [[nodiscard]] Duration span() const { return span_; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] Duration span() const { return latest_ - earliest_; }
   [[nodiscard]] bool has_keys() const { return has_keys_; }
+  [[nodiscard]] bool in_order() const { return steps_back_ == 0; }
+  [[nodiscard]] bool newest_first() const { return steps_back_ > 4 * steps_forward_; }
+  [[nodiscard]] double mean_bytes() const { return total_bytes_ / static_cast<double>(rows_); }
 
   // Gaps per second. A trace that spans no time counts as one second's traffic.
   [[nodiscard]] double mean_rate() const;
@@ -63,8 +77,21 @@ class Trace {
   int descriptor_;
   std::string pending_;
   std::uint64_t rows_ = 0;
-  Duration span_{};
+  std::uint64_t size_ = 0;
+  std::uint64_t steps_back_ = 0, steps_forward_ = 0;
+  double total_bytes_ = 0;
+  Duration earliest_{}, latest_{}, previous_{};
   bool has_keys_ = false;
 };
+
+// What a cursor that ends early means.
+inline absl::Status unreadable_trace() {
+  return absl::DataLossError("cannot read the trace's working copy");
+}
+
+// A copy in order of time, made in `folder`. It holds about `memory_bytes` of rows at a time.
+absl::StatusOr<std::unique_ptr<Trace>> sort_trace(std::unique_ptr<Trace> trace,
+                                                  const std::string& folder,
+                                                  std::size_t memory_bytes = 32 << 20);
 
 }  // namespace weir::bench

@@ -1,5 +1,7 @@
 #include "bench/workload/workload.h"
 
+#include <algorithm>
+
 namespace weir::bench {
 namespace {
 
@@ -21,6 +23,24 @@ double mean_rate(const std::vector<Phase>& phases) {
     seconds += to_seconds(phase.duration);
   }
   return messages / seconds;
+}
+
+double sustained_drain_rate(const Workload& workload, Rates rates) {
+  const Sending& sending = workload.sending;
+  const double delay =
+      to_seconds(sending.overhead) + sending.failures * to_seconds(sending.retry_after);
+  const auto at_once = static_cast<double>(sending.batch * workload.consumers);
+  return rates.drain * (1 - sending.failures) / (1 + rates.drain * delay / at_once);
+}
+
+bool depends_on_seed(const Workload& workload, std::size_t shards) {
+  const auto is_random = [&](const Phase& phase) {
+    return phase.arrivals.value_or(workload.arrivals) != Arrivals::kConstant;
+  };
+  const std::vector<Phase>& phases = workload.phases;
+  return (phases.empty() ? is_random({}) : std::any_of(phases.begin(), phases.end(), is_random)) ||
+         workload.sizes != Sizes::kFixed || workload.service != Service::kConstant ||
+         workload.sending.failures > 0 || (shards > 1 && workload.keys > 1);
 }
 
 // A stall may end inside the offline time, and that in turn inside a later stall.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "weir/clock.h"
@@ -40,6 +41,34 @@ struct Outage {
   std::optional<Duration> every{};  // Longer than `length`.
 };
 
+// The messages of one priority from one tenant.
+struct Flow {
+  std::string priority{};  // As the user names it; empty if the traffic has none.
+  std::string tenant{};    // Likewise.
+  std::int64_t rank = 0;   // A higher one matters more.
+  double share = 1;        // Of generated messages, against the other flows' shares.
+};
+
+// How a consumer sends what it takes. A send costs `overhead` and its messages' service times.
+struct Sending {
+  std::uint64_t batch = 1;  // The most messages in one send.
+  Duration overhead{};
+  double failures = 0;  // The share of sends that fail, below 1.
+  Duration retry_after{};
+};
+
+// Consecutive rows of a trace, and the quiet after them. Stretched by 2, it lasts twice as long and
+// has each row twice, so its rate is the same and its backlog twice as high.
+struct Excerpt {
+  const Trace* trace = nullptr;
+  std::uint64_t begin = 0;  // Positions of a cursor.
+  std::uint64_t end = 0;
+  std::uint64_t rows = 0;
+  Duration start{};
+  Duration length{};
+  double stretch = 1;
+};
+
 struct Workload {
   std::uint64_t seed = 1;
   std::size_t producers = 1;
@@ -62,10 +91,17 @@ struct Workload {
   KeySpread key_spread = KeySpread::kEven;
   double zipf_exponent = 1;
 
-  // Replaces the arrivals and sizes, and the keys if it has any.
-  std::shared_ptr<const Trace> trace{};
+  std::vector<Flow> flows{};  // Empty if the traffic has neither priorities nor tenants.
+
+  // Samples of the same traffic. The first replaces the arrivals, sizes and flows, and the keys if
+  // it has any. Where there are excerpts of them, those are played instead.
+  std::vector<std::shared_ptr<const Trace>> traces{};
+  std::vector<Excerpt> excerpts{};
 
   Service service = Service::kConstant;
+  // If set, service takes time by the byte, and the drain rate counts messages of this size.
+  std::optional<double> drained_size{};
+  Sending sending{};
   std::optional<Outage> stall{};
   std::optional<Outage> offline{};  // A broker also sees the consumers disconnect.
 };
@@ -78,6 +114,17 @@ struct Rates {
 
 // The mean of the phases' rates over time.
 double mean_rate(const std::vector<Phase>& phases);
+
+// The mean service time of a message of this size, over that of the drain rate.
+inline double work_of(const Workload& workload, std::uint64_t bytes) {
+  return workload.drained_size ? static_cast<double>(bytes) / *workload.drained_size : 1;
+}
+
+// What is left of the drain rate after overheads and retries, when every batch is full.
+double sustained_drain_rate(const Workload& workload, Rates rates);
+
+// Whether another seed gives other times, sizes or shards.
+bool depends_on_seed(const Workload& workload, std::size_t shards);
 
 // The first moment from `time` on at which consumers may work, or kNever.
 Duration available_from(const Workload& workload, Duration time);

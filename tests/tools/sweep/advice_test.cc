@@ -36,7 +36,8 @@ TEST_F(SweepAdvice, SearchesTheKindOfLimitThatWasGiven) {
 }
 
 TEST_F(SweepAdvice, TheLimitMeetsTheGoalAndOneLessDoesNot) {
-  const std::string line = "--messages 3000 --load 0.9 --service exponential --strategy reject ";
+  const std::string line =
+      "--messages 3000 --load 0.9 --service exponential --strategy reject --samples 1 ";
   const Recommendation best = advice_for(simulated(line + "--max-loss 1%"), "reject");
   const std::uint64_t count = best.max_count.value_or(0);
   EXPECT_EQ(simulated(io::cat(line, "--max-count ", count)).runs.at(0).loss(), best.loss);
@@ -72,12 +73,12 @@ TEST_F(SweepAdvice, SaysWhenTheLoadExceedsTheDrainRateForGood) {
   EXPECT_THAT(advice.meet_as_given, testing::IsEmpty());
   EXPECT_THAT(advice.strategies,
               testing::Each(testing::Field(&Recommendation::meets_goals, false)));
-  EXPECT_TRUE(
-      advice_for(simulated("--messages 500 --load 2 --max-loss 60%"), "reject").meets_goals);
+  EXPECT_TRUE(advice_for(simulated("--messages 500 --load 2 --max-loss 60% --samples 3"), "reject")
+                  .meets_goals);
 }
 
 TEST_F(SweepAdvice, AHotPartitionOrARepeatedStallIsAnOverloadToo) {
-  const std::string line = "--messages 500 --load 0.8 --max-loss 0 --strategy reject ";
+  const std::string line = "--messages 500 --load 0.8 --max-loss 0 --samples 1 --strategy reject ";
   const auto overloaded = [&](const char* more) {
     return simulated(line + more).advice.at(0).overloaded;
   };

@@ -1,8 +1,12 @@
+#include <sys/resource.h>
+
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <set>
 
 #include "tests/tools/sweep/sweeping.h"
+#include "tools/weir/commands/sweep/output.h"
 #include "tools/weir/commands/sweep/workload_file.h"
 
 namespace weir::tool::sweep {
@@ -69,7 +73,7 @@ TEST_F(SweepCommand, OneLimitReplacesBothDefaults) {
 }
 
 TEST_F(SweepCommand, EachShippedWorkloadOverflowsAsStatedAndCanBeCopied) {
-  ASSERT_EQ(shipped_workloads().size(), 4U);
+  ASSERT_EQ(shipped_workloads().size(), 5U);
   for (const ShippedWorkload& shipped : shipped_workloads()) {
     const std::string name(shipped.name);
     const std::string copy = scratch_.write("copy.yaml", run("--show " + name).out);
@@ -99,6 +103,40 @@ TEST_F(SweepCommand, SaysWhenTheSpillFolderIsInMemory) {
   const std::string line = "--messages 10 --load 1 --spill-dir /dev/shm --strategy ";
   EXPECT_THAT(simulated(line + "spill").warnings, warns_of("spill-in-memory"));
   EXPECT_THAT(simulated(line + "reject").warnings, Not(warns_of("spill-in-memory")));
+}
+
+TEST_F(SweepCommand, ConsumersDrainBytesInBatchesAndRetry) {
+  const std::string line =
+      "--messages 1000 --load 1000 --size 1kB --drain-rate 1MB/s --strategy grow ";
+  const auto seconds = [&](const char* more) { return simulated(line + more).runs.at(0).seconds; };
+  EXPECT_NEAR(seconds(""), 1, 0.001);
+  EXPECT_NEAR(seconds("--batch 100 --send-time 100ms"), 2.1, 0.001);  // The first send holds one.
+  EXPECT_NEAR(seconds("--send-failures 50% --retry-after 1ms"), 3, 0.3);
+}
+
+TEST_F(SweepCommand, TheHostsDiskFailingIsNoLossOfTheStrategy) {
+  rlimit before{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
+  const rlimit small{100'000, before.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &small), 0);
+  const test::Outcome outcome =
+      run("--clock virtual --messages 500 --size 20kB --load 4 --strategy spill");
+  setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("disk is full or failing"));
+}
+
+TEST_F(SweepCommand, KeepsItsInputsAndACompleteSweep) {
+  const std::string trace = scratch_.write("out/report.csv", "time,bytes\n0,1\n");
+  EXPECT_THAT(error_of("", {"--trace", trace}), HasSubstr("would overwrite the input"));
+  Result result = simulated("--messages 5 --load 1");
+  const std::string complete = scratch_.read("out/sweep.json");
+  result.interrupted = true;
+  ASSERT_TRUE(save(result, scratch_.path("out")).ok());
+  EXPECT_EQ(scratch_.read("out/sweep.json"), complete);
+  EXPECT_TRUE(scratch_.has("out/interrupted/sweep.json"));
 }
 
 TEST_F(SweepCommand, BadUsageNamesItsCauseAndWritesNothing) {

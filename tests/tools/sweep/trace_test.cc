@@ -14,12 +14,12 @@ constexpr std::string_view kCleanRows = "0 100 a|250000000 1500 é|61500000000 0
 class TraceFile : public Sweeping {
  protected:
   // The rows as text, or the error.
-  std::string rows_of(std::string_view text) const {
-    const auto trace = read_trace(scratch_.write("t.csv", text), scratch_.path());
+  std::string rows_of(std::string_view text, const TraceFormat& format = {}) const {
+    const auto trace = read_traces({scratch_.write("t.csv", text)}, scratch_.path(), format);
     if (!trace.ok()) return std::string(io::message_of(trace.status()));
     std::string rows;
     bench::TraceRow row;
-    for (bench::Trace::Cursor cursor(**trace); cursor.next(row);) {
+    for (bench::Trace::Cursor cursor(*trace->traces.front()); cursor.next(row);) {
       rows += io::cat(row.time.count(), ' ', row.bytes, ' ', row.key, '|');
     }
     return rows;
@@ -46,19 +46,75 @@ TEST_F(TraceFile, GivesTheSameRowsHoweverItWasSaved) {
   }
 }
 
+TEST_F(TraceFile, ReadsLogsAsProgramsWriteThem) {
+  for (const char* text :
+       {"timeStamp,Length\n1709294400500,100\n1709294402000,200\n",
+        "ts,size\n1709294400500000000,100\n1709294402000000000,200\n",
+        "Time (ms),Size [kB]\n0,0.1\n1500,0.2\n", "time_us,bytes\n1500000,200\n0,100\n",
+        "# a note\ntime,bytes\n0,100\n# another, \"open\n1.5,200\nTotal,300\n",
+        "time,bytes\n23:59:59,100\n00:00:00.5,200\n",
+        "time,bytes\n00:00:00.5,200\n23:59:59,100\n,300\n",
+        "time,bytes\n00:00.5,100\n00:02.0,200\n",
+        "date,time,bytes\n2024-02-29,23:59:59,100\n2024-03-01,00:00:00.5,200\n",
+        "time,bytes\n3/1/2024 11:59:59 AM,100\n3/1/2024 12:00:00.5 PM,200\n",
+        "time,bytes\n12/3/2024 23:59:59,100\n13/3/2024 00:00:00.5,200\n",
+        "time,bytes\n[01/Mar/2024:12:00:00 -0100],100\n01.03.2024 13:00:01.5 UTC,200\n",
+        "time,bytes\n2024-03-01 12:00:00,500,100\n2024-03-01 12:00:02,000,200\n",
+        "{\"@timestamp\":\"2024-03-01T12:00:00Z\",\"size\":100}\n{\"size\":200,\"@timestamp\":"
+        "\"2024-03-01T12:00:01.5Z\"}\n"}) {
+    EXPECT_EQ(rows_of(text), "0 100 |1500000000 200 |") << text;
+  }
+}
+
+TEST_F(TraceFile, SortsMoreRowsThanFitInMemory) {
+  auto trace = bench::Trace::create(scratch_.path()).value();
+  for (std::uint64_t row = 1000; row-- > 0;) {
+    ASSERT_TRUE(trace->append({Duration(row / 3), row, "k"}).ok());
+  }
+  ASSERT_TRUE(trace->finish().ok());
+  const auto sorted = bench::sort_trace(std::move(trace), scratch_.path(), 1000).value();
+  std::uint64_t expected = 0;
+  bench::TraceRow row;
+  for (bench::Trace::Cursor cursor(*sorted); cursor.next(row);) ASSERT_EQ(row.bytes, expected++);
+  EXPECT_EQ(expected, 1000U);
+}
+
+TEST_F(TraceFile, ReportsEachPriorityAndNeverInventsKeys) {
+  const std::string path = scratch_.write("t.csv", "at,n,level\n0,1,debug\n0,1,debug\n0,1,error\n");
+  const std::string line =
+      "--time-column at --bytes-column n --load 1 --max-count 1 --strategy reject";
+  const bench::Group errors = simulated(line, {"--trace", path}).runs.at(0).priorities.at(0);
+  EXPECT_EQ(errors.name, "error");
+  EXPECT_EQ(errors.loss(), 1);
+  EXPECT_THAT(error_of(line + " --shards 4", {"--trace", path}), HasSubstr("--key-column"));
+}
+
+TEST_F(TraceFile, OneBurstIsTooFewToTell) {
+  const std::string path = scratch_.write("t.csv", "time,bytes\n0,1\n0,1\n10,1\n");
+  const Advice advice =
+      simulated("--load 0.5 --max-loss 0 --samples 5 --strategy reject", {"--trace", path})
+          .advice.at(0);
+  EXPECT_THAT(advice.summary, HasSubstr("too few bursts"));
+  EXPECT_GT(advice.more_seconds_needed, 10);
+}
+
 TEST_F(TraceFile, WhatIsWrongOrAmbiguousGetsItsLineAndCause) {
   for (const auto& [text, error] : std::vector<std::pair<std::string, std::string>>{
            {"", "t.csv: the file is empty"},
            {"time,bytes\n", "t.csv:1: no rows"},
-           {"time,size\n1,2\n", "t.csv:1: the header \"time,size\" has no column \"bytes\""},
-           {"time,bytes,TIME\n1,2,3\n", "t.csv:1: two columns"},
+           {"time,tokens\n1,2\n", "t.csv:1: no column has a usual name for the bytes"},
+           {"time,bytes,timestamp\n1,2,3\n", "name one with --time-column"},
+           {"time,bytes,key\n2024-03-01 12:00:00,500,1400\n", "milliseconds"},
+           {"time,bytes\n45365.5,1\n", "--time-unit d"},
+           {"time,bytes\n12:30,1\n", "--time-unit min"},
+           {"time,bytes\n18:00:00,1\n06:00:00,1\n", "--row-order"},
+           {"date,time,bytes\n2024-03-01,5,1\n", "beside a date column"},
            {"time,bytes\n0,5,100\n", "t.csv:2: the row has 3 fields"},
            {"time;bytes\n0;1.500\n", "t.csv:2: bytes: \"1.500\" is ambiguous"},
            {"time;bytes\n0,5;1\n0.75;1\n", "t.csv:3: time: \"0.75\" has \".\" as its decimal"},
-           {"time,bytes\n2,1\n\n1,1\n", "t.csv:4: time: \"1\" is earlier"},
-           {"time,bytes\n01/02/2024 10:00,1\n", "t.csv:2: time: \"01/02/2024 10:00\" is neither"},
+           {"time,bytes\n01/02/2024 10:00,1\n02/02/2024 10:00,1\n", "--date-order"},
            {"time,bytes\n2024-03-01T12:00:00Z,1\n2024-03-01T12:00:01,1\n", "t.csv:3: time:"},
-           {"time,bytes\n1700000000000,1\n", "milliseconds"},
+           {"time,bytes\n500000000000,1\n", "--time-unit"},
            {"time,bytes\nnan,1\n", "t.csv:2: time:"},
            {"time,bytes\n1,-5\n", "t.csv:2: bytes:"},
            {"time,bytes\n1,2.5\n", "t.csv:2: bytes:"},

@@ -10,11 +10,12 @@ endforeach()
 file(CONFIGURE OUTPUT shipped_workloads.inc CONTENT "@entries@" @ONLY)
 
 weir_add_library(weir_sweep_command
-  SOURCES advice.cc command.cc csv.cc describe.cc inputs.cc limit_search.cc make_experiment.cc
-    runner.cc setting_values.cc settings.cc terminal.cc trace_cells.cc trace_file.cc
+  SOURCES advice.cc command.cc csv.cc date_time.cc describe.cc flows.cc inputs.cc limit_search.cc
+    make_experiment.cc output.cc runner.cc samples.cc setting_values.cc settings.cc sizing.cc
+    terminal.cc trace_columns.cc trace_file.cc trace_numbers.cc trace_records.cc trace_times.cc
     workload_file.cc
   PUBLIC weir_cli weir_sweep_format weir_workload
-  PRIVATE weir_brokers weir_report absl::time)
+  PRIVATE weir_brokers weir_report absl::inlined_vector absl::time)
 target_include_directories(weir_sweep_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_sources(weir_sweep_command PRIVATE own_queue.cc)
 target_link_libraries(weir_sweep_command PRIVATE ${CMAKE_DL_LIBS})

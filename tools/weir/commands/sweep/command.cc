@@ -1,19 +1,17 @@
 #include "tools/weir/commands/sweep/command.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <memory>
 
 #include "tools/weir/base/cli/console.h"
-#include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/interrupt.h"
 #include "tools/weir/commands/sweep/inputs.h"
+#include "tools/weir/commands/sweep/output.h"
 #include "tools/weir/commands/sweep/runner.h"
 #include "tools/weir/commands/sweep/terminal.h"
 #include "tools/weir/commands/sweep/workload_file.h"
 #include "tools/weir/formats/sweep/result_json.h"
-#include "tools/weir/report/report.h"
 
 namespace weir::tool::sweep {
 namespace {
@@ -21,21 +19,11 @@ namespace {
 struct SweepFlags {
   Inputs inputs;
   std::map<const Setting*, std::optional<std::string>> settings;
+  std::vector<std::string> traces;
   std::optional<std::string> show;
   std::string out = "weir-results/sweep";
   std::string format = "table";
 };
-
-absl::Status save(const io::Json& result, const std::filesystem::path& folder) {
-  const std::filesystem::path saved = folder / "sweep.json";
-  WEIR_RETURN_IF_ERROR(io::write_atomically(saved, io::write_json(result)));
-  for (const char* name : {"report.html", "report.md", "report.csv"}) {
-    WEIR_RETURN_IF_ERROR(report::write_report({saved}, folder / name));
-  }
-  cli::note(io::cat("Wrote ", (folder / "report.html").string(),
-                    ", with report.md, report.csv and sweep.json beside it."));
-  return absl::OkStatus();
-}
 
 absl::StatusOr<cli::Exit> sweep(const SweepFlags& flags) {
   if (flags.show) {
@@ -45,20 +33,24 @@ absl::StatusOr<cli::Exit> sweep(const SweepFlags& flags) {
   }
   Inputs inputs = flags.inputs;
   for (const auto& [setting, text] : flags.settings) {
+    if (setting->key == "trace" && !flags.traces.empty()) {
+      inputs.flags.push_back(
+          {setting, io::join(flags.traces, std::string(1, kPathSeparator)), "--trace"});
+    }
     if (text) inputs.flags.push_back({setting, *text, io::cat("--", setting->key)});
   }
   WEIR_ASSIGN_OR_RETURN(const Experiment experiment, read_experiment(inputs));
-  WEIR_RETURN_IF_ERROR(io::make_output_folder(flags.out));
+  WEIR_RETURN_IF_ERROR(prepare_output(flags.out, experiment.input_paths));
+  for (const std::string& reading : experiment.trace_readings) cli::note(reading);
 
   const io::InterruptScope finish_cleanly;
   WEIR_ASSIGN_OR_RETURN(const Result result, run_sweep(experiment));
   if (result.interrupted && result.runs.empty()) return cli::Exit::kInterrupted;
-  const io::Json json = to_json(result);
-  cli::print(flags.format == "json" ? io::write_json(json) : to_terminal(result));
+  cli::print(flags.format == "json" ? io::write_json(to_json(result)) : to_terminal(result));
   for (const Warning& warning : result.warnings) {
     (warning.code == kBrokerNote ? cli::note : cli::warn)(warning.message);
   }
-  WEIR_RETURN_IF_ERROR(save(json, flags.out));
+  WEIR_RETURN_IF_ERROR(save(result, flags.out));
 
   if (result.interrupted) return cli::Exit::kInterrupted;
   const bool incomplete =
@@ -98,8 +90,11 @@ cli::Command sweep_command() {
   command.option("--queue", flags->inputs.queue, "In a RabbitMQ export").value("NAME");
   for (const SettingGroup& group : setting_groups()) {
     for (const Setting& setting : group.settings) {
-      command
-          .option(io::cat("--", setting.key), flags->settings[&setting], std::string(setting.help))
+      const std::string name = io::cat("--", setting.key);
+      const std::string help(setting.help);
+      std::optional<std::string>& text = flags->settings[&setting];
+      (setting.key == "trace" ? command.option(name, flags->traces, help)
+                              : command.option(name, text, help))
           .value(std::string(setting.value_name))
           .group(std::string(group.heading));
     }

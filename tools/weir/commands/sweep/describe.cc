@@ -38,22 +38,38 @@ std::string describe_outage(std::string_view kind, const bench::Outage& outage) 
                  outage.every ? " every " + io::format_duration(*outage.every) : "");
 }
 
+void describe_service(const bench::Workload& workload, std::vector<std::string>& parts) {
+  parts.push_back(
+      io::cat(workload.service == bench::Service::kConstant ? "constant" : "exponential",
+              " service time", workload.drained_size ? " for each byte" : ""));
+  const bench::Sending& sending = workload.sending;
+  if (sending.batch > 1) parts.push_back("batches of up to " + io::format_count(sending.batch));
+  if (sending.overhead > Duration::zero())
+    parts.push_back(io::format_duration(sending.overhead) + " more for each send");
+  if (sending.failures > 0) {
+    parts.push_back(io::cat(io::format_percent(sending.failures), " of sends retried after ",
+                            io::format_duration(sending.retry_after)));
+  }
+}
+
 std::string describe_traffic(const Experiment& experiment, std::size_t shards) {
   const bench::Workload& workload = experiment.workload;
   std::vector<std::string> parts;
-  if (workload.trace) {
-    parts = {io::cat("a trace of ", io::format_count(workload.trace->rows()), " rows over ",
-                     io::format_duration(workload.trace->span()))};
+  if (!workload.traces.empty()) {
+    const bench::Trace& trace = *workload.traces.front();
+    parts = {io::cat(
+        "a trace of ", io::counted(trace.rows(), "row"), " over ",
+        io::format_duration(trace.span()),
+        workload.traces.size() > 1 ? io::cat(" (the first of ", workload.traces.size(), ")") : "")};
   } else {
     parts = {describe_arrivals(workload), describe_sizes(workload)};
   }
-  if (shards > 1 && !(workload.trace && workload.trace->has_keys())) {
+  if (shards > 1 && (workload.traces.empty() || !workload.traces.front()->has_keys())) {
     parts.push_back(io::cat(io::format_count(workload.keys),
                             workload.key_spread == bench::KeySpread::kZipf ? " Zipf" : " even",
                             " keys"));
   }
-  parts.emplace_back(workload.service == bench::Service::kConstant ? "constant service time"
-                                                                   : "exponential service time");
+  describe_service(workload, parts);
   if (workload.stall) parts.push_back(describe_outage("a stall", *workload.stall));
   if (workload.offline) parts.push_back(describe_outage("offline", *workload.offline));
   if (experiment.engine.ttl && !experiment.broker) {
@@ -83,6 +99,7 @@ WorkloadSummary summarise(const Experiment& experiment) {
     summary.pool_bytes = experiment.engine.pool_bytes;
     summary.disk_bytes = experiment.engine.disk_bytes;
   }
+  summary.trace_readings = experiment.trace_readings;
   summary.traffic = describe_traffic(experiment, summary.shards);
   return summary;
 }

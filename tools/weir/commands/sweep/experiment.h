@@ -21,6 +21,8 @@ struct Experiment {
   std::string name{};
   std::string description{};
   bench::Workload workload{};
+  std::vector<std::string> input_paths{};
+  std::vector<std::string> trace_readings{};
   std::vector<Load> loads{};
   std::optional<double> own_load{};
 
@@ -33,6 +35,7 @@ struct Experiment {
   bool virtual_clock = false;
   std::string spill_dir{};
   std::optional<Goals> goals{};
+  std::optional<std::size_t> samples{};
   std::vector<Warning> warnings{};
 };
 

@@ -15,7 +15,8 @@ namespace {
 
 absl::StatusOr<io::Json> read_file(const std::string& path) {
   const std::string name = io::to_lower(path);
-  if (name.ends_with(".csv") || name.ends_with(".tsv")) {
+  if (name.ends_with(".csv") || name.ends_with(".tsv") || name.ends_with(".jsonl") ||
+      name.ends_with(".ndjson")) {
     return io::bad_input(path, ": to replay a trace, give it as --trace ", path);
   }
   WEIR_ASSIGN_OR_RETURN(brokers::Document document, brokers::read_configuration(path));
@@ -54,9 +55,11 @@ absl::StatusOr<Experiment> read_experiment(const Inputs& inputs) {
     }
   }
   WEIR_RETURN_IF_ERROR(apply_settings(inputs.flags, draft));
-  if (!has_workload && !draft.trace.empty()) {
-    draft.experiment.name = std::filesystem::path(draft.trace).stem().string();
+  if (!has_workload && !draft.traces.empty()) {
+    draft.experiment.name = std::filesystem::path(draft.traces.front()).stem().string();
   }
+  draft.experiment.input_paths = inputs.files;
+  for (const std::string& path : draft.traces) draft.experiment.input_paths.push_back(path);
   if (broker != nullptr) {
     if (draft.has("shards")) broker_file.shards = draft.experiment.engine.shards;
     WEIR_ASSIGN_OR_RETURN(draft.experiment.broker, broker->sweep_model(broker_file));

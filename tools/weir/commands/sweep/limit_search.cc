@@ -11,29 +11,27 @@
 namespace weir::tool::sweep {
 namespace {
 
-using Limit = std::optional<std::uint64_t> bench::EngineSetup::*;
-using Test = std::function<bool(const bench::Measurement&)>;
+using Test = std::function<bool(const Outcome&)>;
 
-bool fresh_enough(const bench::Measurement& run, const Goals& goals) {
-  return !goals.age_p99 || (run.age.samples > 0 && run.age.p99() <= *goals.age_p99);
+bool fresh_enough(const Outcome& run, const Goals& goals) {
+  return !goals.age_p99 || (!run.delivers_nothing && run.age_p99 <= *goals.age_p99);
 }
 
-bool small_enough(const bench::Measurement& run, const Goals& goals) {
-  return !goals.memory_bytes || run.peak_memory_bytes <= *goals.memory_bytes;
+bool small_enough(const Outcome& run, const Goals& goals) {
+  return !goals.memory_bytes || run.memory_bytes <= *goals.memory_bytes;
 }
 
-std::uint64_t fullest_shard(const bench::Measurement& run, std::uint64_t bench::ShardLoad::*peak) {
-  std::uint64_t most = 0;
-  for (const bench::ShardLoad& shard : run.shards) most = std::max(most, shard.*peak);
-  return most;
-}
-
-absl::StatusOr<Attempt> attempt(const Search& search, const bench::EngineSetup& setup) {
-  if (!search.options.keep_going()) return absl::CancelledError("interrupted");
-  WEIR_ASSIGN_OR_RETURN(
-      bench::Measurement run,
-      bench::run_virtual(search.traffic, engine_model(setup, search.strategy), search.options));
-  return Attempt{setup, std::move(run)};
+// It stops at the first sample that fails the test, if there is one.
+absl::StatusOr<Attempt> attempt(const Search& search, const bench::EngineSetup& setup,
+                                const Test& passes = {}) {
+  Attempt tried{setup};
+  for (const std::size_t index : search.deciding) {
+    WEIR_ASSIGN_OR_RETURN(const Outcome outcome,
+                          search.samples.play(index, setup, search.strategy));
+    tried.worst.worsen(outcome);
+    if (passes && !passes(tried.worst)) break;
+  }
+  return tried;
 }
 
 // Bisects between `passing`, which passes the test, and `failing`, a value that is taken to fail.
@@ -43,13 +41,13 @@ absl::StatusOr<Attempt> bisect(const Search& search, Limit limit, Attempt passin
   for (;;) {
     const std::uint64_t value = (passing.setup.*limit).value_or(0);
     const auto [low, high] = std::minmax(value, failing);
-    const bool is_count = limit == &bench::EngineSetup::max_count;
-    if (high - low <= std::max<std::uint64_t>(1, is_count ? 0 : low / 100)) return passing;
+    const bool exact = limit == &bench::EngineSetup::max_count && search.samples.searched() == 1;
+    if (high - low <= std::max<std::uint64_t>(1, exact ? 0 : low / 100)) return passing;
     bench::EngineSetup setup = passing.setup;
     const std::uint64_t middle = low + (high - low) / 2;
     setup.*limit = middle;
-    WEIR_ASSIGN_OR_RETURN(Attempt tried, attempt(search, setup));
-    if (passes(tried.run)) {
+    WEIR_ASSIGN_OR_RETURN(Attempt tried, attempt(search, setup, passes));
+    if (passes(tried.worst)) {
       passing = std::move(tried);
     } else {
       failing = middle;
@@ -62,23 +60,23 @@ absl::StatusOr<Attempt> tighten(const Search& search, Limit limit, Attempt roomy
   const Goals& goals = search.goals;
   // Under block, it is too little room that makes messages late: one full shard holds up the rest.
   const bool blocks = search.strategy.overflow == Overflow::kBlock;
-  const Test affordable = [&](const bench::Measurement& run) {
+  const Test affordable = [&](const Outcome& run) {
     return small_enough(run, goals) && (blocks || fresh_enough(run, goals));
   };
-  if (!goals.loss && !affordable(roomy.run)) {
+  if (!goals.loss && !affordable(roomy.worst)) {
     bench::EngineSetup least = roomy.setup;
     const bool is_bytes = limit == &bench::EngineSetup::max_bytes;
-    least.*limit = is_bytes ? search.traffic.survey().largest_bytes : 1;
+    least.*limit = is_bytes ? roomy.worst.largest_bytes : 1;
     WEIR_ASSIGN_OR_RETURN(Attempt tight, attempt(search, least));
-    if (!affordable(tight.run)) return tight;
+    if (!affordable(tight.worst)) return tight;
     const std::uint64_t too_much = (roomy.setup.*limit).value_or(0);
     WEIR_ASSIGN_OR_RETURN(roomy, bisect(search, limit, std::move(tight), too_much, affordable));
   }
-  const double loss = goals.loss.value_or(std::max(roomy.run.loss(), search.least_lasting_loss));
-  const Test enough = [&](const bench::Measurement& run) {
-    return run.loss() <= loss && (!blocks || fresh_enough(run, goals));
+  const double loss = goals.loss.value_or(std::max(roomy.worst.loss, search.least_lasting_loss));
+  const Test enough = [&](const Outcome& run) {
+    return run.loss <= loss && (!blocks || fresh_enough(run, goals));
   };
-  if (!enough(roomy.run)) return roomy;
+  if (!enough(roomy.worst)) return roomy;
   return bisect(search, limit, std::move(roomy), 0, enough);
 }
 
@@ -86,14 +84,14 @@ absl::StatusOr<Attempt> tighten(const Search& search, Limit limit, Attempt roomy
 absl::StatusOr<Attempt> find_spill_limits(const Search& search) {
   for (bench::EngineSetup setup = search.given;;) {
     WEIR_ASSIGN_OR_RETURN(Attempt tried, attempt(search, setup));
-    const std::uint64_t held = std::min(setup.max_count.value_or(tried.run.peak_count),
-                                        fullest_shard(tried.run, &bench::ShardLoad::peak_count));
-    if (small_enough(tried.run, search.goals)) {
-      tried.setup.disk_bytes = tried.run.peak_disk_bytes;
+    const std::uint64_t held =
+        std::min(setup.max_count.value_or(tried.worst.shard_count), tried.worst.shard_count);
+    if (small_enough(tried.worst, search.goals)) {
+      tried.setup.disk_bytes = tried.worst.disk_bytes;
       WEIR_ASSIGN_OR_RETURN(tried,
                             tighten(search, &bench::EngineSetup::disk_bytes, std::move(tried)));
       // A loss goal fixes the total room, and with it the age.
-      if (search.goals.loss || fresh_enough(tried.run, search.goals)) return tried;
+      if (search.goals.loss || fresh_enough(tried.worst, search.goals)) return tried;
     }
     if (held <= 1) return tried;
     setup.max_count = held / 2;
@@ -103,26 +101,25 @@ absl::StatusOr<Attempt> find_spill_limits(const Search& search) {
 // A byte limit at the peak changes nothing for this traffic, and guards against larger messages.
 absl::StatusOr<Attempt> with_byte_limit(const Search& search, Attempt tried) {
   bench::EngineSetup setup = tried.setup;
-  setup.max_bytes = std::max(fullest_shard(tried.run, &bench::ShardLoad::peak_bytes),
-                             search.traffic.survey().largest_bytes);
+  setup.max_bytes = std::max(tried.worst.shard_bytes, tried.worst.largest_bytes);
   WEIR_ASSIGN_OR_RETURN(Attempt both, attempt(search, setup));
-  return shortfall(both.run, search.goals).empty() ? std::move(both) : std::move(tried);
+  return shortfall(both.worst, search.goals).empty() ? std::move(both) : std::move(tried);
 }
 
 }  // namespace
 
-std::string shortfall(const bench::Measurement& run, const Goals& goals) {
+std::string shortfall(const Outcome& run, const Goals& goals) {
   std::vector<std::string> misses;
-  if (goals.loss && run.loss() > *goals.loss) {
-    misses.push_back(io::cat("loses ", io::format_number(run.loss() * 100), '%'));
+  if (goals.loss && run.loss > *goals.loss) {
+    misses.push_back(io::cat("loses ", io::format_number(run.loss * 100), '%'));
   }
   if (!fresh_enough(run, goals)) {
-    misses.push_back(run.age.samples == 0
+    misses.push_back(run.delivers_nothing
                          ? "delivers nothing"
-                         : "has a p99 age of " + io::format_nanoseconds(run.age.p99() * 1e9));
+                         : "has a p99 age of " + io::format_nanoseconds(run.age_p99 * 1e9));
   }
   if (!small_enough(run, goals)) {
-    misses.push_back(io::cat("takes ", io::format_bytes(run.peak_memory_bytes), " of memory"));
+    misses.push_back(io::cat("takes ", io::format_bytes(run.memory_bytes), " of memory"));
   }
   return io::join(misses, " and ");
 }
@@ -134,17 +131,15 @@ absl::StatusOr<Attempt> find_limits(const Search& search) {
   WEIR_ASSIGN_OR_RETURN(const Attempt roomy, attempt(search, unlimited));
   if (search.strategy.overflow == Overflow::kGrow) return roomy;
 
-  const auto by = [&](Limit limit, std::uint64_t bench::ShardLoad::*peak) {
+  const auto by = [&](Limit limit, std::uint64_t peak) {
     Attempt start = roomy;
-    start.setup.*limit = std::max<std::uint64_t>(fullest_shard(roomy.run, peak), 1);
+    start.setup.*limit = std::max<std::uint64_t>(peak, 1);
     return tighten(search, limit, std::move(start));
   };
-  const auto by_bytes = [&] {
-    return by(&bench::EngineSetup::max_bytes, &bench::ShardLoad::peak_bytes);
-  };
+  const auto by_bytes = [&] { return by(&bench::EngineSetup::max_bytes, roomy.worst.shard_bytes); };
   const auto by_count = [&]() -> absl::StatusOr<Attempt> {
     WEIR_ASSIGN_OR_RETURN(Attempt tried,
-                          by(&bench::EngineSetup::max_count, &bench::ShardLoad::peak_count));
+                          by(&bench::EngineSetup::max_count, roomy.worst.shard_count));
     if (!search.given.max_bytes) return tried;
     return with_byte_limit(search, std::move(tried));
   };
@@ -152,11 +147,11 @@ absl::StatusOr<Attempt> find_limits(const Search& search) {
   // The kind of limit that the user has is tried first. Where sizes vary, the other may do better.
   const bool bytes_first = search.given.max_bytes && !search.given.max_count;
   WEIR_ASSIGN_OR_RETURN(Attempt first, bytes_first ? by_bytes() : by_count());
-  const bench::Survey& survey = search.traffic.survey();
+  const bench::Survey& survey = search.samples.first().survey();
   const bool sizes_vary = survey.offered.bytes != survey.offered.count * survey.largest_bytes;
-  if (!sizes_vary || shortfall(first.run, search.goals).empty()) return first;
+  if (!sizes_vary || shortfall(first.worst, search.goals).empty()) return first;
   WEIR_ASSIGN_OR_RETURN(Attempt second, bytes_first ? by_count() : by_bytes());
-  return shortfall(second.run, search.goals).empty() ? std::move(second) : std::move(first);
+  return shortfall(second.worst, search.goals).empty() ? std::move(second) : std::move(first);
 }
 
 }  // namespace weir::tool::sweep

@@ -1,34 +1,37 @@
-// Finds the smallest limits under which one strategy meets the goals, on the virtual clock.
+// Finds the smallest limits under which one strategy meets the goals on a few given samples.
 //
 // More room loses less but holds more, for longer. So the search bisects for the least room that
 // meets the loss goal, and then checks age and memory there. Without a loss goal, it aims at the
-// least loss that the other goals allow. A count is exact; a size is within 1%.
+// least loss that the other goals allow. A limit is within 1%, and for one sample a count is exact.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <absl/status/statusor.h>
 #include "bench/workload/engine_queue.h"
-#include "bench/workload/run.h"
+#include "tools/weir/commands/sweep/samples.h"
 #include "tools/weir/formats/sweep/result.h"
 
 namespace weir::tool::sweep {
 
 // Empty if the run meets the goals; otherwise how it misses, as in "loses 3.20%".
-std::string shortfall(const bench::Measurement& run, const Goals& goals);
+std::string shortfall(const Outcome& run, const Goals& goals);
+
+using Limit = std::optional<std::uint64_t> bench::EngineSetup::*;
 
 struct Attempt {
   bench::EngineSetup setup{};
-  bench::Measurement run{};
+  Outcome worst{};
 };
 
 struct Search {
-  const bench::MessageStream& traffic;
-  const bench::RunOptions& options;
+  Samples& samples;
   bench::EngineSetup given;
   bench::Strategy strategy;
   Goals goals;
-  double least_lasting_loss = 0;  // Less than this would only be owed to the run's end.
+  double least_lasting_loss = 0;         // Less than this would only be owed to the run's end.
+  std::vector<std::size_t> deciding{0};  // The samples to suit, the likeliest to fail first.
 };
 
 // The best attempt, which may still fall short.

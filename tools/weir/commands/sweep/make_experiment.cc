@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "bench/workload/message_stream.h"
 #include "bench/workload/trace.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/commands/sweep/trace_file.h"
@@ -35,7 +36,7 @@ void warn_unused(Draft& draft, const std::vector<std::string_view>& keys, std::s
 // A distribution's parameter selects it, unless another one was named.
 absl::Status plan_distributions(Draft& draft) {
   bench::Workload& workload = draft.experiment.workload;
-  if (!draft.trace.empty()) {
+  if (!draft.traces.empty()) {
     warn_unused(draft,
                 {"arrivals", "burst-size", "sizes", "size", "min-size", "max-size", "size-sigma"},
                 "the trace gives the times and sizes");
@@ -132,8 +133,23 @@ absl::Status plan_spill_dir(Draft& draft) {
   return io::bad_input("spill-dir: cannot write in ", io::quote(folder), ": ", error.message());
 }
 
-std::optional<double> stated_drain_rate(const Draft& draft) {
-  if (!draft.service_time) return draft.drain_rate;
+absl::Status plan_sending(Draft& draft) {
+  if (draft.experiment.workload.sending.failures == 0)
+    warn_unused(draft, {"retry-after"}, "no send fails");
+  return absl::OkStatus();
+}
+
+// In messages a second. A rate in bytes also makes service take time by the byte.
+absl::StatusOr<std::optional<double>> plan_drain_rate(Draft& draft) {
+  bench::Workload& workload = draft.experiment.workload;
+  if (draft.drain_rate && draft.drain_rate->in_bytes) {
+    const double size = bench::mean_size(workload);
+    if (size == 0) return io::bad_input("drain-rate is in bytes, but the messages have none");
+    workload.drained_size = size;
+    return draft.drain_rate->per_second / size;
+  }
+  if (draft.drain_rate) return draft.drain_rate->per_second;
+  if (!draft.service_time) return std::nullopt;
   return static_cast<double>(draft.experiment.workload.consumers) * 1e9 /
          static_cast<double>(draft.service_time->count());
 }
@@ -151,9 +167,15 @@ std::vector<double> default_loads(std::optional<double>& own) {
   return loads;
 }
 
-void plan_generated_loads(Draft& draft) {
+absl::Status plan_generated_loads(Draft& draft) {
   Experiment& experiment = draft.experiment;
-  const double drain = stated_drain_rate(draft).value_or(kDefaultDrainRate);
+  warn_unused(draft,
+              {"time-column", "date-column", "bytes-column", "key-column", "priority-column",
+               "tenant-column", "time-unit", "date-order", "row-order"},
+              "there is no trace");
+  experiment.workload.flows = mixed_flows(draft.priorities, draft.tenants);
+  WEIR_ASSIGN_OR_RETURN(const std::optional<double> stated, plan_drain_rate(draft));
+  const double drain = stated.value_or(kDefaultDrainRate);
   if (draft.loads.empty()) {
     if (draft.rate) experiment.own_load = *draft.rate / drain;
     if (draft.has("phases"))
@@ -167,15 +189,28 @@ void plan_generated_loads(Draft& draft) {
   if (experiment.workload.phases.empty() && !experiment.workload.messages) {
     experiment.workload.messages = kDefaultMessages;
   }
+  return absl::OkStatus();
 }
 
 absl::Status plan_trace(Draft& draft) {
   Experiment& experiment = draft.experiment;
-  WEIR_ASSIGN_OR_RETURN(experiment.workload.trace, read_trace(draft.trace, experiment.spill_dir,
-                                                              experiment.workload.messages));
-  const bench::Trace& trace = *experiment.workload.trace;
+  draft.trace_format.most_rows = experiment.workload.messages;
+  WEIR_ASSIGN_OR_RETURN(Traces read,
+                        read_traces(draft.traces, experiment.spill_dir, draft.trace_format));
+  experiment.workload.traces = std::move(read.traces);
+  experiment.workload.flows = std::move(read.flows);
+  experiment.trace_readings = std::move(read.readings);
+  warn_unused(draft, {"priorities", "tenants"}, "a trace has those of its own columns");
+  const bench::Trace& trace = *experiment.workload.traces.front();
+  const std::size_t shards =
+      experiment.broker ? experiment.broker->shards : experiment.engine.shards;
   if (trace.has_keys()) {
     warn_unused(draft, {"keys", "key-spread", "zipf-exponent"}, "the trace gives the keys");
+  } else if (shards > 1 && !draft.has("keys") && !draft.has("key-spread") &&
+             !draft.has("zipf-exponent")) {
+    return io::bad_input(
+        draft.traces.front(), ": the trace has no keys to choose among ", shards,
+        " shards; name their column with --key-column, or give --keys 1000 to draw them at random");
   }
   if (trace.span() == Duration::zero()) {
     experiment.warnings.push_back(
@@ -184,7 +219,8 @@ absl::Status plan_trace(Draft& draft) {
          "second's traffic."});
   }
   const double arrival = trace.mean_rate();
-  if (const std::optional<double> drain = stated_drain_rate(draft); drain && draft.loads.empty()) {
+  WEIR_ASSIGN_OR_RETURN(const std::optional<double> drain, plan_drain_rate(draft));
+  if (drain && draft.loads.empty()) {
     experiment.own_load = arrival / *drain;
     experiment.loads = {{*experiment.own_load, {arrival, *drain}}};
     return absl::OkStatus();
@@ -199,18 +235,24 @@ absl::Status plan_trace(Draft& draft) {
 }  // namespace
 
 absl::StatusOr<Experiment> make_experiment(Draft draft) {
-  for (const auto step : {plan_distributions, plan_outages, plan_queue, plan_spill_dir}) {
+  for (const auto step :
+       {plan_distributions, plan_outages, plan_sending, plan_queue, plan_spill_dir}) {
     WEIR_RETURN_IF_ERROR(step(draft));
   }
-  if (draft.trace.empty()) {
-    plan_generated_loads(draft);
+  if (draft.traces.empty()) {
+    WEIR_RETURN_IF_ERROR(plan_generated_loads(draft));
   } else {
     WEIR_RETURN_IF_ERROR(plan_trace(draft));
   }
   if (draft.goals.loss || draft.goals.age_p99 || draft.goals.memory_bytes) {
     draft.experiment.goals = draft.goals;
   } else {
-    warn_unused(draft, {"may-wait"}, "advice needs max-loss, max-age or max-memory");
+    warn_unused(draft, {"may-wait", "samples"}, "advice needs max-loss, max-age or max-memory");
+    if (draft.traces.size() > 1) {
+      return io::bad_input(
+          "further traces serve only as samples for advice; give a goal such as --max-loss, or one "
+          "trace");
+    }
   }
   return std::move(draft.experiment);
 }

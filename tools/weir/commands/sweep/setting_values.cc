@@ -1,6 +1,8 @@
 #include "tools/weir/commands/sweep/setting_values.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
@@ -39,6 +41,61 @@ void add_once(std::vector<T>& list, const T& item) {
 }
 
 }  // namespace
+
+absl::Status check_decimal_point(std::string_view text) {
+  text = io::trim(text);
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  const std::string_view unit = io::trim(text.substr(number.size()));
+  const std::size_t point = number.find('.');
+  const bool may_group = point >= 1 && point <= 3 && number.size() == point + 4 && number[0] != '0';
+  if (!may_group || !(unit.empty() || unit[0] == '/' || unit[0] == 'B')) return absl::OkStatus();
+  return io::bad_input(io::quote(text),
+                       " is ambiguous, as \".\" may mark decimals or thousands; write ",
+                       number.substr(0, point), number.substr(point + 1), " or ",
+                       io::parse_number(number).value_or(0), number.back() == '0' ? "" : "0");
+}
+
+absl::StatusOr<DrainRate> drain_rate_of(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  const std::string_view amount = io::trim(text.substr(0, slash));
+  if (!amount.ends_with('B')) {
+    WEIR_ASSIGN_OR_RETURN(const double messages, positive_rate(text));
+    return DrainRate{messages};
+  }
+  WEIR_ASSIGN_OR_RETURN(const std::uint64_t bytes, io::parse_bytes(amount));
+  const auto rate = io::parse_rate(io::cat(bytes, text.substr(std::min(slash, text.size()))));
+  if (!rate.ok() || *rate == 0) return outside(text, "a rate above 0, such as 500/s or 1MB/s");
+  return DrainRate{*rate, true};
+}
+
+absl::StatusOr<std::vector<Share>> share_list(std::string_view text, std::size_t most) {
+  WEIR_ASSIGN_OR_RETURN(const auto items, list_items(text, most));
+  std::vector<Share> shares;
+  std::size_t percentages = 0;
+  for (const std::string_view item : items) {
+    const std::size_t equals = item.rfind('=');
+    Share next{std::string(io::trim(item.substr(0, equals)))};
+    if (equals != std::string_view::npos) {
+      WEIR_RETURN_IF_ERROR(check_decimal_point(item.substr(equals + 1)));
+      WEIR_ASSIGN_OR_RETURN(next.share, io::parse_fraction(item.substr(equals + 1)));
+    }
+    if (next.name.empty() || next.share == 0 || next.share > 1e12) {
+      return outside(item, "a name and a share above 0, as in error=2%");
+    }
+    if (std::ranges::count(shares, next.name, &Share::name) > 0) {
+      return io::bad_input(io::quote(next.name), " is listed twice");
+    }
+    if (item.ends_with('%')) ++percentages;
+    shares.push_back(std::move(next));
+  }
+  double sum = 0;
+  for (const Share& each : shares) sum += each.share;
+  if (percentages > 0 && (percentages < shares.size() || std::abs(sum - 1) > 0.015)) {
+    return io::bad_input(
+        "give each a percentage, so that they add up to 100%, or each a plain weight");
+  }
+  return shares;
+}
 
 absl::StatusOr<std::uint64_t> count_in(std::string_view text, std::uint64_t min,
                                        std::uint64_t max) {
@@ -87,6 +144,9 @@ absl::StatusOr<double> positive_rate(std::string_view text) {
 
 absl::StatusOr<double> share(std::string_view text) {
   WEIR_ASSIGN_OR_RETURN(const double fraction, io::parse_fraction(text));
+  if (fraction == 1 && text.find('%') == std::string_view::npos) {
+    return io::bad_input(io::quote(text), " is ambiguous; write 1% or 100%");
+  }
   if (fraction > 1) return outside(text, "0 to 1, or 0% to 100%");
   return fraction;
 }
@@ -115,6 +175,7 @@ absl::StatusOr<bench::Phase> parse_phase(std::string_view text) {
   }
   bench::Phase phase;
   WEIR_ASSIGN_OR_RETURN(phase.duration, time_span(io::trim(parts[0])));
+  WEIR_RETURN_IF_ERROR(check_decimal_point(parts[1]));
   WEIR_ASSIGN_OR_RETURN(phase.rate, io::parse_rate(io::trim(parts[1])));
   if (phase.rate != 0) WEIR_RETURN_IF_ERROR(positive_rate(io::trim(parts[1])).status());
   if (parts.size() == 3) {

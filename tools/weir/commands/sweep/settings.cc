@@ -6,7 +6,7 @@
 
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
-#include "tools/weir/commands/sweep/setting_values.h"
+#include "tools/weir/commands/sweep/trace_columns.h"
 
 namespace weir::tool::sweep {
 namespace {
@@ -16,6 +16,8 @@ using Text = std::string_view;
 constexpr std::uint64_t kMostThreads = 256;
 constexpr std::uint64_t kMostShards = 1024;
 constexpr std::uint64_t kMostKeys = 1'000'000;
+constexpr std::uint64_t kLargestBatch = 1'000'000;
+constexpr std::uint64_t kMostSamples = 10'000;
 constexpr std::uint64_t kMostMessages = 1'000'000'000'000;
 
 template <class Target, class Value>
@@ -67,8 +69,54 @@ std::vector<Setting> arrival_settings() {
        [](Text t, Draft& d) {
          return set(d.experiment.workload.burst_size, count_in(t, 1, kMostMessages));
        }},
-      {"trace", "FILE.csv", "Replay the columns time, bytes and key; load then sets the drain rate",
-       [](Text t, Draft& d) { return set(d.trace, path_named(t)); }},
+  };
+}
+
+absl::Status set_traces(Text text, Draft& draft) {
+  draft.traces.clear();
+  for (const Text path : io::split(text, kPathSeparator)) {
+    WEIR_ASSIGN_OR_RETURN(draft.traces.emplace_back(), path_named(path));
+  }
+  return absl::OkStatus();
+}
+
+template <Role Column>
+absl::Status set_column(Text text, Draft& draft) {
+  if (text.empty()) return io::bad_input("expected a column's name");
+  draft.trace_format.columns[Column] = text;
+  return absl::OkStatus();
+}
+
+std::vector<Setting> trace_settings() {
+  return {
+      {"trace", "FILE", "Replay a log in CSV or JSON lines; repeat it to give advice more samples",
+       set_traces},
+      {"time-column", "NAME", "The column of times (default: one with a usual name)",
+       set_column<Role::kTime>},
+      {"date-column", "NAME", "The column of dates beside clock times, or none",
+       set_column<Role::kDate>},
+      {"bytes-column", "NAME", "The column of sizes", set_column<Role::kBytes>},
+      {"key-column", "NAME", "The column of keys, which choose the shard, or none",
+       set_column<Role::kKey>},
+      {"priority-column", "NAME", "The column of priorities, or none", set_column<Role::kPriority>},
+      {"tenant-column", "NAME", "The column of tenants, or none", set_column<Role::kTenant>},
+      {"time-unit", "UNIT", "What the times count: s, ms, us, ns, min, h or d",
+       [](Text t, Draft& d) {
+         d.trace_format.time_unit = time_unit_named(t);
+         return d.trace_format.time_unit ? absl::OkStatus()
+                                         : io::bad_input("unknown unit ", io::quote(t),
+                                                         "; expected s, ms, us, ns, min, h or d");
+       }},
+      {"date-order", "KIND", "day-first or month-first, for dates such as 3/1/2024",
+       [](Text t, Draft& d) {
+         return set(d.trace_format.date_order, one_of<DateOrder>(t, {"day-first", "month-first"}));
+       }},
+      {"row-order", "KIND",
+       "For times without a date: oldest-first, newest-first, or any within one day",
+       [](Text t, Draft& d) {
+         return set(d.trace_format.row_order,
+                    one_of<RowOrder>(t, {"oldest-first", "newest-first", "any"}));
+       }},
   };
 }
 
@@ -87,6 +135,10 @@ std::vector<Setting> message_settings() {
        [](Text t, Draft& d) { return set(d.experiment.workload.max_size, message_size(t)); }},
       {"size-sigma", "X", "The deviation of the sizes' natural logarithm (default: 1)",
        [](Text t, Draft& d) { return set(d.experiment.workload.size_sigma, number_in(t, 0, 10)); }},
+      {"priorities", "SHARES", "From the highest down, as in error=2%,info=98%",
+       [](Text t, Draft& d) { return set(d.priorities, share_list(t, kMostPriorities)); }},
+      {"tenants", "SHARES", "Who sends the messages, as in shop=90%,billing=10%",
+       [](Text t, Draft& d) { return set(d.tenants, share_list(t, kMostTenants)); }},
       {"keys", "N", "Distinct keys, which choose the shard (default: 1000)",
        [](Text t, Draft& d) { return set(d.experiment.workload.keys, count_in(t, 1, kMostKeys)); }},
       {"key-spread", "KIND", "even (default) or zipf",
@@ -132,8 +184,9 @@ std::vector<Setting> consumer_settings() {
        [](Text t, Draft& d) {
          return set(d.experiment.engine.partitioned, one_of<bool>(t, {"shared", "partitioned"}));
        }},
-      {"drain-rate", "RATE", "What all consumers together can serve (default: 50000/s)",
-       [](Text t, Draft& d) { return set(d.drain_rate, positive_rate(t)); }},
+      {"drain-rate", "RATE",
+       "What all consumers together can serve, as in 500/s or 1MB/s (default: 50000/s)",
+       [](Text t, Draft& d) { return set(d.drain_rate, drain_rate_of(t)); }},
       {"service-time", "TIME", "One consumer's mean time per message, in place of the drain rate",
        [](Text t, Draft& d) { return set(d.service_time, time_span(t)); }},
       {"service", "KIND", "constant (default) or exponential",
@@ -141,6 +194,22 @@ std::vector<Setting> consumer_settings() {
          return set(d.experiment.workload.service,
                     one_of<bench::Service>(t, {"constant", "exponential"}));
        }},
+      {"batch", "N", "The most messages that a consumer sends at once (default: 1)",
+       [](Text t, Draft& d) {
+         return set(d.experiment.workload.sending.batch, count_in(t, 1, kLargestBatch));
+       }},
+      {"send-time", "TIME", "What each send takes beyond its messages' service (default: 0)",
+       [](Text t, Draft& d) { return set(d.experiment.workload.sending.overhead, moment(t)); }},
+      {"send-failures", "SHARE", "The sends that fail and are tried again, up to 99% (default: 0)",
+       [](Text t, Draft& d) {
+         WEIR_ASSIGN_OR_RETURN(d.experiment.workload.sending.failures, share(t));
+         return d.experiment.workload.sending.failures <= 0.99
+                    ? absl::OkStatus()
+                    : io::bad_input(
+                          "expected at most 99%; for consumers that never send, give offline-at");
+       }},
+      {"retry-after", "TIME", "The pause after a failed send (default: 0)",
+       [](Text t, Draft& d) { return set(d.experiment.workload.sending.retry_after, moment(t)); }},
       {"stall-at", "TIME", "When the consumers stall (default: 0)",
        [](Text t, Draft& d) { return set(d.stall_at, moment(t)); }},
       {"stall-for", "TIME", "How long they stall",
@@ -168,6 +237,8 @@ std::vector<Setting> goal_settings() {
        [](Text t, Draft& d) { return set(d.goals.memory_bytes, byte_limit(t)); }},
       {"may-wait", "yes|no", "Whether a producer may wait for room (default: no)",
        [](Text t, Draft& d) { return set(d.goals.may_wait, yes_or_no(t)); }},
+      {"samples", "N", "Samples of the traffic that the limits must suit (default: 100)",
+       [](Text t, Draft& d) { return set(d.experiment.samples, count_in(t, 1, kMostSamples)); }},
   };
 }
 
@@ -189,16 +260,20 @@ void withdraw(Text key, Draft& draft) {
   if (key == "duration") draft.duration.reset();
   if (key == "phases") draft.experiment.workload.phases.clear();
   if (key == "rate") draft.rate.reset();
-  if (key == "trace") draft.trace.clear();
+  if (key == "trace") draft.traces.clear();
 }
 
 }  // namespace
 
 const std::vector<SettingGroup>& setting_groups() {
   static const std::vector<SettingGroup> groups{
-      {"Runs", run_settings()},           {"Arrivals", arrival_settings()},
-      {"Messages", message_settings()},   {"Queue", queue_settings()},
-      {"Consumers", consumer_settings()}, {"Goals, which ask for advice", goal_settings()},
+      {"Runs", run_settings()},
+      {"Arrivals", arrival_settings()},
+      {"Traces", trace_settings()},
+      {"Messages", message_settings()},
+      {"Queue", queue_settings()},
+      {"Consumers", consumer_settings()},
+      {"Goals, which ask for advice", goal_settings()},
   };
   return groups;
 }
@@ -220,6 +295,10 @@ absl::Status apply_settings(const std::vector<Assignment>& assignments, Draft& d
   // A file's number of messages was meant for its own traffic, and must not cut a trace short.
   if (find("trace") != assignments.end()) withdraw("messages", draft);
   for (const Assignment& given : assignments) {
+    if (const Text kind = given.setting->value_name;
+        kind == "N" || kind == "SIZE" || kind == "RATE") {
+      WEIR_RETURN_IF_ERROR(io::with_context(given.origin, check_decimal_point(given.text)));
+    }
     WEIR_RETURN_IF_ERROR(io::with_context(given.origin, given.setting->apply(given.text, draft)));
     draft.given.emplace(given.setting->key);
   }

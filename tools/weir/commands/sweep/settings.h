@@ -10,6 +10,9 @@
 
 #include <absl/status/statusor.h>
 #include "tools/weir/commands/sweep/experiment.h"
+#include "tools/weir/commands/sweep/flows.h"
+#include "tools/weir/commands/sweep/setting_values.h"
+#include "tools/weir/commands/sweep/trace_format.h"
 
 namespace weir::tool::sweep {
 
@@ -18,12 +21,14 @@ struct Draft {
   Experiment experiment{};
   std::vector<double> loads{};
   std::optional<double> rate{};
-  std::optional<double> drain_rate{};
+  std::optional<DrainRate> drain_rate{};
   std::optional<Duration> service_time{};
   std::optional<Duration> duration{};
   std::optional<Duration> stall_at{}, stall_for{}, stall_every{};
   std::optional<Duration> offline_at{}, offline_for{};
-  std::string trace{};
+  std::vector<std::string> traces{};
+  TraceFormat trace_format{};
+  std::vector<Share> priorities{}, tenants{};
   Goals goals{};
   std::set<std::string, std::less<>> given{};
 
@@ -43,6 +48,9 @@ struct SettingGroup {
 };
 
 const std::vector<SettingGroup>& setting_groups();
+
+// Joins the paths of the setting `trace`, which may hold commas.
+inline constexpr char kPathSeparator = '\n';
 
 // One setting as a file or the command line gave it.
 struct Assignment {

@@ -13,6 +13,7 @@ namespace weir::tool::sweep {
 namespace {
 
 constexpr const char* kNothing = "-";
+constexpr std::size_t kMostGroupRows = 12;
 
 std::string time_text(double seconds) {
   return seconds == 0 ? kNothing : io::format_nanoseconds(seconds * 1e9);
@@ -82,6 +83,28 @@ std::string runs_table(std::span<const Run> runs) {
   return table.terminal();
 }
 
+// A row for each priority or tenant, with its loss and p99 age under each strategy.
+std::string groups_table(std::span<const Run> runs, const char* title,
+                         std::vector<bench::Group> bench::Measurement::*groups) {
+  const std::vector<bench::Group>& named = runs.front().*groups;
+  if (named.empty()) return "";
+  std::vector<cli::Column> headings{title, {"offered", cli::Align::kRight}};
+  for (const Run& run : runs) headings.emplace_back(run.strategy, cli::Align::kRight);
+  cli::Table table(headings);
+  for (std::size_t row = 0; row < std::min(named.size(), kMostGroupRows); ++row) {
+    std::vector<cli::Cell> cells{io::ellipsize(named[row].name, 40),
+                                 io::format_count(named[row].offered.count)};
+    for (const Run& run : runs) {
+      const bench::Group& group = (run.*groups)[row];
+      cells.emplace_back(io::cat(loss_text(group.loss()), ", ", time_text(group.age.p99())));
+    }
+    table.add_row(cells);
+  }
+  return io::cat(
+      "\nLost, and age p99, by ", title, ":\n", table.terminal(),
+      named.size() > kMostGroupRows ? io::cat("The report has all ", named.size(), ".\n") : "");
+}
+
 std::string heading(const std::string& text) {
   return io::cat('\n', cli::styled(io::escape_terminal(text), cli::Style::kBold), '\n');
 }
@@ -131,6 +154,12 @@ std::string advice_text(const Advice& advice) {
                     io::format_bytes(best.peak_memory_bytes),
                     best.blocked_seconds > 0 ? ", blocked " + time_text(best.blocked_seconds) : "",
                     '\n');
+    if (const std::optional<Confidence>& sure = best.confidence) {
+      text += io::cat("    Met the goals on ", sure->met, " of ", sure->samples,
+                      " unseen samples; at worst lost ", loss_text(sure->worst_loss), ", age p99 ",
+                      time_text(sure->worst_age_p99), ", memory ",
+                      io::format_bytes(sure->worst_memory_bytes), '\n');
+    }
     for (const std::string_view line : io::split(best.code, '\n')) {
       text += io::cat("    ", line, '\n');
     }
@@ -145,7 +174,9 @@ std::string to_terminal(const Result& result) {
   for (auto first = result.runs.begin(); first != result.runs.end();) {
     const auto last = std::find_if(first, result.runs.end(),
                                    [&](const Run& run) { return run.load != first->load; });
-    text += load_heading(*first, result.workload) + runs_table({first, last});
+    text += load_heading(*first, result.workload) + runs_table({first, last}) +
+            groups_table({first, last}, "priority", &Run::priorities) +
+            groups_table({first, last}, "tenant", &Run::tenants);
     first = last;
   }
   for (const Advice& advice : result.advice) text += advice_text(advice);

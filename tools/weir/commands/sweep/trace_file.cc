@@ -1,144 +1,180 @@
 #include "tools/weir/commands/sweep/trace_file.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
-#include "bench/workload/workload.h"
 #include "tools/weir/base/io/status.h"
-#include "tools/weir/base/io/text.h"
-#include "tools/weir/commands/sweep/csv.h"
-#include "tools/weir/commands/sweep/trace_cells.h"
+#include "tools/weir/base/io/units.h"
+#include "tools/weir/commands/sweep/flows.h"
+#include "tools/weir/commands/sweep/trace_numbers.h"
+#include "tools/weir/commands/sweep/trace_records.h"
+#include "tools/weir/commands/sweep/trace_times.h"
 
 namespace weir::tool::sweep {
 namespace {
 
-constexpr std::uint64_t kHeaderWithinLines = 100;
-
-struct TraceHeader {
-  char separator = ',';
-  std::size_t columns = 0;
-  std::optional<std::size_t> time{}, bytes{}, key{};
-  std::string repeated{};
-};
-
-TraceHeader as_header(std::string_view line, char separator) {
-  CsvRecord record(separator);
-  record.add_line(line.substr(line.starts_with('#') ? 1 : 0));
-  TraceHeader header{.separator = separator, .columns = record.field_count()};
-  for (std::size_t column = 0; column < header.columns; ++column) {
-    const std::string name = io::to_lower(record.field(column));
-    for (const auto& [known, place] :
-         {std::pair{"time", &header.time}, {"bytes", &header.bytes}, {"key", &header.key}}) {
-      if (name != known) continue;
-      if (*place) header.repeated = name;
-      *place = column;
-    }
-  }
-  return header;
-}
-
-absl::StatusOr<TraceHeader> find_header(io::LineReader& lines, const std::string& path) {
-  std::string near_miss;
-  bool any_text = false;
-  for (auto line = lines.next(); line && lines.line_number() <= kHeaderWithinLines;
-       line = lines.next()) {
-    any_text = any_text || !io::trim(*line).empty();
-    const std::string place = io::cat(path, ':', lines.line_number(), ": ");
-    for (const char separator : {',', ';', '\t', '|'}) {
-      TraceHeader header = as_header(*line, separator);
-      if (header.time && header.bytes) {
-        if (header.repeated.empty()) return header;
-        return io::bad_input(place, "two columns are named \"", header.repeated, '"');
-      }
-      if ((header.time || header.bytes) && near_miss.empty()) {
-        near_miss = io::cat(place, "the header ", io::quote(*line), " has no column \"",
-                            header.time ? "bytes" : "time", '"');
-      }
-    }
-  }
-  WEIR_RETURN_IF_ERROR(lines.status());
-  if (!any_text) return io::bad_input(path, ": the file is empty");
-  if (!near_miss.empty()) return io::bad_input(near_miss);
-  return io::bad_input(path, ": no header names the columns \"time\" and \"bytes\" from line 1 to ",
-                       std::min(lines.line_number(), kHeaderWithinLines));
-}
-
-class RowReader {
+// One pass through one file.
+class TraceReading {
  public:
-  explicit RowReader(TraceHeader header) : header_(std::move(header)), cells_(header_.separator) {}
+  TraceReading(TraceRecords records, const TraceFormat& format, FlowNames& flows)
+      : records_(std::move(records)),
+        format_(format),
+        flows_(flows),
+        numbers_(records_.separator()),
+        times_(format, records_.columns()) {}
 
-  absl::StatusOr<bench::TraceRow> read(const CsvRecord& record) {
-    if (record.field_count() > header_.columns) {
-      return io::bad_input("the row has ", record.field_count(), " fields but the header has ",
-                           header_.columns, "; a value that holds the separator, such as a number",
-                           " with a decimal comma, must be in quotes");
+  absl::Status copy_rows(const std::string& path, bench::Trace& trace) {
+    const std::string header = records_.place();
+    bool all_may_be_shifted = format_.columns[Role::kBytes].empty();
+    while (trace.rows() != format_.most_rows) {
+      WEIR_ASSIGN_OR_RETURN(const bool has_record, records_.next());
+      if (!has_record) break;
+      const absl::StatusOr<bench::TraceRow> row = read_row();
+      if (!row.ok() && is_total()) {
+        ++totals_;
+        continue;
+      }
+      if (!row.ok()) return io::with_context(records_.place(), row.status());
+      all_may_be_shifted = all_may_be_shifted && records_.may_be_shifted();
+      total_bytes_ += row->bytes;
+      WEIR_RETURN_IF_ERROR(trace.append(*row));
     }
-    const absl::StatusOr<Duration> time = time_of(record.field(header_.time.value_or(0)));
-    if (!time.ok()) return io::with_context("time", time.status());
-    const auto bytes = cells_.bytes(record.field(header_.bytes.value_or(0)));
-    if (!bytes.ok()) return io::with_context("bytes", bytes.status());
-    const std::string_view key = header_.key ? record.field(*header_.key) : "";
-    if (key.size() > bench::kLongestKey) {
-      return io::bad_input("key: longer than the limit of ", bench::kLongestKey, " bytes");
+    if (trace.rows() == 0) return io::bad_input(header, ": no rows follow the header");
+    if (all_may_be_shifted) {
+      return io::bad_input(path, ": three digits follow the comma after every time, and may be its",
+                           " milliseconds, as in 12:00:00,500. If they are, put the times in "
+                           "quotes; if not, give --bytes-column ",
+                           io::quote(records_.columns().name_of(Role::kBytes)));
     }
-    return bench::TraceRow{*time, *bytes, key};
+    for (const Role role : {Role::kKey, Role::kPriority, Role::kTenant}) {
+      if (has(role) && !format_.columns[role].empty() && !filled_[role]) {
+        return io::bad_input(path, ": no row has a value for ", io::quote(format_.columns[role]));
+      }
+    }
+    WEIR_RETURN_IF_ERROR(io::with_context(path, times_.check_date_order()));
+    return trace.finish();
+  }
+
+  [[nodiscard]] bool turned_out_day_first() const { return times_.turned_out_day_first(); }
+  [[nodiscard]] bool has(Role role) const { return records_.columns().places[role].has_value(); }
+
+  [[nodiscard]] std::string describe(const bench::Trace& trace) const {
+    const TraceColumns& columns = records_.columns();
+    std::vector<std::string> parts;
+    for (std::size_t index = 0; index < kRoleCount; ++index) {
+      const auto role = static_cast<Role>(index);
+      if (!has(role)) continue;
+      std::string& part =
+          parts.emplace_back(io::cat(to_string(role), " from ", io::quote(columns.name_of(role))));
+      if (role == Role::kTime) part += io::cat(" (", times_.describe(), ')');
+      if (role == Role::kBytes && columns.size_unit > 1) {
+        part += io::cat(" (in units of ", io::format_count(columns.size_unit), ')');
+      }
+    }
+    return io::cat(
+        io::counted(trace.rows(), "row"), ", with ", io::in_words(parts), '.',
+        trace.in_order() ? "" : " The rows were sorted by time.",
+        totals_ > 0 ? io::cat(" Left out: ", io::counted(totals_, "row"), " of totals.") : "");
   }
 
  private:
-  absl::StatusOr<Duration> time_of(std::string_view cell) {
-    WEIR_ASSIGN_OR_RETURN(const absl::Duration time, cells_.time(cell));
-    if (!first_) first_ = time;
-    const Duration elapsed = absl::ToChronoNanoseconds(time - *first_);
-    if (elapsed < latest_) {
-      return io::bad_input(io::quote(cell),
-                           " is earlier than the row before; sort the rows by time");
+  absl::StatusOr<bench::TraceRow> read_row() {
+    const ByRole<std::string>& cells = records_.cells();
+    const absl::StatusOr<Duration> time = read_time();
+    if (!time.ok()) return io::with_context("time", time.status());
+    const auto bytes = numbers_.bytes(cells[Role::kBytes], records_.columns().size_unit);
+    if (!bytes.ok()) return io::with_context("bytes", bytes.status());
+    for (const Role role : {Role::kKey, Role::kPriority, Role::kTenant}) {
+      filled_[role] = filled_[role] || !cells[role].empty();
+      if (cells[role].size() <= bench::kLongestKey) continue;
+      return io::bad_input(to_string(role), ": longer than the limit of ", bench::kLongestKey,
+                           " bytes");
     }
-    if (elapsed >= bench::kLongestRun) {
-      return io::bad_input(io::quote(cell), " is more than 100 years after the first row");
+    bench::TraceRow row{*time, *bytes, cells[Role::kKey]};
+    if (has(Role::kPriority) || has(Role::kTenant)) {
+      row.flow = flows_.index_of(flow_name(Role::kPriority), flow_name(Role::kTenant));
     }
-    return latest_ = elapsed;
+    return row;
   }
 
-  TraceHeader header_;
-  TraceCells cells_;
+  absl::StatusOr<Duration> read_time() {
+    const std::string& cell = records_.cells()[Role::kTime];
+    WEIR_ASSIGN_OR_RETURN(const absl::Duration time,
+                          times_.read(cell, records_.cells()[Role::kDate], numbers_));
+    if (!first_) first_ = time;
+    if (absl::AbsDuration(time - *first_) >= absl::FromChrono(bench::kLongestRun)) {
+      return io::bad_input(io::quote(cell), " is more than 100 years from the first row; if these",
+                           " are not seconds, give --time-unit");
+    }
+    return absl::ToChronoNanoseconds(time - *first_);
+  }
+
+  [[nodiscard]] std::string_view flow_name(Role role) const {
+    const std::string_view cell = records_.cells()[role];
+    return cell.empty() && has(role) ? "(none)" : cell;
+  }
+
+  // It has no time, and either says that it is a total or holds the sum of the sizes so far.
+  bool is_total() {
+    const ByRole<std::string>& cells = records_.cells();
+    const bool has_digits = cells[Role::kTime].find_first_of("0123456789") != std::string::npos;
+    if (has_digits) return false;
+    const auto bytes = numbers_.bytes(cells[Role::kBytes], records_.columns().size_unit);
+    return records_.is_labelled_total() || (first_ && bytes.ok() && *bytes == total_bytes_);
+  }
+
+  TraceRecords records_;
+  const TraceFormat& format_;
+  FlowNames& flows_;
+  TraceNumbers numbers_;
+  TraceTimes times_;
   std::optional<absl::Duration> first_;
-  Duration latest_{};
+  ByRole<bool> filled_;
+  std::uint64_t total_bytes_ = 0;
+  std::uint64_t totals_ = 0;
 };
 
-absl::Status copy_rows(io::LineReader& lines, const TraceHeader& header, const std::string& path,
-                       std::optional<std::uint64_t> most_rows, bench::Trace& trace) {
-  CsvRecord record(header.separator);
-  RowReader rows(header);
-  std::uint64_t first_line = 0;
-  while (trace.rows() != most_rows && record.length() <= io::kDefaultMaxLineBytes + 1) {
-    const std::optional<std::string_view> line = lines.next();
-    if (!line) break;
-    if (!record.in_quotes()) first_line = lines.line_number();
-    record.add_line(*line);
-    if (record.in_quotes() || record.field_count() == 0) continue;
-    const absl::StatusOr<bench::TraceRow> row = rows.read(record);
-    if (!row.ok()) return io::with_context(io::cat(path, ':', first_line), row.status());
-    WEIR_RETURN_IF_ERROR(trace.append(*row));
+// Returns which of the key, the priority and the tenant the trace has.
+absl::StatusOr<std::array<bool, 3>> add_trace(const std::string& path, const std::string& folder,
+                                              TraceFormat format, FlowNames& flows, Traces& all) {
+  WEIR_ASSIGN_OR_RETURN(TraceRecords records, TraceRecords::open(path, format));
+  WEIR_ASSIGN_OR_RETURN(std::unique_ptr<bench::Trace> trace, bench::Trace::create(folder));
+  TraceReading reading(std::move(records), format, flows);
+  const absl::Status status = reading.copy_rows(path, *trace);
+  if (std::error_code ignored;
+      reading.turned_out_day_first() && std::filesystem::is_regular_file(path, ignored)) {
+    trace.reset();
+    format.date_order = DateOrder::kDayFirst;
+    return add_trace(path, folder, format, flows, all);
   }
-  WEIR_RETURN_IF_ERROR(lines.status());
-  if (record.in_quotes() || record.length() > io::kDefaultMaxLineBytes + 1) {
-    return io::bad_input(path, ':', first_line, ": a quote is not closed within 1 MiB");
+  WEIR_RETURN_IF_ERROR(status);
+  all.readings.push_back(io::cat("Read ", path, ": ", reading.describe(*trace)));
+  if (!trace->in_order()) {
+    WEIR_ASSIGN_OR_RETURN(trace, bench::sort_trace(std::move(trace), folder));
   }
-  return trace.finish();
+  all.traces.push_back(std::move(trace));
+  return std::array{all.traces.back()->has_keys(), reading.has(Role::kPriority),
+                    reading.has(Role::kTenant)};
 }
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const bench::Trace>> read_trace(
-    const std::string& path, const std::string& folder, std::optional<std::uint64_t> most_rows) {
-  WEIR_ASSIGN_OR_RETURN(io::LineReader lines, io::LineReader::open(path));
-  WEIR_ASSIGN_OR_RETURN(const TraceHeader header, find_header(lines, path));
-  const std::uint64_t header_line = lines.line_number();
-  WEIR_ASSIGN_OR_RETURN(std::shared_ptr<bench::Trace> trace, bench::Trace::create(folder));
-  WEIR_RETURN_IF_ERROR(copy_rows(lines, header, path, most_rows, *trace));
-  if (trace->rows() == 0)
-    return io::bad_input(path, ':', header_line, ": no rows follow the header");
-  return std::shared_ptr<const bench::Trace>(std::move(trace));
+absl::StatusOr<Traces> read_traces(const std::vector<std::string>& paths, const std::string& folder,
+                                   const TraceFormat& format) {
+  Traces all;
+  FlowNames flows;
+  std::optional<std::array<bool, 3>> first_has;
+  for (const std::string& path : paths) {
+    WEIR_ASSIGN_OR_RETURN(const auto has, add_trace(path, folder, format, flows, all));
+    if (first_has.value_or(has) != has) {
+      return io::bad_input(path, ": of keys, priorities and tenants, it does not have the same as ",
+                           paths.front(), "; leave one out with a flag such as --key-column none");
+    }
+    first_has = has;
+  }
+  all.flows = flows.flows();
+  return all;
 }
 
 }  // namespace weir::tool::sweep

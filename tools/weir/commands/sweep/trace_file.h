@@ -1,20 +1,26 @@
-// Reads a user's CSV trace in one pass and constant memory. docs/sweep.md has the format.
+// Reads a user's traces, in bounded memory. docs/sweep.md has the format.
 // Errors read "path:line: cause".
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include <absl/status/statusor.h>
 #include "bench/workload/trace.h"
+#include "bench/workload/workload.h"
+#include "tools/weir/commands/sweep/trace_format.h"
 
 namespace weir::tool::sweep {
 
-// The working copy goes into `folder`. Reading stops after `most_rows`.
-absl::StatusOr<std::shared_ptr<const bench::Trace>> read_trace(
-    const std::string& path, const std::string& folder,
-    std::optional<std::uint64_t> most_rows = std::nullopt);
+struct Traces {
+  std::vector<std::shared_ptr<const bench::Trace>> traces{};  // Each in order of time.
+  std::vector<bench::Flow> flows{};
+  std::vector<std::string> readings{};  // For each file, its columns and units, in a sentence.
+};
+
+// The working copies go into `folder`.
+absl::StatusOr<Traces> read_traces(const std::vector<std::string>& paths, const std::string& folder,
+                                   const TraceFormat& format = {});
 
 }  // namespace weir::tool::sweep

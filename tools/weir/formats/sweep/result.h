@@ -26,6 +26,8 @@ struct WorkloadSummary {
   std::string description{};
   std::string traffic{};  // In words: "Poisson arrivals, 256 B each, 1,000 even keys".
   std::string broker{};   // In words; empty when the engine's own strategies ran.
+  std::vector<std::string>
+      trace_readings{};  // For each trace, the columns and units that were used.
   std::uint64_t seed = 0;
   std::uint64_t producers = 1;
   std::uint64_t consumers = 1;
@@ -57,6 +59,28 @@ struct Goals {
   bool may_wait = false;
 };
 
+// How advised limits did on samples of the traffic that the search had not seen.
+struct Confidence {
+  std::uint64_t samples = 0;
+  std::uint64_t met = 0;  // Every goal.
+  double worst_loss = 0;
+  double worst_age_p99 = 0;
+  std::uint64_t worst_memory_bytes = 0;
+};
+
+// The least, the median and the most that unseen samples lost at one limit.
+struct LossPoint {
+  std::uint64_t limit = 0;
+  double low = 0;
+  double median = 0;
+  double high = 0;
+};
+
+struct LossCurve {
+  std::string limit{};  // "max_count", "max_bytes" or "disk_bytes".
+  std::vector<LossPoint> points{};
+};
+
 // The best that one strategy can do for the goals.
 struct Recommendation {
   std::string strategy{};
@@ -70,14 +94,19 @@ struct Recommendation {
   double blocked_seconds = 0;
   std::uint64_t peak_memory_bytes = 0;
   std::string code{};  // C++ to paste; may span lines.
+  std::optional<Confidence> confidence{};
+  std::optional<LossCurve> curve{};
 };
 
 struct Advice {
   double load = 0;
-  bool overloaded = false;                   // Arrivals exceed the drain rate for good.
-  std::string summary{};                     // The conclusion, in sentences.
-  std::vector<std::string> meet_as_given{};  // Strategies that meet the goals at today's limits.
-  std::vector<Recommendation> strategies{};  // Those that can meet them come first.
+  bool overloaded = false;                      // Arrivals exceed the drain rate for good.
+  std::string summary{};                        // The conclusion, in sentences.
+  std::vector<std::string> meet_as_given{};     // Strategies that meet the goals at today's limits.
+  std::vector<Recommendation> strategies{};     // Those that can meet them come first.
+  std::uint64_t samples = 1;                    // Of the traffic, which the limits had to suit.
+  std::optional<std::uint64_t> bursts{};        // In the traces.
+  std::optional<double> more_seconds_needed{};  // Of recording; set if the bursts are too few.
 };
 
 struct Result {

@@ -32,6 +32,7 @@ void layout(Map& map, WorkloadSummary& workload) {
   map("description", workload.description);
   map("traffic", workload.traffic);
   map("broker", workload.broker);
+  map("trace_readings", workload.trace_readings);
   map("seed", workload.seed);
   map("producers", workload.producers);
   map("consumers", workload.consumers);
@@ -76,6 +77,17 @@ void layout(Map& map, bench::ShardLoad& shard) {
 }
 
 template <class Map>
+void layout(Map& map, bench::Group& group) {
+  map("name", group.name);
+  map("offered", group.offered.count);
+  map("offered_bytes", group.offered.bytes);
+  map("delivered", group.delivered.count);
+  map("delivered_bytes", group.delivered.bytes);
+  map.derived("loss", group.loss());
+  map("age_seconds", group.age);
+}
+
+template <class Map>
 void layout(Map& map, bench::RealCost& cost) {
   map("cpu_seconds", cost.cpu_seconds);
   map("resident_bytes", cost.resident_bytes);
@@ -113,6 +125,8 @@ void layout(Map& map, Run& run) {
   map("cost", run.cost);
   map("shard_imbalance", run.shard_imbalance);
   map("shards", run.shards);
+  map("priorities", run.priorities);
+  map("tenants", run.tenants);
   map("backlog", run.backlog);
 }
 
@@ -131,6 +145,29 @@ void layout(Map& map, Goals& goals) {
 }
 
 template <class Map>
+void layout(Map& map, Confidence& confidence) {
+  map("samples", confidence.samples);
+  map("met", confidence.met);
+  map("worst_loss", confidence.worst_loss);
+  map("worst_age_p99_seconds", confidence.worst_age_p99);
+  map("worst_memory_bytes", confidence.worst_memory_bytes);
+}
+
+template <class Map>
+void layout(Map& map, LossPoint& point) {
+  map("limit", point.limit);
+  map("low", point.low);
+  map("median", point.median);
+  map("high", point.high);
+}
+
+template <class Map>
+void layout(Map& map, LossCurve& curve) {
+  map("limit", curve.limit);
+  map("points", curve.points);
+}
+
+template <class Map>
 void layout(Map& map, Recommendation& recommendation) {
   map("strategy", recommendation.strategy);
   map("meets_goals", recommendation.meets_goals);
@@ -143,6 +180,8 @@ void layout(Map& map, Recommendation& recommendation) {
   map("blocked_seconds", recommendation.blocked_seconds);
   map("peak_memory_bytes", recommendation.peak_memory_bytes);
   map("code", recommendation.code);
+  map("confidence", recommendation.confidence);
+  map("curve", recommendation.curve);
 }
 
 template <class Map>
@@ -152,6 +191,9 @@ void layout(Map& map, Advice& advice) {
   map("summary", advice.summary);
   map("meet_as_given", advice.meet_as_given);
   map("strategies", advice.strategies);
+  map("samples", advice.samples);
+  map("bursts", advice.bursts);
+  map("more_seconds_needed", advice.more_seconds_needed);
 }
 
 template <class Map>

@@ -213,11 +213,98 @@ Chart shard_chart(const Survey& survey) {
   return chart;
 }
 
+Panel limit_panel(const sweep::Result& result, double load, const sweep::Recommendation& option,
+                  const sweep::LossCurve& curve) {
+  const bool in_messages = curve.limit == "max_count";
+  const bool on_disk = curve.limit == "disk_bytes";
+  const Unit unit = in_messages ? Unit::kPlain : Unit::kBytes;
+  const auto advised = static_cast<double>((in_messages ? option.max_count
+                                            : on_disk   ? option.disk_bytes
+                                                        : option.max_bytes)
+                                               .value_or(0));
+  PlotLine line{.name = option.strategy, .band = true};
+  for (const sweep::LossPoint& point : curve.points) {
+    line.points.push_back(
+        {static_cast<double>(point.limit), point.median, Interval{point.low, point.high}});
+  }
+  LinePlot plot{.x = {in_messages ? "limit in messages"
+                      : on_disk   ? "limit on disk"
+                                  : "limit in bytes",
+                      unit},
+                .y = loss_axis(),
+                .lines = {std::move(line)},
+                .events = {{advised, "advised " + io::show(advised, unit)}}};
+  if (result.goals && result.goals->loss) {
+    plot.guide = Guide{*result.goals->loss, "goal " + io::show(*result.goals->loss, Unit::kShare)};
+  }
+  const std::optional<sweep::Confidence>& sure = option.confidence;
+  return {.title = io::cat(brief(option.strategy), " at ", show_load(load), " load"),
+          .subtitle = sure ? io::cat("met the goals on ", sure->met, " of ", sure->samples,
+                                     " unseen samples")
+                           : "",
+          .fold = show_load(load) + " load",
+          .plot = std::move(plot)};
+}
+
+Chart limit_chart(const Survey& survey) {
+  Chart chart{
+      .id = "limits",
+      .title = "Loss against the limit",
+      .caption =
+          "The line is the median of samples that the search had not seen, and the band runs "
+          "from the least to the most that they lost.",
+      .columns = 2};
+  for (const sweep::Advice& advice : survey.result->advice) {
+    for (const sweep::Recommendation& option : advice.strategies) {
+      if (option.curve)
+        chart.panels.push_back(limit_panel(*survey.result, advice.load, option, *option.curve));
+    }
+  }
+  return chart;
+}
+
+Chart group_chart(const Survey& survey, std::string id, std::string_view kind,
+                  std::vector<bench::Group> bench::Measurement::*groups) {
+  Chart chart{
+      .id = std::move(id),
+      .title = io::cat("Loss by ", kind),
+      .caption = io::cat("The share of each ", kind,
+                         "'s own messages that was not delivered, and the p99 age of the rest.")};
+  if (survey.loads.empty()) return chart;
+  const RunsAtLoad& at = survey.loads[survey.featured];
+  for (const sweep::Run* run : at.runs) {
+    RowPlot plot{.axis = loss_axis()};
+    const std::span all(run->*groups);
+    for (const bench::Group& group : all.first(std::min(all.size(), kMostShards))) {
+      plot.rows.push_back(
+          {.label = group.name,
+           .ink = Ink::kVermilion,
+           .value = group.loss(),
+           .text = io::cat(io::show(group.loss(), Unit::kShare), ", ",
+                           io::show(sampled(group.age, group.age.p99()), Unit::kNanoseconds))});
+    }
+    if (all.empty()) continue;
+    chart.panels.push_back(
+        {.title = io::cat(brief(run->strategy), " at ", show_load(at.load), " load"),
+         .subtitle =
+             all.size() > kMostShards ? io::cat("the first ", kMostShards, " of ", all.size()) : "",
+         .plot = std::move(plot)});
+  }
+  chart.leading = chart.panels.size();
+  share_scale(chart.panels);
+  return chart;
+}
+
 }  // namespace
 
 std::vector<Chart> sweep_charts(const Survey& survey) {
-  std::vector<Chart> charts{trade_off_chart(survey), percentile_chart(survey),
-                            backlog_chart(survey), shard_chart(survey)};
+  std::vector<Chart> charts{limit_chart(survey),
+                            trade_off_chart(survey),
+                            group_chart(survey, "priorities", "priority", &sweep::Run::priorities),
+                            group_chart(survey, "tenants", "tenant", &sweep::Run::tenants),
+                            percentile_chart(survey),
+                            backlog_chart(survey),
+                            shard_chart(survey)};
   for (Chart& chart : charts) {
     chart.provenance =
         io::cat("weir sweep of ", brief(survey.result->workload.name), "; ", survey.host, '.');

@@ -31,6 +31,7 @@ std::string sweep_summary(const Survey& survey) {
   const sweep::WorkloadSummary& workload = survey.result->workload;
   std::string text = as_sentence(workload.description) + as_sentence(workload.broker);
   if (!workload.traffic.empty()) text += "Traffic: " + as_sentence(workload.traffic);
+  for (const std::string& reading : workload.trace_readings) text += as_sentence(reading);
   text += io::cat(io::counted(workload.producers, "producer"), ", ",
                   io::counted(workload.consumers, "consumer"), " and ",
                   io::counted(workload.shards, "shard"));
@@ -99,6 +100,32 @@ Cells resource_cells(const sweep::Run& run) {
           io::show(run.shard_imbalance, Unit::kRatio)};
 }
 
+Listing group_listing(const Survey& survey, const char* kind,
+                      std::vector<bench::Group> bench::Measurement::*groups) {
+  Listing listing{.title = "Loss and age by " + io::to_lower(kind),
+                  .table = cli::Table({{"Load", kNumeric},
+                                       "Strategy",
+                                       kind,
+                                       {"Offered", kNumeric},
+                                       {"Delivered", kNumeric},
+                                       {"Lost", kNumeric},
+                                       {"Age p50", kNumeric},
+                                       {"Age p99", kNumeric}})};
+  for (const RunsAtLoad* at : survey.featured_first()) {
+    for (const sweep::Run* run : at->runs) {
+      for (const bench::Group& group : run->*groups) {
+        listing.table.add_row({show_load(at->load), brief(run->strategy), brief(group.name),
+                               io::format_count(group.offered.count),
+                               io::format_count(group.delivered.count),
+                               io::show(group.loss(), Unit::kShare),
+                               io::show(sampled(group.age, group.age.p50()), Unit::kNanoseconds),
+                               io::show(sampled(group.age, group.age.p99()), Unit::kNanoseconds)});
+      }
+    }
+  }
+  return listing;
+}
+
 std::vector<Listing> run_listings(const Survey& survey) {
   const std::vector<cli::Column> outcomes{
       {"Offered", kNumeric},  {"Delivered", kNumeric}, {"Evicted", kNumeric}, {"Expired", kNumeric},
@@ -113,7 +140,9 @@ std::vector<Listing> run_listings(const Survey& survey) {
                                            {"Shard imbalance", kNumeric}};
   return {run_listing(survey, "What became of the messages", outcomes, outcome_cells),
           run_listing(survey, "Rates and times", times, time_cells),
-          run_listing(survey, "Memory, disk and CPU", resources, resource_cells)};
+          run_listing(survey, "Memory, disk and CPU", resources, resource_cells),
+          group_listing(survey, "Priority", &sweep::Run::priorities),
+          group_listing(survey, "Tenant", &sweep::Run::tenants)};
 }
 
 std::string goals_in_words(const sweep::Goals& goals) {
@@ -128,7 +157,7 @@ std::string goals_in_words(const sweep::Goals& goals) {
 
 Cells recommendation_cells(double load, const sweep::Recommendation& option) {
   if (!option.meets_goals) {
-    return {show_load(load), brief(option.strategy), "no: " + option.reason, "", "", "", ""};
+    return {show_load(load), brief(option.strategy), "no: " + option.reason, "", "", "", "", ""};
   }
   std::string limits = limits_in_words(option.max_count, option.max_bytes);
   if (option.disk_bytes) limits += ", disk " + io::show_exact_bytes(*option.disk_bytes);
@@ -138,7 +167,9 @@ Cells recommendation_cells(double load, const sweep::Recommendation& option) {
           io::show(option.loss, Unit::kShare),
           show_seconds(option.age_p99),
           show_seconds(option.blocked_seconds),
-          show_size(option.peak_memory_bytes)};
+          show_size(option.peak_memory_bytes),
+          option.confidence ? io::cat(option.confidence->met, " of ", option.confidence->samples)
+                            : std::string(io::kNoValue)};
 }
 
 void add_recommendations(Section& section, const Survey& survey) {
@@ -150,7 +181,8 @@ void add_recommendations(Section& section, const Survey& survey) {
                                        {"Lost", kNumeric},
                                        {"Age p99", kNumeric},
                                        {"Blocked", kNumeric},
-                                       {"Peak memory", kNumeric}}),
+                                       {"Peak memory", kNumeric},
+                                       {"Unseen samples met", kNumeric}}),
                   .folded = false};
   Snippet snippet{.title = "Options to paste"};
   for (const sweep::Advice& advice : survey.result->advice) {
