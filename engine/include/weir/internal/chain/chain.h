@@ -26,6 +26,10 @@ class Chain {
   using Header = NodeHeader<Sync>;
   using CursorType = Cursor<T, Sync>;
 
+  // For a queue of lanes: a pop never answers kUnsure, and any number of lanes is affordable.
+  static constexpr bool kLinksLate = false;
+  static constexpr std::uint32_t kManyLanes = UINT32_MAX;
+
   // A node, as it was while it had this place.
   struct Stop {
     Place place;

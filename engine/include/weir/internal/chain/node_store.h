@@ -72,6 +72,13 @@ class NodeStore {
     return true;
   }
 
+  [[gnu::always_inline]] static bool is_ready(const CursorType& cursor) noexcept {
+    return cursor.left != 0;
+  }
+  bool make_ready(CursorType& cursor, std::uint32_t threads) noexcept {
+    return is_ready(cursor) || refill(cursor, threads);
+  }
+
   // Moves on from a node that has been linked, and fetches what the next pushes will write.
   [[gnu::always_inline]] void advance(CursorType& cursor) noexcept {
     ++cursor.node;

@@ -32,8 +32,7 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
       LaneType* const lane = lanes_.at(hand_.fetch_add(1, kRelaxed) % count);
       // [lane-claimed] acquire; pairs with [lane-left].
       if (lane == nullptr || lane->has_producer.exchange(true, kAcquire)) continue;
-      // A quiet producer must not answer for a noisy one's backlog.
-      if (is_empty(*lane)) return lane;
+      if (may_inherit(*lane)) return lane;
       release_lane(*lane);
     }
     return lanes_.add(static_cast<State&>(*this));
@@ -70,7 +69,7 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
     LaneType* lane = own->state.lane.load(kAcquire);
     const bool inherited =
         own == &visited && key == kEachThread && own->state.serial != Sync::thread_serial();
-    if (lane != nullptr && !(inherited && !is_empty(*lane))) return lane;
+    if (lane != nullptr && !(inherited && !may_inherit(*lane))) return lane;
     LaneType* const claimed = claim_lane();
     if (claimed == nullptr) return nullptr;
     const bool swapped = own->state.lane.compare_exchange_strong(lane, claimed, kRelease, kRelaxed);
@@ -134,6 +133,11 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
 
   static bool is_empty(const LaneType& lane) noexcept {
     return lane.chain.tail().position() == lane.chain.head().position() && !lane.has_returns();
+  }
+
+  // A quiet producer must not answer for a noisy one's backlog, unless memory matters more.
+  [[nodiscard]] bool may_inherit(const LaneType& lane) const noexcept {
+    return is_empty(lane) || lanes_.count() >= ChainType::kManyLanes;
   }
 
   PushStatus pay_budget(Record& record, LaneType& lane, Load cost, const Rules& rules) noexcept {

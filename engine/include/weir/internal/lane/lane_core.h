@@ -7,13 +7,13 @@
 #include <utility>
 
 #include "weir/internal/chain/chain.h"
-#include "weir/internal/lane/lane_upkeep.h"
+#include "weir/internal/lane/lane_credit.h"
 
 namespace weir::internal {
 
 template <class T, class Sync>
-class LaneCore final : public LaneUpkeep<T, Sync, Chain<T, Sync>> {
-  using Base = LaneUpkeep<T, Sync, Chain<T, Sync>>;
+class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
+  using Base = LaneCredit<T, Sync, Chain<T, Sync>>;
 
  public:
   using Base::Base;
@@ -56,88 +56,16 @@ class LaneCore final : public LaneUpkeep<T, Sync, Chain<T, Sync>> {
   }
 
  private:
-  using Base::budget_;
+  using Base::admit;
   using Base::callers_;
+  using Base::can_spend;
   using Base::hub_;
+  using Base::settle;
   using Base::store_;
+  using Base::undo;
   using typename Base::Caller;
-  using typename Base::Record;
+  using typename Base::Payment;
   using typename Base::Visit;
-
-  // Large, because a push that fetches one waits for the budget's cache line, and that is its tail.
-  static constexpr std::uint64_t kLotMessages =
-      Sync::kMaxLotMessages < 8 ? Sync::kMaxLotMessages : 2048;
-
-  struct Payment {
-    LaneType* lane;
-    Place flagged;          // The tail, with the flags that the push will leave.
-    bool is_fresh = false;  // The credit is in this call's hands, and not yet in the lane.
-    Overflow overflow = Overflow::kReject;
-  };
-
-  [[gnu::always_inline]] bool can_spend(const Caller& me, std::uint64_t bytes) const noexcept {
-    return Load{1, bytes}.is_within(me.credit) && me.cursor.left != 0 && me.era == this->era() &&
-           me.serial == Sync::thread_serial() && !hub_.line.may_have_waiters();
-  }
-
-  [[gnu::noinline]] Answer admit(Record& record, CallerKey key, LaneType* given,
-                                 std::uint64_t bytes, Turn turn, Payment& payment) noexcept {
-    Caller& me = record.state;
-    if (me.is_tight) budget_.prefetch();
-    if ((this->era() & Base::kShared) == 0) this->note_thread();
-    // A lane is made before the era is read, so that either close() sees it or it sees close().
-    LaneType* const lane = given != nullptr ? given : this->lane_of(record, key);
-    const bool has_credit = lane == payment.lane && can_spend(me, bytes);
-    const Rules rules = this->rules_in(me.era);
-    me.serial = Sync::thread_serial();
-    payment.lane = lane;
-    payment.overflow = rules.overflow;
-    if (!has_credit) me.credit = {};
-    if ((me.era & Base::kClosed) != 0) return me.credit = {}, Answer{PushStatus::kClosed};
-    if (rules.is_too_large(bytes)) return {PushStatus::kTooLarge};
-    if (const Answer line = hub_.check_line(rules.overflow, turn);
-        line.status != PushStatus::kAccepted)
-      return line;
-    if (lane == nullptr || (me.cursor.left == 0 && !store_.refill(me.cursor, callers_.count())))
-      return {PushStatus::kNoMemory};
-    if (!has_credit) lane->give_up_credit(store_, budget_);
-    const Answer answer = this->pay(record, *lane, bytes, rules, has_credit);
-    if (answer.status != PushStatus::kAccepted || has_credit) return answer;
-    payment.is_fresh = true;
-    me.credit = {1, bytes};
-    // The sink may have pushed into this lane, but from a spare record, which leaves no credit
-    // there.
-    do {
-      lane->give_up_credit(store_, budget_);
-      me.tail = lane->chain.read(store_, lane->chain.tail());
-    } while (me.tail.place.has(kHasCredit) || me.tail.level.position() != me.tail.place.position());
-    payment.flagged = {me.tail.place.word | kAwake};
-    if (me.tail.place.has(Place::kClosed))
-      return undo(me, bytes, payment), Answer{PushStatus::kClosed};
-    if (const Load lot =
-            record.is_spare() || me.is_tight ? Load{} : budget_.admit_holder(bytes, kLotMessages);
-        lot.count != 0) {
-      me.credit += budget_.lend(lot);
-      lane->set_ceiling(me.tail.level, me.credit);
-      payment.flagged.word |= kHasCredit;
-    }
-    return answer;
-  }
-
-  // The tail has changed: its credit was taken back, or it was parked, closed or moved.
-  [[gnu::noinline]] void undo(Caller& me, std::uint64_t bytes, const Payment& payment) noexcept {
-    const Load credit = std::exchange(me.credit, {});
-    if (hub_.pool.exists()) hub_.pool.refund({1, bytes});
-    if (!payment.is_fresh) return;
-    payment.flagged.has(kHasCredit) ? budget_.recall(credit) : budget_.give(credit);
-  }
-
-  [[gnu::noinline]] void settle(Record& record, LaneType& lane, Place before) noexcept {
-    // Exiting threads share a lane, and one of them may have woken it and not yet marked it.
-    if (!before.has(kAwake) || record.is_spare()) lane.wake();
-    if (record.state.tail.place.has(kHasCredit) && !budget_.may_keep())
-      lane.give_up_credit(store_, budget_);
-  }
 };
 
 }  // namespace weir::internal

@@ -57,8 +57,10 @@ class LaneState {
     if (request.proof == Proof::kAnswer) request.proof = Proof::kNone;
     Found found = Found::kNothing;
     bool kept = false;
+    bool unsure = false;
     const auto ends_with = [&](LaneType& lane) {
       found = pop_from(visit.record, lane, request, out, receipt);
+      if (ChainType::kLinksLate && found == Found::kUnsure) return unsure = true, false;
       kept = kept || found == Found::kKept;
       return found == Found::kKept ? !request.only_overdue : found != Found::kNothing;
     };
@@ -77,6 +79,7 @@ class LaneState {
       return found;
     }
     if (kept) return Found::kKept;
+    if (unsure) return Found::kUnsure;
     return (era & kSealed) != 0 && request.proof == Proof::kForSleep ? Found::kDrained
                                                                      : Found::kNothing;
   }
@@ -263,6 +266,7 @@ class LaneState {
         return Found::kNothing;
       }
       if (WEIR_UNLIKELY(found == Found::kKept)) return found;
+      if (ChainType::kLinksLate && found == Found::kUnsure) return found;
       lane.note_message();
       if (WEIR_UNLIKELY(request.on_loan)) {
         receipt.source = &lane;
