@@ -34,6 +34,7 @@ class SequentialQueue {
 
   PushStatus try_push(const Message& message) {
     const PushStatus status = admission(message.bytes);
+    if (status == PushStatus::kTooLarge) trim();
     if (status != PushStatus::kAccepted) {
       ++counters_.rejected;
       ++counters_.rejections[static_cast<std::size_t>(status)];
@@ -46,7 +47,7 @@ class SequentialQueue {
     counters_.accepted_bytes += message.bytes;
     trim();
     if (over_limit()) ++counters_.accepted_over_limit;
-    counters_.peak_count = std::max<std::uint64_t>(counters_.peak_count, messages_.size());
+    counters_.peak_count = std::max(counters_.peak_count, count());
     counters_.peak_bytes = std::max(counters_.peak_bytes, saturated(bytes()));
     return status;
   }
@@ -58,7 +59,7 @@ class SequentialQueue {
 
   std::vector<Message> try_pop_batch(Budget budget) {
     std::vector<Message> taken;
-    const std::uint64_t most = std::min<std::uint64_t>(budget.max_count, messages_.size());
+    const std::uint64_t most = std::min(budget.max_count, count());
     for (Wide bytes = 0; taken.size() < most && bytes <= budget.max_bytes;) {
       expire();
       if (messages_.empty()) break;
@@ -69,6 +70,31 @@ class SequentialQueue {
     return taken;
   }
 
+  // Lent messages keep their room, and their place in the order.
+  std::vector<Message> take(Budget budget) {
+    std::vector<Message> taken;
+    for (Wide bytes = 0;
+         taken.size() < budget.max_count && (taken.empty() || bytes < budget.max_bytes);) {
+      expire();
+      if (messages_.empty()) break;
+      bytes += messages_.front().bytes;
+      if (bytes > budget.max_bytes && !taken.empty()) break;
+      taken.push_back(messages_.front());
+      lent_.push_back(messages_.front());
+      messages_.erase(messages_.begin());
+    }
+    return taken;
+  }
+
+  // These two need ids that grow in the order of the pushes.
+  void commit(std::uint64_t id) {
+    ++counters_.delivered;
+    counters_.delivered_bytes += end_loan(id).bytes;
+  }
+  void give_back(std::uint64_t id) {
+    messages_.insert(std::ranges::upper_bound(messages_, id, {}, &Message::id), end_loan(id));
+  }
+
   std::size_t expire() {
     std::size_t count = 0;
     for (; head_is_overdue(); ++count) {
@@ -77,12 +103,17 @@ class SequentialQueue {
     return count;
   }
 
+  // A batch that was lent while the limits were lowered is trimmed by the next push or change.
   void set_limits(const Limits& limits) {
+    trim();
     limits_ = limits;
     trim();
   }
 
-  void close() { closed_ = true; }
+  void close() {
+    trim();
+    closed_ = true;
+  }
   void set_time(TimePoint now) { now_ = now; }
 
   [[nodiscard]] const std::vector<Message>& messages() const { return messages_; }
@@ -92,7 +123,7 @@ class SequentialQueue {
 
   [[nodiscard]] Stats stats() const {
     Stats stats = counters_;
-    stats.count = messages_.size();
+    stats.count = count();
     stats.bytes = static_cast<std::uint64_t>(bytes());
     stats.excess_count = excess(stats.count, limits_.max_count);
     stats.excess_bytes = excess(saturated(bytes()), limits_.max_bytes);
@@ -114,14 +145,23 @@ class SequentialQueue {
     return limit && amount > *limit ? amount - *limit : 0;
   }
 
-  [[nodiscard]] Wide bytes() const {
+  static Wide bytes_of(const std::vector<Message>& messages) {
     Wide total = 0;
-    for (const Message& message : messages_) total += message.bytes;
+    for (const Message& message : messages) total += message.bytes;
     return total;
+  }
+  [[nodiscard]] Wide bytes() const { return bytes_of(messages_) + bytes_of(lent_); }
+  [[nodiscard]] std::uint64_t count() const { return messages_.size() + lent_.size(); }
+
+  Message end_loan(std::uint64_t id) {
+    const auto lent = std::ranges::find(lent_, id, &Message::id);
+    const Message message = *lent;
+    lent_.erase(lent);
+    return message;
   }
 
   [[nodiscard]] bool over_limit() const {
-    return exceeds(messages_.size(), limits_.max_count) || exceeds(bytes(), limits_.max_bytes);
+    return exceeds(count(), limits_.max_count) || exceeds(bytes(), limits_.max_bytes);
   }
 
   [[nodiscard]] bool head_is_overdue() const {
@@ -129,7 +169,7 @@ class SequentialQueue {
   }
 
   [[nodiscard]] PushStatus room_for(std::uint64_t size) const {
-    if (exceeds(messages_.size() + 1, limits_.max_count)) return PushStatus::kCountLimit;
+    if (exceeds(count() + 1, limits_.max_count)) return PushStatus::kCountLimit;
     if (exceeds(bytes() + size, limits_.max_bytes)) return PushStatus::kByteLimit;
     return PushStatus::kAccepted;
   }
@@ -139,11 +179,14 @@ class SequentialQueue {
     if (limits_.overflow == Overflow::kGrow) return PushStatus::kAccepted;
     if (limits_.max_count == 0U || exceeds(size, limits_.max_bytes)) return PushStatus::kTooLarge;
     if (room_for(size) != PushStatus::kAccepted) expire();
-    return limits_.overflow == Overflow::kDropOldest ? PushStatus::kAccepted : room_for(size);
+    if (limits_.overflow != Overflow::kDropOldest) return room_for(size);
+    if (exceeds(lent_.size() + 1, limits_.max_count)) return PushStatus::kCountLimit;
+    return exceeds(bytes_of(lent_) + size, limits_.max_bytes) ? PushStatus::kByteLimit
+                                                              : PushStatus::kAccepted;
   }
 
   void trim() {
-    while (limits_.overflow == Overflow::kDropOldest && over_limit()) {
+    while (limits_.overflow == Overflow::kDropOldest && over_limit() && !messages_.empty()) {
       lose(remove_head(counters_.evicted, counters_.evicted_bytes), DropReason::kEvicted);
     }
   }
@@ -160,6 +203,7 @@ class SequentialQueue {
 
   Limits limits_;
   std::vector<Message> messages_;
+  std::vector<Message> lent_;
   std::vector<Loss> losses_;
   Stats counters_;
   TimePoint now_{};

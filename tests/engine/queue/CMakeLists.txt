@@ -4,6 +4,13 @@ weir_add_test(queue_test
   LIBRARIES weir::queue
   LABELS threads)
 
+weir_add_test(family_test
+  SOURCES event_loop_test.cc lanes_test.cc lifetime_test.cc take_test.cc
+  LIBRARIES weir::queue
+  LABELS threads)
+# It forks, changes stacks and installs a seccomp filter, which neither a sanitizer nor qemu bears.
+weir_add_test(process_test SOURCES process_test.cc LIBRARIES weir::queue LABELS unsanitized native)
+
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   weir_add_test(intel_syntax_test SOURCES waiting_test.cc LIBRARIES weir::queue LABELS unsanitized native)
   target_compile_options(intel_syntax_test PRIVATE -masm=intel -fPIC -O1)
@@ -11,7 +18,7 @@ endif()
 
 find_library(WEIR_RAPIDCHECK rapidcheck)
 if(WEIR_RAPIDCHECK)
-  weir_add_test(queue_property_test SOURCES property_test.cc LIBRARIES weir::queue ${WEIR_RAPIDCHECK})
+  weir_add_test(queue_property_test SOURCES lanes_property_test.cc property_test.cc LIBRARIES weir::queue ${WEIR_RAPIDCHECK})
 else()
   message(WARNING "RapidCheck (librapidcheck-dev) is missing, so the property tests will not be built")
 endif()

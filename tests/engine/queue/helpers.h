@@ -49,10 +49,16 @@ Ints drain(AnyQueue& queue) {
 }
 
 // Returns how many were accepted.
-inline int push_all(Queue<int>& queue, const Ints& values, std::uint64_t bytes = 1) {
+template <class AnyQueue>
+int push_all(AnyQueue& queue, const Ints& values, std::uint64_t bytes = 1) {
   int accepted = 0;
   for (const int value : values) accepted += queue.try_push(value, bytes).accepted() ? 1 : 0;
   return accepted;
+}
+
+template <class AnyBatch>
+Ints contents(const AnyBatch& batch) {
+  return {batch.begin(), batch.end()};
 }
 
 template <class Body>

@@ -1,8 +1,7 @@
 // Random programs on one thread give the same answers and statistics as the sequential model.
-#include <rapidcheck.h>
-
 #include "tests/engine/model/sequential_queue.h"
 #include "tests/engine/queue/helpers.h"
+#include "tests/engine/queue/seeded.h"
 
 namespace weir::test {
 namespace {
@@ -13,10 +12,6 @@ struct NearWrapSync : internal::NativeSync {
   static constexpr std::uint64_t kFirstByteTotal = kHuge - 150;
   static constexpr std::uint32_t kMaxBlockNodes = 4;
 };
-
-std::uint64_t below(std::uint64_t bound) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint64_t>(0, bound));
-}
 
 Limits any_limits() {
   Limits limits{.overflow = static_cast<Overflow>(below(5))};
@@ -39,7 +34,9 @@ class Twins {
   void step() {
     // Some programs are mostly plain pushes and pops.
     const std::uint64_t choice = plain_ && below(8) > 0 ? 8 + below(70) : below(100);
-    if (choice < 50) {
+    if (loans_ && below(6) == 0) {
+      borrow();
+    } else if (choice < 50) {
       push(choice < 8 ? 2 + below(20) : 1);
     } else if (choice < 78) {
       const auto expected = model_.try_pop();
@@ -87,6 +84,24 @@ class Twins {
     RC_ASSERT_FALSE(result.count != expected.count || result.status != expected.status);
   }
 
+  void borrow() {
+    auto& batch = batches_[below(batches_.size())];
+    if (batch.empty()) {
+      const Budget budget{below(12), below(60)};
+      std::vector<std::uint64_t> expected;
+      for (const auto& message : model_.take(budget)) expected.push_back(message.id);
+      batch = queue_.take(budget);
+      RC_ASSERT(std::vector(batch.begin(), batch.end()) == expected);
+    } else if (below(2) == 0) {
+      const std::size_t count = 1 + below(batch.size());
+      for (std::size_t i = 0; i < count; ++i) model_.commit(batch[i]);
+      batch.commit(count);
+    } else {
+      for (const std::uint64_t id : batch) model_.give_back(id);
+      batch.give_back();
+    }
+  }
+
   void pop_batch() {
     const Budget budget{below(12), below(60)};
     std::vector<std::uint64_t> expected;
@@ -99,6 +114,7 @@ class Twins {
   const bool plain_ = below(2) == 0;
   const bool deadlines_ = below(3) == 0;
   const bool huge_sizes_ = below(4) == 0;
+  const bool loans_ = !huge_sizes_ && below(2) == 0;
   ManualClock clock_;
   std::vector<std::uint64_t> sizes_{0};
   std::vector<SequentialQueue::Loss> losses_;
@@ -112,20 +128,14 @@ class Twins {
                                     [this](std::uint64_t&& id, DropReason reason) {
                                       losses_.push_back({id, reason});
                                     }};
+  std::array<Batch<std::uint64_t, Sync>, 3> batches_;
 };
 
-template <class Sync>
-bool matches_the_model() {
-  setenv("RC_PARAMS", "seed=1 max_success=150 noshrink=1", /*overwrite=*/0);
-  return rc::check([] {
-    Twins<Sync> twins;
-    for (int step = 0; step < 300; ++step) twins.step();
-  });
+TEST(Property, MatchesTheModel) {
+  EXPECT_TRUE(holds_in_random_programs<Twins<internal::NativeSync>>());
 }
-
-TEST(Property, MatchesTheModel) { EXPECT_TRUE(matches_the_model<internal::NativeSync>()); }
 TEST(Property, MatchesTheModelAcrossTheWrapAround) {
-  EXPECT_TRUE(matches_the_model<NearWrapSync>());
+  EXPECT_TRUE(holds_in_random_programs<Twins<NearWrapSync>>());
 }
 
 }  // namespace

@@ -113,7 +113,7 @@ class NodeStore {
   // Relaxed, like all these figures: they only size things.
   [[nodiscard]] std::uint64_t sure_capacity() const noexcept {
     const std::uint32_t nodes = capacity_.load(kRelaxed);
-    return nodes - std::min(nodes, largest_block_.load(kRelaxed) + 1);
+    return nodes - std::min(nodes, largest_block_.load(kRelaxed));
   }
   void prepare(std::uint64_t count, std::uint32_t threads) noexcept {
     while (sure_capacity() < count && grow(threads, false)) {
@@ -123,7 +123,7 @@ class NodeStore {
   // With a partly used block for each of six producers. False if there is no memory.
   [[nodiscard]] bool reserve(std::uint64_t count) noexcept {
     if (count >= std::uint64_t{1} << kNodeRefBits) return false;
-    while (count > 0 && sure_capacity() < count + 6 * largest_block_.load(kRelaxed)) {
+    while (count > 0 && sure_capacity() <= count + 6 * largest_block_.load(kRelaxed)) {
       if (!grow(1, true)) return false;
     }
     reserved_ = capacity_.load(kRelaxed);

@@ -70,6 +70,7 @@ class LaneState {
                                                                  : nullptr;
     if (first != nullptr && ends_with(*first)) {
       if (me.run_left > 0) me.run_left = me.saw_more ? me.run_left - 1 : 0;
+      if (me.saw_more) me.own_turns = kTurnsAtHome - 1;  // With a backlog it is like any other.
       return found;
     }
     me.run_left = 0;
@@ -206,7 +207,8 @@ class LaneState {
       const auto wanted = [&](const Receipt& first) {
         return exit == Exit::kEvicted || hub_.timing.is_overdue(first.deadline);
       };
-      if (const auto load = hub_.loans.drop_first(&lane, exit, refund, wanted, lose)) return load;
+      const std::optional<Load> load = hub_.loans.drop_first(&lane, exit, refund, wanted, lose);
+      if (load || exit == Exit::kExpired) return load;
     }
     std::optional<T> message;
     Receipt receipt;

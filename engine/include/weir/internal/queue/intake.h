@@ -252,8 +252,10 @@ class Intake : public QueueState<T, Sync> {
     if (head_has_moved && backlog_.chain.head_note.load(kRelaxed) != Sync::thread_id()) {
       me.safe = me.safe.at_least({load.count + kPushesPerSample, kUnlimited});
     } else {
-      backlog_.store.prepare(load.count, callers_.count());
-      me.safe.count = std::min(me.safe.count, backlog_.store.sure_capacity());
+      // A push that evicts is linked before its victims are gone.
+      const Load extra{me.overflow == Overflow::kDropOldest ? 1U : 0U, 0};
+      backlog_.store.prepare(load.count + extra.count, callers_.count());
+      me.safe = me.safe.at_most(Load{backlog_.store.sure_capacity(), kUnlimited}.beyond(extra));
     }
     me.safe = me.safe.at_most(me.limit);
   }

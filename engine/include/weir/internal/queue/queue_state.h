@@ -192,7 +192,8 @@ class QueueState : public Lender<T, Sync> {
     const auto overdue = [this](const Receipt& first) {
       return hub_.timing.is_overdue(first.deadline);
     };
-    if (drop_returned(record, Exit::kExpired, Refund::kAll, overdue)) return true;
+    if (this->has_returns())
+      return drop_returned(record, Exit::kExpired, Refund::kAll, overdue).has_value();
     std::optional<T> message;
     Receipt receipt;
     if (remove_any(record.state, {.only_overdue = true}, message, receipt) != Found::kOverdue)
