@@ -1,4 +1,4 @@
-// The statistics of queues, shards, pools and disk buffers as Prometheus text.
+// The statistics of queues, shards, flows, pools and disk buffers as Prometheus text.
 //
 // add() reads its source's statistics once, and may run beside any traffic. It allocates, so it is
 // not lock-free. Make one Metrics for each scrape; sample() adds metrics of your own to the page.
@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "weir/flow_options.h"
 #include "weir/memory_pool.h"
 #include "weir/metrics_text.h"
 #include "weir/options.h"
@@ -22,15 +23,21 @@ class Metrics : public MetricsText {
  public:
   // Each takes a name of any bytes, and throws std::invalid_argument if that name is taken.
 
-  // A Queue, ShardedQueue, SpillQueue, MemoryPool or DiskBuffer. Shards get a series each.
+  // Any type of queue, a MemoryPool or a DiskBuffer. Shards and flows get a series each.
   template <class Source>
   void add(std::string_view name, const Source& source) {
     if constexpr (requires { source.shard_count(); }) {
       for (std::size_t i = 0; i < source.shard_count(); ++i) {
         add_queue({{"queue", std::string(name)}, {"shard", std::to_string(i)}}, source.shard(i));
       }
+      add_limits("weir_queue_total_limit", " of all shards together.",
+                 {{"queue", std::string(name)}},
+                 {source.sharding().total_count, source.sharding().total_bytes});
     } else if constexpr (requires { source.limits(); }) {
       add_queue({{"queue", std::string(name)}}, source);
+      if constexpr (requires { source.flow_stats(); }) {
+        for (const FlowStats& flow : source.flow_stats()) add(name, flow);
+      }
     } else {
       add(name, source.stats());
     }
@@ -43,6 +50,16 @@ class Metrics : public MetricsText {
 
   void add(std::string_view name, const SpillStats& stats) {
     add_stats({{"queue", std::string(name)}}, stats);
+  }
+
+  // One flow of the queue called `name`, for a page that shows only some.
+  void add(std::string_view name, const FlowStats& flow) {
+    const MetricLabels labels{{"queue", std::string(name)}, {"flow", flow.name}};
+    sample({"weir_flow_priority", MetricType::kGauge, "A higher one is kept longer."}, labels,
+           flow.options.priority);
+    sample({"weir_flow_weight", MetricType::kGauge, "Its share within its priority."}, labels,
+           flow.options.weight);
+    add_traffic("weir_flow", labels, flow.stats);
   }
 
   void add(std::string_view name, const PoolStats& stats) {
@@ -103,36 +120,44 @@ class Metrics : public MetricsText {
     return labels;
   }
 
-  void add_loss(const MetricLabels& queue, std::string_view reason, Amount amount) {
-    counters("weir_queue_lost", "that were offered and will not be delivered.",
-             with_reason(queue, reason), amount);
+  void add_loss(const std::string& prefix, const MetricLabels& labels, std::string_view reason,
+                Amount amount) {
+    counters(prefix + "_lost", "that were offered and will not be delivered.",
+             with_reason(labels, reason), amount);
+  }
+
+  // What a queue and a flow both have.
+  void add_traffic(const std::string& prefix, const MetricLabels& labels, const Stats& s) {
+    gauges(prefix + "_depth", "queued.", labels, {s.count, s.bytes});
+    counters(prefix + "_accepted", "accepted.", labels, {s.accepted, s.accepted_bytes});
+    counters(prefix + "_delivered", "delivered.", labels, {s.delivered, s.delivered_bytes});
+    add_loss(prefix, labels, "evicted", {s.evicted, s.evicted_bytes});
+    add_loss(prefix, labels, "expired", {s.expired, s.expired_bytes});
+    add_loss(prefix, labels, "rejected", {s.rejected, s.rejected_bytes});
+  }
+
+  void add_limits(const std::string& stem, const std::string& whose, const MetricLabels& labels,
+                  const Limits& limits) {
+    if (limits.max_count)
+      gauge(stem + "_messages", "The count limit" + whose, labels, *limits.max_count);
+    if (limits.max_bytes)
+      gauge(stem + "_bytes", "The byte limit" + whose, labels, *limits.max_bytes);
   }
 
   template <class AnyQueue>
   void add_queue(const MetricLabels& labels, const AnyQueue& queue) {
     add_stats(labels, queue.stats());
-    const Limits limits = queue.limits();
-    if (limits.max_count) {
-      gauge("weir_queue_limit_messages", "The count limit.", labels, *limits.max_count);
-    }
-    if (limits.max_bytes) {
-      gauge("weir_queue_limit_bytes", "The byte limit.", labels, *limits.max_bytes);
-    }
+    add_limits("weir_queue_limit", ".", labels, queue.limits());
     gauge("weir_queue_memory_bytes", "Memory of the queue itself, without what messages own.",
           labels, queue.memory_bytes());
   }
 
   void add_stats(const MetricLabels& queue, const Stats& s) {
-    gauges("weir_queue_depth", "queued.", queue, {s.count, s.bytes});
+    add_traffic("weir_queue", queue, s);
     gauges("weir_queue_peak", "queued, at the most.", queue, {s.peak_count, s.peak_bytes});
     gauges("weir_queue_excess", "queued past the limit.", queue, {s.excess_count, s.excess_bytes});
-    counters("weir_queue_accepted", "accepted.", queue, {s.accepted, s.accepted_bytes});
-    counters("weir_queue_delivered", "delivered.", queue, {s.delivered, s.delivered_bytes});
     counter("weir_queue_over_limit_messages_total", "Messages that grow accepted past a limit.",
             queue, s.accepted_over_limit);
-    add_loss(queue, "evicted", {s.evicted, s.evicted_bytes});
-    add_loss(queue, "expired", {s.expired, s.expired_bytes});
-    add_loss(queue, "rejected", {s.rejected, s.rejected_bytes});
     for (std::size_t i = 0; i < kPushStatusCount; ++i) {
       const auto status = static_cast<PushStatus>(i);
       if (status == PushStatus::kAccepted) continue;
@@ -145,7 +170,7 @@ class Metrics : public MetricsText {
     add_stats(queue, static_cast<const Stats&>(s));
     gauges("weir_queue_disk", "queued in the disk buffer.", queue, {s.disk_count, s.disk_bytes});
     counters("weir_queue_spilled", "sent to the disk buffer.", queue, {s.spilled, s.spilled_bytes});
-    add_loss(queue, "corrupt", {s.corrupt, s.corrupt_bytes});
+    add_loss("weir_queue", queue, "corrupt", {s.corrupt, s.corrupt_bytes});
   }
 };
 

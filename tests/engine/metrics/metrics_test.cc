@@ -9,6 +9,7 @@
 #include <string>
 
 #include "tests/support/scratch.h"
+#include "weir/flow_queue.h"
 #include "weir/sharded_queue.h"
 #include "weir/spill.h"
 
@@ -107,10 +108,16 @@ Metrics busy_page() {
   page.add("logs", queue);
 
   MemoryPool pool({.capacity_bytes = 100});
-  ShardedQueue<std::string> shards(2, {.max_count = 9, .pool = &pool});
+  ShardedQueue<std::string> shards(Sharding{.shards = 2, .total_count = 12},
+                                   {.max_count = 9, .pool = &pool});
   for (int i = 0; i < 4; ++i) shards.shard(1).push("", 25);
   page.add("topics", shards);
   page.add("main", pool);
+
+  FlowQueue<std::string> flows({.max_count = 3, .overflow = Overflow::kDropOldest});
+  flows.flow("freed").push("", 7);
+  for (int i = 0; i < 4; ++i) flows.flow("a\"}\n", {.priority = 2, .weight = 5}).push("", 10);
+  page.add("agent", flows);
 
   const Scratch folder;
   DiskBuffer disk({.directory = folder.path(), .max_bytes = 100});
@@ -138,6 +145,12 @@ TEST(Metrics, ShowDepthBytesPeaksAndLossesByReason) {
            R"(weir_queue_depth_messages{queue="topics",shard="0"} 0)",
            R"(weir_queue_depth_messages{queue="topics",shard="1"} 3)",
            R"(weir_queue_rejections_total{queue="topics",reason="back_pressure",shard="1"} 1)",
+           R"(weir_queue_total_limit_messages{queue="topics"} 12)",
+           R"(weir_queue_lost_bytes_total{queue="agent",reason="evicted"} 17)",
+           R"(weir_flow_lost_bytes_total{flow="a\"}\n",queue="agent",reason="evicted"} 10)",
+           R"(weir_flow_depth_messages{flow="a\"}\n",queue="agent"} 3)",
+           R"(weir_flow_priority{flow="a\"}\n",queue="agent"} 2)",
+           R"(weir_flow_weight{flow="a\"}\n",queue="agent"} 5)",
            R"(weir_pool_used_bytes{pool="main"} 75)",
            R"(weir_pool_refusing{pool="main"} 1)",
            R"(weir_queue_depth_messages{queue="offline"} 3)",
@@ -150,6 +163,8 @@ TEST(Metrics, ShowDepthBytesPeaksAndLossesByReason) {
     EXPECT_THAT(text, has_line(line));
   }
   EXPECT_THAT(text, Not(HasSubstr(R"(weir_queue_limit_messages{queue="logs"})")));
+  EXPECT_THAT(text, Not(HasSubstr("weir_queue_total_limit_bytes")));
+  EXPECT_THAT(text, Not(HasSubstr("freed")));
 }
 
 TEST(Metrics, ANameCanBeUsedOnce) {

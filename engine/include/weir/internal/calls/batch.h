@@ -70,16 +70,22 @@ class Batch {
     if (empty()) held_.reset();
   }
 
-  // If there is no memory to queue a message again, it goes to the sink as evicted.
+  // A message goes to the sink as evicted if there is no memory to queue it again, or if its flow
+  // keeps only the latest and has had a newer one.
   void give_back() noexcept {
     if (held_ == nullptr) return;
     const Stay stay(held_->book.presence);
     {
       // No consumer sees some of them back and not the others.
       const std::lock_guard lock(held_->book.mutex);
-      while (!empty() && put_back(held_->messages.front(), held_->loans.front())) remove_first();
+      for (std::size_t i = 0; i < size(); ++i) {
+        if (put_back(held_->messages[i], held_->loans[i])) held_->loans[i].receipt.source = nullptr;
+      }
     }
-    for (; !empty(); remove_first()) lose(held_->messages.front(), held_->loans.front());
+    for (; !empty(); remove_first()) {
+      const internal::Loan& loan = held_->loans.front();
+      if (loan.receipt.source != nullptr) lose(held_->messages.front(), loan);
+    }
     held_.reset();
   }
 
@@ -122,8 +128,9 @@ class Batch {
 
   // Needs the lock.
   bool put_back(T& message, const internal::Loan& loan) noexcept {
-    if (!held_->book.put(message, loan)) return false;
-    Book::lender_of(loan.receipt).announce_return();
+    auto& lender = Book::lender_of(loan.receipt);
+    if (lender.is_superseded(loan.ticket) || !held_->book.put(message, loan)) return false;
+    lender.announce_return();
     return true;
   }
 

@@ -36,6 +36,10 @@ class Lender : public Source {
   // For a message whose loan has not ended yet.
   virtual void lose(T& message, DropReason reason) noexcept = 0;
   virtual void announce_return() noexcept = 0;
+  // Whether a newer message has taken the place of the one that was lent with this ticket.
+  [[nodiscard]] virtual bool is_superseded(std::uint64_t /*ticket*/) const noexcept {
+    return false;
+  }
 
   // [returns-seen] seq_cst; with [returned], a consumer that goes to sleep sees them or is woken.
   [[nodiscard, gnu::always_inline]] bool has_returns() const noexcept {

@@ -94,6 +94,22 @@ class Chain {
     return {tail, header(store, tail.node()), {position, high << kPositionShift | low}};
   }
 
+  // False at the end, or if `stop` is stale.
+  [[gnu::always_inline]] bool step(const Store& store, Stop& stop) noexcept {
+    NodeRef ref = stop.node->next();
+    if (WEIR_UNLIKELY(ref == kNoNode)) {
+      ref = find_unlinked(store, stop.place, tail());
+      if (ref == kNoNode || ref == kStale) return false;
+    }
+    const Stop next = read(store, stop.place.then(ref));
+    if (WEIR_UNLIKELY(next.level.position() != next.place.position() ||
+                      stop.node->level().position() != stop.place.position())) {
+      return false;
+    }
+    stop = next;
+    return true;
+  }
+
   // What a pop leaves behind.
   struct Rest {
     Level level;  // Of the new head.
@@ -254,22 +270,6 @@ class Chain {
     const std::uint32_t left = ~slot.ref & slot.block_mask;
     if (left >= 1) __builtin_prefetch(slot.node + 1);
     if (left >= 3) __builtin_prefetch(slot.node + 3);
-  }
-
-  // False at the end, or if `stop` is stale.
-  [[gnu::always_inline]] bool step(const Store& store, Stop& stop) noexcept {
-    NodeRef ref = stop.node->next();
-    if (WEIR_UNLIKELY(ref == kNoNode)) {
-      ref = find_unlinked(store, stop.place, tail());
-      if (ref == kNoNode || ref == kStale) return false;
-    }
-    const Stop next = read(store, stop.place.then(ref));
-    if (WEIR_UNLIKELY(next.level.position() != next.place.position() ||
-                      stop.node->level().position() != stop.place.position())) {
-      return false;
-    }
-    stop = next;
-    return true;
   }
 
   // The node after one that has no link: kNoNode if `end` is that node, or kStale.

@@ -52,10 +52,14 @@ class NodeHeader {
   Atomic<Sync, Duration::rep> deadline_{0};
 };
 
+// A type of queue that needs more in each node specialises this.
+template <class Sync>
+struct NodeExtra {};
+
 // Whole lines, so that a consumer which watches one node takes nothing from the producer of the
 // next.
 template <class T, class Sync>
-struct alignas(std::max(kLineBytes, alignof(T))) Node : NodeHeader<Sync> {
+struct alignas(std::max(kLineBytes, alignof(T))) Node : NodeHeader<Sync>, NodeExtra<Sync> {
   Node() noexcept {}  // NOLINT(modernize-use-equals-default): the union.
   ~Node() {}          // NOLINT(modernize-use-equals-default)
 

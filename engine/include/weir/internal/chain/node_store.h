@@ -243,7 +243,8 @@ class NodeStore {
 
   // Small blocks, and those that shrink() would like to free, are used last.
   [[nodiscard]] bool is_preferred(Slot first) const noexcept {
-    return first.block_mask + 1 >= kPreferredNodes && first.ref < preferred_end_.load(kRelaxed);
+    return first.block_mask + 1 >= std::min(kPreferredNodes, max_block_nodes_) &&
+           first.ref < preferred_end_.load(kRelaxed);
   }
   void put(Run run) noexcept {
     if (run.nodes == 0) return;
