@@ -67,8 +67,10 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
     if (own == nullptr) return nullptr;
     // [own-lane] acquire and release: threads that are exiting share one record.
     LaneType* lane = own->state.lane.load(kAcquire);
-    const bool inherited =
-        own == &visited && key == kEachThread && own->state.serial != Sync::thread_serial();
+    // A thread's first push may run on a spare record. Relaxed: no other thread uses this now.
+    const std::uint32_t serial = own->key == kTheProducer ? 0 : Sync::thread_serial();
+    const bool inherited = own->state.lane_serial.load(kRelaxed) != serial;
+    if (inherited) own->state.lane_serial.store(serial, kRelaxed);
     if (lane != nullptr && !(inherited && !may_inherit(*lane))) return lane;
     LaneType* const claimed = claim_lane();
     if (claimed == nullptr) return nullptr;
@@ -105,8 +107,8 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
     for (;;) {
       std::uint32_t era = 0;
       const Rules rules = this->rules_in(era);
-      const Load excess = this->load().beyond(rules.limit);
-      if (!rules.evicts() || excess == Load{}) return;
+      const Load excess = rules.evicts() ? this->load().beyond(rules.limit) : Load{};
+      if (excess == Load{}) return;
       const auto freed = evict_fullest(record, measure_of(excess), Refund::kNotTheBudget);
       if (!freed) return;
       budget_.give(*freed);

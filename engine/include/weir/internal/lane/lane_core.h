@@ -51,6 +51,7 @@ class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
       if ((me.era & Base::kShared) == 0) me.tally.raise_peak(this->add_alone({1, bytes}));
       hub_.arrivals.announce_one();
       store_.advance(me.cursor);
+      if (WEIR_UNLIKELY(payment.is_fresh)) this->keep_to_limits(visit.record);
       return {};
     }
   }

@@ -103,6 +103,12 @@ class LaneCredit : public LaneUpkeep<T, Sync, ChainType> {
     if (record.state.tail.place.has(kHasCredit) && !budget_.may_keep())
       lane.give_up_credit(store_, budget_);
   }
+
+  // The last thing in a push that paid afresh. A set_limits() that ran while it held its credit
+  // could not count its message.
+  [[gnu::noinline]] void keep_to_limits(Record& record) noexcept {
+    if (!budget_.out().is_within(budget_.limit())) this->trim(record);
+  }
 };
 
 }  // namespace weir::internal

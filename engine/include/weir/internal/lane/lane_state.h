@@ -53,8 +53,9 @@ class LaneState {
     Caller& me = visit.record.state;
     const std::uint32_t era = this->era();
     if (WEIR_UNLIKELY((era & kShared) == 0)) note_thread();
-    // A push that has returned has stored its link, so only a sleeper need look at a tail.
-    if (request.proof == Proof::kAnswer) request.proof = Proof::kNone;
+    // A push that has returned has stored its link, so only a sleeper need look at a tail. But
+    // while shrink() moves a lane to its sentinel, that link may be out of the head's reach.
+    if (request.proof == Proof::kAnswer && (era & kShrinking) == 0) request.proof = Proof::kNone;
     Found found = Found::kNothing;
     bool kept = false;
     bool unsure = false;
@@ -113,7 +114,8 @@ class LaneState {
     std::uint8_t own_turns = 0;
     bool saw_more = false;
     bool is_noisy = false;
-    bool is_tight = false;  // Its last push found the budget spent.
+    bool is_tight = false;                       // Its last push found the budget spent.
+    Atomic<Sync, std::uint32_t> lane_serial{0};  // Of the thread that last asked for `lane`.
 
     Tally<Sync> tally;
     PendingLosses<Sync> pending{0};
@@ -127,7 +129,8 @@ class LaneState {
   static constexpr std::uint32_t kHasDeadlines = 2;
   static constexpr std::uint32_t kClosed = 4;
   static constexpr std::uint32_t kSealed = 8;  // And so is every lane.
-  static constexpr std::uint32_t kOneEdition = 16;
+  static constexpr std::uint32_t kShrinking = 16;
+  static constexpr std::uint32_t kOneEdition = 32;
 
   ~LaneState() {
     hub_.await_stragglers();

@@ -48,7 +48,9 @@ class LaneUpkeep : public LaneAdmission<T, Sync, ChainType> {
       store_.abandon(idle.cursor);
     };
     if (!callers_.await_calls(take_back)) return;
+    this->note(Base::kShrinking);
     lanes_.for_each([this](LaneType& lane) { lane.chain.rest_on_sentinel(store_); });
+    this->era_.fetch_sub(Base::kShrinking, kRelease);  // [era-changed]
     store_.shrink(this->load(), [this] { return callers_.await_calls([](Caller&) {}); });
   }
 

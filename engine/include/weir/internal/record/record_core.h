@@ -91,6 +91,7 @@ class RecordCore final : public LaneCredit<PinnedRecord<Sync>, Sync, RecordChain
       if ((me.era & Base::kShared) == 0) me.tally.raise_peak(this->add_alone({1, what.bytes}));
       hub_.arrivals.announce_one();
       Store::fetch_ahead(me.cursor);
+      if (WEIR_UNLIKELY(payment.is_fresh)) this->keep_to_limits(record);
       return {};
     }
   }

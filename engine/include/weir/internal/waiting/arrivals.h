@@ -69,8 +69,10 @@ class Arrivals {
 
   template <class Look>
   [[gnu::noinline]] void watch(Look may_have_message) noexcept {
+    if (descriptor() < 0) return;  // This thread has yet to see it, and so could not raise it.
     readable_.store(false, kRelaxed);
-    if (eventfd_t count = 0; descriptor() >= 0) eventfd_read(descriptor(), &count);
+    eventfd_t count = 0;
+    eventfd_read(descriptor(), &count);
     watching_.store(true, kSeqCst);  // [watching]; pairs with [watch-seen].
     if (may_have_message()) raise();
   }
