@@ -65,9 +65,10 @@ class NodeStore {
   }
 
   // For a cursor with nothing left. False if there is no memory.
-  [[gnu::noinline]] bool refill(CursorType& cursor, std::uint32_t threads) noexcept {
+  [[gnu::noinline]] bool refill(CursorType& cursor, std::uint32_t threads,
+                                std::uint32_t least_block = 1) noexcept {
     while (!take_block(cursor)) {
-      if (!recover_put_aside() && !grow(threads, false)) return false;
+      if (!recover_put_aside() && !grow(threads, false, least_block)) return false;
     }
     return true;
   }
@@ -75,8 +76,10 @@ class NodeStore {
   [[gnu::always_inline]] static bool is_ready(const CursorType& cursor) noexcept {
     return cursor.left != 0;
   }
+  // For a lane. Taking a block moves three cache lines, so however many threads there are, its
+  // blocks are no smaller than the first chunk.
   bool make_ready(CursorType& cursor, std::uint32_t threads) noexcept {
-    return is_ready(cursor) || refill(cursor, threads);
+    return is_ready(cursor) || refill(cursor, threads, ChunkType::node_count(0));
   }
 
   // Moves on from a node that has been linked, and fetches what the next pushes will write.
@@ -321,7 +324,8 @@ class NodeStore {
   }
 
   // Each thread may sit on a block, so blocks stay small until there are many nodes for each.
-  [[gnu::noinline]] bool grow(std::uint32_t threads, bool touch) noexcept {
+  [[gnu::noinline]] bool grow(std::uint32_t threads, bool touch,
+                              std::uint32_t least_block = 1) noexcept {
     unsigned index = 0;
     while (index < kChunks && chunk(index).word != 0) ++index;
     if (index == kChunks) return false;
@@ -329,7 +333,7 @@ class NodeStore {
     const std::uint32_t nodes = ChunkType::node_count(index);
     const std::uint32_t share = std::max(first, 64U) / 4 / std::max(threads, 1U);
     const std::uint32_t block =
-        std::bit_floor(std::clamp(share, 1U, std::min(nodes, max_block_nodes_)));
+        std::bit_floor(std::min({std::max(share, least_block), nodes, max_block_nodes_}));
     const ChunkType added = ChunkType::make(index, block, touch);
     if (added.word == 0) return false;
     std::uintptr_t none = 0;
