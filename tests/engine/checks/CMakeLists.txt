@@ -13,12 +13,19 @@ endif()
 set_target_properties(weir_simulator PROPERTIES UNITY_BUILD OFF)
 
 set(scenarios claim_then_fill_ring.cc history_scenarios.cc overwriting_scenario.cc
-  pool_scenario.cc recorded_queue.cc waiting_scenario.cc)
+  part_scenarios.cc pool_scenario.cc recorded_queue.cc subject.cc waiting_scenario.cc)
 weir_add_library(weir_scenarios SOURCES ${scenarios} PUBLIC weir_simulator weir::queue)
 target_compile_options(weir_scenarios PRIVATE -O1)
 
-weir_add_test(checks_test SOURCES checks_test.cc LIBRARIES weir_scenarios LABELS unsanitized native)
-weir_add_test(weakening_test SOURCES weakening_test.cc LIBRARIES weir_scenarios LABELS unsanitized native)
+# These reach the engine only through the others, so one build serves with faults and without.
+weir_add_library(weir_family_scenarios SOURCES audited_queue.cc family_scenarios.cc hunt.cc ledger.cc
+  PRIVATE weir::queue)
+target_compile_options(weir_family_scenarios PRIVATE -O1)
+
+foreach(test checks_test weakening_test)
+  weir_add_test(${test} SOURCES ${test}.cc LIBRARIES weir_family_scenarios weir_scenarios
+    LABELS unsanitized native)
+endforeach()
 
 # The same scenarios, on headers with faults in them. They are made now, for the linter's sake, and
 # again whenever a header changes.
@@ -33,6 +40,6 @@ endif()
 add_custom_command(OUTPUT ${DESTINATION}/weir/faults.h COMMAND ${make_faulty}
   DEPENDS faults.cmake ${headers} VERBATIM)
 weir_add_test(faults_test SOURCES faults_test.cc ${scenarios} ${DESTINATION}/weir/faults.h
-  LIBRARIES weir_simulator LABELS unsanitized native)
+  LIBRARIES weir_family_scenarios weir_simulator LABELS unsanitized native)
 target_include_directories(faults_test SYSTEM PRIVATE ${DESTINATION})
 target_compile_options(faults_test PRIVATE -O1)

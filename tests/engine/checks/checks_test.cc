@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "tests/engine/checks/effort.h"
+#include "tests/engine/checks/family_scenarios.h"
+#include "tests/engine/checks/scenarios.h"
 
 namespace weir::test {
 namespace {
@@ -11,17 +13,32 @@ void expect_no_failure(std::uint64_t executions, std::unique_ptr<sim::Scenario> 
 }
 
 // Tries each step in turn, until the call has ended before it in every execution.
-std::optional<sim::Failure> stop_at_each_step(decltype(Stoppage::make) make, Call call,
-                                              unsigned& steps) {
+template <class Make>
+std::optional<sim::Failure> stop_at_each_step(unsigned& steps, Make make) {
   for (bool reached = true; reached; ++steps) {
     reached = false;
-    const Stoppage stoppage{make, call, steps, &reached};
     sim::Search search = search_of(12);
     search.first_seed += steps * search.seeds;
-    if (auto failure = sim::explore(search, [&] { return stopped_thread(stoppage); }))
-      return failure;
+    if (auto failure = sim::explore(search, [&] { return make(steps, &reached); })) return failure;
   }
   return std::nullopt;
+}
+
+std::optional<sim::Failure> stop_at_each_step(decltype(Stoppage::make) make, Call call,
+                                              unsigned& steps) {
+  return stop_at_each_step(steps, [&](unsigned step, bool* reached) {
+    return stopped_thread({make, call, step, reached});
+  });
+}
+
+void expect_stops_no_other(Family family, Move move) {
+  unsigned steps = 0;
+  const std::string report = report_of(stop_at_each_step(steps, [&](unsigned step, bool* reached) {
+    return stopped_move({family, move, step, reached});
+  }));
+  EXPECT_TRUE(report.empty()) << report << "\ncall " << static_cast<int>(move) << ", step "
+                              << steps;
+  EXPECT_GT(steps, 5U) << "call " << static_cast<int>(move);
 }
 
 TEST(Checks, EveryHistoryIsLinearizable) { expect_no_failure(40'000, racing_calls); }
@@ -34,6 +51,29 @@ TEST(Checks, AReaderOfANewValueSeesThatItIsStale) {
 }
 TEST(Checks, NoWakeUpIsLost) { expect_no_failure(10'000, waiting_calls); }
 TEST(Checks, ABudgetIsNeverPassedAndLosesNoCredit) { expect_no_failure(2'000, pool_traffic); }
+
+TEST(Checks, AChangeWaitsForTheEvictionsBeforeIt) {
+  expect_no_failure(1'000, change_during_eviction);
+}
+TEST(Checks, EachPartHoldsByItself) { expect_no_failure(5'000, racing_parts); }
+
+TEST(Family, LanesKeepTheirPromises) { expect_no_failure(10'000, lane_traffic); }
+TEST(Family, LanesMayBeChangedUnderAPush) { expect_no_failure(5'000, change_under_a_push); }
+TEST(Family, ShardsKeepToTheirTotal) { expect_no_failure(3'000, shard_traffic); }
+TEST(Family, LoansKeepTheirRoomAndTheirOrder) { expect_no_failure(10'000, loan_traffic); }
+TEST(Family, NoSleeperIsForgotten) { expect_no_failure(6'000, sleepers); }
+TEST(Family, NoEventLoopIsForgotten) { expect_no_failure(4'000, event_loops); }
+TEST(Family, AQueueMayBeDestroyedAsSoonAsItsLastCallHasAnEffect) {
+  expect_no_failure(4'000, early_destruction);
+}
+
+TEST(Family, AThreadStoppedInLanesOrShardsStopsNoOther) {
+  for (const Move move : {Move::kPush, Move::kPop, Move::kOpenHandle, Move::kClose,
+                          Move::kSetLimits, Move::kShrink, Move::kObserve}) {
+    expect_stops_no_other(Family::kLanes, move);
+  }
+  for (const Move move : {Move::kPush, Move::kPop}) expect_stops_no_other(Family::kShards, move);
+}
 
 TEST(Checks, AThreadStoppedAtAnyStepOfAnyCallStopsNoOther) {
   for (unsigned call = 0; call < kCallCount; ++call) {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "tests/engine/checks/scenarios.h"
+#include "tests/engine/checks/simulator.h"
 
 namespace weir::test {
 
@@ -23,20 +23,6 @@ inline std::string report_of(const std::optional<sim::Failure>& failure) {
   if (!failure) return "";
   return failure->schedule + "\nWEIR_CHECK_SEED=" + std::to_string(failure->seed) + ": " +
          failure->cause;
-}
-
-// Takes turns at the scenarios until one fails, so that an easy fault is found at once.
-inline std::optional<sim::Failure> hunt(std::uint64_t rounds, const std::string& weakened = "") {
-  constexpr std::uint64_t kSeedsPerTurn = 250;
-  const sim::Search whole = search_of(rounds);
-  for (std::uint64_t round = 0; round < whole.seeds; ++round) {
-    for (const auto make : {overwriting_under_readers, racing_calls, lapped_calls, pool_traffic,
-                            shrinking_under_traffic, waiting_calls}) {
-      const sim::Search turn{whole.first_seed + round * kSeedsPerTurn, kSeedsPerTurn, weakened};
-      if (auto failure = sim::explore(turn, make)) return failure;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace weir::test

@@ -2,17 +2,21 @@
 # lies dormant until seeded_fault names it, so one build serves them all.
 
 # fault(NAME FILE SOUND FAULTY): SOUND is an expression in FILE, which FAULTY replaces.
+# Where two guards cover for each other, one name removes both.
 function(fault name file sound faulty)
   set(path ${DESTINATION}/weir/internal/${file})
   file(READ ${path} text)
   string(FIND "${text}" "${sound}" found)
   if(found EQUAL -1)
-    message(FATAL_ERROR "The fault ${name} has lost its place: ${file} no longer has ${sound}")
+    # faults_test will fail, and the rest of the project still builds.
+    message(WARNING "The fault ${name} has lost its place: ${file} no longer has ${sound}")
   endif()
   string(REPLACE "${sound}" "(::weir::test::is_seeded(\"${name}\") ? (${faulty}) : (${sound}))"
     text "${text}")
   file(WRITE ${path} "#include <weir/faults.h>\n${text}")
-  set(names "${names}\"${name}\", " PARENT_SCOPE)
+  if(NOT names MATCHES "\"${name}\"")
+    set(names "${names}\"${name}\", " PARENT_SCOPE)
+  endif()
 endfunction()
 
 file(REMOVE_RECURSE ${DESTINATION})
@@ -24,6 +28,7 @@ fault(false-full queue/intake.h "backlog_.chain.tail() != me.tail.place" "false"
 fault(false-empty chain/chain.h "request.proof == Proof::kNone" "true")
 fault(walk-from-a-passed-node chain/chain.h "is_before(from.position(), now.position())" "false")
 fault(stale-step chain/chain.h "stop.node->level().position() != stop.place.position()" "false")
+fault(stale-step chain/chain.h "next.level.position() != next.place.position()" "false")
 fault(stale-head chain/chain.h "stop.level.position() == stop.place.position()" "true")
 fault(torn-hint chain/chain.h "(low | high) >= kOneStep" "high >= kOneStep")
 fault(sentinel-unhelped chain/chain.h "swap_head(now, now.on(kSentinel))" "false")
@@ -41,6 +46,32 @@ fault(no-turn-for-the-next-waiter waiting/waiting_line.h "next_->turn.wake_one()
 fault(sleeper-never-called-again waiting/signal.h "called(seen) > 0" "false")
 fault(purse-kept-from-a-sleeper budget/shared_budget.h "!room.has_sleepers()" "true")
 fault(credit-not-taken-back budget/shared_budget.h "!had_holders && !has_holders()" "true")
+fault(one-over-the-budget budget/shared_budget.h "out <= limit - more" "out <= limit - more + 1")
+fault(count-kept-without-bytes budget/shared_budget.h "give({cost.count, 0})" "void()")
+fault(new-limit-wakes-no-one lane/lane_upkeep.h "hub_.announce_new_limits()" "void()")
+fault(victims-surplus-lost budget/striped_budget.h "over != Load{}" "false")
+
+fault(unspent-credit-lost lane/lane.h "budget.recall(unspent)" "budget.recall({})")
+fault(lanes-keep-their-credit lane/lane_state.h "lane.give_up_credit(store_, budget_)" "void()")
+fault(parked-with-a-message lane/lane.h "chain.head().position() != tail.position()" "false")
+fault(woken-lane-hidden lane/lane.h "!chain.tail().has(kAwake)" "true")
+fault(ready-bit-without-a-count lane/lane_tree.h "(seen | bit(seat.slot)) + kOneChange" "seen | bit(seat.slot)")
+fault(ready-group-hidden lane/lane_tree.h "read(below->ready) % kOneChange != 0" "false")
+fault(drained-before-sealed lane/lane_state.h "(era & kSealed) != 0" "(era & kClosed) != 0")
+fault(push-into-a-closed-lane lane/lane_credit.h "me.tail.place.has(Place::kClosed)" "false")
+fault(link-hidden-by-shrink lane/lane_state.h "(era & kShrinking) == 0" "true")
+fault(push-past-lower-limits lane/lane_credit.h "!budget_.out().is_within(budget_.limit())" "false")
+fault(lane-changed-midway lane/lane_admission.h "own->state.lane_serial.load(kRelaxed)" "own->state.serial")
+fault(lower-limits-evict-nothing lane/lane_upkeep.h "this->trim(visit.record)" "void()")
+
+fault(returns-passed-by calls/pop_calls.h "WEIR_UNLIKELY(outlet().has_returns())" "false")
+fault(returns-in-reverse calls/loans.h "++tickets_" "--tickets_")
+fault(return-wakes-no-one lane/lane.h "owner_.hub().arrivals.announce_one()" "void()")
+fault(drained-while-lent calls/pop_calls.h "outlet().loans().is_open()" "false")
+fault(loan-frees-its-room queue/backlog.h "WEIR_LIKELY(lent.count == 0)" "true")
+fault(watch-without-a-look calls/pop_calls.h "expire_one() != Found::kNothing" "false")
+fault(destroyed-under-a-call lane/lane_state.h "callers_.await_stragglers()" "void()")
+fault(destroyed-under-a-sleeper waiting/presence.h "count(word_.load(kAcquire)) != 0" "false")
 
 file(WRITE ${DESTINATION}/weir/faults.h "#pragma once
 #include <string_view>

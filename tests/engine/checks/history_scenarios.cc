@@ -83,6 +83,29 @@ class LappedCalls final : public sim::Scenario {
        .guests = sim::random(3) == 0});
 };
 
+class ChangeDuringEviction final : public sim::Scenario {
+ public:
+  ChangeDuringEviction() { queue_->call(Call::kPush); }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      sim::stop_after(sim::random(50));
+      queue_->call(Call::kPush);
+      sim::cancel_stop();
+    } else if (index == 1) {
+      sim::wait_until_stopped();
+      queue_->call(sim::random(2) == 0 ? Call::kClose : Call::kSetLimits);
+      queue_->call(Call::kPop);
+      sim::resume_stopped();
+    }
+  }
+  void check() override { queue_->check(); }
+
+ private:
+  std::unique_ptr<RecordedQueue> queue_ =
+      make_weir({.limits = {.max_count = 1, .overflow = Overflow::kDropOldest}});
+};
+
 class StoppedThread final : public sim::Scenario {
  public:
   explicit StoppedThread(const Stoppage& stoppage) : stoppage_(stoppage) {
@@ -134,6 +157,10 @@ std::unique_ptr<sim::Scenario> shrinking_under_traffic() {
 }
 
 std::unique_ptr<sim::Scenario> lapped_calls() { return std::make_unique<LappedCalls>(); }
+
+std::unique_ptr<sim::Scenario> change_during_eviction() {
+  return std::make_unique<ChangeDuringEviction>();
+}
 
 std::unique_ptr<sim::Scenario> stopped_thread(const Stoppage& stoppage) {
   return std::make_unique<StoppedThread>(stoppage);

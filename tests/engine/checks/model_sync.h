@@ -138,7 +138,10 @@ class Parcel {
     id_ = std::exchange(other.id_, 0);
     touch();
   }
-  ~Parcel() { touch(); }
+  ~Parcel() {
+    touch();
+    sim::note_end(this);
+  }
 
   // 0 once it has been moved from.
   [[nodiscard]] std::uint64_t id() const { return id_; }

@@ -79,6 +79,7 @@ World* world = nullptr;
 const std::function<std::unique_ptr<Scenario>()>* factory = nullptr;
 std::string failure_cause;
 std::string weakened_name;
+std::uint64_t weakened_count = 0;
 // Whether each site is the weakened one. A header's name may have several addresses.
 std::map<std::pair<const char*, int>, bool> sites;
 
@@ -92,12 +93,21 @@ void tell(bool& flag) {
   world->stop_news.wake(rl::ctx(), kMaxThreads, RL_INFO);
 }
 
+// Null for memory that is not from allocate().
+const Allocation* home_of(const void* address) {
+  const auto next = world->allocations.upper_bound(address);
+  if (next == world->allocations.begin()) return nullptr;
+  const auto& [start, allocation] = *std::prev(next);
+  return address < static_cast<const char*>(start) + allocation.bytes ? &allocation : nullptr;
+}
+
 enum class Access { kLoad, kStore, kBoth };
 
 rl::memory_order order_at(Site site, std::memory_order order, Access access) {
   if (order == std::memory_order::relaxed) return rl::mo_relaxed;
   const auto [entry, added] = sites.try_emplace({site.file, site.line}, false);
   if (added) entry->second = site.name() == weakened_name;
+  if (entry->second) ++weakened_count;
   if (entry->second && order != std::memory_order::seq_cst) return rl::mo_relaxed;
   if (entry->second) {
     return access == Access::kLoad    ? rl::mo_acquire
@@ -156,6 +166,7 @@ std::optional<Failure> explore(const Search& search,
   factory = &make;
   failure_cause.clear();
   weakened_name = search.weakened;
+  weakened_count = 0;
   for (auto& [site, weak] : sites) weak = Site{site.first, site.second}.name() == weakened_name;
   std::ostringstream output;
   std::ostringstream progress;
@@ -177,6 +188,8 @@ std::set<std::string> ordered_sites() {
   for (const auto& [site, weak] : sites) names.insert(Site{site.first, site.second}.name());
   return names;
 }
+
+std::uint64_t weakened_uses() { return weakened_count; }
 
 unsigned random(unsigned below) { return below < 2 ? 0 : rl::rand(below); }
 unsigned thread_index() { return rl::thread_index(); }
@@ -242,6 +255,10 @@ void heavy_fence() {
 
 void note_write(const void* address, Site site) { world->plain[address](info_of(site)) = 0; }
 
+void note_end(const void* address) {
+  if (home_of(address) == nullptr) world->plain.erase(address);
+}
+
 void* allocate(std::size_t bytes, std::size_t alignment) {
   void* const memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
   std::memset(memory, 0, bytes);
@@ -257,14 +274,8 @@ void deallocate(void* memory) {
 }
 
 Word::Word(std::uint64_t value) : state_(&world->words.emplace_back()) {
-  if (auto home = world->allocations.upper_bound(this); home != world->allocations.begin()) {
-    --home;
-    if (static_cast<const void*>(this) <
-        static_cast<const char*>(home->first) + home->second.bytes) {
-      state_->home = &home->second;
-      state_->lifetime = &world->lifetimes.at(home->first);
-    }
-  }
+  state_->home = home_of(this);
+  if (state_->home != nullptr) state_->lifetime = &world->lifetimes.at(state_->home->memory.get());
   const rl::preemption_disabler no_switch(rl::ctx());
   state_->value.store(value, rl::mo_relaxed, RL_INFO);
 }

@@ -57,6 +57,9 @@ std::optional<Failure> explore(const Search& search,
 // Every site so far that has asked for more than relaxed.
 std::set<std::string> ordered_sites();
 
+// How often the last search came to its weakened site.
+std::uint64_t weakened_uses();
+
 // The rest is for use within a scenario.
 
 unsigned random(unsigned below);
@@ -81,6 +84,8 @@ void heavy_fence();
 
 // Races on plain memory fail the execution.
 void note_write(const void* address, Site site);
+// Ends that watch, unless the memory is from allocate(): malloc orders its reuse out of sight.
+void note_end(const void* address);
 
 // So do a use after deallocate(), a use not ordered after allocate(), and a leak.
 void* allocate(std::size_t bytes, std::size_t alignment);

@@ -5,8 +5,10 @@
 #include <array>
 #include <fstream>
 #include <iostream>
+#include <set>
 
 #include "tests/engine/checks/effort.h"
+#include "tests/engine/checks/hunt.h"
 #include "tests/engine/checks/in_child.h"
 
 namespace weir::test {
@@ -15,16 +17,13 @@ namespace {
 // Orders that C++20 needs, for a reason that the checks cannot show. Each is named by its
 // statement.
 constexpr std::array kExcused{
-    // Relacy keeps C++11's rule that a thread's later relaxed stores continue its release sequence.
-    "activity.store(kInCall, kRelease)",
-    // These order a CAS after another thread's plain store. Its stores to one word are ordered as
-    // they ran, so it cannot put that CAS first.
-    "storing.store(false, kRelease)", "storing.load(kAcquire)",
-    // These keep expire() from missing the first deadline. No history records what it returns.
-    "detours.fetch_or(kDeadlines, kSeqCst)", "detours.load(kSeqCst) & kDeadlines",
-    // These keep a holder from passing a waiting producer. No scenario checks whose turn it is.
-    "detours.fetch_add(kOneWaiter, kSeqCst)", "detours.load(kSeqCst) != 0", "state_.load(kSeqCst)",
-    "state_.compare_exchange_strong(from, to, kSeqCst"};
+    // These keep a read of an atomic ahead of another thread's later write to it. Relacy never lets
+    // a load see a store that has yet to run.
+    "sentinel_passage_.load(kAcquire)", "sentinel_passage_.store(passage, kRelease)",
+    "marks.passage.load(kAcquire)", "marks->passage.store(passage, kRelease)",
+    "sleepers_.compare_exchange_strong(",
+    // These publish a descriptor, which is in the kernel and not in the model.
+    "opened_.load(kAcquire)", "opened_.compare_exchange_strong("};
 
 // "FILE:LINE", with FILE relative to the build folder or absolute.
 std::string source_line(const std::string& site) {
@@ -38,20 +37,24 @@ std::string source_line(const std::string& site) {
 }
 
 TEST(Weakening, EachOrderIsNeeded) {
-  ASSERT_EQ(report_of(hunt(2)), "");
+  ASSERT_EQ(report_of(hunt(kGlance)), "");
   std::size_t excused = 0;
+  std::set<std::string> unused(kExcused.begin(), kExcused.end());
   for (const std::string& site : sim::ordered_sites()) {
     const std::string line = source_line(site);
-    if (std::any_of(kExcused.begin(), kExcused.end(),
-                    [&line](const char* statement) { return line.find(statement) != line.npos; })) {
+    const auto* const excuse = std::ranges::find_if(
+        kExcused, [&line](const char* statement) { return line.find(statement) != line.npos; });
+    if (excuse != kExcused.end()) {
       ++excused;
+      unused.erase(*excuse);
       continue;
     }
-    EXPECT_TRUE(fails_in_child([&site] { return hunt(30, site).has_value(); }))
+    if (!is_chosen(site)) continue;
+    EXPECT_TRUE(fails_in_child([&site] { return hunt(kLongHunt, site).has_value(); }))
         << "a needless order, or a blind spot: " << site << '\n'
         << line;
   }
-  EXPECT_EQ(excused, kExcused.size());
+  EXPECT_EQ(unused, std::set<std::string>());
   std::cout << sim::ordered_sites().size() << " orders, " << excused << " of them excused\n";
 }
 

@@ -71,12 +71,13 @@ class Loans {
     return *static_cast<LenderType*>(receipt.source);
   }
 
-  // Both are [returns-seen].
+  // [returns-seen]
   [[nodiscard, gnu::always_inline]] bool has_returns() const noexcept {
     return open_.load(kSeqCst) % kOneBatch != 0;
   }
-  // Whether a message is lent or given back, or about to be.
-  [[nodiscard]] bool is_open() const noexcept { return open_.load(kSeqCst) != 0; }
+  // Whether a message is lent or given back, or about to be. Relaxed: a batch is opened before the
+  // CAS of the head that lends to it, which publishes that.
+  [[nodiscard]] bool is_open() const noexcept { return open_.load(kRelaxed) != 0; }
 
   void open_batch() noexcept { change(open_, kOneBatch); }
   void close_batch() noexcept { change(open_, 0 - kOneBatch); }

@@ -26,10 +26,9 @@ class Signal {
 
     ~Sleeper() {
       std::uint64_t seen = signal_.sleepers_.load(kRelaxed);
-      // [delisted] seq_cst; with [sleeper-seen], the next look sees each change that woke no one
-      // because this thread had been called already.
+      // Relaxed: before this thread sleeps again, it enlists and looks again.
       while (!signal_.sleepers_.compare_exchange_strong(
-          seen, seen - kOneEnlisted - (called(seen) > 0 ? 1 : 0), kSeqCst, kRelaxed)) {
+          seen, seen - kOneEnlisted - (called(seen) > 0 ? 1 : 0), kRelaxed, kRelaxed)) {
       }
     }
 
@@ -47,7 +46,7 @@ class Signal {
     if (WEIR_UNLIKELY(has_sleepers())) call(kEverySleeper);
   }
 
-  // [sleeper-seen] seq_cst; pairs with [enlisted] and [delisted].
+  // [sleeper-seen] seq_cst; pairs with [enlisted].
   [[nodiscard, gnu::always_inline]] bool has_sleepers() const noexcept {
     return sleepers_.load(kSeqCst) != 0;
   }
@@ -58,7 +57,7 @@ class Signal {
   static std::uint64_t called(std::uint64_t word) noexcept { return word % kOneEnlisted; }
 
   [[gnu::noinline]] void call(int wanted) noexcept {
-    std::uint64_t seen = sleepers_.load(kSeqCst);  // [sleeper-seen]
+    std::uint64_t seen = sleepers_.load(kRelaxed);  // It is no older than [sleeper-seen].
     do {
       if (called(seen) == enlisted(seen)) return;
       // [called] acquire; pairs with [enlisted], so that the ticket was read before it is voided.

@@ -1,0 +1,40 @@
+// The programs that run on Queue, LaneQueue and ShardedQueue alike, and are judged by a ledger.
+#pragma once
+
+#include <memory>
+
+#include "tests/engine/checks/simulator.h"
+#include "tests/engine/checks/subject.h"
+
+namespace weir::test {
+
+// Two to four threads make a few calls each, and the sink may push. Only the last has take().
+std::unique_ptr<sim::Scenario> lane_traffic();
+std::unique_ptr<sim::Scenario> shard_traffic();
+std::unique_ptr<sim::Scenario> loan_traffic();
+
+enum class Move { kPush, kPop, kOpenHandle, kClose, kSetLimits, kShrink, kObserve, kTake, kSettle };
+
+struct Halt {
+  Family family;
+  Move move;
+  unsigned step;
+  bool* reached;  // Set if the call had that many steps.
+};
+
+// One thread stops inside a call, while two others fill the queue and drain it.
+std::unique_ptr<sim::Scenario> stopped_move(const Halt& halt);
+
+// Lanes are closed, shrunk or given lower limits in the middle of a push, or the other way round.
+std::unique_ptr<sim::Scenario> change_under_a_push();
+
+// Producers block, and consumers wait for messages or batches. A lost wake-up is a deadlock.
+std::unique_ptr<sim::Scenario> sleepers();
+
+// Consumers pop only when ready_fd() is readable.
+std::unique_ptr<sim::Scenario> event_loops();
+
+// One thread destroys the queue as soon as it sees the effect of the others' last calls.
+std::unique_ptr<sim::Scenario> early_destruction();
+
+}  // namespace weir::test

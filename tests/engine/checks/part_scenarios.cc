@@ -1,0 +1,184 @@
+// Races in single parts, which a whole queue meets too seldom for a short search to find.
+#include <array>
+#include <optional>
+#include <set>
+
+#include "tests/engine/checks/model_sync.h"
+#include "tests/engine/checks/scenarios.h"
+#include "weir/internal/budget/striped_budget.h"
+#include "weir/internal/chain/chain.h"
+#include "weir/internal/platform/callers.h"
+
+namespace weir::test {
+namespace {
+
+using internal::Load;
+
+class LoweredLimit final : public sim::Scenario {
+ public:
+  void thread(unsigned index) override {
+    if (index == 0 && fills_) purse_.fill(budget_, 1, internal::kNoLimit);
+    if (index == 0 && !fills_) {
+      missed_limit_ =
+          budget_.charge({1, 1}, [] {}) == PushStatus::kAccepted && budget_.limit() != Load{};
+    }
+    if (index != 1) return;
+    for (unsigned steps = sim::random(30); steps > 0; --steps) sim::step();
+    budget_.set_limit({});
+    purse_.empty_into(budget_);
+    missed_charge_ = budget_.out() == Load{};
+  }
+  void check() override {
+    if (purse_.credit() != Load{}) sim::fail("a purse kept credit beyond the new limit");
+    if (missed_limit_ && missed_charge_) sim::fail("a charge and a new limit missed each other");
+  }
+
+ private:
+  const bool fills_ = sim::random(2) == 0;
+  bool missed_limit_ = false;
+  bool missed_charge_ = false;
+  internal::SharedBudget<ModelSync> budget_{{20, 40}};
+  internal::Purse<ModelSync> purse_;
+};
+
+// One thread waits for the whole budget, while the others free what they hold.
+class WaitForCredit final : public sim::Scenario {
+ public:
+  WaitForCredit() { budget_.try_charge({sim::kMaxThreads - 1, sim::kMaxThreads - 1}); }
+
+  void thread(unsigned index) override {
+    if (index > 0) return budget_.refund({1, 1});
+    for (;;) {
+      internal::Signal<ModelSync>::Sleeper sleeper(budget_.shared.room);
+      if (budget_.try_charge(kLimit) == PushStatus::kAccepted) return;
+      sleeper.sleep(internal::kNever);
+    }
+  }
+  void check() override {}
+
+ private:
+  static constexpr Load kLimit{20, 40};
+  internal::StripedBudget<ModelSync> budget_{kLimit};
+};
+
+// Ending a visit counts as a write to its record, so two that are not ordered are a race.
+class Visits final : public sim::Scenario {
+ public:
+  void thread(unsigned index) override {
+    if (moves_fiber_) return move_fiber(index);
+    if (index == 0) {
+      callers_.await_calls([](int& idle) { ModelSync::note_write(&idle); });
+    } else {
+      const Callers::Visit visit(callers_);
+    }
+  }
+  void check() override {}
+
+ private:
+  using Callers = internal::Callers<int, ModelSync>;
+
+  void move_fiber(unsigned index) {
+    if (index == 0) {
+      fiber_.emplace(callers_, internal::kEachThread);
+      sim::full_fence();
+      has_moved_ = true;
+      const Callers::Visit next(callers_, internal::kEachThread);
+    } else if (index == 1) {
+      while (!has_moved_) sim::yield();
+      sim::full_fence();
+      fiber_.reset();
+    }
+  }
+
+  const bool moves_fiber_ = sim::random(4) == 0;
+  Callers callers_;
+  std::optional<Callers::Visit> fiber_;
+  bool has_moved_ = false;
+};
+
+class FreeBlocks final : public sim::Scenario {
+ public:
+  void thread(unsigned /*index*/) override {
+    std::array<Store::CursorType, 2> cursors;
+    for (unsigned turn = 0; turn < 4; ++turn) {
+      Store::CursorType& cursor = cursors[sim::random(2)];
+      if (held_.erase(cursor.ref) > 0) store_.abandon(cursor);
+      sim::stall_after(sim::random(12));
+      store_.refill(cursor, 1);
+      if (!held_.insert(cursor.ref).second) sim::fail("two producers were given one block");
+    }
+  }
+  void check() override {}
+
+ private:
+  using Store = internal::NodeStore<int, ModelSync>;
+  Store store_;
+  std::set<internal::NodeRef> held_;
+};
+
+// One thread reuses a chain's nodes, while another reads its head or rests it on the sentinel.
+class LappedChain final : public sim::Scenario {
+ public:
+  LappedChain() { lap(); }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      if (rests_) sim::wait_until_stopped();
+      for (unsigned laps = 0; laps < 6; ++laps) lap();
+      sim::resume_stopped();
+    } else if (index == 1 && rests_) {
+      sim::stop_after(sim::random(20));
+      chain_.rest_on_sentinel(store_);
+      sim::cancel_stop();
+    } else if (!rests_) {
+      sim::stall_after(sim::random(4));
+      const Chain::Stop head = chain_.read_head(store_);
+      const std::uint64_t pushes =
+          (head.place.position() - ModelSync::kFirstPosition * internal::kOneStep) /
+          internal::kOneStep;
+      if (head.level.low_bytes != ModelSync::kFirstByteTotal + pushes)
+        sim::fail("the head was read with the total of a later message");
+    }
+  }
+  void check() override {}
+
+ private:
+  using Chain = internal::Chain<int, ModelSync>;
+
+  // Pushes one byte, and removes it.
+  void lap() {
+    if (cursor_.left == 0) store_.refill(cursor_, 1);
+    const Chain::Stop tail = chain_.read(store_, chain_.tail());
+    const internal::Level level = tail.level.then(1);
+    cursor_.node->write(level, tail.place.node(), internal::kNever);
+    if (!chain_.swap_tail(tail.place, tail.place.then(cursor_.ref))) return;
+    tail.node->link(cursor_.ref);
+    store_.advance(cursor_);
+    chain_.destroy_messages(store_);
+  }
+
+  const bool rests_ = sim::random(2) == 0;
+  Chain::Store store_;
+  Chain chain_;
+  Chain::CursorType cursor_;
+};
+
+}  // namespace
+
+std::unique_ptr<sim::Scenario> racing_parts() {
+  ModelSync::choose_machine();
+  switch (sim::random(5)) {
+    case 0:
+      return std::make_unique<LoweredLimit>();
+    case 1:
+      return std::make_unique<WaitForCredit>();
+    case 2:
+      return std::make_unique<Visits>();
+    case 3:
+      return std::make_unique<FreeBlocks>();
+    default:
+      return std::make_unique<LappedChain>();
+  }
+}
+
+}  // namespace weir::test
