@@ -26,6 +26,11 @@ struct Request {
   Proof proof = Proof::kAnswer;
   bool on_loan = false;       // The message goes on counting toward the limits.
   bool only_overdue = false;  // Any other stays.
+
+  // Then the receipt need only give the bytes.
+  [[nodiscard, gnu::always_inline]] bool is_plain() const noexcept {
+    return max_bytes == kUnlimited && !on_loan && !only_overdue;
+  }
 };
 
 enum class Found : std::uint8_t {

@@ -23,6 +23,9 @@ class BackOff {
     if (WEIR_UNLIKELY(timing_)) judge_gap();
   }
 
+  [[nodiscard, gnu::always_inline]] bool is_timing() const noexcept { return timing_; }
+  [[nodiscard]] bool may_pause() const noexcept { return beats_ > 0; }
+
   // At most once in a call. A thread that comes back has cold caches, and would be the one to lose
   // again, so a pause earns it some losses in which its rival is likely to stand aside in turn.
   [[gnu::noinline]] void pause() noexcept {

@@ -37,9 +37,17 @@ class Chain {
     Level level;
   };
 
+  using Slot = typename Store::Slot;
+
+  // How far an eviction has walked.
+  struct Walk {
+    Slot slot{};
+    Level level;
+  };
+
   // The messages after `from`, up to `last`, which a CAS of the head has made this thread's.
   struct Run {
-    NodeRef from = kNoNode;
+    Slot from{};
     NodeRef last = kNoNode;
     Load load;  // Its bytes are modulo 2^64.
   };
@@ -118,27 +126,32 @@ class Chain {
 
   // Takes the first message into `out`, or says why not. `mark(head, bytes)` may set the new head's
   // flags. On kMessage and kOverdue, it fills in `rest`.
-  template <class Mark>
+  // A first try calls nothing, and answers kUnsure to whatever would need a call.
+  template <bool kFirstTry = false, class Mark>
   [[gnu::always_inline]] Found pop(Store& store, Request request, const Timing<Sync>& timing,
                                    CursorType* own, Mark mark, std::optional<T>& out,
                                    Receipt& receipt, Rest& rest) noexcept {
     const Place from = head();
-    const Slot before = slot(store, from.node());
-    Header& behind = WEIR_LIKELY(before.node != nullptr) ? *before.node : sentinel_;
-    NodeRef ref = behind.next();
+    if (kFirstTry && WEIR_UNLIKELY(from.node() == kSentinel)) return Found::kUnsure;
+    const Slot before = slot<kFirstTry>(store, from.node());
+    NodeRef ref = header<kFirstTry>(before).next();
     const Passage passage = ref != kNoNode ? Passage::kPassed : Passage::kPassedUnlinked;
     if (ref == kNoNode) {
       if (request.proof == Proof::kNone) return head() == from ? Found::kNothing : Found::kLostRace;
       const Place end = tail();
+      // "Empty" linearizes at that read of the tail.
+      if (end.node() == from.node() && head() == from) {
+        return end.has(Place::kClosed) ? Found::kDrained : Found::kNothing;
+      }
+      if (kFirstTry) return Found::kUnsure;
       ref = find_unlinked(store, from, end);
-      // Linearizes at that read of the tail.
-      if (ref == kNoNode) return end.has(Place::kClosed) ? Found::kDrained : Found::kNothing;
-      if (ref == kStale) return Found::kLostRace;
+      if (ref == kNoNode || ref == kStale) return Found::kLostRace;
     }
     const Slot first = store.after(before, ref);
     rest.level = first.node->level();
-    receipt.bytes = rest.level.low_bytes - behind.level().low_bytes;
+    receipt.bytes = rest.level.low_bytes - header<kFirstTry>(before).low_bytes();
     receipt.deadline = first.node->deadline();
+    if (kFirstTry && WEIR_UNLIKELY(receipt.deadline != kNever)) return Found::kUnsure;
     const bool overdue = timing.is_overdue(receipt.deadline);
     if (WEIR_UNLIKELY(!overdue && (request.only_overdue || receipt.bytes > request.max_bytes))) {
       return head() == from ? Found::kKept : Found::kLostRace;
@@ -149,43 +162,63 @@ class Chain {
     if (rest.has_more) prefetch_after(first);
     out.emplace(std::move(first.node->message));
     Store::empty(first);
-    pass(store, before, passage, own);
+    pass<kFirstTry>(store, before, passage, own);
     return overdue ? Found::kOverdue : Found::kMessage;
   }
 
   // One try at moving the head from `from` just far enough for the messages up to `newest` to be
   // within `limit`. `last` is how far an earlier try got, so a lost race costs no second walk.
-  [[gnu::always_inline]] bool try_trim(const Store& store, const Stop& from, Stop& last,
-                                       Level newest, Load limit, Run& run) noexcept {
-    if (last.node == nullptr || !is_before(from.place.position(), last.place.position()))
-      last = from;
-    while (is_before(last.place.position(), newest.position()) &&
-           !newest.since(last.level).is_within(limit)) {
-      if (WEIR_UNLIKELY(!step(store, last))) return last = {}, false;
+  // A first try needs a head that is not the sentinel, and fails at a gap.
+  template <bool kFirstTry = false>
+  [[gnu::always_inline]] bool try_trim(const Store& store, Place from, Walk& last, Level newest,
+                                       Load limit, Run& run) noexcept {
+    const Slot start = slot<kFirstTry>(store, from.node());
+    const Level base = header<kFirstTry>(start).level();
+    if (WEIR_UNLIKELY(base.position() != from.position())) return false;
+    if (last.slot.ref == kNoNode || !is_before(from.position(), last.level.position()))
+      last = {start, base};
+    if (WEIR_UNLIKELY(is_before(newest.position(), last.level.position()))) return true;
+    while (!newest.since(last.level).is_within(limit)) {
+      const Header& node = header<kFirstTry>(last.slot);
+      const Position position = last.level.position();
+      NodeRef ref = node.next();
+      if (!kFirstTry && ref == kNoNode)
+        ref = find_unlinked(store, Place{position}.on(last.slot.ref), tail());
+      if (WEIR_UNLIKELY(ref == kNoNode || ref == kStale)) return last = {}, false;
+      last.slot = store.after(last.slot, ref);
+      last.level = last.slot.node->level();
+      // The CAS would show a stale walk too, but a later try goes on from this one.
+      if (WEIR_UNLIKELY(last.level.position() != position + kOneStep ||
+                        (!kFirstTry && node.level().position() != position))) {
+        return last = {}, false;
+      }
     }
-    if (last.place == from.place) return true;
-    last.place = {(last.place.word & ~kFlags) | (from.place.word & kFlags)};
-    if (WEIR_UNLIKELY(!swap_head(from.place, last.place))) return false;
-    run = {from.place.node(),
-           last.place.node(),
-           {last.level.since(from.level).count, last.level.low_bytes - from.level.low_bytes}};
+    if (last.level.position() == from.position()) return true;
+    if (WEIR_UNLIKELY(
+            !swap_head(from, {last.level.position() | (from.word & kFlags) | last.slot.ref})))
+      return false;
+    run = {start,
+           last.slot.ref,
+           {last.level.since(base).count, last.level.low_bytes - base.low_bytes}};
     return true;
   }
 
   // Calls `take(message)` for each message of a run, and lets go of its node.
-  template <class Take>
-  [[gnu::always_inline]] void finish(Store& store, Run run, CursorType* own, Take take) noexcept {
-    for (Slot before = slot(store, run.from); before.ref != run.last;) {
-      NodeRef ref = (before.node != nullptr ? *before.node : sentinel_).next();
-      const Passage passage = ref != kNoNode ? Passage::kPassed : Passage::kPassedUnlinked;
-      if (WEIR_UNLIKELY(ref == kNoNode)) {
+  template <bool kFirstTry = false, class Take>
+  [[gnu::always_inline]] void finish(Store& store, const Run& run, CursorType* own,
+                                     Take take) noexcept {
+    for (Slot before = run.from; before.ref != run.last;) {
+      NodeRef ref = header<kFirstTry>(before).next();
+      const Passage passage =
+          kFirstTry || ref != kNoNode ? Passage::kPassed : Passage::kPassedUnlinked;
+      if (!kFirstTry && ref == kNoNode) {
         for (ref = run.last; store.at(ref).node->previous() != before.ref;) {
           ref = store.at(ref).node->previous();
         }
       }
       const Slot next = store.after(before, ref);
       prefetch_after(next);
-      pass(store, before, passage, own);
+      pass<kFirstTry>(store, before, passage, own);
       take(next.node->message);
       Store::empty(next);
       before = next;
@@ -238,14 +271,13 @@ class Chain {
   // For a destructor. Returns what was queued.
   Load destroy_messages(Store& store) noexcept {
     Run run;
-    for (Stop last; !try_trim(store, read_head(store), last, read(store, tail()).level, {}, run);) {
+    for (Walk last; !try_trim(store, head(), last, read(store, tail()).level, {}, run);) {
     }
-    if (run.from != kNoNode) finish(store, run, nullptr, [](T&) {});
+    finish(store, run, nullptr, [](T&) {});
     return run.load;
   }
 
  private:
-  using Slot = typename Store::Slot;
   static constexpr Level kFirstLevel{Sync::kFirstPosition << kPositionShift, Sync::kFirstByteTotal};
   static constexpr std::uint64_t kFlags = kOneStep - Place::kFirstFlag;
   static constexpr NodeRef kStale = ~NodeRef{0};
@@ -255,13 +287,20 @@ class Chain {
     return head_.compare_exchange_strong(from.word, to.word, kSeqCst, kRelaxed);
   }
 
+  // The sentinel's slot has no node. A first try knows that it does not meet it.
+  template <bool kFirstTry>
   [[gnu::always_inline]] static Slot slot(const Store& store, NodeRef ref) noexcept {
-    return WEIR_UNLIKELY(ref == kSentinel) ? Slot{nullptr, nullptr, kSentinel, 0} : store.at(ref);
+    return !kFirstTry && ref == kSentinel ? Slot{nullptr, nullptr, kSentinel, 0} : store.at(ref);
+  }
+  template <bool kFirstTry>
+  [[gnu::always_inline]] const Header& header(Slot at) const noexcept {
+    return !kFirstTry && at.node == nullptr ? sentinel_ : *at.node;
   }
 
+  template <bool kFirstTry>
   [[gnu::always_inline]] void pass(Store& store, Slot left, Passage passage,
                                    CursorType* own) noexcept {
-    if (WEIR_LIKELY(left.node != nullptr)) return store.pass(left, passage, own);
+    if (kFirstTry || left.node != nullptr) return store.pass(left, passage, own);
     sentinel_passage_.store(passage, kRelease);  // [sentinel-left]; pairs with [sentinel-free].
   }
 

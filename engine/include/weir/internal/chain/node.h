@@ -38,10 +38,13 @@ class NodeHeader {
   [[nodiscard, gnu::always_inline]] TimePoint deadline() const noexcept {
     return TimePoint(Duration(deadline_.load(kAcquire)));
   }
+  [[nodiscard, gnu::always_inline]] std::uint64_t low_bytes() const noexcept {
+    return low_bytes_.load(kAcquire);
+  }
   // If its position is the expected one, this and what was read before it are not stale.
   [[nodiscard, gnu::always_inline]] Level level() const noexcept {
-    const std::uint64_t low_bytes = low_bytes_.load(kAcquire);
-    return {stamp_.load(kRelaxed), low_bytes};
+    const std::uint64_t low = low_bytes();
+    return {stamp_.load(kRelaxed), low};
   }
 
  private:

@@ -74,12 +74,13 @@ struct Level {
 
   // The bytes saturate.
   [[nodiscard, gnu::always_inline]] constexpr Load since(Level earlier) const noexcept {
-    const std::uint64_t borrow = low_bytes < earlier.low_bytes ? 1 : 0;
-    const std::uint64_t difference = stamp - earlier.stamp - borrow;
-    if (__builtin_expect((difference & ~kPositionMask) == 0, true)) {
-      return {(position() - earlier.position()) >> kPositionShift, low_bytes - earlier.low_bytes};
+    const std::uint64_t apart = stamp - earlier.stamp;
+    if (__builtin_expect((apart & ~kPositionMask) == 0, true)) {
+      return {apart >> kPositionShift, low_bytes - earlier.low_bytes};
     }
-    return {(position() - earlier.position()) >> kPositionShift, kUnlimited};
+    const bool borrows = (apart & ~kPositionMask) == 1 && low_bytes < earlier.low_bytes;
+    return {(position() - earlier.position()) >> kPositionShift,
+            borrows ? low_bytes - earlier.low_bytes : kUnlimited};
   }
 };
 

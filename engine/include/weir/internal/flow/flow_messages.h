@@ -57,7 +57,10 @@ class FlowMessages {
                                    std::optional<T>& out) noexcept {
     if (front.in_slot) return swap_latest(store, front, kNoNode, own, out);
     typename ChainType::Run run;
-    if (!chain_.try_trim(store, front.from, front.first, front.first.level, {}, run)) return false;
+    typename Chain<T, Sync>::Walk walk;
+    if (!chain_.try_trim(store, front.from.place, walk, front.first.level, {}, run) ||
+        run.load.count == 0)
+      return false;
     chain_.head_note.fetch_add(front.bytes, kSeqCst);  // [flow-changed]
     chain_.finish(store, run, own, [&out](T& message) { out.emplace(std::move(message)); });
     return true;

@@ -23,43 +23,22 @@ class Intake : public QueueState<T, Sync> {
                                  Turn turn) noexcept {
     const Visit visit(callers_, this->producer_key_);
     Caller& me = visit.record.state;
-    me.back_off.begin_call();
-    if (std::exchange(me.has_rival, false)) {
+    if (me.rivalry > 0) {
+      --me.rivalry;
+      me.back_off.begin_call();
       backlog_.chain.prefetch_tail();
       if (me.evicting) backlog_.chain.prefetch_head();
     }
-    if (WEIR_UNLIKELY(deadline != kNever)) this->note(State::kHasDeadlines);
-    for (Progress progress{.owes = this->has_charges_};;) {
-      follow_tail(me);
-      const Level level = me.tail.level.then(bytes);
-      const Load load = level.since(me.base);
-      if (WEIR_UNLIKELY(!is_surely_accepted(me, load, bytes) || me.cursor.left == 0 ||
-                        progress.owes)) {
-        const std::optional<Answer> answer = prepare(visit.record, bytes, turn, progress);
-        if (!answer) continue;
-        if (answer->status != PushStatus::kAccepted)
-          return refuse(visit.record, message, bytes, *answer, turn, progress);
-      }
-      Node<T, Sync>& node = *me.cursor.node;
-      if (WEIR_LIKELY(!std::exchange(progress.filled, true))) node.fill(message);
-      node.write(level, me.tail.place.node(), deadline);
-      const Place place = me.tail.place.then(me.cursor.ref);
-      if (WEIR_UNLIKELY(level.position() % kLap == 0))
-        this->era_.fetch_add(State::kOneLap, kRelaxed);
-      if (WEIR_UNLIKELY(!backlog_.chain.swap_tail(me.tail.place, place))) {  // Linearizes here.
-        if (!std::exchange(progress.lost, true)) me.back_off.pause();
-        continue;
-      }
-      backlog_.chain.leave_hint(place, level);
-      Header* const previous = std::exchange(me.tail, {place, &node, level}).node;
-      if (WEIR_LIKELY(load.is_within(me.safe))) {
-        publish(me, *previous);
-      } else {
-        check_and_publish(visit.record, *previous);
-      }
-      if (WEIR_UNLIKELY(progress.lost)) me.back_off.end_lost_call();
-      return {};
+    follow_tail(me);
+    const Level level = me.tail.level.then(bytes);
+    if (WEIR_UNLIKELY(!is_surely_accepted(me, level, bytes) || me.cursor.left == 0 ||
+                      this->has_charges_ ||
+                      (deadline != kNever && (me.era & State::kHasDeadlines) == 0))) {
+      return keep_pushing(visit.record, message, bytes, deadline, turn, false);
     }
+    me.cursor.node->fill(message);
+    if (WEIR_LIKELY(try_append(visit.record, level, deadline))) return {};
+    return keep_pushing(visit.record, message, bytes, deadline, turn, true);
   }
 
  protected:
@@ -75,20 +54,65 @@ class Intake : public QueueState<T, Sync> {
  private:
   using Header = NodeHeader<Sync>;
   using typename State::Front;
+  using typename State::Run;
   static constexpr Position kLap = kOneStep << 30;
   // With several threads, the most pushes of one between two looks at the head for the peaks.
   static constexpr std::uint64_t kPushesPerSample = 128;
 
+  static constexpr std::uint8_t kRivalryPushes = 16;
+
   struct Progress {
-    bool owes;  // To the pool, or to the shards' total.
-    bool filled = false;
-    bool lost = false;
+    bool owes;    // To the pool, or to the shards' total.
+    bool filled;  // The message is in the cursor's node, since this push has lost a race.
   };
+
+  [[gnu::noinline]] Answer keep_pushing(Record& record, T& message, std::uint64_t bytes,
+                                        TimePoint deadline, Turn turn, bool lost) noexcept {
+    Caller& me = record.state;
+    if (deadline != kNever) this->note(State::kHasDeadlines);
+    if (lost) me.back_off.pause();
+    for (Progress progress{this->has_charges_, lost};;) {
+      follow_tail(me);
+      const std::optional<Answer> answer = prepare(record, bytes, turn, progress);
+      if (!answer) continue;
+      if (answer->status != PushStatus::kAccepted)
+        return refuse(record, message, bytes, *answer, turn, progress);
+      if (!std::exchange(progress.filled, true)) me.cursor.node->fill(message);
+      if (try_append(record, me.tail.level.then(bytes), deadline)) break;
+      if (!std::exchange(lost, true)) me.back_off.pause();
+    }
+    if (lost) me.back_off.end_lost_call();
+    return {};
+  }
+
+  // Links the cursor's node, which has been filled. False if the tail has changed.
+  [[gnu::always_inline]] bool try_append(Record& record, Level level, TimePoint deadline) noexcept {
+    Caller& me = record.state;
+    const bool is_safe = level.since(me.base).is_within(me.safe);
+    const Place place = me.tail.place.then(me.cursor.ref);
+    Header* const node = me.cursor.node;
+    node->write(level, me.tail.place.node(), deadline);
+    const bool ends_lap = (level.stamp & (kLap - kOneStep)) == 0;
+    if (WEIR_UNLIKELY(ends_lap)) this->era_.fetch_add(State::kOneLap, kRelaxed);
+    if (WEIR_UNLIKELY(!backlog_.chain.swap_tail(me.tail.place, place)))
+      return false;  // Linearizes here.
+    // No hint is left to grow so old that it could match again.
+    if (me.rivalry > 0 || WEIR_UNLIKELY(ends_lap)) backlog_.chain.leave_hint(place, level);
+    Header& previous = *std::exchange(me.tail, {place, node, level}).node;
+    if (WEIR_LIKELY(is_safe)) {
+      publish(me, previous);
+    } else if (me.overflow == Overflow::kDropOldest) {
+      evict_and_publish(record, previous, level);
+    } else {
+      look_and_publish(record, previous, level);
+    }
+    return true;
+  }
 
   [[gnu::always_inline]] void follow_tail(Caller& me) noexcept {
     const Place tail = backlog_.chain.tail();
     if (tail == me.tail.place) return;
-    me.has_rival = true;
+    me.rivalry = kRivalryPushes;
     const Position lead = backlog_.lead_at(tail);
     if (WEIR_UNLIKELY(lead != me.tail.place.position() - me.tail.level.position() ||
                       tail.has(Place::kClosed))) {
@@ -98,18 +122,18 @@ class Intake : public QueueState<T, Sync> {
   }
 
   // By what this caller remembers.
-  [[gnu::always_inline]] bool is_surely_accepted(const Caller& me, Load load,
+  [[gnu::always_inline]] bool is_surely_accepted(const Caller& me, Level level,
                                                  std::uint64_t bytes) const noexcept {
     return me.era == this->era() && !hub_.line.may_have_waiters() &&
-           (load.is_within(me.limit) ||
+           (level.since(me.base).is_within(me.limit) ||
             (me.takes_any && (bytes <= me.limit.bytes || me.overflow == Overflow::kGrow)));
   }
 
   // Empty if the push must start again.
-  [[gnu::noinline]] std::optional<Answer> prepare(Record& record, std::uint64_t bytes, Turn turn,
-                                                  Progress& progress) noexcept {
+  std::optional<Answer> prepare(Record& record, std::uint64_t bytes, Turn turn,
+                                Progress& progress) noexcept {
     Caller& me = record.state;
-    const bool sure = is_surely_accepted(me, me.tail.level.then(bytes).since(me.base), bytes);
+    const bool sure = is_surely_accepted(me, me.tail.level.then(bytes), bytes);
     std::optional<Answer> answer = sure ? Answer{} : judge(record, bytes, turn);
     if (!answer || answer->status != PushStatus::kAccepted) return answer;
     if (me.cursor.left == 0) {
@@ -216,36 +240,54 @@ class Intake : public QueueState<T, Sync> {
     backlog_.store.advance(me.cursor);
   }
 
+  [[gnu::noinline]] void look_and_publish(Record& record, Header& previous, Level newest) noexcept {
+    publish(record.state, previous);
+    note_load(record.state, newest, backlog_.front().base(), false);
+  }
+
   // The link comes after the head's CAS, which would otherwise wait for that store's cache line.
-  [[gnu::noinline]] void check_and_publish(Record& record, Header& previous) noexcept {
+  [[gnu::noinline]] void evict_and_publish(Record& record, Header& previous,
+                                           Level newest) noexcept {
     Caller& me = record.state;
-    const Level newest = me.tail.level;
-    const Position known = me.base.position();
-    typename State::Run victims;
-    bool lost = false;
-    if (me.overflow == Overflow::kDropOldest) {
-      if (me.has_rival) prefetch_for_write(&previous);
-      me.base = this->trim(record, newest, me.limit, victims, lost);
-    } else {
-      me.base = backlog_.front().base();
+    const Place head = backlog_.chain.head();
+    typename State::Walk last;
+    Run victims;
+    const bool is_plain = head.node() != kSentinel && !State::BacklogType::has_lent(head);
+    if (WEIR_UNLIKELY(!is_plain || !backlog_.chain.template try_trim<true>(
+                                       backlog_.store, head, last, newest, me.limit, victims))) {
+      return keep_evicting(record, previous, newest, is_plain);
     }
     publish(me, previous);
-    const Load load =
-        is_before(me.base.position(), newest.position()) ? newest.since(me.base) : Load{};
-    me.evicting = victims.from != kNoNode;
-    if (!me.evicting || WEIR_UNLIKELY(!load.is_within(me.safe))) {
-      note_peak(me, load, !me.evicting && known != me.base.position());
-    }
-    if (me.evicting) this->finish(record, victims);
-    if (WEIR_UNLIKELY(lost)) {
-      me.back_off.pause();
-      me.back_off.end_lost_call();
-    }
+    note_load(me, newest, last.level, victims.load.count != 0);
+    this->template finish<true>(record, victims);
+  }
+
+  [[gnu::noinline]] void keep_evicting(Record& record, Header& previous, Level newest,
+                                       bool lost) noexcept {
+    Caller& me = record.state;
+    Run victims;
+    const Level base = this->trim(record, newest, me.limit, victims);
+    publish(me, previous);
+    note_load(me, newest, base, victims.load.count != 0);
+    this->template finish<false>(record, victims);
+    if (!lost) return;
+    me.rivalry = kRivalryPushes;
+    me.back_off.pause();
+    me.back_off.end_lost_call();
+  }
+
+  [[gnu::always_inline]] void note_load(Caller& me, Level newest, Level base,
+                                        bool evicted) noexcept {
+    const Position known = std::exchange(me.base, base).position();
+    me.evicting = evicted;
+    if (WEIR_LIKELY(evicted && newest.since(base).is_within(me.safe))) return;
+    note_peak(me, is_before(base.position(), newest.position()) ? newest.since(base) : Load{},
+              !evicted && known != base.position());
   }
 
   // From one thread the peaks are exact, since a look at the head is then cheap. Once another
   // thread is seen to move the head, they are sampled.
-  void note_peak(Caller& me, Load load, bool head_has_moved) noexcept {
+  [[gnu::noinline]] void note_peak(Caller& me, Load load, bool head_has_moved) noexcept {
     if (me.overflow == Overflow::kGrow && !load.is_within(me.limit)) me.tally.accept_over_limit();
     me.tally.raise_peak(load);
     me.safe = me.tally.peak();

@@ -50,8 +50,8 @@ struct QueueCaller {
   Load limit;
   Load safe;  // A load within this needs no look at the head, not even for the peaks.
   Overflow overflow = Overflow::kReject;
-  bool takes_any = false;  // Any message that is not too large is accepted.
-  bool has_rival = false;
+  bool takes_any = false;    // Any message that is not too large is accepted.
+  std::uint8_t rivalry = 0;  // For this many more pushes, another producer is taken to be at work.
   bool evicting = false;
   Tally<Sync> tally;
   PendingLosses<Sync> pending{0};
@@ -78,26 +78,10 @@ class QueueState : public Lender<T, Sync> {
   }
   Lender<T, Sync>* lender() noexcept { return this; }
 
-  [[gnu::noinline]] Found pop(Request request, std::optional<T>& out, Receipt& receipt) noexcept {
-    const Visit visit(callers_, request.only_overdue ? kEachThread : consumer_key_);
-    Caller& me = visit.record.state;
-    me.back_off.begin_call();
-    if (WEIR_UNLIKELY(request.on_loan)) return lend(me, request, out, receipt);
-    for (bool lost = false;;) {
-      const Found found = remove_first(me, request, out, receipt);
-      if (WEIR_LIKELY(found == Found::kMessage)) {
-        count_exit(me, {1, receipt.bytes}, Exit::kDelivered, Refund::kAll);
-      } else if (found == Found::kLostRace) {
-        // To stand aside for an evicting producer would lose messages.
-        if (!std::exchange(lost, true) && !evicts()) me.back_off.pause();
-        continue;
-      } else if (found == Found::kOverdue) {
-        drop(visit.record, out, receipt, Exit::kExpired, Refund::kAll);
-        if (!request.only_overdue) continue;
-      }
-      if (WEIR_UNLIKELY(lost)) me.back_off.end_lost_call();
-      return found;
-    }
+  [[gnu::always_inline]] Found pop(Request request, std::optional<T>& out,
+                                   Receipt& receipt) noexcept {
+    if (request.is_plain()) return pop_plainly(request.proof, out, receipt.bytes);
+    return pop_as_requested(request, out, receipt);
   }
 
   void await_stragglers() noexcept {
@@ -138,6 +122,7 @@ class QueueState : public Lender<T, Sync> {
   using View = typename BacklogType::View;
   using Front = typename BacklogType::Front;
   using Run = typename Chain<T, Sync>::Run;
+  using Walk = typename Chain<T, Sync>::Walk;
   using Rest = typename Chain<T, Sync>::Rest;
 
   // In era_. Above them it counts laps of the positions, so that no old head is taken for a new
@@ -205,36 +190,34 @@ class QueueState : public Lender<T, Sync> {
   // Evicts just enough for the messages up to `newest` to be within `limit`. The push or the change
   // of limits that asks for this takes effect when the head gets there, whoever moves it.
   // The victims in the chain go into `victims`, for finish(). Returns the new base.
-  [[gnu::always_inline]] Level trim(Record& record, Level newest, Load limit, Run& victims,
-                                    bool& lost) noexcept {
-    for (typename BacklogType::Stop last;; lost = true) {
+  [[gnu::noinline]] Level trim(Record& record, Level newest, Load limit, Run& victims) noexcept {
+    for (Walk last;;) {
       const Front front = backlog_.front();
-      if (WEIR_UNLIKELY(front.lent.count != 0)) {
-        if (trim_returned(record, newest, limit)) continue;
-        last = {};
-      }
-      if (backlog_.chain.try_trim(backlog_.store, front.head, last, newest,
+      // What is lent changes the room, so an earlier walk may have gone too far.
+      if (BacklogType::has_lent(front.head.place)) last = {};
+      if (front.lent.count != 0 && trim_returned(record, newest, limit)) continue;
+      if (backlog_.chain.try_trim(backlog_.store, front.head.place, last, newest,
                                   limit.beyond(front.lent), victims)) {
-        return Front{last, front.lent}.base();
+        return last.level.before(front.lent);
       }
-      if (WEIR_UNLIKELY(front.lent.count != 0)) last = {};
     }
   }
 
+  template <bool kFirstTry>
   [[gnu::always_inline]] void finish(Record& record, const Run& victims) noexcept {
+    if (victims.load.count == 0) return;
     count_exit(record.state, victims.load, Exit::kEvicted, Refund::kAll);
-    backlog_.chain.finish(backlog_.store, victims, &record.state.cursor, [&](T& message) {
-      hub_.discard(callers_, record, message, DropReason::kEvicted);
-    });
+    backlog_.chain.template finish<kFirstTry>(
+        backlog_.store, victims, &record.state.cursor,
+        [&](T& message) { hub_.discard(callers_, record, message, DropReason::kEvicted); });
   }
 
   // Does the evicting of any push or change of limits that has yet to do its own.
   [[gnu::noinline]] void settle_evictions(Record& record, Level newest,
                                           const Rules& rules) noexcept {
     Run victims;
-    bool lost = false;
-    if (rules.evicts()) trim(record, newest, rules.limit, victims, lost);
-    if (victims.from != kNoNode) finish(record, victims);
+    if (rules.evicts()) trim(record, newest, rules.limit, victims);
+    finish<false>(record, victims);
   }
 
   const Parent<T, Sync> parent_;
@@ -252,6 +235,53 @@ class QueueState : public Lender<T, Sync> {
     return backlog_.rules_at(backlog_.chain.tail()).evicts();
   }
 
+  [[gnu::noinline]] Found pop_plainly(Proof proof, std::optional<T>& out,
+                                      std::uint64_t& bytes) noexcept {
+    const Visit visit(callers_, consumer_key_);
+    Caller& me = visit.record.state;
+    Found found = Found::kUnsure;
+    if (Receipt receipt; WEIR_LIKELY(!me.back_off.is_timing())) {
+      found = remove_first<true>(me, {.proof = proof}, out, receipt);
+      bytes = receipt.bytes;
+    }
+    if (WEIR_LIKELY(found == Found::kMessage)) {
+      count_exit(me, {1, bytes}, Exit::kDelivered, Refund::kAll);
+    } else if (found == Found::kUnsure || found == Found::kLostRace) {
+      Receipt receipt;
+      found = keep_popping(visit.record, {.proof = proof}, out, receipt, found == Found::kLostRace);
+      bytes = receipt.bytes;
+    }
+    return found;
+  }
+
+  [[gnu::noinline]] Found pop_as_requested(Request request, std::optional<T>& out,
+                                           Receipt& receipt) noexcept {
+    const Visit visit(callers_, request.only_overdue ? kEachThread : consumer_key_);
+    return request.on_loan ? lend(visit.record.state, request, out, receipt)
+                           : keep_popping(visit.record, request, out, receipt, false);
+  }
+
+  [[gnu::noinline]] Found keep_popping(Record& record, Request request, std::optional<T>& out,
+                                       Receipt& receipt, bool lost) noexcept {
+    Caller& me = record.state;
+    me.back_off.begin_call();
+    for (bool paused = false;;) {
+      // To stand aside for an evicting producer would lose messages.
+      if (lost && !std::exchange(paused, true) && me.back_off.may_pause() && !evicts())
+        me.back_off.pause();
+      const Found found = remove_first<false>(me, request, out, receipt);
+      lost = lost || found == Found::kLostRace;
+      if (found == Found::kMessage)
+        count_exit(me, {1, receipt.bytes}, Exit::kDelivered, Refund::kAll);
+      if (found == Found::kOverdue) drop(record, out, receipt, Exit::kExpired, Refund::kAll);
+      if (found == Found::kLostRace || (found == Found::kOverdue && !request.only_overdue))
+        continue;
+      if (lost) me.back_off.end_lost_call();
+      return found;
+    }
+  }
+
+  template <bool kFirstTry>
   [[gnu::always_inline]] Found remove_first(Caller& me, Request request, std::optional<T>& out,
                                             Receipt& receipt) noexcept {
     bool has_lent = false;
@@ -260,8 +290,8 @@ class QueueState : public Lender<T, Sync> {
       return head;
     };
     Rest rest;
-    const Found found = backlog_.chain.pop(backlog_.store, request, hub_.timing, &me.cursor, mark,
-                                           out, receipt, rest);
+    const Found found = backlog_.chain.template pop<kFirstTry>(
+        backlog_.store, request, hub_.timing, &me.cursor, mark, out, receipt, rest);
     if (WEIR_LIKELY(found == Found::kMessage || found == Found::kOverdue)) {
       backlog_.chain.head_note.store(Sync::thread_id(), kRelaxed);  // See Intake::note_peak().
       if (WEIR_LIKELY(!has_lent)) me.base = rest.level;
@@ -272,7 +302,7 @@ class QueueState : public Lender<T, Sync> {
   [[gnu::noinline]] Found remove_any(Caller& me, Request request, std::optional<T>& out,
                                      Receipt& receipt) noexcept {
     Found found = Found::kLostRace;
-    while (found == Found::kLostRace) found = remove_first(me, request, out, receipt);
+    while (found == Found::kLostRace) found = remove_first<false>(me, request, out, receipt);
     return found;
   }
 
