@@ -20,21 +20,21 @@ struct Load {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
 
-  [[nodiscard]] constexpr bool is_within(Load limit) const noexcept {
+  [[nodiscard, gnu::always_inline]] constexpr bool is_within(Load limit) const noexcept {
     return count <= limit.count && bytes <= limit.bytes;
   }
   // What is left of this without `other`, and no less than nothing.
-  [[nodiscard]] constexpr Load beyond(Load other) const noexcept {
+  [[nodiscard, gnu::always_inline]] constexpr Load beyond(Load other) const noexcept {
     return {count - std::min(count, other.count), bytes - std::min(bytes, other.bytes)};
   }
-  [[nodiscard]] constexpr Load at_most(Load other) const noexcept {
+  [[nodiscard, gnu::always_inline]] constexpr Load at_most(Load other) const noexcept {
     return {std::min(count, other.count), std::min(bytes, other.bytes)};
   }
-  [[nodiscard]] constexpr Load at_least(Load other) const noexcept {
+  [[nodiscard, gnu::always_inline]] constexpr Load at_least(Load other) const noexcept {
     return {std::max(count, other.count), std::max(bytes, other.bytes)};
   }
   // The refusal for a load that is not within `limit`.
-  [[nodiscard]] constexpr PushStatus refusal(Load limit) const noexcept {
+  [[nodiscard, gnu::always_inline]] constexpr PushStatus refusal(Load limit) const noexcept {
     return count > limit.count ? PushStatus::kCountLimit : PushStatus::kByteLimit;
   }
 

@@ -23,11 +23,11 @@ class Purse {
 
   // Keeps the credit of messages that have left, or frees it if there is much here or little there.
   [[gnu::always_inline]] void refund(Shared& shared, Load credit) noexcept {
-    std::uint64_t seen = word_.load(kRelaxed);
     // Relaxed: a purse is open only while no one sleeps for credit, or else a sleeper's own charge
     // empties it after this.
+    std::uint64_t seen = word_.load(kRelaxed);
     if (WEIR_UNLIKELY(
-            seen == 0 || !credit.is_within(kMost) || !unpack(seen).is_within(kMost) ||
+            (seen & (kOpen | kFull)) != kOpen || !credit.is_within(kMost) ||
             !word_.compare_exchange_strong(seen, seen + pack(credit), kRelaxed, kRelaxed))) {
       refund_afresh(shared, credit);
     }
@@ -55,6 +55,10 @@ class Purse {
   static constexpr int kByteBits = 48;
   static constexpr std::uint64_t kOpen = std::uint64_t{1} << 63;
   static constexpr Load kMost{2 * Sync::kMaxLotMessages, std::uint64_t{1} << (kByteBits - 2)};
+
+  // Any of these bits means that it holds kMost or more.
+  static constexpr std::uint64_t kFull =
+      ~(kOpen | (kMost.count - 1) << kByteBits | (kMost.bytes - 1));
 
   static std::uint64_t pack(Load load) noexcept { return load.count << kByteBits | load.bytes; }
   static Load unpack(std::uint64_t word) noexcept {

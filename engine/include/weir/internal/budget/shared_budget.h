@@ -25,7 +25,9 @@ class SharedBudget {
  public:
   explicit SharedBudget(Load limit) noexcept : max_count_(limit.count), max_bytes_(limit.bytes) {}
 
-  [[nodiscard]] Load limit() const noexcept { return {read(max_count_), read(max_bytes_)}; }
+  [[nodiscard, gnu::always_inline]] Load limit() const noexcept {
+    return {read(max_count_), read(max_bytes_)};
+  }
   // The caller empties the holders afterwards.
   void set_limit(Load limit) noexcept {
     add(max_count_, limit.count - read(max_count_));
@@ -36,7 +38,9 @@ class SharedBudget {
   void prefetch() const noexcept { prefetch_for_write(&count_); }
 
   // The credit that is not free.
-  [[nodiscard]] Load out() const noexcept { return {read(count_), read(bytes_)}; }
+  [[nodiscard, gnu::always_inline]] Load out() const noexcept {
+    return {read(count_), read(bytes_)};
+  }
   [[nodiscard]] bool has_holders() const noexcept { return read(holders_) != 0; }
 
   // `empty_holders()` passes the credit of every holder to recall().
@@ -56,6 +60,9 @@ class SharedBudget {
     add(reclaimers_, kUnlimited);
     return status;
   }
+
+  // From the free credit alone.
+  [[gnu::always_inline]] PushStatus take(Load cost) noexcept { return take(cost, limit()); }
 
   // Whatever the limit. False if the sum would pass 2^64.
   bool overdraw(Load cost) noexcept { return take(cost, kNoLimit) == PushStatus::kAccepted; }
@@ -121,7 +128,7 @@ class SharedBudget {
     return false;
   }
 
-  PushStatus take(Load cost, Load most) noexcept {
+  [[gnu::always_inline]] PushStatus take(Load cost, Load most) noexcept {
     const Load seen = out();
     if (!fits(seen.count, cost.count, most.count)) return PushStatus::kCountLimit;
     if (!fits(seen.bytes, cost.bytes, most.bytes)) return PushStatus::kByteLimit;

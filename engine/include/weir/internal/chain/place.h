@@ -38,13 +38,19 @@ struct Place {
 
   std::uint64_t word = 0;
 
-  [[nodiscard]] constexpr Position position() const noexcept { return word & kPositionMask; }
-  [[nodiscard]] constexpr NodeRef node() const noexcept {
+  [[nodiscard, gnu::always_inline]] constexpr Position position() const noexcept {
+    return word & kPositionMask;
+  }
+  [[nodiscard, gnu::always_inline]] constexpr NodeRef node() const noexcept {
     return static_cast<NodeRef>(word & (kFirstFlag - 1));
   }
-  [[nodiscard]] constexpr bool has(std::uint64_t flag) const noexcept { return (word & flag) != 0; }
-  [[nodiscard]] constexpr Place on(NodeRef other) const noexcept { return {word - node() + other}; }
-  [[nodiscard]] constexpr Place then(NodeRef next) const noexcept {
+  [[nodiscard, gnu::always_inline]] constexpr bool has(std::uint64_t flag) const noexcept {
+    return (word & flag) != 0;
+  }
+  [[nodiscard, gnu::always_inline]] constexpr Place on(NodeRef other) const noexcept {
+    return {word - node() + other};
+  }
+  [[nodiscard, gnu::always_inline]] constexpr Place then(NodeRef next) const noexcept {
     return {on(next).word + kOneStep};
   }
   friend constexpr bool operator==(Place, Place) = default;
@@ -56,7 +62,9 @@ struct Level {
   std::uint64_t stamp = 0;  // The position, above the high bits of the bytes.
   std::uint64_t low_bytes = 0;
 
-  [[nodiscard]] constexpr Position position() const noexcept { return stamp & kPositionMask; }
+  [[nodiscard, gnu::always_inline]] constexpr Position position() const noexcept {
+    return stamp & kPositionMask;
+  }
 
   [[nodiscard, gnu::always_inline]] constexpr Level then(std::uint64_t bytes) const noexcept {
     Level next{stamp + kOneStep, low_bytes + bytes};
@@ -66,7 +74,7 @@ struct Level {
     return next;
   }
 
-  [[nodiscard]] constexpr Level before(Load load) const noexcept {
+  [[nodiscard, gnu::always_inline]] constexpr Level before(Load load) const noexcept {
     const std::uint64_t borrow = low_bytes < load.bytes ? 1 : 0;
     return {(position() - load.count * kOneStep) | ((stamp - borrow) & ~kPositionMask),
             low_bytes - load.bytes};

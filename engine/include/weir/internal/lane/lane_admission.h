@@ -102,6 +102,10 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
     return kBackPressure;
   }
 
+  // A lane that has been over its share goes on paying for itself while it is above this, so that
+  // noisy lanes leave each other's cache lines alone.
+  static std::uint64_t near(std::uint64_t share) noexcept { return share - share / 8; }
+
   // Evicts until the budget is within its limit, or nothing can go.
   void trim(Record& record) noexcept {
     for (;;) {
@@ -184,9 +188,7 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
       std::uint32_t sharers = this->sharers_.load(kRelaxed);
       if (sharers == 0 || counted) sharers = count_sharers(own);
       const std::uint64_t share = limit.*measure / sharers;
-      // A lane that has been over its share goes on paying for itself while it is near it, so that
-      // noisy lanes leave each other's cache lines alone.
-      me.is_noisy = held > share || (me.is_noisy && held > share - share / 8);
+      me.is_noisy = held > (me.is_noisy ? near(share) : share);
       std::optional<Load> freed;
       if (me.is_noisy) freed = evict(record, own);
       if (freed) return freed;

@@ -24,40 +24,21 @@ class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
                                  TimePoint deadline, Turn turn) noexcept {
     const Visit visit(callers_, key);
     Caller& me = visit.record.state;
+    LaneType* const lane = given != nullptr ? given : me.lane.load(kRelaxed);
     if (WEIR_UNLIKELY(deadline != kNever)) this->note(Base::kHasDeadlines);
-    for (;;) {
-      Payment payment{given != nullptr ? given : me.lane.load(kRelaxed), me.tail.place};
-      if (WEIR_UNLIKELY(!can_spend(me, bytes) || hub_.pool.exists())) {
-        const Answer answer = admit(visit.record, key, given, bytes, turn, payment);
-        if (answer.status != PushStatus::kAccepted) {
-          return hub_.turn_away(callers_, visit.record, message, bytes, answer, payment.overflow,
-                                turn);
-        }
-      }
-      Node<T, Sync>& node = *me.cursor.node;
-      const Level level = me.tail.level.then(bytes);
-      const Place place = payment.flagged.then(me.cursor.ref);
-      node.fill(message);
-      node.write(level, me.tail.place.node(), deadline);
-      if (WEIR_UNLIKELY(!payment.lane->chain.swap_tail(me.tail.place, place))) {
-        node.give_back(message);
-        undo(me, bytes, payment);
-        continue;
-      }
-      const auto before = std::exchange(me.tail, {place, &node, level});
-      before.node->link(me.cursor.ref);
-      me.credit = me.credit - Load{1, bytes};
-      if (WEIR_UNLIKELY(payment.is_fresh)) settle(visit.record, *payment.lane, before.place);
-      if ((me.era & Base::kShared) == 0) me.tally.raise_peak(this->add_alone({1, bytes}));
-      hub_.arrivals.announce_one();
-      store_.advance(me.cursor);
-      if (WEIR_UNLIKELY(payment.is_fresh)) this->keep_to_limits(visit.record);
+    if (WEIR_LIKELY(can_spend(me, bytes) && !hub_.pool.exists())) {
+      if (WEIR_LIKELY(try_append(me, *lane, me.tail.place, message, bytes, deadline)))
+        return announce(me, bytes);
+      me.credit = {};
+    } else if (me.pays_with_own && try_in_overload(visit.record, *lane, message, bytes, deadline)) {
       return {};
     }
+    return keep_pushing(visit.record, key, given, message, bytes, deadline, turn);
   }
 
  private:
   using Base::admit;
+  using Base::budget_;
   using Base::callers_;
   using Base::can_spend;
   using Base::hub_;
@@ -66,7 +47,92 @@ class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
   using Base::undo;
   using typename Base::Caller;
   using typename Base::Payment;
+  using typename Base::Record;
   using typename Base::Visit;
+
+  [[gnu::noinline]] Answer keep_pushing(Record& record, CallerKey key, LaneType* given, T& message,
+                                        std::uint64_t bytes, TimePoint deadline,
+                                        Turn turn) noexcept {
+    for (Caller& me = record.state;;) {
+      Payment payment{given != nullptr ? given : me.lane.load(kRelaxed), me.tail.place};
+      const Answer answer = admit(record, key, given, bytes, turn, payment);
+      if (answer.status != PushStatus::kAccepted) {
+        return hub_.turn_away(callers_, record, message, bytes, answer, payment.overflow, turn);
+      }
+      const Place before = me.tail.place;
+      if (!try_append(me, *payment.lane, payment.flagged, message, bytes, deadline)) {
+        undo(me, bytes, payment);
+        continue;
+      }
+      if (payment.is_fresh) settle(record, *payment.lane, before);
+      announce(me, bytes);
+      if (payment.is_fresh) this->keep_to_limits(record);
+      return {};
+    }
+  }
+
+  // The first try of a noisy lane in a spent budget: it pays with its own oldest messages. Only
+  // what they are short of or over goes through the budget, so that every answer stays exact.
+  [[gnu::noinline]] bool try_in_overload(Record& record, LaneType& lane, T& message,
+                                         std::uint64_t bytes, TimePoint deadline) noexcept {
+    budget_.prefetch();
+    Caller& me = record.state;
+    const Load cost{1, bytes};
+    const Load limit = budget_.limit();
+    if (!this->is_current(me) || (me.era & Base::kHasDeadlines) != 0 || !cost.is_within(limit) ||
+        hub_.loans.is_open())
+      return false;
+    Load in_hand;
+    for (PushStatus status; !cost.is_within(in_hand);) {
+      if (budget_.has_holders()) return budget_.give(in_hand), false;
+      if ((status = budget_.take(cost.beyond(in_hand))) == PushStatus::kAccepted) break;
+      const Load held = me.tail.level.since(lane.chain.read_head(store_).level) + cost;
+      const std::uint64_t sharers = this->sharers_.load(kRelaxed);
+      const bool is_noisy = status == PushStatus::kCountLimit
+                                ? held.count * sharers > this->near(limit.count)
+                                : held.bytes * sharers > this->near(limit.bytes);
+      std::optional<T> victim;
+      Receipt receipt;
+      if (!is_noisy || this->template remove_first<true>(me, lane, {.proof = Proof::kNone}, victim,
+                                                         receipt) != Found::kMessage) {
+        return budget_.give(in_hand), false;
+      }
+      in_hand += {1, receipt.bytes};
+      this->count_exit(me, {1, receipt.bytes}, Exit::kEvicted, Refund::kNotTheBudget);
+      hub_.discard(callers_, record, *victim, DropReason::kEvicted);
+    }
+    budget_.give(in_hand.beyond(cost));
+    if (!try_append(me, lane, me.tail.place, message, bytes, deadline)) {
+      me.pays_with_own = false;
+      return budget_.give(cost), false;
+    }
+    me.credit = {};
+    announce(me, bytes);
+    if (WEIR_UNLIKELY(me.era != this->era())) this->keep_to_limits(record);
+    return true;
+  }
+
+  // False if the tail has changed, and then the message is the caller's again.
+  [[gnu::always_inline]] bool try_append(Caller& me, LaneType& lane, Place flagged, T& message,
+                                         std::uint64_t bytes, TimePoint deadline) noexcept {
+    Node<T, Sync>& node = *me.cursor.node;
+    const Level level = me.tail.level.then(bytes);
+    const Place place = flagged.then(me.cursor.ref);
+    node.fill(message);
+    node.write(level, me.tail.place.node(), deadline);
+    if (WEIR_UNLIKELY(!lane.chain.swap_tail(me.tail.place, place)))
+      return node.give_back(message), false;
+    std::exchange(me.tail, {place, &node, level}).node->link(me.cursor.ref);
+    me.credit = me.credit - Load{1, bytes};
+    return true;
+  }
+
+  [[gnu::always_inline]] Answer announce(Caller& me, std::uint64_t bytes) noexcept {
+    if ((me.era & Base::kShared) == 0) me.tally.raise_peak(this->add_alone({1, bytes}));
+    hub_.arrivals.announce_one();
+    store_.advance(me.cursor);
+    return {};
+  }
 };
 
 }  // namespace weir::internal

@@ -39,16 +39,20 @@ class LaneCredit : public LaneUpkeep<T, Sync, ChainType> {
     Overflow overflow = Overflow::kReject;
   };
 
+  // Whether what the caller remembers still holds.
+  [[gnu::always_inline]] bool is_current(const Caller& me) const noexcept {
+    return Store::is_ready(me.cursor) && me.era == this->era() &&
+           me.serial == Sync::thread_serial();
+  }
   [[gnu::always_inline]] bool can_spend(const Caller& me, std::uint64_t bytes) const noexcept {
-    return Load{1, bytes}.is_within(me.credit) && Store::is_ready(me.cursor) &&
-           me.era == this->era() && me.serial == Sync::thread_serial() &&
-           !hub_.line.may_have_waiters();
+    return Load{1, bytes}.is_within(me.credit) && is_current(me) && !hub_.line.may_have_waiters();
   }
 
   [[gnu::noinline]] Answer admit(Record& record, CallerKey key, LaneType* given,
                                  std::uint64_t bytes, Turn turn, Payment& payment) noexcept {
     Caller& me = record.state;
     if (me.is_tight) budget_.prefetch();
+    me.pays_with_own = false;
     if ((this->era() & Base::kShared) == 0) this->note_thread();
     // A lane is made before the era is read, so that either close() sees it or it sees close().
     LaneType* const lane = given != nullptr ? given : this->lane_of(record, key);
@@ -68,6 +72,8 @@ class LaneCredit : public LaneUpkeep<T, Sync, ChainType> {
     if (!has_credit) lane->give_up_credit(store_, budget_);
     const Answer answer = this->pay(record, *lane, bytes, rules, has_credit);
     if (answer.status != PushStatus::kAccepted || has_credit) return answer;
+    me.pays_with_own =
+        me.is_tight && me.is_noisy && rules.evicts() && !record.is_spare() && !hub_.pool.exists();
     payment.is_fresh = true;
     me.credit = {1, bytes};
     // The sink may have pushed into this lane, but from a spare record, which leaves no credit

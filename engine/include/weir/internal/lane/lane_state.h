@@ -48,42 +48,11 @@ class LaneState {
     return std::min(count, budget_.out().count);  // The lanes are not read at one moment.
   }
 
-  [[gnu::noinline]] Found pop(Request request, std::optional<T>& out, Receipt& receipt) noexcept {
+  [[gnu::always_inline]] Found pop(Request request, std::optional<T>& out,
+                                   Receipt& receipt) noexcept {
+    if (request.is_plain()) return pop_plainly(request.proof, out, receipt.bytes);
     const Visit visit(callers_, request.only_overdue ? kEachThread : consumer_key_);
-    Caller& me = visit.record.state;
-    const std::uint32_t era = this->era();
-    if (WEIR_UNLIKELY((era & kShared) == 0)) note_thread();
-    // A push that has returned has stored its link, so only a sleeper need look at a tail. But
-    // while shrink() moves a lane to its sentinel, that link may be out of the head's reach.
-    if (request.proof == Proof::kAnswer && (era & kShrinking) == 0) request.proof = Proof::kNone;
-    Found found = Found::kNothing;
-    bool kept = false;
-    bool unsure = false;
-    const auto ends_with = [&](LaneType& lane) {
-      found = pop_from(visit.record, lane, request, out, receipt);
-      if (ChainType::kLinksLate && found == Found::kUnsure) return unsure = true, false;
-      kept = kept || found == Found::kKept;
-      return found == Found::kKept ? !request.only_overdue : found != Found::kNothing;
-    };
-    // A thread that also pushes finds its own messages in its own cache.
-    LaneType* const first = me.run_left > 0                      ? me.serving
-                            : ++me.own_turns % kTurnsAtHome != 0 ? me.lane.load(kRelaxed)
-                                                                 : nullptr;
-    if (first != nullptr && ends_with(*first)) {
-      if (me.run_left > 0) me.run_left = me.saw_more ? me.run_left - 1 : 0;
-      if (me.saw_more) me.own_turns = kTurnsAtHome - 1;  // With a backlog it is like any other.
-      return found;
-    }
-    me.run_left = 0;
-    if (LaneType* const lane = lanes_.find_ready(me.serving, ends_with)) {
-      me.serving = lane;
-      me.run_left = me.saw_more ? kRunLength - 1 : 0;
-      return found;
-    }
-    if (kept) return Found::kKept;
-    if (unsure) return Found::kUnsure;
-    return (era & kSealed) != 0 && request.proof == Proof::kForSleep ? Found::kDrained
-                                                                     : Found::kNothing;
+    return go_round(visit.record, first_choice(visit.record.state), request, out, receipt);
   }
 
   // What a lane passes on.
@@ -114,7 +83,8 @@ class LaneState {
     std::uint8_t own_turns = 0;
     bool saw_more = false;
     bool is_noisy = false;
-    bool is_tight = false;                       // Its last push found the budget spent.
+    bool pays_with_own = false;  // Its last push evicted from its own lane, under plain rules.
+    bool is_tight = false;       // Its last push found the budget spent.
     Atomic<Sync, std::uint32_t> lane_serial{0};  // Of the thread that last asked for `lane`.
 
     Tally<Sync> tally;
@@ -186,7 +156,11 @@ class LaneState {
 
   // While one thread makes all calls, it keeps the load in one place, and the peaks are exact.
   // Relaxed: they are only statistics.
-  [[gnu::noinline]] void note_thread() noexcept {
+  [[gnu::always_inline]] void note_thread() noexcept {
+    const std::uint32_t serial = Sync::thread_serial();
+    if (WEIR_UNLIKELY(serial == 0 || only_thread_.load(kRelaxed) != serial)) note_new_thread();
+  }
+  [[gnu::noinline]] void note_new_thread() noexcept {
     Sync::assign_thread_id();
     std::uint32_t only = only_thread_.load(kRelaxed);
     if (only == Sync::thread_serial()) return;
@@ -198,6 +172,33 @@ class LaneState {
     Sync::add_alone(count_alone_, load.count);
     Sync::add_alone(bytes_alone_, load.bytes);
     return {count_alone_.load(kRelaxed), bytes_alone_.load(kRelaxed)};
+  }
+
+  template <bool kFirstTry = false>
+  [[gnu::always_inline]] Found remove_first(Caller& me, LaneType& lane, Request request,
+                                            std::optional<T>& out, Receipt& receipt) noexcept {
+    const auto unmarked = [](Place head, std::uint64_t /*bytes*/) { return head; };
+    for (typename ChainType::Rest rest;;) {
+      const Found found = lane.chain.template pop<kFirstTry>(
+          store_, request, hub_.timing, &me.cursor, unmarked, out, receipt, rest);
+      if (!kFirstTry && found == Found::kLostRace) continue;
+      me.saw_more = rest.has_more;
+      // Relaxed: it is only a hint.
+      if (!rest.has_more && out && WEIR_UNLIKELY(sharers_.load(kRelaxed) != 0))
+        sharers_.store(0, kRelaxed);
+      return found;
+    }
+  }
+
+  [[gnu::always_inline]] void count_exit(Caller& me, Load load, Exit exit, Refund refund) noexcept {
+    me.tally.leave(exit, load);
+    if ((era() & kShared) == 0) {
+      note_thread();
+      add_alone(Load{} - load);
+    }
+    if (WEIR_UNLIKELY(hub_.pool.exists()) && refund != Refund::kNotThePool) hub_.pool.refund(load);
+    if (refund == Refund::kNotTheBudget) return;
+    stripes_[Sync::thread_id() / sizeof(ProcessId) % stripes_.size()].purse.refund(budget_, load);
   }
 
   // Removes a lane's oldest message, or only an overdue one, and returns its load.
@@ -246,20 +247,71 @@ class LaneState {
     Purse<Sync> purse;
   };
 
-  [[gnu::always_inline]] Found remove_first(Caller& me, LaneType& lane, Request request,
-                                            std::optional<T>& out, Receipt& receipt) noexcept {
-    const auto unmarked = [](Place head, std::uint64_t /*bytes*/) { return head; };
-    for (typename ChainType::Rest rest;;) {
-      const Found found =
-          lane.chain.pop(store_, request, hub_.timing, &me.cursor, unmarked, out, receipt, rest);
-      if (WEIR_UNLIKELY(found == Found::kLostRace)) continue;
-      me.saw_more = rest.has_more;
-      // Relaxed: it is only a hint.
-      if (!rest.has_more && out && WEIR_UNLIKELY(sharers_.load(kRelaxed) != 0))
-        sharers_.store(0, kRelaxed);
+  // A thread that also pushes finds its own messages in its own cache.
+  [[gnu::always_inline]] static LaneType* first_choice(Caller& me) noexcept {
+    if (me.run_left > 0) return me.serving;
+    return ++me.own_turns % kTurnsAtHome != 0 ? me.lane.load(kRelaxed) : nullptr;
+  }
+  [[gnu::always_inline]] static void note_run(Caller& me) noexcept {
+    if (me.run_left > 0) me.run_left = me.saw_more ? me.run_left - 1 : 0;
+    if (me.saw_more) me.own_turns = kTurnsAtHome - 1;  // With a backlog it is like any other.
+  }
+
+  [[gnu::noinline]] Found pop_plainly(Proof proof, std::optional<T>& out,
+                                      std::uint64_t& bytes) noexcept {
+    const Visit visit(callers_, consumer_key_);
+    Caller& me = visit.record.state;
+    LaneType* const first = first_choice(me);
+    if (Receipt receipt;
+        WEIR_LIKELY(first != nullptr && remove_first<true>(me, *first, {.proof = Proof::kNone}, out,
+                                                           receipt) == Found::kMessage)) {
+      bytes = receipt.bytes;
+      note_run(me);
+      count_pop(me, *first, receipt.bytes, Exit::kDelivered);
+      return Found::kMessage;
+    }
+    Receipt receipt;
+    const Found found = go_round(visit.record, first, {.proof = proof}, out, receipt);
+    bytes = receipt.bytes;
+    return found;
+  }
+
+  [[gnu::noinline]] Found go_round(Record& record, LaneType* first, Request request,
+                                   std::optional<T>& out, Receipt& receipt) noexcept {
+    Caller& me = record.state;
+    const std::uint32_t era = this->era();
+    // A push that has returned has stored its link, so only a sleeper need look at a tail. But
+    // while shrink() moves a lane to its sentinel, that link may be out of the head's reach.
+    if (request.proof == Proof::kAnswer && (era & kShrinking) == 0) request.proof = Proof::kNone;
+    Found found = Found::kNothing;
+    bool kept = false;
+    bool unsure = false;
+    const auto ends_with = [&](LaneType& lane) {
+      found = pop_from(record, lane, request, out, receipt);
+      if (ChainType::kLinksLate && found == Found::kUnsure) return unsure = true, false;
+      kept = kept || found == Found::kKept;
+      return found == Found::kKept ? !request.only_overdue : found != Found::kNothing;
+    };
+    if (first != nullptr && ends_with(*first)) return note_run(me), found;
+    me.run_left = 0;
+    if (LaneType* const lane = lanes_.find_ready(me.serving, ends_with)) {
+      me.serving = lane;
+      me.run_left = me.saw_more ? kRunLength - 1 : 0;
       return found;
     }
+    if (kept) return Found::kKept;
+    if (unsure) return Found::kUnsure;
+    return (era & kSealed) != 0 && request.proof == Proof::kForSleep ? Found::kDrained
+                                                                     : Found::kNothing;
   }
+
+  [[gnu::always_inline]] void count_pop(Caller& me, LaneType& lane, std::uint64_t bytes,
+                                        Exit exit) noexcept {
+    lane.note_message();
+    if (WEIR_UNLIKELY(++me.pops % kPopsPerSample == 0)) sample_peak(me);
+    count_exit(me, {1, bytes}, exit, Refund::kAll);
+  }
+  [[gnu::noinline]] void sample_peak(Caller& me) noexcept { me.tally.raise_peak(load()); }
 
   [[gnu::always_inline]] Found pop_from(Record& record, LaneType& lane, Request request,
                                         std::optional<T>& out, Receipt& receipt) noexcept {
@@ -272,28 +324,19 @@ class LaneState {
       }
       if (WEIR_UNLIKELY(found == Found::kKept)) return found;
       if (ChainType::kLinksLate && found == Found::kUnsure) return found;
-      lane.note_message();
       if (WEIR_UNLIKELY(request.on_loan)) {
+        lane.note_message();
         receipt.source = &lane;
         add_lent({1, receipt.bytes});
         return found;
       }
-      if (WEIR_UNLIKELY(++me.pops % kPopsPerSample == 0)) me.tally.raise_peak(load());
       const bool overdue = found == Found::kOverdue;
-      count_exit(me, {1, receipt.bytes}, overdue ? Exit::kExpired : Exit::kDelivered, Refund::kAll);
+      count_pop(me, lane, receipt.bytes, overdue ? Exit::kExpired : Exit::kDelivered);
       if (WEIR_LIKELY(!overdue)) return found;
       hub_.discard(callers_, record, *out, DropReason::kExpired);
       out.reset();
       if (request.only_overdue) return found;
     }
-  }
-
-  [[gnu::always_inline]] void count_exit(Caller& me, Load load, Exit exit, Refund refund) noexcept {
-    me.tally.leave(exit, load);
-    if ((era() & kShared) == 0) add_alone(Load{} - load);
-    if (WEIR_UNLIKELY(hub_.pool.exists()) && refund != Refund::kNotThePool) hub_.pool.refund(load);
-    if (refund == Refund::kNotTheBudget) return;
-    stripes_[Sync::thread_id() / sizeof(ProcessId) % stripes_.size()].purse.refund(budget_, load);
   }
 
   void add_lent(Load load) noexcept {

@@ -100,7 +100,7 @@ class RecordChain {
 
   // The rest is as in Chain.
 
-  template <class Mark>
+  template <bool kFirstTry = false, class Mark>
   [[gnu::always_inline]] Found pop(Store& store, Request request, const Timing<Sync>& timing,
                                    CursorType* /*own*/, Mark /*mark*/, std::optional<Message>& out,
                                    Receipt& receipt, Rest& rest) noexcept {
