@@ -109,7 +109,7 @@ class SpinlockRing {
 };
 
 // As long as weir's own longest pause after a lost race.
-inline constexpr unsigned kLongestBackOffMicroseconds = 60;
+inline constexpr unsigned kLongestBackOffMicroseconds = 15;
 
 // `spinlock`, which never backs off, and `spinlock-backoff`.
 std::vector<Contender> list_spinlocks(Contender::Make eager, Contender::Make backing_off);

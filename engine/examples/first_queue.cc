@@ -1,6 +1,5 @@
-// A bounded queue that drops its oldest messages, and a sharded one.
+// A bounded queue that drops its oldest messages.
 #include <weir/queue.h>
-#include <weir/sharded_queue.h>
 
 #include <iostream>
 #include <optional>
@@ -19,9 +18,5 @@ int main() {
   }
   const std::optional<std::string> next = queue.try_pop();  // "line 3"
 
-  weir::ShardedQueue<std::string> shards(4, {.max_count = 1000});  // The limit is per shard.
-  shards.push("sensors/7", "21.5", 4);
-  const weir::Stats one = shards.shard(shards.shard_of("sensors/7")).stats();
-
-  return next == "line 3" && queue.stats().evicted == 2 && one.count == 1 ? 0 : 1;
+  return next == "line 3" && queue.stats().evicted == 2 ? 0 : 1;
 }

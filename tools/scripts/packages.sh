@@ -9,7 +9,6 @@ test_packages=(libgmock-dev libgtest-dev librapidcheck-dev python3 relacy-dev va
 lint_packages=(clang clang-format clang-tidy flake8 mypy shellcheck)
 sanitizer_packages=(clang libclang-rt-dev llvm)
 arm64_packages=(g++-aarch64-linux-gnu qemu-user)
-arm64_machine_packages=(cpio qemu-system-arm)
 # Unpacked for ARM64, not installed.
 arm64_engine_libraries=(libabsl-dev libc6 libgmock-dev libgtest-dev libpcre2-dev
   librapidcheck-dev libstdc++6)
