@@ -71,40 +71,13 @@ class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
     }
   }
 
-  // The first try of a noisy lane in a spent budget: it pays with its own oldest messages. Only
-  // what they are short of or over goes through the budget, so that every answer stays exact.
   [[gnu::noinline]] bool try_in_overload(Record& record, LaneType& lane, T& message,
                                          std::uint64_t bytes, TimePoint deadline) noexcept {
-    budget_.prefetch();
     Caller& me = record.state;
-    const Load cost{1, bytes};
-    const Load limit = budget_.limit();
-    if (!this->is_current(me) || (me.era & Base::kHasDeadlines) != 0 || !cost.is_within(limit) ||
-        hub_.loans.is_open())
-      return false;
-    Load in_hand;
-    for (PushStatus status; !cost.is_within(in_hand);) {
-      if (budget_.has_holders()) return budget_.give(in_hand), false;
-      if ((status = budget_.take(cost.beyond(in_hand))) == PushStatus::kAccepted) break;
-      const Load held = me.tail.level.since(lane.chain.read_head(store_).level) + cost;
-      const std::uint64_t sharers = this->sharers_.load(kRelaxed);
-      const bool is_noisy = status == PushStatus::kCountLimit
-                                ? held.count * sharers > this->near(limit.count)
-                                : held.bytes * sharers > this->near(limit.bytes);
-      std::optional<T> victim;
-      Receipt receipt;
-      if (!is_noisy || this->template remove_first<true>(me, lane, {.proof = Proof::kNone}, victim,
-                                                         receipt) != Found::kMessage) {
-        return budget_.give(in_hand), false;
-      }
-      in_hand += {1, receipt.bytes};
-      this->count_exit(me, {1, receipt.bytes}, Exit::kEvicted, Refund::kNotTheBudget);
-      hub_.discard(callers_, record, *victim, DropReason::kEvicted);
-    }
-    budget_.give(in_hand.beyond(cost));
+    if (!this->pay_with_own(record, lane, bytes)) return false;
     if (!try_append(me, lane, me.tail.place, message, bytes, deadline)) {
       me.pays_with_own = false;
-      return budget_.give(cost), false;
+      return budget_.give({1, bytes}), false;
     }
     me.credit = {};
     announce(me, bytes);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "weir/internal/lane/lane_upkeep.h"
@@ -93,6 +94,40 @@ class LaneCredit : public LaneUpkeep<T, Sync, ChainType> {
       payment.flagged.word |= kHasCredit;
     }
     return answer;
+  }
+
+  // The first try of a noisy lane in a spent budget: it pays with its own oldest messages. Only
+  // what they are short of or over goes through the budget, so that every answer stays exact.
+  [[gnu::always_inline]] bool pay_with_own(Record& record, LaneType& lane,
+                                           std::uint64_t bytes) noexcept {
+    budget_.prefetch();
+    Caller& me = record.state;
+    const Load cost{1, bytes};
+    const Load limit = budget_.limit();
+    if (!this->is_current(me) || (me.era & Base::kHasDeadlines) != 0 || !cost.is_within(limit) ||
+        hub_.loans.is_open())
+      return false;
+    Load in_hand;
+    for (PushStatus status; !cost.is_within(in_hand);) {
+      if (budget_.has_holders()) return budget_.give(in_hand), false;
+      if ((status = budget_.take(cost.beyond(in_hand))) == PushStatus::kAccepted) break;
+      const Load held = me.tail.level.since(lane.chain.read_head(store_).level) + cost;
+      const std::uint64_t sharers = this->sharers_.load(kRelaxed);
+      const bool is_noisy = status == PushStatus::kCountLimit
+                                ? held.count * sharers > this->near(limit.count)
+                                : held.bytes * sharers > this->near(limit.bytes);
+      std::optional<T> victim;
+      Receipt receipt;
+      if (!is_noisy || this->template remove_first<true>(me, lane, {.proof = Proof::kNone}, victim,
+                                                         receipt) != Found::kMessage) {
+        return budget_.give(in_hand), false;
+      }
+      in_hand += {1, receipt.bytes};
+      this->count_exit(me, {1, receipt.bytes}, Exit::kEvicted, Refund::kNotTheBudget);
+      hub_.discard(callers_, record, *victim, DropReason::kEvicted);
+    }
+    budget_.give(in_hand.beyond(cost));
+    return true;
   }
 
   // The tail has changed: its credit was taken back, or it was parked, closed or moved.

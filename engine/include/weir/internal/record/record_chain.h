@@ -69,9 +69,10 @@ class RecordChain {
   }
 
   // Makes room in the index. False if there is no memory.
-  [[gnu::always_inline]] bool prepare(Store& store, Level before, TimePoint deadline) noexcept {
+  [[gnu::always_inline]] bool prepare(Store& store, Level after, std::uint64_t bytes,
+                                      TimePoint deadline) noexcept {
     if (WEIR_UNLIKELY(index_ == PageType::kEntries || total_ >= Entry::kLastTotal) &&
-        !turn_page(store, before)) {
+        !turn_page(store, {after.position() - kOneStep, after.low_bytes - bytes})) {
       return false;
     }
     if (WEIR_LIKELY(deadline == kNever && !has_deadlines_)) return true;
@@ -96,6 +97,8 @@ class RecordChain {
     if (ended().node() == tail().node()) return true;
     return hand_back(), false;
   }
+  // Relaxed: it is asked only by the thread that would have borrowed it.
+  [[nodiscard]] bool is_borrowed() const noexcept { return borrowed_.load(kRelaxed); }
   void hand_back() noexcept { borrowed_.store(false, kRelease); }  // [handed-back]
 
   // The rest is as in Chain.
@@ -106,8 +109,9 @@ class RecordChain {
                                    Receipt& receipt, Rest& rest) noexcept {
     const Place from = head();
     const Entry entry = peek(store, from, receipt, rest);
+    if (kFirstTry && (entry.word == 0 || receipt.deadline != kNever)) return Found::kLostRace;
     if (entry.word == 0) return explain_absence(store, from, request.proof);
-    const bool overdue = timing.is_overdue(receipt.deadline);
+    const bool overdue = !kFirstTry && timing.is_overdue(receipt.deadline);
     if (WEIR_UNLIKELY(!overdue && (request.only_overdue || receipt.bytes > request.max_bytes))) {
       return head() == from ? Found::kKept : Found::kLostRace;
     }
@@ -116,19 +120,25 @@ class RecordChain {
     return overdue ? Found::kOverdue : Found::kMessage;
   }
 
+  [[nodiscard, gnu::always_inline]] Stop read_head(const Store& store) const noexcept {
+    for (;;) {
+      const Place first = head();
+      const std::uint64_t gone = first.node() == kNoBlock
+                                     ? Sync::kFirstByteTotal
+                                     : store.page(first.node()).bytes_before(first.position());
+      if (WEIR_LIKELY(head() == first)) return {first, {first.position(), gone}};
+    }
+  }
+
   // Leaves out a record that is being written.
   Stop measure(const Store& store, Load& load) const noexcept {
     for (;;) {
       const Stop last = read(store, ended());
       if (ended() != last.place) continue;
-      const Place first = head();
-      const std::uint64_t gone = first.node() == kNoBlock
-                                     ? Sync::kFirstByteTotal
-                                     : store.page(first.node()).bytes_before(first.position());
-      if (head() != first) continue;
+      const Level first = read_head(store).level;
       load = is_before(first.position(), last.place.position())
                  ? Load{(last.place.position() - first.position()) >> kPositionShift,
-                        last.level.low_bytes - gone}
+                        last.level.low_bytes - first.low_bytes}
                  : Load{};
       return last;
     }

@@ -42,9 +42,16 @@ class RecordCore final : public LaneCredit<PinnedRecord<Sync>, Sync, RecordChain
                                  TimePoint deadline, Turn turn) noexcept {
     const Visit visit(callers_, key);
     if (WEIR_UNLIKELY(deadline != kNever)) this->note(Base::kHasDeadlines);
-    const Offer what{draft, bytes, deadline, turn};
-    if (WEIR_UNLIKELY(visit.record.is_spare())) return from_spare(visit.record, key, given, what);
-    return enter(visit.record, key, given, what);
+    Caller& me = visit.record.state;
+    LaneType* const lane = given != nullptr ? given : me.lane.load(kRelaxed);
+    if (WEIR_LIKELY(this->can_spend(me, bytes) && !hub_.pool.exists())) {
+      if (WEIR_LIKELY(lane->chain.begin(me.tail, me.tail.place, bytes))) {
+        me.credit = me.credit - Load{1, bytes};
+        return complete(visit.record, *lane, {draft, bytes, deadline, turn});
+      }
+      me.credit = {};
+    }
+    return without_credit(visit.record, key, given, {draft, bytes, deadline, turn});
   }
 
  private:
@@ -66,34 +73,53 @@ class RecordCore final : public LaneCredit<PinnedRecord<Sync>, Sync, RecordChain
     Turn turn;
   };
 
-  [[gnu::always_inline]] Answer enter(Record& record, CallerKey key, LaneType* given,
-                                      Offer what) noexcept {
+  [[gnu::noinline]] Answer without_credit(Record& record, CallerKey key, LaneType* given,
+                                          Offer what) noexcept {
+    if (record.is_spare()) return from_spare(record, key, given, what);
     Caller& me = record.state;
-    for (;;) {
+    LaneType* const lane = given != nullptr ? given : me.lane.load(kRelaxed);
+    if (lane != nullptr && lane->chain.is_borrowed()) return inside_spare(key, given, what);
+    if (!me.pays_with_own || !this->pay_with_own(record, *lane, what.bytes))
+      return keep_pushing(record, key, given, what);
+    if (!lane->chain.begin(me.tail, me.tail.place, what.bytes)) {
+      budget_.give({1, what.bytes});
+      return keep_pushing(record, key, given, what);
+    }
+    const Answer answer = complete(record, *lane, what);
+    if (WEIR_UNLIKELY(me.era != this->era())) this->keep_to_limits(record);
+    return answer;
+  }
+
+  [[gnu::noinline]] Answer keep_pushing(Record& record, CallerKey key, LaneType* given,
+                                        Offer what) noexcept {
+    for (Caller& me = record.state;;) {
       Payment payment{given != nullptr ? given : me.lane.load(kRelaxed), me.tail.place};
-      if (WEIR_UNLIKELY(!this->can_spend(me, what.bytes) || hub_.pool.exists())) {
-        const Answer answer = this->admit(record, key, given, what.bytes, what.turn, payment);
-        if (answer.status != PushStatus::kAccepted)
-          return refuse(record, what, answer, payment.overflow);
-      }
-      LaneType& lane = *payment.lane;
-      const auto before = me.tail;
-      if (WEIR_UNLIKELY(!lane.chain.begin(me.tail, payment.flagged, what.bytes))) {
+      const Answer paid = this->admit(record, key, given, what.bytes, what.turn, payment);
+      if (paid.status != PushStatus::kAccepted) return refuse(record, what, paid, payment.overflow);
+      const Place before = me.tail.place;
+      if (!payment.lane->chain.begin(me.tail, payment.flagged, what.bytes)) {
         this->undo(me, what.bytes, payment);
         continue;
       }
       me.credit = me.credit - Load{1, what.bytes};
-      if (WEIR_UNLIKELY(payment.is_fresh)) this->settle(record, lane, before.place);
-      if (WEIR_UNLIKELY(!lane.chain.prepare(store_, before.level, what.deadline) ||
-                        !write(me, lane, what))) {
-        return withdraw(record, lane, what);
-      }
-      if ((me.era & Base::kShared) == 0) me.tally.raise_peak(this->add_alone({1, what.bytes}));
-      hub_.arrivals.announce_one();
-      Store::fetch_ahead(me.cursor);
-      if (WEIR_UNLIKELY(payment.is_fresh)) this->keep_to_limits(record);
-      return {};
+      if (payment.is_fresh) this->settle(record, *payment.lane, before);
+      const Answer answer = complete(record, *payment.lane, what);
+      if (payment.is_fresh) this->keep_to_limits(record);
+      return answer;
     }
+  }
+
+  // For a push that has moved the tail.
+  [[gnu::always_inline]] Answer complete(Record& record, LaneType& lane, Offer what) noexcept {
+    Caller& me = record.state;
+    if (WEIR_UNLIKELY(!lane.chain.prepare(store_, me.tail.level, what.bytes, what.deadline) ||
+                      !write(me, lane, what))) {
+      return withdraw(record, lane, what);
+    }
+    if ((me.era & Base::kShared) == 0) me.tally.raise_peak(this->add_alone({1, what.bytes}));
+    hub_.arrivals.announce_one();
+    Store::fetch_ahead(me.cursor);
+    return {};
   }
 
   // False if there is no memory, or if the draft has thrown.
@@ -127,6 +153,7 @@ class RecordCore final : public LaneCredit<PinnedRecord<Sync>, Sync, RecordChain
       tail = lane.chain.tail();
     lane.chain.end(lane.chain.withdrawn(tail));
     record.state.credit = {};
+    record.state.pays_with_own = false;
     budget_.give({1, what.bytes});
     if (hub_.pool.exists()) hub_.pool.refund({1, what.bytes});
     if (what.draft.has_thrown()) return {};
@@ -145,7 +172,7 @@ class RecordCore final : public LaneCredit<PinnedRecord<Sync>, Sync, RecordChain
         why = hub_.turn_away(callers_, record, lost, what.bytes, why, overflow, what.turn);
     }
     if (is_seen && what.bytes > limit) store_.make_way(0, limit);
-    return why;
+    return what.draft.has_thrown() ? Answer{} : why;
   }
 
   // A lane has one writer at a time. If the usual lane has one, the spare record's own lane is
@@ -160,9 +187,15 @@ class RecordCore final : public LaneCredit<PinnedRecord<Sync>, Sync, RecordChain
     LaneType* const lane = borrowed ? usual : spare.state.lane.load(kRelaxed);
     if (lane == nullptr)
       return refuse(spare, what, {PushStatus::kNoMemory}, this->rules().overflow);
-    const Answer answer = enter(spare, key, lane, what);
+    const Answer answer = keep_pushing(spare, key, lane, what);
     if (borrowed) usual->chain.hand_back();
     return answer;
+  }
+
+  // This push is inside one that had to use a spare record, because shrink() had the thread's own.
+  [[gnu::noinline]] Answer inside_spare(CallerKey key, LaneType* given, Offer what) noexcept {
+    const Visit another(callers_);
+    return from_spare(another.record, key, given, what);
   }
 
   const bool has_sink_;
