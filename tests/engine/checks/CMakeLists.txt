@@ -43,3 +43,5 @@ weir_add_test(faults_test SOURCES faults_test.cc ${scenarios} ${DESTINATION}/wei
   LIBRARIES weir_family_scenarios weir_simulator LABELS unsanitized native)
 target_include_directories(faults_test SYSTEM PRIVATE ${DESTINATION})
 target_compile_options(faults_test PRIVATE -O1)
+
+add_subdirectory(records)
