@@ -59,7 +59,9 @@ class Flow final : public Lender<T, Sync> {
   }
   // What eviction could remove.
   [[nodiscard, gnu::always_inline]] Load load(const Store& store) const noexcept {
-    return messages.load(store, keeps_latest()) + this->returned();
+    // Through has_returns(), of a push and a batch that comes back, one sees the other.
+    const Load returned = WEIR_UNLIKELY(this->has_returns()) ? this->returned() : Load{};
+    return messages.load(store, keeps_latest()) + returned;
   }
 
   // A double's bits rise with it. Two quotients get one key only if they agree to twelve digits.
