@@ -26,8 +26,6 @@ foreach(test checks_test weakening_test)
   weir_add_test(${test} SOURCES ${test}.cc LIBRARIES weir_family_scenarios weir_scenarios
     LABELS unsanitized native)
 endforeach()
-weir_add_test(checks_test SOURCES checks_test.cc LIBRARIES weir_scenarios LABELS unsanitized native)
-weir_add_test(weakening_test SOURCES weakening_test.cc LIBRARIES weir_scenarios LABELS unsanitized native)
 weir_add_test(flow_checks_test SOURCES flow_checks_test.cc LIBRARIES weir_simulator weir::queue
   LABELS unsanitized native)
 target_compile_options(flow_checks_test PRIVATE -O1)

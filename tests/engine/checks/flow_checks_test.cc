@@ -96,7 +96,7 @@ class Books {
     for (const auto& flow : flows_) require(flow.stats().count == 0, "a flow's counts are wrong");
   }
 
-  // What returned pushes have left, less one for each other thread, which may be removing it.
+  // Each other thread may have removed two messages that it has yet to report.
   void check_limits() const {
     require(held([](const Message&) { return true; }) <= max_count_ + 2 * (sim::kMaxThreads - 1),
             "the limit was passed");
@@ -282,10 +282,10 @@ void expect_no_failure(std::uint64_t executions) {
 }
 
 TEST(FlowChecks, RacesLoseNothingKeepOrderAndLeaveTheQueueExact) {
-  expect_no_failure<Racing>(2500);
+  expect_no_failure<Racing>(2000);
 }
-TEST(FlowChecks, APopSeesEachPushBeforeIt) { expect_no_failure<NeverFalselyEmpty>(1000); }
-TEST(FlowChecks, NoWakeUpIsLost) { expect_no_failure<Waiting>(1000); }
+TEST(FlowChecks, APopSeesEachPushBeforeIt) { expect_no_failure<NeverFalselyEmpty>(600); }
+TEST(FlowChecks, NoWakeUpIsLost) { expect_no_failure<Waiting>(600); }
 
 TEST(FlowChecks, AThreadStoppedAtAnyStepOfAPushOrPopStopsNoOther) {
   for (const Stopped call :

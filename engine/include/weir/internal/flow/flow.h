@@ -64,6 +64,13 @@ class Flow final : public Lender<T, Sync> {
     return messages.load(store, keeps_latest()) + returned;
   }
 
+  // Asks for the cache lines together, so that their waits overlap.
+  [[gnu::always_inline]] void prefetch_to_remove(Ranking ranking) const noexcept {
+    messages.prefetch_head();
+    counts.prefetch();
+    if (ranking != kNextToServe) messages.prefetch_to_measure();
+  }
+
   // A double's bits rise with it. Two quotients get one key only if they agree to twelve digits.
   [[nodiscard, gnu::always_inline]] Key key_of_load(Ranking ranking, Load load) const noexcept {
     const auto held = static_cast<double>(ranking == kMostBytes ? load.bytes : load.count);

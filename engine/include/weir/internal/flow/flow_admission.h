@@ -136,22 +136,22 @@ class FlowAdmission : public FlowState<T, Sync> {
       held = &flow != reach.spared ? flow.load(store_) : Load{};
       return flow.key_of_load(ranking, held);
     };
-    const auto key_of_likely_victim = [&](FlowType& flow) {
-      flow.messages.prefetch_head();
-      flow.counts.prefetch();
-      return key_of(flow);
-    };
     std::optional<Load> freed;
     for (TierType* tier = flows_.lowest();
          !freed && tier != nullptr && tier->priority <= reach.priority;) {
-      FlowType* const victim = tier->first(ranking, key_of_likely_victim);
+      FlowType* const victim = tier->first(ranking, key_of);
       if (victim == nullptr) {
         tier = flows_.above(tier);
         continue;
       }
       if (!wanted.is_within(held) && !wanted.is_within(evictable(reach, wanted))) break;
+      // What the rest of the push will write comes while it waits for the victim's nodes.
+      TierType::prefetch(ranking, victim->seat);
+      prefetch_for_write(&this->numbers_);
       victim->counts.raise_peak(held);
       freed = this->drop_first(record, *victim, Exit::kEvicted, refund);
+      // Now, while its cache lines are here. The next search would have to fetch them.
+      TierType::refresh(ranking, victim->seat, key_of);
     }
     if (reach.spared != nullptr) this->rank_load(*reach.spared, this->era(), TierType::insist);
     return freed;

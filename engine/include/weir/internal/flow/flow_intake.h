@@ -21,6 +21,11 @@ class FlowIntake : public FlowAdmission<T, Sync> {
   [[gnu::noinline]] Answer offer(FlowType& flow, T& message, std::uint64_t bytes,
                                  TimePoint deadline, Turn turn) noexcept {
     const Visit visit(callers_, this->producer_key_);
+    flow.messages.prefetch_tail();
+    if ((this->era() & Base::kKeepsLoads) != 0) {
+      flow.messages.prefetch_to_measure();
+      flow.messages.prefetch_last_node(store_);
+    }
     Caller& me = visit.record.state;
     if (WEIR_UNLIKELY(deadline != kNever)) this->note(Base::kept(kFirstToExpire));
     const Rules rules = this->rules_in_force();
@@ -87,7 +92,6 @@ class FlowIntake : public FlowAdmission<T, Sync> {
   [[gnu::always_inline]] Answer append(const Push& push) noexcept {
     FlowType& flow = push.flow;
     const Load cost{1, push.bytes};
-    flow.messages.prefetch_tail();
     const Answer answer =
         this->pay(push.record, flow, {flow.priority}, cost, push.bytes, push.rules);
     if (answer.status != PushStatus::kAccepted) return answer;

@@ -41,6 +41,7 @@ class FlowMessages {
 
   [[nodiscard, gnu::always_inline]] Front front(const Store& store, bool in_slot) noexcept {
     if (in_slot) return latest(store);
+    __builtin_prefetch(first_hint_.load(kRelaxed));
     for (Front front;;) {
       front.first = front.from = chain_.read_head(store);
       front.exists = chain_.step(store, front.first) && front.first.place.node() != kSentinel;
@@ -53,14 +54,18 @@ class FlowMessages {
   }
 
   // False if that is no longer the first.
-  [[gnu::always_inline]] bool take(Store& store, Front& front, CursorType* own,
+  [[gnu::always_inline]] bool take(Store& store, const Front& front, CursorType* own,
                                    std::optional<T>& out) noexcept {
     if (front.in_slot) return swap_latest(store, front, kNoNode, own, out);
+    if (const NodeRef from = front.from.place.node(); from != kSentinel)
+      prefetch_for_write(store.at(from).marks);
     typename ChainType::Run run;
-    typename Chain<T, Sync>::Walk walk;
-    if (!chain_.try_trim(store, front.from.place, walk, front.first.level, {}, run) ||
-        run.load.count == 0)
-      return false;
+    typename ChainType::Walk walk{store.at(front.first.place.node()), front.first.level};
+    if (!chain_.try_trim(store, front.from.place, walk, walk.level, {}, run)) return false;
+    if (const NodeRef next = front.first.node->next(); next != kNoNode) {
+      first_hint_.store(store.at(next).node, kRelaxed);
+      __builtin_prefetch(store.at(next).node);
+    }
     chain_.head_note.fetch_add(front.bytes, kSeqCst);  // [flow-changed]
     chain_.finish(store, run, own, [&out](T& message) { out.emplace(std::move(message)); });
     return true;
@@ -135,7 +140,14 @@ class FlowMessages {
   }
 
   [[gnu::always_inline]] void prefetch_tail() const noexcept { chain_.prefetch_tail(); }
+  [[gnu::always_inline]] void prefetch_last_node(const Store& store) const noexcept {
+    prefetch_for_write(chain_.header(store, chain_.tail().node()));
+  }
   [[gnu::always_inline]] void prefetch_head() const noexcept { chain_.prefetch_head(); }
+  [[gnu::always_inline]] void prefetch_to_measure() const noexcept {
+    __builtin_prefetch(&chain_);
+    __builtin_prefetch(&slot_);
+  }
 
   FlowMessages() noexcept { chain_.head_note.store(Sync::kFirstByteTotal, kRelaxed); }
 
@@ -176,6 +188,8 @@ class FlowMessages {
 
   [[no_unique_address]] ChainType chain_;  // Its head's note counts the bytes that have left.
   Atomic<Sync, std::uint64_t> slot_{0};    // A Place. It fits on the head's cache line.
+  // Probably the first message's node, which can then be fetched along with the one before it.
+  Atomic<Sync, const Node<T, Numbered<Sync>>*> first_hint_{nullptr};
 };
 
 }  // namespace weir::internal

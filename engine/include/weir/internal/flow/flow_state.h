@@ -54,7 +54,6 @@ class FlowState {
       const bool overdue = hub_.timing.is_overdue(front.deadline);
       if (!overdue && (request.only_overdue || front.bytes > request.max_bytes))
         return Found::kKept;
-      flow->counts.prefetch();
       if (!take(visit.record.state, *flow, front, out)) continue;
       if (serving_.by_turns && !overdue) count_turn(*flow);
       TierType::refresh(kNextToServe, flow->seat,
@@ -108,6 +107,7 @@ class FlowState {
   // In era_. Above them it counts the changes of rules. A ranking costs nothing until it is kept.
   static constexpr std::uint32_t kept(Ranking ranking) noexcept { return 1U << ranking; }
   static constexpr std::uint32_t complete(Ranking ranking) noexcept { return 16U << ranking; }
+  static constexpr std::uint32_t kKeepsLoads = 1U << kMostMessages | 1U << kMostBytes;
   static constexpr std::uint32_t kClosed = 256;
   static constexpr std::uint32_t kSealed = 512;  // And so is every flow.
   static constexpr std::uint32_t kOneEdition = 1024;
@@ -149,7 +149,7 @@ class FlowState {
   // `lift` is TierType's raise or insist.
   template <class Lift>
   [[gnu::always_inline]] void rank_load(FlowType& flow, std::uint32_t era, Lift lift) noexcept {
-    if ((era & (kept(kMostMessages) | kept(kMostBytes))) == 0) return;
+    if ((era & kKeepsLoads) == 0) return;
     const Load load = flow.load(store_);
     for (const Ranking ranking : {kMostMessages, kMostBytes}) {
       if ((era & kept(ranking)) != 0) lift(ranking, flow.seat, flow.key_of_load(ranking, load));
@@ -245,7 +245,7 @@ class FlowState {
   alignas(kIsolationBytes) Atomic<Sync, std::uint64_t> numbers_{0};
 
  private:
-  [[gnu::always_inline]] bool take(Caller& me, FlowType& flow, Front& front,
+  [[gnu::always_inline]] bool take(Caller& me, FlowType& flow, const Front& front,
                                    std::optional<T>& out) noexcept {
     if (!flow.messages.take(store_, front, &me.cursor, out)) return false;
     // The next message may have an earlier deadline.

@@ -22,7 +22,8 @@ using Key = std::uint64_t;
 inline constexpr int kKeyBits = 52;
 inline constexpr Key kHighestKey = (Key{1} << kKeyBits) - 1;
 
-// A Member has a `seat`, and `unlist()`, which is called before its bound becomes 0.
+// A Member has a `seat`, `prefetch_to_remove()`, and `unlist()`, which is called before its bound
+// becomes 0.
 template <class Member, class Sync>
 class Tier {
  public:
@@ -87,24 +88,26 @@ class Tier {
   // The member with the highest key, or null. The last call of `key_of` was for that member.
   template <class KeyOf>
   Member* first(Ranking ranking, KeyOf key_of) noexcept {
-    for (Group* group = &root_;;) {
-      const std::uint64_t best = highest(ranking, *group);
-      const Seat seat{group, static_cast<unsigned>(best & kChanges)};
-      if (group != &root_ && key_in(best) < key_in(read(bound(ranking, group->seat)))) {
-        lower_above(ranking, group);
-        group = &root_;
-      } else if (key_in(best) == 0) {
-        if (group == &root_) return nullptr;
-        group = &root_;
-      } else if (seat.slot >= kWidth) {
-        group = read(group->groups[seat.slot - kWidth]);
-      } else if (Member* const member = read(group->members[seat.slot]);
-                 member != nullptr && key_of(*member) >= key_in(best)) {
-        return member;
-      } else {
-        refresh(ranking, seat, key_of);
-        group = &root_;
+    for (;;) {
+      Seat seat{&root_, 0};
+      std::uint64_t best = highest(ranking, root_);
+      const Key key = key_in(best);
+      if (key == 0) return nullptr;
+      while (key_in(best) >= key && (seat.slot = best & kChanges) >= kWidth) {
+        seat.group = read(seat.group->groups[seat.slot - kWidth]);
+        __builtin_prefetch(&seat.group->members);
+        __builtin_prefetch(&seat.group->seat);
+        best = highest(ranking, *seat.group);
       }
+      if (key_in(best) < key) {
+        lower_above(ranking, seat.group);
+        continue;
+      }
+      if (Member* const member = read(seat.group->members[seat.slot])) {
+        member->prefetch_to_remove(ranking);
+        if (key_of(*member) >= key_in(best)) return member;
+      }
+      refresh(ranking, seat, key_of);
     }
   }
 
@@ -128,6 +131,10 @@ class Tier {
   template <class Act>
   void for_each(Act act) noexcept {
     find(kNextToServe, 0, [&act](Member& member) { return act(member), false; });
+  }
+
+  [[gnu::always_inline]] static void prefetch(Ranking ranking, Seat seat) noexcept {
+    prefetch_for_write(&bound(ranking, seat));
   }
 
   [[nodiscard]] std::size_t allocated_bytes() const noexcept {
