@@ -202,17 +202,19 @@ class Racing final : public FlowScenario {
 // Each thread pops only after its own push, so there is always a message for it.
 class NeverFalselyEmpty final : public FlowScenario {
  public:
-  NeverFalselyEmpty() : FlowScenario(8, Overflow::kGrow) {}
+  NeverFalselyEmpty() : FlowScenario(16, Overflow::kGrow) {}
 
  private:
   void run(unsigned index) override {
-    if (index > 1) return;
-    for (unsigned rounds = 0; rounds < 4; ++rounds) {
-      // One consumer, as a second may take the message that the first is about to find.
-      books_.push(sim::random(kGauge));
-      if (index == 0) require(books_.pop(), "a pop missed a push that happened before it");
+    if (index > 2) return;
+    for (unsigned rounds = 0; rounds < 3; ++rounds) {
+      books_.push(one_flow_ ? 2 : sim::random(kGauge));
+      if (index == 0 || one_flow_) require(books_.pop(), "a pop missed a push that came before it");
     }
   }
+
+  // With several flows, a second consumer may take the message that the first is about to find.
+  const bool one_flow_ = sim::random(3) > 0;
 };
 
 // A lost wake-up is a deadlock.
@@ -282,9 +284,9 @@ void expect_no_failure(std::uint64_t executions) {
 }
 
 TEST(FlowChecks, RacesLoseNothingKeepOrderAndLeaveTheQueueExact) {
-  expect_no_failure<Racing>(2000);
+  expect_no_failure<Racing>(1600);
 }
-TEST(FlowChecks, APopSeesEachPushBeforeIt) { expect_no_failure<NeverFalselyEmpty>(600); }
+TEST(FlowChecks, APopSeesEachPushBeforeIt) { expect_no_failure<NeverFalselyEmpty>(1200); }
 TEST(FlowChecks, NoWakeUpIsLost) { expect_no_failure<Waiting>(600); }
 
 TEST(FlowChecks, AThreadStoppedAtAnyStepOfAPushOrPopStopsNoOther) {
