@@ -84,22 +84,27 @@ std::set<std::string> own_payloads() {
   return names;
 }
 
-void add_case(Registry& registry, const Case& contest, Promises needed) {
+bool add_row(Registry& registry, const Case& contest, const Contender& contender) {
+  if (!takes_part(contender, contest)) return false;
   const auto traffic = std::make_shared<const Traffic>(contest.traffic);
+  registry.describe(contender.name, description_of(contender));
+  const bool ours = contender.guarantees.role == Role::kWeir;
+  registry.add(Row{
+      .case_name = contest.name,
+      .contender = contender.name,
+      .suites = ours ? contest.suites : contest.suites & ~kGate,
+      .run = [traffic,
+              &contender](const Trial& trial) { return run_traffic(*traffic, contender, trial); },
+      .slices = slices_of(*traffic),
+      .setup_seconds = static_cast<double>(traffic->backlog) * 4e-8,
+      .only_as_subject = contest.subject_only});
+  return true;
+}
+
+void add_case(Registry& registry, const Case& contest, Promises needed) {
   for (const Contender& contender : all_contenders()) {
-    if (!takes_part(contender, contest)) continue;
-    if ((promises_in(traffic->setup, contender) & needed) != needed) continue;
-    registry.describe(contender.name, description_of(contender));
-    const bool ours = contender.guarantees.role == Role::kWeir;
-    registry.add(Row{
-        .case_name = contest.name,
-        .contender = contender.name,
-        .suites = ours ? contest.suites : contest.suites & ~kGate,
-        .run = [traffic,
-                &contender](const Trial& trial) { return run_traffic(*traffic, contender, trial); },
-        .slices = slices_of(*traffic),
-        .setup_seconds = static_cast<double>(traffic->backlog) * 4e-8,
-        .only_as_subject = contest.subject_only});
+    if ((promises_in(contest.traffic.setup, contender) & needed) == needed)
+      add_row(registry, contest, contender);
   }
 }
 

@@ -14,6 +14,9 @@ const std::vector<Contender>& all_contenders();
 
 std::set<std::string> own_payloads();
 
+// False if the contender cannot run the case. It must outlive the registry.
+bool add_row(Registry& registry, const Case& contest, const Contender& contender);
+
 // Adds a row for each contender that can run the case and keeps all the `needed` promises in it.
 void add_case(Registry& registry, const Case& contest, Promises needed = 0);
 
