@@ -1,38 +1,18 @@
-// The engine as a queue under test: one Queue or SpillQueue a shard, placed as ShardedQueue does.
+// The engine as a queue under test: one of its queues for each shard, placed as ShardedQueue does.
 // On the real clock every message owns a body of its size; on the virtual one only its size counts,
 // though spill writes that many bytes to the disk all the same.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include <absl/status/statusor.h>
 #include "bench/workload/queue_under_test.h"
-#include "weir/overflow.h"
+#include "bench/workload/strategy.h"
 
 namespace weir::bench {
-
-struct Strategy {
-  Overflow overflow = Overflow::kReject;
-  bool spills = false;
-
-  [[nodiscard]] std::string_view name() const { return spills ? "spill" : to_string(overflow); }
-  friend bool operator==(const Strategy&, const Strategy&) = default;
-};
-
-inline constexpr std::array<Strategy, 6> kStrategies{{{Overflow::kReject},
-                                                      {Overflow::kDropIncoming},
-                                                      {Overflow::kDropOldest},
-                                                      {Overflow::kBlock},
-                                                      {Overflow::kGrow},
-                                                      {.spills = true}}};
-
-// Also takes the names that brokers use.
-std::optional<Strategy> parse_strategy(std::string_view name);
 
 struct EngineSetup {
   std::size_t shards = 1;
@@ -46,6 +26,15 @@ struct EngineSetup {
 
 // What an allocator adds to a body on average: glibc's 8-byte header, and rounding up to 16.
 inline constexpr std::uint64_t kBodyOverheadBytes = 16;
+
+// Every flow is open in every shard of a FlowQueue, and each takes memory.
+inline constexpr std::size_t kMostOpenFlows = 65'536;
+
+// What a limit for each shard comes to under QueueKind::kTotals.
+std::optional<std::uint64_t> total_of(std::optional<std::uint64_t> limit, std::size_t shards);
+
+// As a FlowQueue is told it.
+int priority_of(const Flow& flow);
 
 QueueModel engine_model(const EngineSetup& setup, Strategy strategy);
 

@@ -33,7 +33,8 @@ class LatencyLog {
 
 // Whether this answer makes a producer wait, in a queue that blocks.
 inline bool lacks_room(PushStatus status) {
-  return status == PushStatus::kCountLimit || status == PushStatus::kByteLimit;
+  return status == PushStatus::kCountLimit || status == PushStatus::kByteLimit ||
+         status == PushStatus::kBackPressure;
 }
 
 struct ProducerLedger {

@@ -148,7 +148,7 @@ std::optional<QueueModel> module_model(const ModuleEntry& entry, const EngineSet
   }
   const Limits limits{setup.max_count, setup.max_bytes, strategy.overflow};
   return QueueModel{
-      .strategy = std::string(entry.name) + ":" + std::string(strategy.name()),
+      .strategy = std::string(entry.name) + ":" + strategy.name(),
       .max_count = setup.max_count,
       .max_bytes = setup.max_bytes,
       .make = [entry,

@@ -54,6 +54,18 @@ class QueueUnderTest {
   // Takes and acknowledges the next message for this consumer. Never waits.
   virtual std::optional<Ticket> take(std::size_t consumer) = 0;
 
+  // Fills an empty `batch` with up to `most` messages, and never waits. True if they count toward
+  // the limits until commit(). A queue that cannot lend them gives them up at once.
+  virtual bool lend(std::size_t consumer, std::size_t most, std::vector<Ticket>& batch) {
+    while (batch.size() < most) {
+      const std::optional<Ticket> next = take(consumer);
+      if (!next) break;
+      batch.push_back(*next);
+    }
+    return false;
+  }
+  virtual void commit(std::size_t /*consumer*/) {}
+
   // Consumers start online. take() is not called for one that is offline.
   virtual void set_online(std::size_t /*consumer*/, bool /*online*/) {}
 
@@ -67,7 +79,7 @@ class QueueUnderTest {
   [[nodiscard]] virtual Level level() const = 0;
   [[nodiscard]] virtual Footprint footprint() const = 0;
 
-  // Whether a producer that is answered kCountLimit or kByteLimit waits for room. On the real
+  // Whether a producer that is refused by a limit or by a pool waits for room. On the real
   // clock it waits in wait_and_offer(), until close(). On the virtual one it offers again later.
   [[nodiscard]] virtual bool blocks() const { return false; }
   virtual PushStatus wait_and_offer(std::size_t producer, const Ticket& ticket,

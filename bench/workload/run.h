@@ -1,7 +1,7 @@
 // Runs traffic through a fresh queue, on either clock.
 //
-// A consumer takes a message and is then busy for its service time, so a message in service is no
-// longer in the queue. A run ends when the queue has drained, or its consumers have left for good.
+// A consumer takes messages and is then busy for their service time; sender.h says when they leave
+// the queue. A run ends when the queue has drained, or its consumers have left for good.
 // It fails with kInternal if the counts do not add up, and with kCancelled when told to stop.
 #pragma once
 

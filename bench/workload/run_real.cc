@@ -151,15 +151,18 @@ class RealRun {
     ConsumerThread& self = consumers_[index];
     while (await_turn(index, pacer)) {
       const bool was_last_chance = producing_ == 0;
-      std::optional<Ticket> ticket = queue_.take(index);
+      std::optional<Ticket> ticket = self.sender.take(queue_);
       if (!ticket) {
         note_caught_up(self, pacer);
         if (was_last_chance) break;
         ticket = poll(index, pacer);
       }
       if (!ticket) continue;
-      self.free_at = std::max(self.free_at, ticket->scheduled) +
-                     self.sender.send(*ticket, pacer.now(), queue_, self.ledger);
+      self.free_at =
+          std::max(self.free_at, ticket->scheduled) + self.sender.send(pacer.now(), self.ledger);
+      if (!self.sender.in_flight()) continue;
+      pacer.wait_until(self.free_at);
+      self.sender.commit(queue_);
     }
     self.ended = pacer.now();
     self.cpu = pacer.working_cpu_time();
@@ -194,7 +197,7 @@ class RealRun {
       pacer.pause(asked - began);
       asked = pacer.now();
       if (available_from(workload_, asked) > asked) break;
-      ticket = queue_.take(index);
+      ticket = self.sender.take(queue_);
     }
     pacer.end_idle(pacer.now() - asked);
     self.free_at = asked;

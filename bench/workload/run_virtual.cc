@@ -143,6 +143,12 @@ class Simulation {
   }
 
   void become_ready(std::size_t index) {
+    if (Sender& sender = consumers_[index].sender; sender.in_flight()) {
+      sender.commit(queue_);
+      backlog_.observe(now_);
+      end_ = std::max(end_, now_);
+      admit_waiting();
+    }
     if (const Duration from = available_from(workload_, now_); from > now_) {
       schedule(from, Kind::kReady, index);
     } else if (!try_serve(index)) {
@@ -168,11 +174,9 @@ class Simulation {
   }
 
   bool try_serve(std::size_t index) {
-    const std::optional<Ticket> ticket = queue_.take(index);
-    if (ticket) {
-      schedule(now_ + consumers_[index].sender.send(*ticket, now_, queue_, served_), Kind::kReady,
-               index);
-    }
+    Sender& sender = consumers_[index].sender;
+    const std::optional<Ticket> ticket = sender.take(queue_);
+    if (ticket) schedule(now_ + sender.send(now_, served_), Kind::kReady, index);
     backlog_.observe(now_);
     may_have_room_ = !waiting_.empty();
     end_ = std::max(end_, now_);

@@ -12,17 +12,17 @@ namespace {
 using namespace std::chrono_literals;
 
 TEST(RealClock, EveryStrategyAccountsForTheSameTraffic) {
-  const Workload workload{
-      .producers = 2, .consumers = 2, .messages = 1500, .sizes = Sizes::kLogNormal};
+  Workload workload{.producers = 2, .consumers = 2, .messages = 1500, .sizes = Sizes::kLogNormal};
   const EngineSetup setup{.shards = 3, .max_count = 20};
   const Tally offered = simulate(workload, {60'000, 20'000}, "grow", setup).delivered;
-  for (const Strategy strategy : kStrategies) {
+  for (const Strategy strategy : all_strategies()) {
+    workload.sending.batch = workload.sending.batch == 1 ? 4 : 1;
     SCOPED_TRACE(strategy.name());
     const Measurement run = perform(workload, {60'000, 20'000}, strategy.name(), setup);
     Tally ended = run.lost();
     EXPECT_EQ(ended += run.delivered, offered);
     EXPECT_TRUE(run.cost);
-    if (strategy.spills || strategy.overflow >= Overflow::kBlock) {
+    if (strategy.spills() || strategy.overflow >= Overflow::kBlock) {
       EXPECT_EQ(run.delivered, offered);
     }
   }

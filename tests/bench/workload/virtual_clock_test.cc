@@ -70,6 +70,58 @@ TEST(VirtualClock, EachLossHasItsReason) {
   EXPECT_EQ(reason("spill", {.max_count = 10, .disk_bytes = 2000}), "disk_limit");
 }
 
+TEST(VirtualClock, BlockWaitsForAPoolAndDropOldestEvictsForIt) {
+  const auto run = [](const char* strategy, std::uint64_t pool) {
+    return simulate(steady_with_stall(), kHalfLoad, strategy, {.pool_bytes = pool});
+  };
+  const Measurement blocked = run("block", 4000);
+  EXPECT_EQ(blocked.delivered.count, 1000U);
+  EXPECT_GT(blocked.blocked_seconds, 0.06);
+  const Measurement evicting = run("drop-oldest", 4000);
+  EXPECT_EQ(evicting.evicted.count, 70U);
+  EXPECT_EQ(evicting.rejected.count, 0U);
+  EXPECT_EQ(run("block", 100).losses.at(0).reason, "too_large");
+}
+
+// The first send holds one message and outlasts the traffic, so only nine more have room.
+TEST(VirtualClock, ABatchInFlightCountsTowardTheLimits) {
+  Workload workload = steady(100);
+  workload.sending = {.batch = 4, .overhead = 1s};
+  for (const char* strategy : {"reject", "drop-oldest", "shed", "lanes", "records", "totals"}) {
+    const Measurement run = simulate(workload, kHalfLoad, strategy, {.max_count = 10});
+    EXPECT_EQ(run.delivered.count, 10U) << strategy;
+    EXPECT_EQ(run.peak_count, 10U) << strategy;
+  }
+  EXPECT_EQ(simulate(workload, kHalfLoad, "block", {.max_count = 10}).delivered.count, 100U);
+}
+
+// A run fails unless its books balance. Some of these messages are shorter than a ticket.
+TEST(VirtualClock, EveryQueueKeepsItsLimitsAndAccountsForEachByte) {
+  Workload workload{.producers = 3, .consumers = 2, .messages = 400, .sizes = Sizes::kLogNormal};
+  workload.size = 40;
+  workload.offline = Outage{.at = 150ms};
+  const EngineSetup setup{.shards = 3, .max_count = 8, .ttl = 20ms, .pool_bytes = 1600};
+  for (const Strategy strategy : all_strategies()) {
+    for (const unsigned batch : {1U, 3U}) {
+      SCOPED_TRACE(strategy.name() + " in batches of " + std::to_string(batch));
+      workload.sending.batch = batch;
+      EXPECT_EQ(parse_strategy(strategy.name()), strategy);
+      Measurement run;
+      EXPECT_NO_THROW(run = simulate(workload, {2000, 1000}, strategy.name(), setup));
+      EXPECT_GT(run.delivered.count, 100U);
+      if (strategy.spills() || strategy.overflow == Overflow::kGrow) continue;
+      EXPECT_LE(run.peak_count, 24U);
+    }
+  }
+}
+
+TEST(VirtualClock, TotalsLetAHotShardUseTheOthersRoom) {
+  const Workload workload{.messages = 100, .keys = 1, .offline = Outage{}};
+  const EngineSetup setup{.shards = 4, .max_count = 10};
+  EXPECT_EQ(simulate(workload, kHalfLoad, "reject", setup).remaining.count, 10U);
+  EXPECT_EQ(simulate(workload, kHalfLoad, "totals:reject", setup).remaining.count, 40U);
+}
+
 TEST(VirtualClock, MemoryIncludesOverheadAndDoesNotFollowTheRunsLength) {
   const Measurement brief = simulate(steady(2'000), {2000, 1000}, "reject", {.max_count = 100});
   const Measurement longer = simulate(steady(20'000), {2000, 1000}, "reject", {.max_count = 100});

@@ -114,6 +114,32 @@ TEST_F(SweepCommand, ConsumersDrainBytesInBatchesAndRetry) {
   EXPECT_NEAR(seconds("--send-failures 50% --retry-after 1ms"), 3, 0.3);
 }
 
+TEST_F(SweepCommand, TheExportersErrorsSurviveUnderShedding) {
+  const Result result = simulated("exporter --load 1.2");
+  ASSERT_EQ(result.runs.back().strategy, "shed");
+  const bench::Group& errors = result.runs.back().priorities.at(0);
+  EXPECT_EQ(errors.name, "error");
+  EXPECT_EQ(errors.loss(), 0);
+  EXPECT_GT(result.runs.back().loss(), 0.1);
+  EXPECT_GT(result.runs.front().priorities.at(0).loss(), 0.1);
+  EXPECT_EQ(simulated("--messages 10 --load 1").runs.back().strategy, "spill");
+}
+
+TEST_F(SweepCommand, AdvicePrintsTheCodeOfEachQueue) {
+  const Result result = simulated(
+      "--messages 200 --load 0.5 --shards 2 --max-count 5 --priorities high=10%,low=90% "
+      "--max-loss 1% --samples 1 --strategy shed,lanes,records:drop-oldest,totals");
+  const std::vector<Recommendation>& advised = result.advice.at(0).strategies;
+  ASSERT_EQ(advised.size(), 4U);
+  EXPECT_THAT(advised[0].code, testing::HasSubstr("\"high\" is 1, \"low\" is 0."));
+  EXPECT_THAT(advised[1].code, testing::HasSubstr("weir::LaneQueue<Message> queue(options);"));
+  EXPECT_THAT(advised[2].code, testing::HasSubstr("weir::RecordQueue queue(options);"));
+  EXPECT_THAT(advised[3].code,
+              testing::HasSubstr(io::cat(
+                  "{.shards = 2, .total_count = ", 2 * advised[3].max_count.value_or(0), '}')));
+  EXPECT_THAT(error_of("--strategy lanes:spill"), testing::HasSubstr("unknown strategy"));
+}
+
 TEST_F(SweepCommand, TheHostsDiskFailingIsNoLossOfTheStrategy) {
   rlimit before{};
   ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);

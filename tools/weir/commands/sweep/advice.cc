@@ -1,13 +1,13 @@
 #include "tools/weir/commands/sweep/advice.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
 #include "bench/workload/trace.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
+#include "tools/weir/commands/sweep/advised_code.h"
 #include "tools/weir/commands/sweep/sizing.h"
 
 namespace weir::tool::sweep {
@@ -45,7 +45,7 @@ std::string ruled_out(bench::Strategy strategy, const Goals& goals, double exces
   if (blocks) return goals.age_p99 ? "leaves the producer further and further behind" : "";
   if (strategy.overflow == Overflow::kGrow) return "grows for as long as the load lasts";
   if (goals.loss.value_or(1) >= excess) return "";
-  return io::cat("loses ", share_text(excess), " once ", strategy.spills ? "the disk" : "it",
+  return io::cat("loses ", share_text(excess), " once ", strategy.spills() ? "the disk" : "it",
                  " is full, whatever the limit");
 }
 
@@ -71,43 +71,8 @@ absl::StatusOr<bool> meets_as_given(const Run& run, const Experiment& experiment
   return true;
 }
 
-std::string literal(std::uint64_t number) {
-  std::string text = io::format_count(number);
-  std::replace(text.begin(), text.end(), ',', '\'');
-  return text;
-}
-
-std::string code_for(const bench::EngineSetup& setup, bench::Strategy strategy) {
-  static constexpr std::array<std::string_view, 5> kEnumerators{"kReject", "kDropIncoming",
-                                                                "kDropOldest", "kBlock", "kGrow"};
-  std::string code;
-  std::vector<std::string> members;
-  if (setup.max_count) members.push_back(".max_count = " + literal(*setup.max_count));
-  if (setup.max_bytes) members.push_back(".max_bytes = " + literal(*setup.max_bytes));
-  if (!strategy.spills) {
-    members.push_back(io::cat(".overflow = weir::Overflow::",
-                              kEnumerators[static_cast<std::size_t>(strategy.overflow)]));
-  }
-  if (setup.ttl) {
-    members.push_back(io::cat(".ttl = std::chrono::nanoseconds(",
-                              literal(static_cast<std::uint64_t>(setup.ttl->count())), ')'));
-  }
-  if (setup.pool_bytes) {
-    code +=
-        io::cat("weir::MemoryPool pool({.capacity_bytes = ", literal(*setup.pool_bytes), "});\n");
-    members.emplace_back(".pool = &pool");
-  }
-  if (strategy.spills) {
-    code += io::cat("weir::DiskBuffer disk({.max_bytes = ", literal(setup.disk_bytes.value_or(0)),
-                    "});  // for weir::SpillQueue\n");
-  }
-  code += io::cat("weir::Options options{", io::join(members, ", "), "};");
-  if (setup.shards > 1) code += io::cat("  // for each of ", setup.shards, " shards");
-  return code;
-}
-
 absl::StatusOr<Recommendation> recommend(const Search& search) {
-  Recommendation best{.strategy = std::string(search.strategy.name())};
+  Recommendation best{.strategy = search.strategy.name()};
   best.reason = ruled_out(search.strategy, search.goals, search.least_lasting_loss);
   if (!best.reason.empty()) return best;
   WEIR_ASSIGN_OR_RETURN(const Sizing tried, size_queue(search));
@@ -116,14 +81,14 @@ absl::StatusOr<Recommendation> recommend(const Search& search) {
   best.meets_goals = true;
   best.max_count = tried.setup.max_count;
   best.max_bytes = tried.setup.max_bytes;
-  if (search.strategy.spills) best.disk_bytes = tried.setup.disk_bytes;
+  if (search.strategy.spills()) best.disk_bytes = tried.setup.disk_bytes;
   best.loss = tried.first.loss;
   best.age_p99 = tried.first.age_p99;
   best.blocked_seconds = tried.first.blocked_seconds;
   best.peak_memory_bytes = tried.first.memory_bytes;
   best.confidence = tried.confidence;
   best.curve = tried.curve;
-  best.code = code_for(tried.setup, search.strategy);
+  best.code = code_for(tried.setup, search.strategy, search.samples.first().workload().flows);
   return best;
 }
 

@@ -125,7 +125,7 @@ std::string shortfall(const Outcome& run, const Goals& goals) {
 }
 
 absl::StatusOr<Attempt> find_limits(const Search& search) {
-  if (search.strategy.spills) return find_spill_limits(search);
+  if (search.strategy.spills()) return find_spill_limits(search);
   bench::EngineSetup unlimited = search.given;
   unlimited.max_count = unlimited.max_bytes = std::nullopt;
   WEIR_ASSIGN_OR_RETURN(const Attempt roomy, attempt(search, unlimited));

@@ -101,9 +101,6 @@ absl::Status plan_queue(Draft& draft) {
     }
     return absl::OkStatus();
   }
-  if (experiment.strategies.empty()) {
-    experiment.strategies.assign(bench::kStrategies.begin(), bench::kStrategies.end());
-  }
   if (!draft.has("max-count") && !draft.has("max-bytes")) {
     experiment.engine.max_count = kDefaultMaxCount;
     experiment.engine.max_bytes = kDefaultMaxBytes;
@@ -116,6 +113,16 @@ absl::Status plan_queue(Draft& draft) {
                          " shards");
   }
   return absl::OkStatus();
+}
+
+// A trace's flows are known only once it has been read.
+void plan_strategies(Experiment& experiment) {
+  if (experiment.broker || !experiment.strategies.empty()) return;
+  experiment.strategies.assign(bench::kStrategies.begin(), bench::kStrategies.end());
+  const std::size_t flows = experiment.workload.flows.size();
+  if (flows > 1 && flows * experiment.engine.shards <= bench::kMostOpenFlows) {
+    experiment.strategies.push_back(bench::kShed);
+  }
 }
 
 absl::Status plan_spill_dir(Draft& draft) {
@@ -244,6 +251,7 @@ absl::StatusOr<Experiment> make_experiment(Draft draft) {
   } else {
     WEIR_RETURN_IF_ERROR(plan_trace(draft));
   }
+  plan_strategies(draft.experiment);
   if (draft.goals.loss || draft.goals.age_p99 || draft.goals.memory_bytes) {
     draft.experiment.goals = draft.goals;
   } else {

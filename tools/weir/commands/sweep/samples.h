@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <tuple>
 
 #include <absl/status/statusor.h>
@@ -71,7 +72,7 @@ class Samples {
   std::size_t searched_ = 1;
   std::optional<bench::Bursts> bursts_;
   std::map<std::size_t, Sample> samples_;
-  std::map<std::tuple<std::size_t, std::string_view, Bound, Bound, Bound>, Outcome> outcomes_;
+  std::map<std::tuple<std::size_t, std::string, Bound, Bound, Bound>, Outcome> outcomes_;
 };
 
 }  // namespace weir::tool::sweep

@@ -210,9 +210,9 @@ absl::StatusOr<std::vector<bench::Strategy>> strategy_list(std::string_view text
   for (const std::string_view item : items) {
     const std::optional<bench::Strategy> strategy = bench::parse_strategy(item);
     if (!strategy) {
-      std::vector<std::string_view> names;
-      names.reserve(bench::kStrategies.size());
-      for (const bench::Strategy known : bench::kStrategies) names.push_back(known.name());
+      std::vector<std::string> known;
+      for (const bench::Strategy each : bench::all_strategies()) known.push_back(each.name());
+      const std::vector<std::string_view> names(known.begin(), known.end());
       return io::bad_input("unknown strategy ", io::quote(item), "; ", io::suggest(item, names));
     }
     add_once(strategies, *strategy);

@@ -34,7 +34,11 @@ absl::StatusOr<std::string> path_named(Text text) {
 
 std::vector<Setting> run_settings() {
   return {
-      {"strategy", "LIST", "reject, drop-incoming, drop-oldest, block, grow, spill (default: all)",
+      {"strategy", "LIST",
+       "reject, drop-incoming, drop-oldest, block, grow, spill (default: all, and shed if there "
+       "are "
+       "priorities or tenants). For another queue, put flows:, lanes:, records: or totals: before "
+       "one of the first five",
        [](Text t, Draft& d) { return set(d.experiment.strategies, strategy_list(t)); }},
       {"load", "LIST", "Mean arrival rate over drain rate (default: 0.5,0.9,1.2,2,4)",
        [](Text t, Draft& d) { return set(d.loads, load_list(t)); }},
@@ -165,7 +169,7 @@ std::vector<Setting> queue_settings() {
        }},
       {"ttl", "TIME", "How long a message may stay queued",
        [](Text t, Draft& d) { return set(d.experiment.engine.ttl, time_span(t)); }},
-      {"pool", "SIZE", "A memory pool for all shards, which refuses at 75% of this",
+      {"pool", "SIZE", "A memory pool for all shards, which is full at 75% of this",
        [](Text t, Draft& d) { return set(d.experiment.engine.pool_bytes, byte_limit(t)); }},
       {"disk", "SIZE", "The most that spill may write, for all shards (default: 1GB)",
        [](Text t, Draft& d) { return set(d.experiment.engine.disk_bytes, byte_limit(t)); }},

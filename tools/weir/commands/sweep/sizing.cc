@@ -23,7 +23,7 @@ std::uint64_t scaled_limit(std::uint64_t limit, double factor) {
 bench::EngineSetup scaled(bench::EngineSetup setup, bench::Strategy strategy, double factor) {
   for (auto* limit : {&setup.max_count, &setup.max_bytes, &setup.disk_bytes}) {
     const bool is_disk = limit == &setup.disk_bytes;
-    if (*limit && is_disk == strategy.spills) *limit = scaled_limit(**limit, factor);
+    if (*limit && is_disk == strategy.spills()) *limit = scaled_limit(**limit, factor);
   }
   return setup;
 }
@@ -86,14 +86,14 @@ absl::Status check_unseen(const Search& search, Sizing& sizing) {
 absl::StatusOr<std::optional<LossCurve>> trace_curve(const Search& search,
                                                      const bench::EngineSetup& advised) {
   const Overflow overflow = search.strategy.overflow;
-  const Limit limit = search.strategy.spills ? &bench::EngineSetup::disk_bytes
-                      : advised.max_count    ? &bench::EngineSetup::max_count
-                                             : &bench::EngineSetup::max_bytes;
+  const Limit limit = search.strategy.spills() ? &bench::EngineSetup::disk_bytes
+                      : advised.max_count      ? &bench::EngineSetup::max_count
+                                               : &bench::EngineSetup::max_bytes;
   const bool loses = overflow != Overflow::kBlock && overflow != Overflow::kGrow;
   if (!loses || (advised.*limit).value_or(0) == 0) return std::optional<LossCurve>();
-  LossCurve curve{.limit = search.strategy.spills ? "disk_bytes"
-                           : advised.max_count    ? "max_count"
-                                                  : "max_bytes"};
+  LossCurve curve{.limit = search.strategy.spills() ? "disk_bytes"
+                           : advised.max_count      ? "max_count"
+                                                    : "max_bytes"};
   Samples& samples = search.samples;
   const std::size_t first = samples.unseen() > 0 ? samples.searched() : 0;
   std::vector<double> losses(std::clamp<std::size_t>(samples.unseen(), 1, kCurveSamples));
