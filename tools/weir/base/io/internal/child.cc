@@ -47,9 +47,14 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
 }
 
 // Runs between fork and exec, so it must not allocate.
-bool prepare_child(const Pipe& output, const Pipe& errors, const std::string& folder) {
+bool prepare_child(const Pipe& output, const Pipe& errors, const Descriptor& lifeline,
+                   const std::string& folder) {
   ::setpgid(0, 0);
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (lifeline.number() < 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  } else if (const pid_t own = ::getpid(); ::write(lifeline.number(), &own, sizeof own) < 0) {
+    return false;
+  }
   for (const int signal : {SIGINT, SIGTERM, SIGPIPE, SIGXFSZ}) ::signal(signal, SIG_DFL);
   const int nothing = ::open("/dev/null", O_RDONLY | O_CLOEXEC);
   return ::dup2(nothing, STDIN_FILENO) >= 0 && ::dup2(output.writer.number(), STDOUT_FILENO) >= 0 &&
@@ -70,6 +75,7 @@ int read_start_error(Pipe& report) {
 
 Child::~Child() {
   if (pid_ > 0) finish();
+  stop_guard();
 }
 
 absl::Status Child::start(const ProcessOptions& options) {
@@ -87,6 +93,8 @@ absl::Status Child::start(const ProcessOptions& options) {
   std::vector<std::string> environment = child_environment(options);
   const std::vector<char*> argv = c_strings(arguments);
   const std::vector<char*> envp = c_strings(environment);
+  // The guard comes first, so that the child never runs without it.
+  if (options.guarded && !start_guard()) return errno_status(what, errno);
   Pipe output;
   Pipe errors;
   Pipe report;
@@ -95,7 +103,7 @@ absl::Status Child::start(const ProcessOptions& options) {
   const pid_t pid = ::fork();
   if (pid < 0) return errno_status(what, errno);
   if (pid == 0) {
-    if (prepare_child(output, errors, options.working_folder)) {
+    if (prepare_child(output, errors, lifeline_, options.working_folder)) {
       ::execve(program->c_str(), argv.data(), envp.data());
     }
     const int error_number = errno;
@@ -104,7 +112,6 @@ absl::Status Child::start(const ProcessOptions& options) {
   pid_ = pid;
   set_child_group(pid);
   if (const int error_number = read_start_error(report)) return errno_status(what, error_number);
-  if (options.guarded && !start_guard()) return errno_status(what, errno);
   output_ = std::move(output.reader);
   errors_ = std::move(errors.reader);
   return absl::OkStatus();
@@ -121,14 +128,24 @@ bool Child::start_guard() {
   ::setpgid(0, 0);  // Or what kills the caller's group would kill the guard too.
   lifeline.writer.close();
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::close(stream);
-  char nothing = 0;
-  while (::read(lifeline.reader.number(), &nothing, 1) < 0 && errno == EINTR) {
+  // The child sends its number, and then nothing comes until the pipe closes.
+  for (ssize_t count = 1; count > 0 || (count < 0 && errno == EINTR);) {
+    count = ::read(lifeline.reader.number(), &pid_, sizeof pid_);
   }
+  if (pid_ <= 0) ::_exit(0);
   // Gently first: a build tool then stops the jobs that it has put in groups of their own.
   signal_group(SIGTERM);
   ::sleep(1);
   signal_group(SIGKILL);
   ::_exit(0);
+}
+
+void Child::stop_guard() {
+  if (guard_ <= 0) return;
+  ::kill(guard_, SIGKILL);
+  while (::waitpid(guard_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  guard_ = 0;
 }
 
 bool Child::has_ended() const {
@@ -143,12 +160,7 @@ int Child::finish() {
   signal_group(SIGKILL);
   ::kill(pid_, SIGKILL);  // It may have left its group.
   set_child_group(0);
-  if (guard_ > 0) {
-    ::kill(guard_, SIGKILL);
-    while (::waitpid(guard_, nullptr, 0) < 0 && errno == EINTR) {
-    }
-    guard_ = 0;
-  }
+  stop_guard();
   int status = 0;
   while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
   }

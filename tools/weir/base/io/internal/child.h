@@ -28,6 +28,7 @@ class Child {
 
  private:
   bool start_guard();
+  void stop_guard();
 
   pid_t pid_ = 0;
   pid_t guard_ = 0;
