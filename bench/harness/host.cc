@@ -70,20 +70,25 @@ std::string atomics_flavour() {
 }
 
 internal::HostEvidence gather_evidence(const char* reported_machine) {
-  internal::HostEvidence evidence{
-      .architecture = reported_machine,
-      // An emulator answers uname() itself, but lets this file through.
-      .kernel_architecture = system_file("/proc/sys/kernel/arch"),
-      .cpuinfo = system_file("/proc/cpuinfo"),
-      .processor = ask_processor(),
-      .firmware = absl::StrCat(system_file("/proc/device-tree/compatible"),
-                               system_file("/sys/class/dmi/id/sys_vendor"))};
+  internal::HostEvidence evidence = internal::read_evidence("");
+  evidence.processor = ask_processor();
+  evidence.architecture = reported_machine;
 #if defined(__x86_64__)
   evidence.architecture = "x86_64";
 #elif defined(__aarch64__)
   evidence.architecture = "aarch64";
 #endif
   return evidence;
+}
+
+// QEMU names its machine after KVM only when it uses KVM. A guest without firmware has only the
+// device tree, where an imitated core has its model's name and the host's own has a generic one, in
+// Firecracker and Cloud Hypervisor too. QEMU imitates no core of Apple's, implementer 0x61.
+bool runs_on_the_hosts_core(const internal::HostEvidence& evidence) {
+  return absl::StrContains(evidence.firmware, "KVM Virtual Machine") ||
+         absl::StartsWith(evidence.core, "arm,arm-v8") ||
+         absl::StartsWith(evidence.core, "arm,armv8") ||
+         cpuinfo_field(evidence.cpuinfo, "CPU implementer") == "0x61";
 }
 
 // The median of several short attempts, since a busy machine can spoil any one of them.
@@ -102,6 +107,17 @@ std::optional<double> core_to_core_latency(const Placement& pair) {
 
 }  // namespace
 
+internal::HostEvidence internal::read_evidence(const std::string& root) {
+  const auto file = [&](const char* path) { return system_file(root + path); };
+  // An emulator answers uname() itself, but lets the kernel's file through.
+  return {.kernel_architecture = file("/proc/sys/kernel/arch"),
+          .cpuinfo = file("/proc/cpuinfo"),
+          .firmware = absl::StrCat(file("/proc/device-tree/compatible"),
+                                   file("/sys/class/dmi/id/sys_vendor"),
+                                   file("/sys/class/dmi/id/product_name")),
+          .core = file("/sys/devices/system/cpu/cpu0/of_node/compatible")};
+}
+
 std::string internal::emulation_of(const HostEvidence& evidence) {
   const bool arm = evidence.architecture == "aarch64";
   const bool arm_cpuinfo = !cpuinfo_field(evidence.cpuinfo, "CPU implementer").empty();
@@ -117,8 +133,8 @@ std::string internal::emulation_of(const HostEvidence& evidence) {
     return absl::StrCat(evidence.architecture, " emulated by QEMU");
   }
   if (x86_vendor == "VirtualApple") return "x86_64 emulated by Rosetta";
-  // A whole emulated machine can imitate a real core, and looks the same with KVM as without. A
-  // doubt must not pass as a measurement.
+  if (runs_on_the_hosts_core(evidence)) return "none";
+  // A whole emulated machine can imitate a real core. A doubt must not pass as a measurement.
   if (arm && (absl::StrContains(evidence.firmware, "dummy-virt") ||
               absl::StartsWith(evidence.firmware, "QEMU"))) {
     return "aarch64 in a QEMU machine, possibly emulated";

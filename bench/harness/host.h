@@ -39,8 +39,12 @@ struct HostEvidence {
   std::string kernel_architecture{};  // Empty if the kernel does not say.
   std::string cpuinfo{};              // The text of /proc/cpuinfo.
   std::string processor{};  // What the processor itself answers: its hypervisor, or its MIDR.
-  std::string firmware{};   // The device tree's "compatible" or the firmware's vendor.
+  std::string firmware{};   // The device tree's "compatible", or the firmware's vendor and product.
+  std::string core{};       // The device tree's "compatible" for the first CPU.
 };
+
+// All but `architecture` and `processor`, from the /proc and /sys that are under `root`.
+HostEvidence read_evidence(const std::string& root);
 
 std::string emulation_of(const HostEvidence& evidence);
 std::string cpu_of(const HostEvidence& evidence);
