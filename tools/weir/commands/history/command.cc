@@ -12,6 +12,7 @@
 #include "tools/weir/formats/history/analyse.h"
 #include "tools/weir/formats/history/import.h"
 #include "tools/weir/formats/history/shifts.h"
+#include "tools/weir/formats/results/host.h"
 #include "tools/weir/report/report.h"
 
 namespace weir::tool::history {
@@ -47,7 +48,11 @@ absl::StatusOr<cli::Exit> record(const HistoryFlags& flags) {
     }
     for (const std::string& warning : warnings) cli::warn(warning);
     run.commit = flags.commit;
-    if (!flags.host.empty()) run.host = flags.host;
+    if (!flags.host.empty()) {
+      const bool unmarked =
+          results::is_emulated_kind(run.host) && !results::is_emulated_kind(flags.host);
+      run.host = io::cat(flags.host, unmarked ? results::kEmulatedMark : "");
+    }
     runs.push_back(std::move(run));
   }
   if (flags.commit.empty()) {
@@ -64,8 +69,10 @@ absl::StatusOr<cli::Exit> record(const HistoryFlags& flags) {
 absl::StatusOr<History> read_and_warn(const HistoryFlags& flags) {
   WEIR_ASSIGN_OR_RETURN(History history, read_history(flags.file));
   for (const std::string& warning : history.warnings) cli::warn(warning);
-  std::erase_if(history.runs,
-                [&](const Run& run) { return !flags.host.empty() && run.host != flags.host; });
+  if (flags.host.empty()) return history;
+  auto host_of = hosts_of(history);
+  const std::string chosen = host_of[flags.host];
+  std::erase_if(history.runs, [&](const Run& run) { return host_of[run.host] != chosen; });
   return history;
 }
 

@@ -37,9 +37,9 @@ std::string_view program_label(const Run& run, const std::vector<const Run*>& of
 // What was recorded on one kind of host.
 class HostRecord {
  public:
-  HostRecord(const std::vector<const Run*>& runs, const compare::Settings& settings,
-             const Ages& ages, std::size_t last)
-      : settings_(settings), ages_(ages), last_(last) {
+  HostRecord(std::string_view host, const std::vector<const Run*>& runs,
+             const compare::Settings& settings, const Ages& ages, std::size_t last)
+      : host_(host), settings_(settings), ages_(ages), last_(last) {
     std::map<std::string_view, std::size_t> index;
     for (const Run* run : runs) {
       const auto [entry, added] = index.try_emplace(run->commit, commits_.size());
@@ -143,7 +143,7 @@ class HostRecord {
   }
 
   Trend empty_trend(std::string name, std::string_view metric) const {
-    return {.host = commits_.front().front()->host,
+    return {.host = std::string(host_),
             .name = std::move(name),
             .metric = std::string(metric),
             .higher_is_better = settings_.direction_of(metric) == compare::Better::kHigher};
@@ -223,6 +223,7 @@ class HostRecord {
     return trend;
   }
 
+  std::string_view host_;
   const compare::Settings& settings_;
   const Ages& ages_;
   std::size_t last_;
@@ -245,18 +246,25 @@ absl::StatusOr<History> read_history_or_comparison(const std::string& path) {
 
 }  // namespace
 
+std::map<std::string, std::string> hosts_of(const History& history) {
+  std::set<std::string> kinds;
+  for (const Run& run : history.runs) kinds.insert(run.host);
+  return results::join_kinds(kinds);
+}
+
 Trends find_trends(const History& history, const compare::Settings& settings,
                    std::size_t last_commits) {
+  const std::map<std::string, std::string> host_of = hosts_of(history);
   std::map<std::string_view, std::vector<const Run*>> hosts;
   Ages ages;
   for (const Run& run : history.runs) {
-    hosts[run.host].push_back(&run);
+    hosts[host_of.at(run.host)].push_back(&run);
     ages.try_emplace(run.commit, ages.size());
   }
   for (auto& [commit, age] : ages) age = ages.size() - 1 - age;
   Trends trends{.source = history.source, .warnings = history.warnings};
   for (const auto& [host, runs] : hosts) {
-    HostRecord(runs, settings, ages, last_commits).add_trends(trends.trends);
+    HostRecord(host, runs, settings, ages, last_commits).add_trends(trends.trends);
   }
   return trends;
 }

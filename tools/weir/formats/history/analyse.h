@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 
 #include <absl/status/statusor.h>
@@ -13,6 +14,9 @@
 namespace weir::tool::history {
 
 inline constexpr std::size_t kDefaultLastCommits = 1000;
+
+// For the kind of host of each run, the one that it counts as.
+std::map<std::string, std::string> hosts_of(const History& history);
 
 // A trend for each metric that `settings` judge, over its last `last_commits` commits. Commits keep
 // the order in which they were first recorded on their kind of host.

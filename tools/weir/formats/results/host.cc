@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "tools/weir/base/io/strings.h"
@@ -9,6 +10,8 @@
 
 namespace weir::tool::results {
 namespace {
+
+constexpr std::string_view kUnknownHost = "unknown host";
 
 std::string describe_cache(const Cache& cache) {
   constexpr std::uint64_t kKibi = 1024;
@@ -25,23 +28,64 @@ std::string describe_cache(const Cache& cache) {
   return io::cat("L", cache.level, use, " ", size, unit);
 }
 
-// The parts of a kind, each empty if the file does not give it.
-std::array<std::string, 4> traits_of(const Context& context) {
-  std::vector<std::string> caches;
-  caches.reserve(context.caches.size());
-  for (const Cache& cache : context.caches) caches.push_back(describe_cache(cache));
-  const std::string_view cpu = context.field("weir_cpu");
-  return {std::string(cpu.empty() ? context.field("cpu_model") : cpu),
-          std::string(context.field("weir_architecture")),
-          context.num_cpus > 0 ? io::cat(context.num_cpus, " CPUs") : "", io::join(caches, " ")};
-}
-
 // Fewer than the host has, under an affinity mask or a container's quota. Only weir-bench says.
 std::optional<double> allowed_cpus(const Context& context) {
   const std::string_view last = io::trim(io::split(context.field("weir_topology"), ',').back());
   const auto count = io::parse_number(last.substr(0, last.find(" CPU")));
   if (!count.ok()) return std::nullopt;
   return std::min(*count, io::parse_number(context.field("weir_cpu_quota")).value_or(*count));
+}
+
+// The parts of a kind, each empty if the file does not give it.
+enum Trait : std::uint8_t { kModel, kArchitecture, kCpus, kCaches, kAllowed, kTraitCount };
+using Traits = std::array<std::string, kTraitCount>;
+
+Traits traits_of(const Context& context) {
+  std::vector<std::string> caches;
+  caches.reserve(context.caches.size());
+  for (const Cache& cache : context.caches) caches.push_back(describe_cache(cache));
+  const std::string_view cpu = context.field("weir_cpu");
+  const std::optional<double> allowed = allowed_cpus(context);
+  return {std::string(cpu.empty() ? context.field("cpu_model") : cpu),
+          std::string(context.field("weir_architecture")),
+          context.num_cpus > 0 ? io::cat(context.num_cpus, " CPUs") : "", io::join(caches, " "),
+          allowed ? io::cat(*allowed) : ""};
+}
+
+// The reverse of host_kind(). Unset for a name that a user chose.
+std::optional<Traits> traits_of(std::string_view kind) {
+  Traits traits;
+  if (kind == kUnknownHost) return traits;
+  std::vector<std::string> model;
+  for (const std::string_view piece : io::split(kind, ',')) {
+    const std::string_view part = io::trim(piece);
+    if (part.ends_with(" CPUs")) {
+      traits[kCpus] = part;
+    } else if (part.ends_with(" allowed")) {
+      traits[kAllowed] = part.substr(0, part.find(' '));
+    } else if (part.starts_with('L') && part.find_first_of("0123456789") == 1) {
+      traits[kCaches] = part;
+    } else if (part == "x86_64" || part == "aarch64") {
+      traits[kArchitecture] = part;
+    } else {
+      model.emplace_back(piece);
+    }
+  }
+  if (traits[kCpus].empty()) return std::nullopt;
+  traits[kModel] = io::join(model, ",");
+  // Results that name their architecture are weir's, whose kind says so if any CPU was withheld.
+  if (traits[kAllowed].empty() && !traits[kArchitecture].empty()) {
+    traits[kAllowed] = traits[kCpus].substr(0, traits[kCpus].find(' '));
+  }
+  return traits;
+}
+
+std::optional<std::string> difference_of(const Traits& a, const Traits& b) {
+  for (std::size_t i = 0; i < kTraitCount; ++i) {
+    if (a[i].empty() || b[i].empty() || a[i] == b[i]) continue;
+    return io::cat(a[i], i == kAllowed ? " allowed CPUs" : "", " against ", b[i]);
+  }
+  return std::nullopt;
 }
 
 using Version = std::array<std::int64_t, 3>;
@@ -59,14 +103,43 @@ Version parse_version(std::string_view text) {
 }  // namespace
 
 std::string host_kind(const Context& context) {
+  Traits traits = traits_of(context);
+  const std::optional<double> allowed = allowed_cpus(context);
+  traits[kAllowed] = allowed && *allowed < context.num_cpus ? traits[kAllowed] + " allowed" : "";
   std::string kind;
-  for (const std::string& trait : traits_of(context)) {
+  for (const std::string& trait : traits) {
     if (!trait.empty()) kind += io::cat(kind.empty() ? "" : ", ", trait);
   }
-  if (const auto allowed = allowed_cpus(context); allowed && *allowed < context.num_cpus) {
-    kind += io::cat(", ", *allowed, " allowed");
+  return io::cat(kind.empty() ? kUnknownHost : kind, is_emulated(context) ? kEmulatedMark : "");
+}
+
+std::map<std::string, std::string> join_kinds(const std::set<std::string>& kinds) {
+  constexpr std::size_t kMostHosts = 1000;  // Each kind is held against each host.
+  using Host = std::pair<std::string, Traits>;
+  std::map<std::string, std::string> joined;
+  std::vector<Host> described;
+  for (const std::string& kind : kinds) {
+    joined[kind] = kind;
+    const std::optional<Traits> traits = traits_of(kind);
+    if (traits && !is_emulated_kind(kind)) described.emplace_back(kind, *traits);
   }
-  return io::cat(kind.empty() ? "unknown host" : kind, is_emulated(context) ? ", emulated" : "");
+  if (described.size() > kMostHosts) return joined;
+  std::ranges::stable_sort(described, {},
+                           [](const Host& host) { return std::ranges::count(host.second, ""); });
+  std::vector<Host> hosts;
+  for (const Host& next : described) {
+    const auto fits = [&](const Host& host) { return !difference_of(host.second, next.second); };
+    const auto host = std::ranges::find_if(hosts, fits);
+    if (host == hosts.end()) {
+      hosts.push_back(next);
+    } else if (std::none_of(host + 1, hosts.end(), fits)) {
+      joined[next.first] = host->first;
+      for (std::size_t i = 0; i < kTraitCount; ++i) {
+        if (host->second[i].empty()) host->second[i] = next.second[i];
+      }
+    }
+  }
+  return joined;
 }
 
 bool is_emulated(const Context& context) {
@@ -75,17 +148,7 @@ bool is_emulated(const Context& context) {
 }
 
 std::optional<std::string> host_difference(const Context& a, const Context& b) {
-  const auto first = traits_of(a);
-  const auto second = traits_of(b);
-  for (std::size_t i = 0; i < first.size(); ++i) {
-    if (!first[i].empty() && !second[i].empty() && first[i] != second[i]) {
-      return io::cat(first[i], " against ", second[i]);
-    }
-  }
-  if (const auto one = allowed_cpus(a), other = allowed_cpus(b); one && other && one != other) {
-    return io::cat(*one, " allowed CPUs against ", *other);
-  }
-  return std::nullopt;
+  return difference_of(traits_of(a), traits_of(b));
 }
 
 int thread_scaling(std::string_view library_version, std::string_view benchmark, int threads,

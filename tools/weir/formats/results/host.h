@@ -4,7 +4,9 @@
 // the library samples while it varies.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "tools/weir/formats/results/results.h"
@@ -14,7 +16,12 @@ namespace weir::tool::results {
 // Such as "AMD EPYC 7763, 4 CPUs, L1d 32K L1i 32K L2 512K L3 32M".
 std::string host_kind(const Context& context);
 
+// For each kind, the fullest kind from which host_difference() does not tell it apart. One that
+// fits several hosts stands for itself, as does a name that a user chose.
+std::map<std::string, std::string> join_kinds(const std::set<std::string>& kinds);
+
 // The times of an emulated run are no measurement.
+inline constexpr std::string_view kEmulatedMark = ", emulated";  // Ends the kind of such a run.
 bool is_emulated(const Context& context);
 inline bool is_emulated_kind(std::string_view kind) { return kind.find("emulated") != kind.npos; }
 
