@@ -231,6 +231,10 @@ std::vector<Match> match_benchmarks(std::span<const results::Results> base,
     const auto found =
         new_side.index.find({shared.contains(name) ? old_side.measured[match].program : "", name});
     if (matches[match].candidate || found == new_side.index.end() || taken[found->second]) return;
+    // Or a rename could drop a benchmark, by pointing at one that skips itself.
+    const Benchmark& old = old_side.measured[match].benchmark;
+    const bool skips = new_side.measured[found->second].benchmark.outcome == Outcome::kSkipped;
+    if (skips && name != old.name && old.outcome != Outcome::kSkipped) return;
     taken[found->second] = true;
     matches[match].candidate = std::move(new_side.measured[found->second]);
   };

@@ -102,6 +102,11 @@ absl::StatusOr<Sides> built_sides(const GateFlags& flags, const compare::Setting
   if (own.arguments != theirs.arguments && flags.invocation.arguments.empty()) {
     cli::warn("the change's `arguments` take effect once it is merged; the base's are used now");
   }
+  if (!std::ranges::all_of(own.removals, [&](const std::string& pattern) {
+        return std::ranges::count(theirs.removals, pattern) > 0;
+      })) {
+    cli::warn("the change's `removals` take effect once it is merged; remove the benchmarks then");
+  }
   const Recipe recipe = flags.recipe.completed_by(sides.settings);
   if (flags.candidate.empty()) {
     WEIR_ASSIGN_OR_RETURN(sides.candidate, built_candidate(recipe, flags.recipe.completed_by(own)));

@@ -152,8 +152,7 @@ absl::StatusOr<Settings> read_settings(const std::string& path) {
 Settings settings_for_change(Settings base, const Settings& candidate) {
   if (base.build.empty()) base.build = candidate.build;
   if (base.program.empty()) base.program = candidate.program;
-  base.renames = candidate.renames;
-  base.removals = candidate.removals;
+  base.renames.insert(candidate.renames.begin(), candidate.renames.end());
   for (const auto& [metric, better] : candidate.counters) {
     if (!base.direction_of(metric)) base.counters[metric] = better;
   }

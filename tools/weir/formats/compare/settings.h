@@ -57,8 +57,8 @@ absl::StatusOr<Settings> parse_settings(std::string_view text, std::string_view 
 // An empty path means kSettingsFile in the working folder or, without one, the defaults.
 absl::StatusOr<Settings> read_settings(const std::string& path);
 
-// The settings that judge a change. It may add checks, and say what became of a benchmark that its
-// program no longer has. All else is the base's, arguments too, since they can choose benchmarks.
+// The settings that judge a change. It may add checks, and give the new name of a benchmark. All
+// else is the base's: arguments and removals too, since they choose which benchmarks are judged.
 Settings settings_for_change(Settings base, const Settings& candidate);
 
 // "5%", or a fraction below 1: a bare 5 could mean either 5% or 500%.
