@@ -30,6 +30,9 @@ constexpr std::size_t kScreeningPairs = 8;
 constexpr std::size_t kFewBenchmarks = 8;
 // Once the job has failed anyway, it does not go on beyond this to clear what looks harmless.
 constexpr Duration kPatienceAfterRegression = std::chrono::seconds(25);
+// After this, it is enough that a benchmark has looked harmless in a pair for each order.
+constexpr Duration kPatienceForScreening = std::chrono::seconds(30);
+constexpr std::size_t kFewestPairs = 2;
 
 int repetitions_that_fit(double nanoseconds_each, int most) {
   const double fitting = static_cast<double>(kLongestRepeatedRun.count()) / nanoseconds_each;
@@ -188,8 +191,9 @@ class PairedRun {
   }
 
   bool wants_more(const Subject& subject) const {
+    const std::size_t enough = elapsed() > kPatienceForScreening ? kFewestPairs : kScreeningPairs;
     const bool moot = regressed_ && elapsed() > kPatienceAfterRegression &&
-                      subject.suspicion <= 0 && subject.pairs >= kScreeningPairs;
+                      subject.suspicion <= 0 && subject.pairs >= enough;
     return subject.open && subject.pairs < schedule_.max_pairs && !moot;
   }
 
