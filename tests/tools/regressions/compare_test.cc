@@ -197,6 +197,13 @@ TEST_F(Compare, ReportsAreWrittenBeforeAFailingExitAndKeepNamesAsText) {
               testing::StartsWith("earlier\n\n### Benchmarks: 1 regressed"));
 }
 
+TEST_F(Compare, ANameIsNoCommandInACiLog) {
+  const Outcome outcome = files(results_of(repeated("::error::x", 1)),
+                                results_of(repeated("::error::x", 2)), {"--format", "table"});
+  EXPECT_THAT(outcome.out, HasSubstr("error"));
+  EXPECT_THAT("\n" + outcome.out, Not(testing::ContainsRegex("\n *::")));
+}
+
 TEST_F(Compare, MarkdownFitsAPullRequestComment) {
   std::string many;
   for (int i = 0; i < 2000; ++i) many += row_of(std::string(100, 'x') + std::to_string(i), 1);

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/tools/regressions/samples.h"
+#include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/process.h"
 
 namespace weir::test {
@@ -148,6 +149,60 @@ TEST_F(Gate, ChecksOutSha256PartialClonesAndUnreachableSubmodules) {
       "git commit -qm four; cd ..; git clone -q --filter=blob:none \"file://$PWD/repo\" partial");
   EXPECT_EQ(verdict_in(gate({"--base-ref", "HEAD~1", "--threshold=5%"}, "partial"), "a"),
             "improved");
+}
+
+TEST_F(Gate, AChangeMayRenameABenchmarkButNotDropIt) {
+  make_repository();
+  shell(R"(cd repo; sed -i 's/\\"a\\"/\\"b\\"/; s/\^a\$/^b$/' source)");
+  const auto exit_with = [&](const char* settings) {
+    scratch.write("repo/.weir-gate.yaml", settings);
+    return gate({"--base-ref", "HEAD~1"}, "repo").exit_code;
+  };
+  EXPECT_EQ(exit_with("removals: ['*']"), 3);
+  EXPECT_EQ(exit_with("renames: {a: f(x)}"), 3);
+  EXPECT_EQ(exit_with("renames: {a: b}\nbenchmarks: [{match: '*', threshold: 90%}]"), 1);
+  shell(R"(cd repo; sed -i 's/: $time}/: $time, \\"skipped\\": true}/' source)");
+  EXPECT_EQ(exit_with("renames: {a: b}"), 3);
+}
+
+TEST_F(Gate, ChecksOutLargeFilesFromTheUsersRepository) {
+  if (!tool::io::find_program("git-lfs")) GTEST_SKIP() << "git-lfs is not installed";
+  shell("git init -q repo; cd repo; git lfs install --local; git lfs track source");
+  make_repository();
+  ASSERT_THAT(shell("cd repo; git show HEAD~1:source"), HasSubstr("oid sha256:"));
+  const Outcome outcome = gate({"--base-ref", "HEAD~1"}, "repo");
+  EXPECT_EQ(verdict_in(outcome, "a"), "regressed") << outcome;
+}
+
+TEST_F(Gate, KilledItLeavesNoBuildRunning) {
+  make_repository();
+  // A build tool needs a signal that it can catch, to stop the jobs in other process groups.
+  scratch.write("build",
+                "exec 3>../pipe; trap 'echo asked >&3; exit' TERM; sleep 90 & echo >&3; wait");
+  // The pipe ends when the last process of the build has gone.
+  EXPECT_EQ(shell("mkfifo pipe; export TMPDIR=$PWD; cd repo; '" + program_path("weir") +
+                  "' gate --base-ref HEAD~1 --build '. ../build' & "
+                  "exec 4<../pipe; read -r started <&4; kill -KILL $!; timeout 60 cat <&4"),
+            "asked\n");
+}
+
+TEST_F(Gate, InterruptedItKeepsTheEarlierReports) {
+  const Outcome complete = against(":", {"--out", "out"});
+  const Outcome outcome =
+      against(R"([ -z "$filter" ] || { kill -INT $PPID; sleep 600; })", {"--out", "out"});
+  EXPECT_NE(outcome.exit_code, 0) << outcome;
+  EXPECT_EQ(scratch.read("out/comparison.json"), complete.out);
+  EXPECT_EQ(scratch.read("out/interrupted/comparison.json"), outcome.out);
+  const Outcome added =
+      run_weir({"history", "add", "out/interrupted/comparison.json", "--commit=c"}, scratch.path());
+  EXPECT_THAT(added.err, HasSubstr("incomplete"));
+}
+
+TEST_F(Gate, TheLibrarysWarningAboutMinTimeIsNotTheCauseOfACrash) {
+  const Outcome outcome = against(
+      "echo 'no such table' >&2; echo 'Value passed to --benchmark_min_time should have a suffix. "
+      "Eg., `30s` for 30-seconds.' >&2; exit 7");
+  EXPECT_THAT(outcome.out, HasSubstr("code 7, after printing: no such table"));
 }
 
 TEST_F(Gate, BisectStepsOverWhatDoesNotBuildAndLeavesTheTreeAlone) {

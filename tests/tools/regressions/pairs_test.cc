@@ -28,6 +28,8 @@ struct Machine {
   std::mt19937 random;
   double noise = 0.02;
   double second_run_penalty = 1;
+  Duration start = milliseconds(10);  // Of a process.
+  Duration repetition{};
   double weather = 1;
   Duration now{};
   std::size_t runs = 0;
@@ -40,17 +42,21 @@ class Simulated : public Program {
 
   absl::StatusOr<results::Results> run(const Request& request) override {
     results::Results results;
-    for (const auto& [name, time] : times_) {
-      if (!request.filter.empty() &&
-          request.filter.compare(1, request.filter.size() - 2, name) != 0)
-        continue;
+    const auto [first, end] =
+        request.filter.empty()
+            ? std::pair(times_.begin(), times_.end())
+            : times_.equal_range(request.filter.substr(1, request.filter.size() - 2));
+    Duration took = machine_.start;
+    for (auto entry = first; entry != end; ++entry) {
+      const auto& [name, time] = *entry;
+      took += machine_.repetition * request.repetitions / (request.brief ? 5 : 1);
       const double place = machine_.runs % 2 == 1 ? machine_.second_run_penalty : 1;
       results.benchmarks.push_back(
           {.name = name, .metrics = {{"real_time", {time * place * machine_.slowness()}}}});
     }
     ++machine_.runs;
-    machine_.now += std::min<Duration>(milliseconds(10), request.timeout);
-    if (request.timeout < milliseconds(10)) return absl::DeadlineExceededError("stopped");
+    machine_.now += std::min(took, request.timeout);
+    if (request.timeout < took) return absl::DeadlineExceededError("stopped");
     return results;
   }
   absl::StatusOr<std::vector<std::string>> list(const Request&) override {
@@ -137,6 +143,25 @@ TEST(Pairs, OneSlowBenchmarkAmongManyIsCaughtAndTheUnmeasuredDoNotPass) {
     EXPECT_EQ(exit_of(100, 1, 30), cli::Exit::kOk);
   }
   EXPECT_EQ(exit_of(100, 1, 1), cli::Exit::kInconclusive);
+}
+
+TEST(Pairs, FortyPercentIsCaughtInTimeAmongSixtyAndAmongAThousand) {
+  // The library overshoots the 10 ms that it is asked for, while it finds the number of iterations.
+  Machine machine{.random = std::mt19937(9), .repetition = milliseconds(16)};
+  const auto caught_among = [&](int count) {
+    std::vector<std::string> names;
+    const compare::Comparison found = crowded_job(machine, count, 1.4, Schedule().budget);
+    for (const compare::Row& row : found.rows) {
+      if (row.verdict == Verdict::kRegressed) names.push_back(row.name);
+    }
+    return names;
+  };
+  for (int i = 0; i < 5; ++i) {
+    machine.now = {};
+    EXPECT_THAT(caught_among(60), testing::ElementsAre("7"));
+    EXPECT_LE(machine.now / milliseconds(1), 35'000);
+  }
+  EXPECT_THAT(caught_among(1000), testing::ElementsAre("7"));
 }
 
 TEST(Pairs, CatchesFourPercentAtAThresholdOfTwo) {
