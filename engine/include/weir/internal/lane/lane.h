@@ -28,11 +28,10 @@ class Lane final : public Lender<T, Sync> {
 
   Lane(std::uint32_t number, Owner& owner) noexcept : index(number), owner_(owner) {}
 
-  // For the producer, while the tail has no credit.
-  // [ceiling-set] release, both; pairs with [ceiling-read].
+  // For the producer, while the tail has no credit. Relaxed: [tail-swap] publishes it.
   void set_ceiling(Level level, Load credit) noexcept {
-    last_position_.store(level.position() + credit.count * kOneStep, kRelease);
-    last_bytes_.store(level.low_bytes + credit.bytes, kRelease);
+    last_position_.store(level.position() + credit.count * kOneStep, kRelaxed);
+    last_bytes_.store(level.low_bytes + credit.bytes, kRelaxed);
   }
 
   // False if the tail has changed. `to` is `tail`, perhaps with other flags.
@@ -40,9 +39,9 @@ class Lane final : public Lender<T, Sync> {
                            Place to) noexcept {
     Load unspent;
     if (tail.has(kHasCredit)) {
-      // [ceiling-read] acquire, both; pairs with [ceiling-set].
-      unspent = {(last_position_.load(kAcquire) - tail.position()) >> kPositionShift,
-                 last_bytes_.load(kAcquire) - chain.read(store, tail).level.low_bytes};
+      // Relaxed: if these are of a later lot, the CAS fails.
+      unspent = {(last_position_.load(kRelaxed) - tail.position()) >> kPositionShift,
+                 last_bytes_.load(kRelaxed) - chain.read(store, tail).level.low_bytes};
     }
     if (!chain.swap_tail(tail, {to.word & ~kHasCredit})) return false;
     if (tail.has(kHasCredit)) budget.recall(unspent);

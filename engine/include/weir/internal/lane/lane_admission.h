@@ -65,6 +65,7 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
   LaneType* lane_of(Record& visited, CallerKey key) noexcept {
     Record* const own = visited.is_spare() ? callers_.record_for(key) : &visited;
     if (own == nullptr) return nullptr;
+    if (key == kEachThread && own->key == kTheProducer) this->note(State::kHasSharedLane);
     // [own-lane] acquire and release: threads that are exiting share one record.
     LaneType* lane = own->state.lane.load(kAcquire);
     // A thread's first push may run on a spare record. Relaxed: no other thread uses this now.

@@ -100,7 +100,8 @@ class LaneState {
   static constexpr std::uint32_t kClosed = 4;
   static constexpr std::uint32_t kSealed = 8;  // And so is every lane.
   static constexpr std::uint32_t kShrinking = 16;
-  static constexpr std::uint32_t kOneEdition = 32;
+  static constexpr std::uint32_t kHasSharedLane = 32;  // An exiting thread has pushed.
+  static constexpr std::uint32_t kOneEdition = 64;
 
   ~LaneState() {
     hub_.await_stragglers();
@@ -281,8 +282,10 @@ class LaneState {
     Caller& me = record.state;
     const std::uint32_t era = this->era();
     // A push that has returned has stored its link, so only a sleeper need look at a tail. But
-    // while shrink() moves a lane to its sentinel, that link may be out of the head's reach.
-    if (request.proof == Proof::kAnswer && (era & kShrinking) == 0) request.proof = Proof::kNone;
+    // that link is out of the head's reach while shrink() moves the lane to its sentinel, or while
+    // an earlier push into a shared lane is stalled.
+    if (request.proof == Proof::kAnswer && (era & (kShrinking | kHasSharedLane)) == 0)
+      request.proof = Proof::kNone;
     Found found = Found::kNothing;
     bool kept = false;
     bool unsure = false;

@@ -122,7 +122,7 @@ class Backlog {
     }
     // The count comes last, so that a count of no loans means no bytes either.
     void add(Load load) noexcept {
-      bytes.fetch_add(load.bytes, kSeqCst);
+      bytes.fetch_add(load.bytes, kRelease);
       count.fetch_add(load.count, kSeqCst);
     }
 
