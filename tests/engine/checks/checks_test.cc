@@ -8,7 +8,9 @@ namespace weir::test {
 namespace {
 
 void expect_no_failure(std::uint64_t executions, std::unique_ptr<sim::Scenario> (*make)()) {
-  const std::string report = report_of(sim::explore(search_of(executions), make));
+  sim::Search search = search_of(executions);
+  search.most_steps = kMostStepsOfAHunt;  // Or else a hunt could take a sound run for a livelock.
+  const std::string report = report_of(sim::explore(search, make));
   EXPECT_TRUE(report.empty()) << report;
 }
 
@@ -59,6 +61,8 @@ TEST(Checks, EachPartHoldsByItself) { expect_no_failure(5'000, racing_parts); }
 
 TEST(Family, LanesKeepTheirPromises) { expect_no_failure(10'000, lane_traffic); }
 TEST(Family, LanesMayBeChangedUnderAPush) { expect_no_failure(5'000, change_under_a_push); }
+TEST(Family, ExitingThreadsMayShareALane) { expect_no_failure(3'000, exiting_threads); }
+TEST(Family, ALaterCallSeesReturnsAndRules) { expect_no_failure(1'000, one_after_another); }
 TEST(Family, ShardsKeepToTheirTotal) { expect_no_failure(3'000, shard_traffic); }
 TEST(Family, LoansKeepTheirRoomAndTheirOrder) { expect_no_failure(10'000, loan_traffic); }
 TEST(Family, NoSleeperIsForgotten) { expect_no_failure(6'000, sleepers); }

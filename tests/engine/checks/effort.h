@@ -10,6 +10,9 @@
 
 namespace weir::test {
 
+// A livelock takes long to report, so this is kept low.
+inline constexpr std::uint64_t kMostStepsOfAHunt = 100'000;
+
 inline sim::Search search_of(std::uint64_t executions, const std::string& weakened = "") {
   const auto setting = [](const char* name) -> std::uint64_t {
     const char* const text = std::getenv(name);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tests/engine/checks/audited_queue.h"
+#include "tests/engine/checks/model_sync.h"
 
 namespace weir::test {
 namespace {
@@ -135,46 +136,131 @@ class StoppedMove final : public Audited {
   unsigned finished_ = 0;
 };
 
-// One thread stops at a random step of a push or a change, while another makes its calls.
+// A push stops at a random step, while the lanes are closed and drained, or given lower limits.
 class ChangeUnderAPush final : public Audited {
  public:
   ChangeUnderAPush()
       : Audited(Family::kLanes, {.max_count = 8, .overflow = Overflow::kDropOldest}) {
     warm_up(5);
-    while (shrinks_ && queue.pop()) {
-    }
   }
 
   void thread(unsigned index) override {
     if (index == 0) {
-      sim::stop_after(sim::random(120));
-      changes_first_ ? change() : traffic();
+      queue.push();
+      sim::stop_after(sim::random(sim::random(2) == 0 ? 20 : 120));
+      queue.push();
       sim::cancel_stop();
+      return;
+    }
+    sim::wait_until_stopped();
+    if (index == 1 && closes_) {
+      sim::stall_after(sim::random(12));
+      queue.close();
     } else if (index == 1) {
-      sim::wait_until_stopped();
-      changes_first_ ? traffic() : change();
-      if (sim::random(2) == 0) sim::resume_stopped();
-      if (changes_first_) traffic();
+      queue.set_limits({.max_count = 1, .overflow = Overflow::kDropOldest});
+      sim::resume_stopped();
+    } else if (index == 2 && closes_) {
+      while (queue.pop(true)) {
+      }
       sim::resume_stopped();
     }
   }
 
  private:
-  void change() {
-    if (shrinks_) return queue.shrink();
-    if (sim::random(2) == 0)
-      return queue.set_limits({.max_count = 1, .overflow = Overflow::kDropOldest});
-    queue.close();
-    while (queue.pop(true)) {
-    }
-  }
-  void traffic() {
+  const bool closes_ = sim::random(4) > 0;
+};
+
+// Only the strategy changes, so nothing but the new rules can let the producer go.
+class ChangeUnderAWait final : public Audited {
+ public:
+  ChangeUnderAWait() : Audited(Family::kLanes, {.max_count = 1, .overflow = Overflow::kBlock}) {
     queue.push();
-    if (changes_first_ && sim::random(2) == 0) queue.pop();
   }
 
-  const bool shrinks_ = sim::random(3) == 0;
-  const bool changes_first_ = shrinks_ || sim::random(4) == 0;
+  void thread(unsigned index) override {
+    if (index == 0) {
+      sim::stall_after(sim::random(150));
+      queue.push(true);
+    } else if (index == 1) {
+      for (unsigned steps = sim::random(150); steps > 0; --steps) sim::step();
+      queue.set_limits({.max_count = 1});
+    }
+  }
+};
+
+// One thread acts, and then another, with nothing but seq_cst to order them.
+class OneAfterAnother final : public Audited {
+ public:
+  explicit OneAfterAnother(Family family) : Audited(family, {.max_count = 1}), family_(family) {}
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      queue.push();
+      family_ == Family::kLanes ? queue.set_limits({.max_count = 1, .overflow = Overflow::kGrow})
+                                : lend_and_return();
+      is_done_ = true;
+    } else if (index == 1) {
+      if (family_ == Family::kLanes) queue.pop(), queue.push();
+      while (!is_done_) sim::yield();
+      if (family_ != Family::kLanes) return void(queue.queued() > 0 && queue.pop(true));
+      if (queue.push() != PushStatus::kAccepted) sim::fail("a push missed the new rules");
+    }
+  }
+
+ private:
+  void lend_and_return() {
+    queue.take();
+    queue.settle();
+  }
+
+  const Family family_;
+  bool is_done_ = false;
+};
+
+// shrink() stops at a random step, while a thread uses its lane, perhaps for the first time.
+class PushUnderAShrink final : public Audited {
+ public:
+  PushUnderAShrink() : Audited(Family::kLanes, {.max_count = 8}) {}
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      while (stage_ == 0) sim::yield();
+      sim::stop_after(sim::random(80));
+      queue.shrink();
+      sim::cancel_stop();
+      ++stage_;
+    } else if (index == 1) {
+      if (sim::random(4) > 0) queue.push();
+      queue.pop();
+      ++stage_;
+      sim::wait_until_stopped();
+      queue.push();
+      if (sim::random(4) > 0) queue.pop();
+      sim::resume_stopped();
+      while (stage_ == 1) sim::yield();
+      queue.push();
+      queue.pop();
+    }
+  }
+
+ private:
+  unsigned stage_ = 0;
+};
+
+// Threads that have given up their ids share one lane.
+class ExitingThreads final : public Audited {
+ public:
+  ExitingThreads() : Audited(Family::kLanes, any_limits()) {
+    ModelSync::threads_are_exiting = true;
+  }
+  ~ExitingThreads() override { ModelSync::threads_are_exiting = false; }
+
+  void thread(unsigned /*index*/) override {
+    for (unsigned calls = sim::random(4); calls > 0; --calls) {
+      sim::stall_after(sim::random(100));
+      make(queue, sim::random(3) > 0 ? Move::kPush : Move::kPop);
+    }
+  }
 };
 
 class Sleepers final : public Audited {
@@ -326,7 +412,14 @@ std::unique_ptr<sim::Scenario> stopped_move(const Halt& halt) {
   return std::make_unique<StoppedMove>(halt);
 }
 std::unique_ptr<sim::Scenario> change_under_a_push() {
+  const unsigned which = sim::random(3);
+  if (which == 0) return std::make_unique<ChangeUnderAWait>();
+  if (which == 1) return std::make_unique<PushUnderAShrink>();
   return std::make_unique<ChangeUnderAPush>();
+}
+std::unique_ptr<sim::Scenario> exiting_threads() { return std::make_unique<ExitingThreads>(); }
+std::unique_ptr<sim::Scenario> one_after_another() {
+  return std::make_unique<OneAfterAnother>(any_family());
 }
 std::unique_ptr<sim::Scenario> sleepers() { return std::make_unique<Sleepers>(any_family()); }
 std::unique_ptr<sim::Scenario> event_loops() { return std::make_unique<EventLoops>(any_family()); }

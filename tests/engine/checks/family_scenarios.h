@@ -28,6 +28,12 @@ std::unique_ptr<sim::Scenario> stopped_move(const Halt& halt);
 // Lanes are closed, shrunk or given lower limits in the middle of a push, or the other way round.
 std::unique_ptr<sim::Scenario> change_under_a_push();
 
+// Threads call from their last destructors, where they no longer have ids of their own.
+std::unique_ptr<sim::Scenario> exiting_threads();
+
+// A thread must see a batch that another has just given back, or rules that it has just set.
+std::unique_ptr<sim::Scenario> one_after_another();
+
 // Producers block, and consumers wait for messages or batches. A lost wake-up is a deadlock.
 std::unique_ptr<sim::Scenario> sleepers();
 

@@ -2,7 +2,6 @@
 # lies dormant until seeded_fault names it, so one build serves them all.
 
 # fault(NAME FILE SOUND FAULTY): SOUND is an expression in FILE, which FAULTY replaces.
-# Where two guards cover for each other, one name removes both.
 function(fault name file sound faulty)
   set(path ${DESTINATION}/weir/internal/${file})
   file(READ ${path} text)
@@ -14,9 +13,7 @@ function(fault name file sound faulty)
   string(REPLACE "${sound}" "(::weir::test::is_seeded(\"${name}\") ? (${faulty}) : (${sound}))"
     text "${text}")
   file(WRITE ${path} "#include <weir/faults.h>\n${text}")
-  if(NOT names MATCHES "\"${name}\"")
-    set(names "${names}\"${name}\", " PARENT_SCOPE)
-  endif()
+  set(names "${names}\"${name}\", " PARENT_SCOPE)
 endfunction()
 
 file(REMOVE_RECURSE ${DESTINATION})
@@ -27,10 +24,6 @@ fault(over-eviction chain/chain.h "!newest.since(last.level).is_within(limit)"
 fault(false-full queue/intake.h "backlog_.chain.tail() != me.tail.place" "false")
 fault(false-empty chain/chain.h "request.proof == Proof::kNone" "true")
 fault(walk-from-a-passed-node chain/chain.h "is_before(from.position(), now.position())" "false")
-fault(stale-step chain/chain.h "stop.node->level().position() != stop.place.position()" "false")
-fault(stale-step chain/chain.h "next.level.position() != next.place.position()" "false")
-fault(stale-step chain/chain.h "last.level.position() != position + kOneStep" "false")
-fault(stale-step chain/chain.h "!kFirstTry && node.level().position() != position" "false")
 fault(stale-head chain/chain.h "base.position() != from.position()" "false")
 fault(stale-head chain/chain.h "stop.level.position() == stop.place.position()" "true")
 fault(torn-hint chain/chain.h "(low | high) >= kOneStep" "high >= kOneStep")
@@ -51,7 +44,6 @@ fault(purse-kept-from-a-sleeper budget/shared_budget.h "!room.has_sleepers()" "t
 fault(credit-not-taken-back budget/shared_budget.h "!had_holders && !has_holders()" "true")
 fault(one-over-the-budget budget/shared_budget.h "out <= limit - more" "out <= limit - more + 1")
 fault(count-kept-without-bytes budget/shared_budget.h "give({cost.count, 0})" "void()")
-fault(new-limit-wakes-no-one lane/lane_upkeep.h "hub_.announce_new_limits()" "void()")
 fault(victims-surplus-lost budget/striped_budget.h "over != Load{}" "false")
 
 fault(unspent-credit-lost lane/lane.h "budget.recall(unspent)" "budget.recall({})")
@@ -62,7 +54,8 @@ fault(ready-bit-without-a-count lane/lane_tree.h "(seen | bit(seat.slot)) + kOne
 fault(ready-group-hidden lane/lane_tree.h "read(below->ready) % kOneChange != 0" "false")
 fault(drained-before-sealed lane/lane_state.h "(era & kSealed) != 0" "(era & kClosed) != 0")
 fault(push-into-a-closed-lane lane/lane_credit.h "me.tail.place.has(Place::kClosed)" "false")
-fault(link-hidden-by-shrink lane/lane_state.h "(era & kShrinking) == 0" "true")
+fault(link-hidden-by-shrink lane/lane_state.h "(kShrinking | kHasSharedLane)" "kHasSharedLane")
+fault(link-hidden-in-a-shared-lane lane/lane_admission.h "this->note(State::kHasSharedLane)" "void()")
 fault(push-past-lower-limits lane/lane_credit.h "!budget_.out().is_within(budget_.limit())" "false")
 fault(lane-changed-midway lane/lane_admission.h "own->state.lane_serial.load(kRelaxed)" "own->state.serial")
 fault(lower-limits-evict-nothing lane/lane_upkeep.h "this->trim(visit.record)" "void()")

@@ -15,6 +15,7 @@ std::optional<sim::Failure> hunt(std::uint64_t executions, const std::string& we
   constexpr std::uint64_t kLongestTurn = 256;
   std::list scenarios{overwriting_under_readers,
                       racing_parts,
+                      one_after_another,
                       change_during_eviction,
                       early_destruction,
                       racing_calls,
@@ -27,11 +28,12 @@ std::optional<sim::Failure> hunt(std::uint64_t executions, const std::string& we
                       pool_traffic,
                       shrinking_under_traffic,
                       waiting_calls,
-                      shard_traffic};
+                      shard_traffic,
+                      exiting_threads};
   const sim::Search whole = search_of(executions);
   for (std::uint64_t done = 0; done < whole.seeds;) {
     const sim::Search turn{whole.first_seed + done, std::clamp(done, kShortestTurn, kLongestTurn),
-                           weakened};
+                           weakened, kMostStepsOfAHunt};
     for (auto make = scenarios.begin(); make != scenarios.end();) {
       if (auto failure = sim::explore(turn, *make)) return failure;
       const bool misses_site =

@@ -89,11 +89,15 @@ struct ModelSync {
     heavy_fence_works = claims_heavy_fence && sim::random(20) > 0;
   }
 
+  static inline bool threads_are_exiting = false;
   // The first two share a root of the callers' tree, and so do the last two.
   static internal::ThreadId thread_id() {
+    if (threads_are_exiting) return internal::kNoThread;
     return 8192 + 32 * sim::thread_index() + 4 * (sim::thread_index() / 2);
   }
-  static internal::ThreadId assign_thread_id() { return thread_id(); }
+  static internal::ThreadId assign_thread_id() {
+    return threads_are_exiting ? internal::kSomeThread : thread_id();
+  }
   static std::uint32_t thread_serial() { return sim::thread_index() + 1; }
   static bool is_here(internal::ThreadId /*id*/) { return true; }
   static internal::ProcessId process() { return 1; }

@@ -6,7 +6,9 @@
 #include "tests/engine/checks/model_sync.h"
 #include "tests/engine/checks/scenarios.h"
 #include "weir/internal/budget/striped_budget.h"
+#include "weir/internal/calls/discard.h"
 #include "weir/internal/chain/chain.h"
+#include "weir/internal/lane/lane_tree.h"
 #include "weir/internal/platform/callers.h"
 
 namespace weir::test {
@@ -67,10 +69,14 @@ class Visits final : public sim::Scenario {
   void thread(unsigned index) override {
     if (moves_fiber_) return move_fiber(index);
     if (index == 0) {
+      sim::stop_after(sim::random(16));
       callers_.await_calls([](int& idle) { ModelSync::note_write(&idle); });
-    } else {
-      const Callers::Visit visit(callers_);
+      sim::cancel_stop();
+      return;
     }
+    if (index == 1) sim::wait_until_stopped();
+    const Callers::Visit visit(callers_);
+    if (index == 1) sim::resume_stopped();
   }
   void check() override {}
 
@@ -96,14 +102,80 @@ class Visits final : public sim::Scenario {
   bool has_moved_ = false;
 };
 
+// Threads that are exiting share an id, so one may leave its loss for another's call of the sink.
+class SharedSink final : public sim::Scenario {
+ public:
+  void thread(unsigned index) override {
+    const internal::Callers<State, ModelSync>::Visit visit(callers_);
+    visit.record.visitor.store(internal::kSomeThread, internal::kRelaxed);
+    Parcel parcel(index + 1);
+    discard_(callers_, visit.record, parcel, DropReason::kEvicted);
+  }
+  void check() override {
+    if (lost_ != std::multiset<std::uint64_t>{1, 2, 3, 4}) sim::fail("a loss missed the sink");
+  }
+
+ private:
+  struct State {
+    internal::PendingLosses<ModelSync> pending{0};
+  };
+
+  std::multiset<std::uint64_t> lost_;
+  internal::Callers<State, ModelSync> callers_;
+  const internal::Discard<Parcel, ModelSync> discard_{[this](Parcel&& parcel, DropReason) {
+    sim::yield();
+    lost_.insert(parcel.id());
+  }};
+};
+
+// A lane is planted in a new group, while another thread closes all the lanes that it finds.
+class Planting final : public sim::Scenario {
+ public:
+  Planting() {
+    while (tree_.count() < Tree::kWidth) tree_.add();
+  }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      tree_.add();
+      saw_open_ = !closed_.load(internal::kSeqCst);
+    } else if (index == 1) {
+      for (unsigned steps = sim::random(20); steps > 0; --steps) sim::step();
+      closed_.store(true, internal::kSeqCst);
+      tree_.for_each([this](Lane& /*lane*/) { ++found_; });
+    }
+  }
+  void check() override {
+    if (saw_open_ && found_ < tree_.count()) sim::fail("a new lane escaped being closed");
+  }
+
+ private:
+  struct Lane;
+  using Tree = internal::LaneTree<Lane, ModelSync>;
+  struct Lane {
+    explicit Lane(std::uint32_t /*index*/) {}
+    Tree::Seat seat;
+  };
+
+  Tree tree_;
+  ModelAtomic<bool> closed_{false};
+  bool saw_open_ = false;
+  unsigned found_ = 0;
+};
+
 class FreeBlocks final : public sim::Scenario {
  public:
+  FreeBlocks() { store_.prepare(4, 1); }
+
   void thread(unsigned /*index*/) override {
     std::array<Store::CursorType, 2> cursors;
-    for (unsigned turn = 0; turn < 4; ++turn) {
+    for (unsigned turn = 0; turn < 6; ++turn) {
       Store::CursorType& cursor = cursors[sim::random(2)];
-      if (held_.erase(cursor.ref) > 0) store_.abandon(cursor);
-      sim::stall_after(sim::random(12));
+      if (held_.erase(cursor.ref) > 0) {
+        store_.abandon(cursor);
+        continue;
+      }
+      if (turn == 0) sim::stall_after(sim::random(6));
       store_.refill(cursor, 1);
       if (!held_.insert(cursor.ref).second) sim::fail("two producers were given one block");
     }
@@ -114,6 +186,30 @@ class FreeBlocks final : public sim::Scenario {
   using Store = internal::NodeStore<int, ModelSync>;
   Store store_;
   std::set<internal::NodeRef> held_;
+};
+
+// A thread's first call comes too late for shrink() to wait for it, and must not see what it freed.
+class LateFirstCall final : public sim::Scenario {
+ public:
+  LateFirstCall() { store_.prepare(2, 1); }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      store_.shrink({}, [this] { return callers_.await_calls([](int& /*idle*/) {}); });
+      has_shrunk_ = true;
+    } else if (index == 1) {
+      while (!has_shrunk_) sim::yield();
+      const internal::Callers<int, ModelSync>::Visit visit(callers_, internal::kEachThread);
+      store_.refill(cursor_, 1);
+    }
+  }
+  void check() override {}
+
+ private:
+  internal::NodeStore<int, ModelSync> store_;
+  internal::Cursor<int, ModelSync> cursor_;
+  internal::Callers<int, ModelSync> callers_;
+  bool has_shrunk_ = false;
 };
 
 // One thread reuses a chain's nodes, while another reads its head or rests it on the sentinel.
@@ -167,7 +263,7 @@ class LappedChain final : public sim::Scenario {
 
 std::unique_ptr<sim::Scenario> racing_parts() {
   ModelSync::choose_machine();
-  switch (sim::random(5)) {
+  switch (sim::random(8)) {
     case 0:
       return std::make_unique<LoweredLimit>();
     case 1:
@@ -176,6 +272,12 @@ std::unique_ptr<sim::Scenario> racing_parts() {
       return std::make_unique<Visits>();
     case 3:
       return std::make_unique<FreeBlocks>();
+    case 4:
+      return std::make_unique<SharedSink>();
+    case 5:
+      return std::make_unique<Planting>();
+    case 6:
+      return std::make_unique<LateFirstCall>();
     default:
       return std::make_unique<LappedChain>();
   }

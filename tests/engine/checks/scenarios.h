@@ -33,7 +33,8 @@ std::unique_ptr<sim::Scenario> overwriting_under_readers();
 // The queue is closed, or its limits are changed, between a push and its eviction.
 std::unique_ptr<sim::Scenario> change_during_eviction();
 
-// A purse, a budget, the callers' records, the free blocks or a chain, each by itself.
+// A purse, a budget, the callers' records, the sink, the tree of lanes, the free blocks or a chain,
+// by itself.
 std::unique_ptr<sim::Scenario> racing_parts();
 
 // Producers block and consumers wait. A lost wake-up is a deadlock.

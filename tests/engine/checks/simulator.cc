@@ -173,7 +173,7 @@ std::optional<Failure> explore(const Search& search,
   rl::test_params params;
   params.initial_state = std::to_string(search.first_seed).c_str();
   params.iteration_count = search.first_seed + search.seeds - 1;
-  params.execution_depth_limit = 1'000'000;
+  params.execution_depth_limit = static_cast<unsigned>(search.most_steps);
   params.output_stream = &output;
   params.progress_stream = &progress;
   if (rl::simulate<Execution>(params)) return std::nullopt;

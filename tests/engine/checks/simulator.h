@@ -41,7 +41,8 @@ class Scenario {
 struct Search {
   std::uint64_t first_seed = 1;
   std::uint64_t seeds = 1;
-  std::string weakened{};  // A site's name: its order is taken one step weaker.
+  std::string weakened{};                // A site's name: its order is taken one step weaker.
+  std::uint64_t most_steps = 1'000'000;  // A longer execution is a livelock.
 };
 
 struct Failure {

@@ -22,6 +22,14 @@ constexpr std::array kExcused{
     "sentinel_passage_.load(kAcquire)", "sentinel_passage_.store(passage, kRelease)",
     "marks.passage.load(kAcquire)", "marks->passage.store(passage, kRelease)",
     "sleepers_.compare_exchange_strong(",
+    // These make a reader that sees them see the head's CAS before them. Relacy never lets a
+    // seq_cst load miss a seq_cst store that has run.
+    "count.store(load.count, kRelease)", "bytes.store(load.bytes, kRelease)",
+    "bytes.fetch_add(load.bytes, kRelease)", "era_.fetch_sub(Base::kShrinking, kRelease)",
+    // These hand over a RecordQueue writer's plain memory. A LaneQueue's lane has none.
+    "has_producer.exchange(true, kAcquire)", "has_producer.store(false, kRelease)",
+    // Relacy keeps C++11's rule that a thread's later stores continue its release sequence.
+    "record->visitor.store(kNoThread, kRelease)",
     // These publish a descriptor, which is in the kernel and not in the model.
     "opened_.load(kAcquire)", "opened_.compare_exchange_strong("};
 
@@ -38,9 +46,12 @@ std::string source_line(const std::string& site) {
 
 TEST(Weakening, EachOrderIsNeeded) {
   ASSERT_EQ(report_of(hunt(kGlance)), "");
+  std::size_t orders = 0;
   std::size_t excused = 0;
   std::set<std::string> unused(kExcused.begin(), kExcused.end());
   for (const std::string& site : sim::ordered_sites()) {
+    if (site.find("engine/include/") == std::string::npos) continue;  // A scenario's own.
+    ++orders;
     const std::string line = source_line(site);
     const auto* const excuse = std::ranges::find_if(
         kExcused, [&line](const char* statement) { return line.find(statement) != line.npos; });
@@ -55,7 +66,7 @@ TEST(Weakening, EachOrderIsNeeded) {
         << line;
   }
   EXPECT_EQ(unused, std::set<std::string>());
-  std::cout << sim::ordered_sites().size() << " orders, " << excused << " of them excused\n";
+  std::cout << orders << " orders, " << excused << " of them excused\n";
 }
 
 }  // namespace
