@@ -6,10 +6,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <string>
 #include <utility>
 
 #include "bench/counts/allocations.h"
+#include "weir/lane_queue.h"
 #include "weir/queue.h"
+#include "weir/sharded_queue.h"
 
 extern "C" [[gnu::noinline]] void weir_counted(const std::function<void()>& body) {
   body();
@@ -19,6 +22,7 @@ extern "C" [[gnu::noinline]] void weir_counted(const std::function<void()>& body
 namespace {
 
 using Queue = weir::Queue<std::uint64_t>;
+using LaneQueue = weir::LaneQueue<std::uint64_t>;
 using weir::Overflow;
 
 constexpr std::uint64_t kOperations = 16'384;
@@ -34,7 +38,7 @@ void print_path(const char* name, std::uint64_t allocations) {
 
 // `operation` returns whether the queue answered as the path's name says.
 template <class Operation>
-void count(const char* name, std::uint64_t operations_a_call, Operation operation) {
+void count(const std::string& name, std::uint64_t operations_a_call, Operation operation) {
   bool sound = true;
   const std::function<void()> body = [&] {
     bool all = true;
@@ -46,10 +50,10 @@ void count(const char* name, std::uint64_t operations_a_call, Operation operatio
   weir_counted(body);
   const std::uint64_t allocations = weir::bench::allocations_so_far() - before;
   if (!sound) {
-    std::fprintf(stderr, "%s: the queue gave another answer than expected\n", name);
+    std::fprintf(stderr, "%s: the queue gave another answer than expected\n", name.c_str());
     std::exit(3);
   }
-  print_path(name, allocations);
+  print_path(name.c_str(), allocations);
 }
 
 weir::Options limited(Overflow overflow) {
@@ -58,13 +62,15 @@ weir::Options limited(Overflow overflow) {
   return options;
 }
 
+template <class AnyQueue = Queue>
 void count_pair(const char* name, const weir::Options& options) {
-  Queue queue(options);
+  AnyQueue queue(options);
   count(name, 1, [&] { return queue.push(7, kBytes).accepted() && queue.try_pop() == 7U; });
 }
 
+template <class AnyQueue = Queue>
 void count_push_when_full(const char* name, const weir::Options& options, weir::PushStatus answer) {
-  Queue queue(options);
+  AnyQueue queue(options);
   for (std::uint64_t i = 0; i < kDepth; ++i) queue.try_push(i, kBytes);
   count(name, 1, [&] { return queue.try_push(7, kBytes).status == answer; });
 }
@@ -94,20 +100,49 @@ void count_overflow() {
   count_push_when_full("full/grow", limited(Overflow::kGrow), kAccepted);
 }
 
-void count_bulk() {
-  Queue queue(kLimited);
-  count("pop/empty", 1, [&] { return !queue.try_pop(); });
-  count("fill_drain", kDepth, [&] {
+template <class AnyQueue>
+void count_bulk(const std::string& prefix) {
+  AnyQueue queue(kLimited);
+  count(prefix + "pop/empty", 1, [&] { return !queue.try_pop(); });
+  count(prefix + "fill_drain", kDepth, [&] {
     bool sound = true;
     for (std::uint64_t i = 0; i < kDepth; ++i) sound &= queue.try_push(i, kBytes).accepted();
     for (std::uint64_t i = 0; i < kDepth; ++i) sound &= queue.try_pop() == i;
     return sound;
   });
   std::array<std::uint64_t, 32> batch{};
-  count("push_pop/batch:32", batch.size(), [&] {
+  count(prefix + "push_pop/batch:32", batch.size(), [&] {
     return queue.try_push_batch(batch, [](std::uint64_t) { return kBytes; }).accepted() &&
            queue.try_pop_batch({}, [](std::uint64_t) {}) == batch.size();
   });
+  count(prefix + "push_take/commit:32", batch.size(), [&] {
+    const bool pushed =
+        queue.try_push_batch(batch, [](std::uint64_t) { return kBytes; }).accepted();
+    auto taken = queue.take();
+    const bool whole = taken.size() == batch.size();
+    taken.commit();
+    return pushed && whole;
+  });
+  for (const std::uint64_t message : batch) queue.try_push(message, kBytes);
+  count(prefix + "take/give_back:32", batch.size(),
+        [&] { return queue.take().size() == batch.size(); });
+}
+
+void count_lanes() {
+  using enum weir::PushStatus;
+  count_pair<LaneQueue>("lanes/push_pop/reject", kLimited);
+  count_push_when_full<LaneQueue>("lanes/full/reject", kLimited, kCountLimit);
+  count_push_when_full<LaneQueue>("lanes/full/drop-oldest", limited(Overflow::kDropOldest),
+                                  kAccepted);
+  count_bulk<LaneQueue>("lanes/");
+}
+
+void count_shards_total() {
+  const weir::Sharding sharding{.shards = 4, .total_count = kDepth};
+  weir::ShardedQueue<std::uint64_t> queue(sharding, {.overflow = Overflow::kDropOldest});
+  count("shards/push_pop/total", 1,
+        [&] { return queue.push("key", 7, kBytes).accepted() && queue.try_pop() == 7U; });
+  count("shards/full/drop-oldest", 1, [&] { return queue.push("key", 7, kBytes).accepted(); });
 }
 
 }  // namespace
@@ -116,6 +151,8 @@ int main() {
   std::printf("{\"build\": \"%s\", \"paths\": [", WEIR_BUILD);
   count_pairs();
   count_overflow();
-  count_bulk();
+  count_bulk<Queue>("");
+  count_lanes();
+  count_shards_total();
   std::printf("]}\n");
 }

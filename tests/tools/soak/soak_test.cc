@@ -72,13 +72,27 @@ TEST(SoakAudit, ARefusedMessageMustComeBack) {
   EXPECT_EQ(audit(phase, evidence).message(), "refused message 3 was lost");
 }
 
+TEST(SoakAudit, HoldsLanesAndLoansToEachProducersOrder) {
+  const auto complaint_in = [](Phase phase) {
+    phase.messages_each = 10;
+    Witness witness(phase);
+    for (const Id id : {5U, 2U}) witness.saw_delivery(id);
+    return witness.complaint;
+  };
+  EXPECT_THAT(complaint_in({.lanes = true, .loans = true}), HasSubstr("reordered"));
+  EXPECT_THAT(complaint_in({.short_lived_threads = true, .lanes = true, .handles = true}),
+              HasSubstr("reordered"));
+  EXPECT_EQ(complaint_in({.short_lived_threads = true, .lanes = true}), "");
+  EXPECT_EQ(complaint_in({.consumers = 2, .loans = true}), "");
+}
+
 TEST(SoakPhases, MeetEveryFeatureUnderEveryStrategy) {
   std::vector<std::string> phases;
   for (std::uint64_t i = 0; i < 500; ++i) phases.push_back(describe(draw_phase(1, i, 4, 1000)));
   for (const char* strategy : {"reject", "drop-incoming", "drop-oldest", "block", "grow"}) {
-    for (const char* feature :
-         {"max_count", "max_bytes", "heap", "batches", "waiting", "expiry", "pool",
-          "single_producer", "single_consumer", "set_limits", "shrink", "short-lived"}) {
+    for (const char* feature : {"max_count", "max_bytes", "heap", "batches", "waiting", "expiry",
+                                "pool", "single_producer", "single_consumer", "set_limits",
+                                "shrink", "short-lived", "LaneQueue", "handles", "take"}) {
       EXPECT_THAT(phases, testing::Contains(
                               testing::AllOf(testing::StartsWith(strategy), HasSubstr(feature))));
     }

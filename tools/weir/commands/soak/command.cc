@@ -132,8 +132,9 @@ cli::Command soak_command(PhaseRunner runner) {
   const auto flags = std::make_shared<SoakFlags>();
   cli::Command command("soak", "Stress the queue on real threads, and account for every message");
   command.details(
-      "Each phase draws a strategy, limits and features, and runs them on a new queue. It exits 3 "
-      "if a message is lost or duplicated, a consumer sees a producer's messages out of order, or "
+      "Each phase draws a strategy, limits and features, and runs them on a new Queue or "
+      "LaneQueue. It exits 3 if a message is lost or duplicated, a consumer sees a producer's "
+      "messages out of order, or "
       "the statistics are wrong or above a limit. An operation is a push or a delivery. A seed "
       "repeats the phases, but not how the threads interleave.");
   command.option("--operations", flags->operations, "Stop after at least this many").value("N");

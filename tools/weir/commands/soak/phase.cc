@@ -54,6 +54,9 @@ Phase draw_phase(std::uint64_t seed, std::uint64_t index, std::size_t threads,
   phase.changing_limits = one_in(4);
   phase.shrinking = one_in(4);
   phase.short_lived_threads = one_in(4);
+  phase.lanes = one_in(2);
+  phase.handles = phase.lanes && !phase.single_producer && one_in(2);
+  phase.loans = one_in(3);
   phase.messages_each =
       std::max<std::uint64_t>(std::min(messages_for(phase), most_messages) / phase.producers, 1);
   return phase;
@@ -74,7 +77,10 @@ std::string describe(const Phase& phase) {
                                    {phase.single_consumer, "single_consumer"},
                                    {phase.changing_limits, "set_limits"},
                                    {phase.shrinking, "shrink"},
-                                   {phase.short_lived_threads, "short-lived threads"}}) {
+                                   {phase.short_lived_threads, "short-lived threads"},
+                                   {phase.lanes, "LaneQueue"},
+                                   {phase.handles, "producer handles"},
+                                   {phase.loans, "take"}}) {
     if (used) text += io::cat(", ", name);
   }
   return text;

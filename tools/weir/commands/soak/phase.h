@@ -30,10 +30,19 @@ struct Phase {
   bool changing_limits = false;
   bool shrinking = false;
   bool short_lived_threads = false;
+  bool lanes = false;    // On LaneQueue, and not Queue.
+  bool handles = false;  // Each producer has a LaneQueue::Producer.
+  bool loans = false;    // Consumers also take, commit and give back.
 
   // Whether the queue must stay within `limits` throughout.
   [[nodiscard]] bool is_bounded() const {
     return !changing_limits && limits.overflow != Overflow::kGrow;
+  }
+  // Whether a consumer must see each producer's messages in order. A new thread has a new lane, and
+  // what one consumer gives back reaches another late.
+  [[nodiscard]] bool is_ordered() const {
+    const bool changes_lanes = lanes && short_lived_threads && !handles && !single_producer;
+    return !changes_lanes && !(loans && consumers > 1);
   }
 };
 

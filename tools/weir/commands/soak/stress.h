@@ -16,7 +16,7 @@
 
 namespace weir::tool::soak {
 
-// On weir::Queue, with the payload that the phase asks for.
+// On the type of queue, and with the payload, that the phase asks for.
 Evidence run_phase(const Phase& phase);
 
 using HeapMessage = std::unique_ptr<Id>;
@@ -101,12 +101,25 @@ class Stress {
   void work(std::size_t index, Witness& witness) {
     const Id first = index * phase_.messages_each;
     Worker worker{witness, {phase_.seed, index}, first, first + phase_.messages_each};
+    if (index >= phase_.producers) return repeat(worker, [&] { return consume(worker); });
+    if constexpr (requires { queue_.producer(); }) {
+      if (phase_.handles) {
+        auto handle = queue_.producer();
+        return repeat(worker, [&] { return produce(worker, handle); });
+      }
+    }
+    repeat(worker, [&] { return produce(worker, queue_); });
+  }
+
+  // Until `call` says false.
+  template <class Call>
+  void repeat(Worker& worker, Call call) {
     bool more = true;
     const auto stint = [&] {
-      this_witness = &witness;
+      this_witness = &worker.witness;
       for (std::uint64_t left = 1 + worker.random.below(4096); more && left > 0; --left) {
         if (worker.random.below(256) == 0) meddle(worker);
-        more = index < phase_.producers ? produce(worker) : consume(worker);
+        more = call();
       }
     };
     while (more) {
@@ -139,18 +152,19 @@ class Stress {
     return phase_.limits.overflow == Overflow::kDropIncoming;
   }
 
-  bool produce(Worker& worker) {
+  template <class Inlet>
+  bool produce(Worker& worker, Inlet& inlet) {
     bench::Random& random = worker.random;
     const Expiry expiry = phase_.expiry && random.below(2) == 0 ? Expiry::after(kTtl) : Expiry{};
     if (phase_.batches && random.below(2) == 0) {
       std::vector<Message> batch(
           std::min(1 + random.below(kLargestBatch), worker.end - worker.next));
       for (std::size_t i = 0; i < batch.size(); ++i) write_id(batch[i], worker.next + i);
-      const BatchResult result = queue_.push_batch(
+      const BatchResult result = inlet.push_batch(
           std::span(batch), [](const Message& each) { return stated_bytes(id_of(each)); }, expiry);
       for (std::size_t i = 0; i < result.count; ++i) worker.witness.accepted.add(worker.next++);
       if (!result.accepted()) note_refusal(worker, batch[result.count]);
-    } else if (Message message{}; push(worker, message, expiry).accepted()) {
+    } else if (Message message{}; push(worker, inlet, message, expiry).accepted()) {
       worker.witness.accepted.add(worker.next++);
     } else {
       note_refusal(worker, message);
@@ -158,13 +172,14 @@ class Stress {
     return worker.next < worker.end;
   }
 
-  PushResult push(Worker& worker, Message& message, const Expiry& expiry) {
+  template <class Inlet>
+  static PushResult push(Worker& worker, Inlet& inlet, Message& message, const Expiry& expiry) {
     write_id(message, worker.next);
     const std::uint64_t bytes = stated_bytes(worker.next);
     const std::uint64_t form = worker.random.below(16);
-    if (form == 0) return queue_.try_push(std::move(message), bytes, expiry);
-    if (form > 1) return queue_.push(std::move(message), bytes, expiry);
-    return queue_.push_for(std::move(message), bytes, std::chrono::microseconds(20), expiry);
+    if (form == 0) return inlet.try_push(std::move(message), bytes, expiry);
+    if (form > 1) return inlet.push(std::move(message), bytes, expiry);
+    return inlet.push_for(std::move(message), bytes, std::chrono::microseconds(20), expiry);
   }
 
   void note_refusal(Worker& worker, const Message& message) {
@@ -174,15 +189,31 @@ class Stress {
     if (worker.random.below(8) == 0) std::this_thread::yield();
   }
 
+  static Budget draw_budget(bench::Random& random) {
+    return {1 + random.below(kLargestBatch), random.below(kLargestBatch * kSizeBound)};
+  }
+
+  // Commits the first of a batch, and gives back the rest. False if there was nothing to take.
+  bool borrow(Worker& worker) {
+    const Budget budget = draw_budget(worker.random);
+    auto batch = phase_.waiting_pops ? queue_.wait_batch(budget, std::chrono::microseconds(5))
+                                     : queue_.take(budget);
+    if (batch.empty()) return false;
+    const std::size_t count = worker.random.below(batch.size() + 1);
+    for (std::size_t i = 0; i < count; ++i) worker.witness.saw_delivery(id_of(batch[i]));
+    batch.commit(count);
+    return true;
+  }
+
   bool consume(Worker& worker) {
     bench::Random& random = worker.random;
     const auto deliver = [&worker](Message&& message) {
       worker.witness.saw_delivery(id_of(message));
     };
-    if (phase_.batches && random.below(2) == 0) {
-      const Budget budget{1 + random.below(kLargestBatch),
-                          random.below(kLargestBatch * kSizeBound)};
-      if (queue_.try_pop_batch(budget, deliver) > 0) return true;
+    if (phase_.loans && random.below(2) == 0) {
+      if (borrow(worker)) return true;
+    } else if (phase_.batches && random.below(2) == 0) {
+      if (queue_.try_pop_batch(draw_budget(random), deliver) > 0) return true;
     } else if (auto message = queue_.try_pop()) {
       deliver(*std::move(message));
       return true;

@@ -47,7 +47,7 @@ struct alignas(128) Witness {
     if (!is_known(id)) return;
     Id& next = next_from[id / phase.messages_each];
     // The same id again is a duplicate, which the audit names.
-    if (id + 1 < next) complain_of_order(id, next - 1);
+    if (id + 1 < next && phase.is_ordered()) complain_of_order(id, next - 1);
     next = id + 1;
     delivered.add(id);
   }
