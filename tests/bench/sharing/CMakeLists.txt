@@ -1,0 +1,1 @@
+weir_add_test(sharing_simulation_test SOURCES simulation_test.cc LIBRARIES weir_sharing LABELS unsanitized)
