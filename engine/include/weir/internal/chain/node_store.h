@@ -310,7 +310,12 @@ class NodeStore {
 
   // Taking a block needs three cache lines in turn. The last pushes of a block fetch one each.
   [[gnu::noinline]] void look_ahead(CursorType& cursor) noexcept {
-    if (cursor.left == 0) return void(take_block(cursor));
+    if (cursor.left == 0) {
+      // Where blocks are single nodes for the sake of memory, an idle thread sits on none.
+      const bool saves_memory = at(cursor.ref - 1).block_mask == 0 && max_block_nodes_ > 1;
+      if (!saves_memory || cursor.next_block != kNoNode) take_block(cursor);
+      return;
+    }
     if (cursor.next_block != kNoNode) {
       if (cursor.left <= kNear) at(cursor.next_block).node->prefetch_to_fill();
     } else if (cursor.left == kNear + 2) {
