@@ -119,11 +119,13 @@ PushStatus charge_evicting(AnyBudget& budget, Load cost, Evict evict) noexcept {
     const std::optional<Load> freed = evict(cost.beyond(in_hand));
     if (!freed) break;
     in_hand += *freed;
+    // A surplus goes back at once, since a budget that is past a lowered limit grants nothing.
+    if (const Load over = in_hand.beyond(cost); over != Load{}) budget.refund(over);
+    in_hand = in_hand.at_most(cost);
     status =
         cost.is_within(in_hand) ? PushStatus::kAccepted : budget.try_charge(cost.beyond(in_hand));
   }
-  const Load over = status == PushStatus::kAccepted ? in_hand.beyond(cost) : in_hand;
-  if (over != Load{}) budget.refund(over);
+  if (status != PushStatus::kAccepted && in_hand != Load{}) budget.refund(in_hand);
   return status;
 }
 

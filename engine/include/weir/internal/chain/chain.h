@@ -52,7 +52,12 @@ class Chain {
     Load load;  // Its bytes are modulo 2^64.
   };
 
-  Chain() noexcept { sentinel_.write(kFirstLevel, kNoNode, kNever); }
+  // Chains that share a store can give one node the same position. So each starts its byte total
+  // far from the others', by its number, and a stamp then also tells whose it is.
+  explicit Chain(std::uint32_t number = 0) noexcept {
+    const std::uint64_t own = (std::uint64_t{number} << kNumberShift) & ~kPositionMask;
+    sentinel_.write({kFirstLevel.stamp | own, kFirstLevel.low_bytes}, kNoNode, kNever);
+  }
 
   // [end-read] seq_cst, both; with [tail-swap] and [head-swap], all threads agree on one order of
   // the two ends' changes. The tail also publishes its node.
@@ -229,9 +234,17 @@ class Chain {
   Stop measure(const Store& store, Load& load) const noexcept {
     for (;;) {
       const Stop last = read(store, tail());
-      if (last.level.position() != last.place.position()) continue;
-      const Level first = read_head(store).level;
-      load = is_before(first.position(), last.level.position()) ? last.level.since(first) : Load{};
+      const Stop first = read_head(store);
+      const std::uint64_t own = sentinel_.level().stamp;
+      const std::uint64_t foreign =
+          ((last.level.stamp ^ own) | (first.level.stamp ^ own)) & ~kPositionMask;
+      if (last.level.position() != last.place.position() ||
+          (foreign >> kNumberShift != 0 && (head() != first.place || tail() != last.place))) {
+        continue;
+      }
+      load = is_before(first.level.position(), last.level.position())
+                 ? last.level.since(first.level)
+                 : Load{};
       return last;
     }
   }
@@ -280,6 +293,7 @@ class Chain {
  private:
   static constexpr Level kFirstLevel{Sync::kFirstPosition << kPositionShift, Sync::kFirstByteTotal};
   static constexpr std::uint64_t kFlags = kOneStep - Place::kFirstFlag;
+  static constexpr int kNumberShift = 6;
   static constexpr NodeRef kStale = ~NodeRef{0};
 
   // [head-swap] seq_cst; pairs with [end-read].

@@ -330,7 +330,8 @@ class NodeStore {
 
   // Each thread may sit on a block, so blocks stay small until there are many nodes for each.
   [[gnu::noinline]] bool grow(std::uint32_t threads, bool touch,
-                              std::uint32_t least_block = 1) noexcept {
+                              std::uint32_t least_block = 0) noexcept {
+    const bool for_a_push = least_block > 0;
     unsigned index = 0;
     while (index < kChunks && chunk(index).word != 0) ++index;
     if (index == kChunks) return false;
@@ -338,11 +339,14 @@ class NodeStore {
     const std::uint32_t nodes = ChunkType::node_count(index);
     const std::uint32_t share = std::max(first, 64U) / 4 / std::max(threads, 1U);
     const std::uint32_t block =
-        std::bit_floor(std::min({std::max(share, least_block), nodes, max_block_nodes_}));
+        std::bit_floor(std::min({std::max({share, least_block, 1U}), nodes, max_block_nodes_}));
     const ChunkType added = ChunkType::make(index, block, touch);
     if (added.word == 0) return false;
+    // This thread may have been away for long, and blocks have come back meanwhile.
+    const bool is_needless = for_a_push && ((top(preferred_) | top(others_)) & kRefMask) != kNoNode;
     std::uintptr_t none = 0;
-    if (!chunks_[index].compare_exchange_strong(none, added.word, kRelaxed, kRelaxed)) {
+    if (is_needless ||
+        !chunks_[index].compare_exchange_strong(none, added.word, kRelaxed, kRelaxed)) {
       added.release(index);
       return true;
     }

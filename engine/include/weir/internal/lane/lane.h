@@ -26,7 +26,7 @@ class Lane final : public Lender<T, Sync> {
   using Tree = LaneTree<Lane, Sync>;
   using Store = typename ChainType::Store;
 
-  Lane(std::uint32_t number, Owner& owner) noexcept : index(number), owner_(owner) {}
+  Lane(std::uint32_t number, Owner& owner) noexcept : index(number), owner_(owner), chain(number) {}
 
   // For the producer, while the tail has no credit. Relaxed: [tail-swap] publishes it.
   void set_ceiling(Level level, Load credit) noexcept {

@@ -18,6 +18,8 @@ class QueueCore final : public Intake<T, Sync> {
 
  public:
   using Base::Base;
+  // Here, while the object is still of the type that those calls are using.
+  ~QueueCore() { this->await_stragglers(); }
 
   void close() noexcept {
     const Visit visit(callers_);

@@ -132,7 +132,6 @@ class QueueState : public Lender<T, Sync> {
   static constexpr std::uint32_t kOneLap = 4;
 
   ~QueueState() {
-    await_stragglers();
     const Load lent = backlog_.front().lent;
     const Load left = lent + backlog_.chain.destroy_messages(backlog_.store);
     if (hub_.pool.exists()) hub_.pool.refund(left);

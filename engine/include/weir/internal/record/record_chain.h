@@ -38,6 +38,8 @@ class RecordChain {
     bool has_more = false;
   };
 
+  explicit RecordChain(std::uint32_t /*number*/ = 0) noexcept {}
+
   // [end-read] seq_cst, both; with [tail-swap] and [head-swap], all threads agree on one order of
   // the two ends' changes.
   [[nodiscard, gnu::always_inline]] Place tail() const noexcept { return {tail_.load(kSeqCst)}; }
