@@ -123,6 +123,19 @@ class NodeStore {
     }
   }
 
+  // For steady traffic between threads, however short the backlog. Changing blocks is what costs it
+  // cache misses, so it is given a few that are larger than a small queue would have.
+  [[gnu::noinline]] void widen() noexcept {
+    if (max_block_nodes_ < kWideNodes || sizeof(NodeType) > 2 * kLineBytes ||
+        is_wide_.load(kRelaxed))
+      return;
+    is_wide_.store(true, kRelaxed);
+    const unsigned first = ChunkType::index_of(4 * kWideNodes);
+    for (unsigned index = first; index < first + 4; ++index) {
+      if (chunk(index).word == 0) add_chunk(index, kWideNodes, false, false);
+    }
+  }
+
   // With a partly used block for each of six producers. False if there is no memory.
   [[nodiscard]] bool reserve(std::uint64_t count) noexcept {
     if (count >= std::uint64_t{1} << kNodeRefBits) return false;
@@ -137,6 +150,7 @@ class NodeStore {
   // others. `await_calls()` waits until no call can still be reading them. It needs shrink_mutex().
   template <class AwaitCalls>
   void shrink(Load backlog, AwaitCalls await_calls) noexcept {
+    is_wide_.store(false, kRelaxed);
     recover_put_aside();
     std::array<Run, kChunks> free{};
     for (Stack* const stack : {&preferred_, &others_}) {
@@ -182,6 +196,7 @@ class NodeStore {
   static constexpr std::uint32_t kNear = 2;
   static constexpr std::uint32_t kFar = 8;
   static constexpr std::uint32_t kPreferredNodes = std::min(8U, Sync::kMaxBlockNodes);
+  static constexpr std::uint32_t kWideNodes = 32;
 
   // Linked blocks of one chunk.
   struct Run {
@@ -244,10 +259,12 @@ class NodeStore {
     }
   }
 
+  [[nodiscard]] std::uint32_t preferred_block() const noexcept {
+    return is_wide_.load(kRelaxed) ? kWideNodes : std::min(kPreferredNodes, max_block_nodes_);
+  }
   // Small blocks, and those that shrink() would like to free, are used last.
   [[nodiscard]] bool is_preferred(Slot first) const noexcept {
-    return first.block_mask + 1 >= std::min(kPreferredNodes, max_block_nodes_) &&
-           first.ref < preferred_end_.load(kRelaxed);
+    return first.block_mask + 1 >= preferred_block() && first.ref < preferred_end_.load(kRelaxed);
   }
   void put(Run run) noexcept {
     if (run.nodes == 0) return;
@@ -338,8 +355,15 @@ class NodeStore {
     const NodeRef first = ChunkType::first_node(index);
     const std::uint32_t nodes = ChunkType::node_count(index);
     const std::uint32_t share = std::max(first, 64U) / 4 / std::max(threads, 1U);
-    const std::uint32_t block =
-        std::bit_floor(std::min({std::max({share, least_block, 1U}), nodes, max_block_nodes_}));
+    const std::uint32_t block = std::bit_floor(
+        std::min({std::max({share, least_block, 1U, preferred_block() / kWideNodes * kWideNodes}),
+                  nodes, max_block_nodes_}));
+    return add_chunk(index, block, touch, for_a_push);
+  }
+
+  bool add_chunk(unsigned index, std::uint32_t block, bool touch, bool for_a_push) noexcept {
+    const NodeRef first = ChunkType::first_node(index);
+    const std::uint32_t nodes = ChunkType::node_count(index);
     const ChunkType added = ChunkType::make(index, block, touch);
     if (added.word == 0) return false;
     // This thread may have been away for long, and blocks have come back meanwhile.
@@ -371,6 +395,7 @@ class NodeStore {
   Atomic<Sync, std::uint32_t> largest_block_{0};
   const std::uint32_t max_block_nodes_;
   std::uint32_t reserved_ = 0;
+  Atomic<Sync, bool> is_wide_{false};
   typename Sync::Mutex shrink_mutex_;
 
   alignas(kLineBytes) std::array<Atomic<Sync, std::uintptr_t>, kChunks> chunks_{};

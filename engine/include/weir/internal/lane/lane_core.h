@@ -65,6 +65,7 @@ class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
         continue;
       }
       if (payment.is_fresh) settle(record, *payment.lane, before);
+      if (is_steady(me)) store_.widen();
       announce(me, bytes);
       if (payment.is_fresh) this->keep_to_limits(record);
       return {};
@@ -83,6 +84,12 @@ class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
     announce(me, bytes);
     if (WEIR_UNLIKELY(me.era != this->era())) this->keep_to_limits(record);
     return true;
+  }
+
+  // Whether a lane that is not the only one to be used has carried many messages.
+  static bool is_steady(const Caller& me) noexcept {
+    constexpr Position kMany = (Sync::kFirstPosition + 1024) * kOneStep;
+    return (me.era & Base::kShared) != 0 && is_before(kMany, me.tail.level.position());
   }
 
   // False if the tail has changed, and then the message is the caller's again.

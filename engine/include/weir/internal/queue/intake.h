@@ -58,7 +58,7 @@ class Intake : public QueueState<T, Sync> {
   static constexpr Position kLap = kOneStep << 30;
   // With several threads, the most pushes of one between two looks at the head for the peaks.
   static constexpr std::uint64_t kPushesPerSample = 128;
-
+  static constexpr std::uint8_t kSamplesOfSteadyTraffic = 8;
   static constexpr std::uint8_t kRivalryPushes = 16;
 
   struct Progress {
@@ -293,6 +293,10 @@ class Intake : public QueueState<T, Sync> {
     me.safe = me.tally.peak();
     if (head_has_moved && backlog_.chain.head_note.load(kRelaxed) != Sync::thread_id()) {
       me.safe = me.safe.at_least({load.count + kPushesPerSample, kUnlimited});
+      // Not where memory matters more: with many threads, or under a small limit.
+      if (++me.samples == kSamplesOfSteadyTraffic && callers_.count() <= 4 &&
+          me.limit.count > 2 * kPushesPerSample)
+        backlog_.store.widen();
     } else {
       // A push that evicts is linked before its victims are gone.
       const Load extra{me.overflow == Overflow::kDropOldest ? 1U : 0U, 0};

@@ -53,6 +53,7 @@ struct QueueCaller {
   bool takes_any = false;    // Any message that is not too large is accepted.
   std::uint8_t rivalry = 0;  // For this many more pushes, another producer is taken to be at work.
   bool evicting = false;
+  std::uint8_t samples = 0;  // Of the peaks, modulo 256.
   Tally<Sync> tally;
   PendingLosses<Sync> pending{0};
 };
