@@ -6,12 +6,15 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <span>
 #include <string>
 #include <utility>
 
 #include "bench/counts/allocations.h"
+#include "weir/flow_queue.h"
 #include "weir/lane_queue.h"
 #include "weir/queue.h"
+#include "weir/record_queue.h"
 #include "weir/sharded_queue.h"
 
 extern "C" [[gnu::noinline]] void weir_counted(const std::function<void()>& body) {
@@ -137,6 +140,23 @@ void count_lanes() {
   count_bulk<LaneQueue>("lanes/");
 }
 
+void count_records() {
+  const auto fill = [](std::span<std::byte> room) { room.front() = std::byte{7}; };
+  const auto read = [](std::span<const std::byte> /*record*/) {};
+  weir::RecordQueue queue(limited(Overflow::kDropOldest));
+  count("records/push_pop", 1,
+        [&] { return queue.push(kBytes, fill).accepted() && queue.try_pop(read); });
+  count("records/full/drop-oldest", 1, [&] { return queue.push(kBytes, fill).accepted(); });
+}
+
+void count_flows() {
+  weir::FlowQueue<std::uint64_t> queue(limited(Overflow::kDropOldest));
+  auto flow = queue.flow("one");
+  count("flows/push_pop", 1,
+        [&] { return flow.push(7, kBytes).accepted() && queue.try_pop() == 7U; });
+  count("flows/full/drop-oldest", 1, [&] { return flow.push(7, kBytes).accepted(); });
+}
+
 void count_shards_total() {
   const weir::Sharding sharding{.shards = 4, .total_count = kDepth};
   weir::ShardedQueue<std::uint64_t> queue(sharding, {.overflow = Overflow::kDropOldest});
@@ -153,6 +173,8 @@ int main() {
   count_overflow();
   count_bulk<Queue>("");
   count_lanes();
+  count_records();
+  count_flows();
   count_shards_total();
   std::printf("]}\n");
 }

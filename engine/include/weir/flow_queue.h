@@ -12,8 +12,8 @@
 // Not promised: which of two equally full flows loses; the order if one pop is stalled while an
 //   exact multiple of 4,096 empty flows get a message; more than 2^52 pushes.
 // Progress: pushes and pops are lock-free, as Queue's are, and with its exceptions for messages
-// that
-//   were given back. flow(), flow_stats(), close() and memory_bytes() share a lock.
+//   that were given back.
+//   flow(), flow_stats(), close() and memory_bytes() share a lock.
 //
 // The calls are declared in internal/calls: push_calls.h, pop_calls.h and upkeep_calls.h.
 #pragma once
