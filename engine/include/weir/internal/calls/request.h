@@ -77,9 +77,8 @@ class Timing {
   }
 
   [[nodiscard, gnu::always_inline]] TimePoint deadline_for(const Expiry& expiry) const noexcept {
-    const Duration ttl = expiry.ttl ? std::min<Duration>(*expiry.ttl, ttl_) : ttl_;
-    const TimePoint stated = expiry.deadline ? TimePoint(*expiry.deadline) : kNever;
-    return WEIR_LIKELY(ttl == Duration::max()) ? stated : earlier(stated, ttl);
+    const bool lasts = !expiry.ttl && !expiry.deadline && ttl_ == Duration::max();
+    return WEIR_LIKELY(lasts) ? kNever : earliest(Expiry(expiry));
   }
 
   [[nodiscard, gnu::always_inline]] bool is_overdue(TimePoint deadline) const noexcept {
@@ -94,8 +93,11 @@ class Timing {
   }
 
  private:
-  [[nodiscard, gnu::noinline]] TimePoint earlier(TimePoint stated, Duration ttl) const noexcept {
-    return std::min(stated, saturating_add(now(), ttl));
+  // It is given a copy, so that a push with no deadline keeps no Expiry in memory.
+  [[nodiscard, gnu::noinline]] TimePoint earliest(Expiry&& expiry) const noexcept {
+    const Duration ttl = std::min<Duration>(expiry.ttl.value_or(ttl_), ttl_);
+    const TimePoint stated = expiry.deadline.value_or(kNever);
+    return ttl == Duration::max() ? stated : std::min(stated, saturating_add(now(), ttl));
   }
 
   const Clock* const clock_;
