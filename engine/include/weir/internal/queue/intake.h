@@ -255,25 +255,21 @@ class Intake : public QueueState<T, Sync> {
     const bool is_plain = head.node() != kSentinel && !State::BacklogType::has_lent(head);
     if (WEIR_UNLIKELY(!is_plain || !backlog_.chain.template try_trim<true>(
                                        backlog_.store, head, last, newest, me.limit, victims))) {
-      return keep_evicting(record, previous, newest, is_plain);
+      return keep_evicting(record, previous, newest);
     }
     publish(me, previous);
     note_load(me, newest, last.level, victims.load.count != 0);
     this->template finish<true>(record, victims);
   }
 
-  [[gnu::noinline]] void keep_evicting(Record& record, Header& previous, Level newest,
-                                       bool lost) noexcept {
+  // It does not stand aside: the thread that won the head may be a slow consumer.
+  [[gnu::noinline]] void keep_evicting(Record& record, Header& previous, Level newest) noexcept {
     Caller& me = record.state;
     Run victims;
     const Level base = this->trim(record, newest, me.limit, victims);
     publish(me, previous);
     note_load(me, newest, base, victims.load.count != 0);
     this->template finish<false>(record, victims);
-    if (!lost) return;
-    me.rivalry = kRivalryPushes;
-    me.back_off.pause();
-    me.back_off.end_lost_call();
   }
 
   [[gnu::always_inline]] void note_load(Caller& me, Level newest, Level base,
