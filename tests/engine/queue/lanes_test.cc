@@ -97,7 +97,8 @@ TEST(Lanes, AProducerMovesBetweenThreadsAndItsMessagesOutliveIt) {
   LaneQueue<int> queue;
   auto producer = queue.producer();
   for (int i = 0; i < 10; ++i) {
-    on_a_new_thread([&, moved = std::move(producer)]() mutable {
+    on_a_new_thread([&] {
+      auto moved = std::move(producer);
       push_all(moved, range(10 * i, 10 * i + 9));
       producer = std::move(moved);
     });

@@ -104,8 +104,10 @@ TEST(Memory, ADeclaredSideHasOneRecordWhicheverThreadsTakeTurnsAtIt) {
   std::mutex turn;
   std::latch all_alive(24);
   on_threads(24, [&](int index) {
-    if (const std::lock_guard lock(turn); true)
+    {
+      const std::lock_guard lock(turn);
       EXPECT_TRUE(queue.push(index, 1).accepted() && queue.try_pop());
+    }
     all_alive.arrive_and_wait();
   });
   EXPECT_LT(queue.memory_bytes(), 4000U);

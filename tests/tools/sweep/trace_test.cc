@@ -60,8 +60,9 @@ TEST_F(TraceFile, ReadsLogsAsProgramsWriteThem) {
         "time,bytes\n12/3/2024 23:59:59,100\n13/3/2024 00:00:00.5,200\n",
         "time,bytes\n[01/Mar/2024:12:00:00 -0100],100\n01.03.2024 13:00:01.5 UTC,200\n",
         "time,bytes\n2024-03-01 12:00:00,500,100\n2024-03-01 12:00:02,000,200\n",
-        "{\"@timestamp\":\"2024-03-01T12:00:00Z\",\"size\":100}\n{\"size\":200,\"@timestamp\":"
-        "\"2024-03-01T12:00:01.5Z\"}\n"}) {
+        R"({"@timestamp":"2024-03-01T12:00:00Z","size":100}
+{"size":200,"@timestamp":"2024-03-01T12:00:01.5Z"}
+)"}) {
     EXPECT_EQ(rows_of(text), "0 100 |1500000000 200 |") << text;
   }
 }
