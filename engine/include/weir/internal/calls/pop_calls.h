@@ -253,10 +253,13 @@ class PopCalls {
   // Needs the lock. An overdue message is lent too, so that the sink runs without the lock.
   Found lend_one(Request request, std::optional<T>& out, Loan& loan) {
     request.on_loan = true;
-    const Found found = take_returned(request, out, loan);
-    if (found != Found::kNothing) return found;
-    loan.ticket = outlet().loans().next_ticket();
-    return outlet().pop(request, out, loan.receipt);
+    for (;;) {
+      Found found = take_returned(request, out, loan);
+      if (found != Found::kNothing) return found;
+      loan.ticket = outlet().loans().next_ticket();
+      found = outlet().pop(request, out, loan.receipt);
+      if (found != Found::kLostRace) return found;
+    }
   }
 
   [[gnu::always_inline]] PopResult<T> pop_by(const WaitType& wait) {

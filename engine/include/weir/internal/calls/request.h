@@ -42,7 +42,7 @@ enum class Found : std::uint8_t {
   // The first message was overdue. On loan, it is lent like any other. For `only_overdue`, it has
   // gone to the sink. Any other request goes on to the next.
   kOverdue,
-  kLostRace,  // Passes only between a chain and its owner.
+  kLostRace,  // Ask again. Only a chain answers this, or a Queue to a request on loan.
 };
 
 // The queue, shard, lane or flow that a message came from.

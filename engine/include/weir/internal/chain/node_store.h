@@ -123,6 +123,9 @@ class NodeStore {
     }
   }
 
+  // With more, larger blocks cost memory and save no cache misses.
+  static constexpr std::uint32_t kThreadsToWiden = 4;
+
   // For steady traffic between threads, however short the backlog. Changing blocks is what costs it
   // cache misses, so it is given a few that are larger than a small queue would have.
   [[gnu::noinline]] void widen() noexcept {

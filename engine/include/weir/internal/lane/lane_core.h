@@ -86,10 +86,11 @@ class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
     return true;
   }
 
-  // Whether a lane that is not the only one to be used has carried many messages.
-  static bool is_steady(const Caller& me) noexcept {
+  // Whether a lane has carried many messages between a few threads.
+  bool is_steady(const Caller& me) const noexcept {
     constexpr Position kMany = (Sync::kFirstPosition + 1024) * kOneStep;
-    return (me.era & Base::kShared) != 0 && is_before(kMany, me.tail.level.position());
+    return (me.era & Base::kShared) != 0 && is_before(kMany, me.tail.level.position()) &&
+           callers_.count() <= NodeStore<T, Sync>::kThreadsToWiden;
   }
 
   // False if the tail has changed, and then the message is the caller's again.

@@ -290,7 +290,8 @@ class Intake : public QueueState<T, Sync> {
     if (head_has_moved && backlog_.chain.head_note.load(kRelaxed) != Sync::thread_id()) {
       me.safe = me.safe.at_least({load.count + kPushesPerSample, kUnlimited});
       // Not where memory matters more: with many threads, or under a small limit.
-      if (++me.samples == kSamplesOfSteadyTraffic && callers_.count() <= 4 &&
+      if (++me.samples == kSamplesOfSteadyTraffic &&
+          callers_.count() <= NodeStore<T, Sync>::kThreadsToWiden &&
           me.limit.count > 2 * kPushesPerSample)
         backlog_.store.widen();
     } else {

@@ -257,7 +257,7 @@ class QueueState : public Lender<T, Sync> {
   [[gnu::noinline]] Found pop_as_requested(Request request, std::optional<T>& out,
                                            Receipt& receipt) noexcept {
     const Visit visit(callers_, request.only_overdue ? kEachThread : consumer_key_);
-    return request.on_loan ? lend(visit.record.state, request, out, receipt)
+    return request.on_loan ? lend(visit.record, request, out, receipt)
                            : keep_popping(visit.record, request, out, receipt, false);
   }
 
@@ -307,7 +307,7 @@ class QueueState : public Lender<T, Sync> {
   }
 
   // The caller has the loans' lock.
-  [[gnu::noinline]] Found lend(Caller& me, Request request, std::optional<T>& out,
+  [[gnu::noinline]] Found lend(Record& record, Request request, std::optional<T>& out,
                                Receipt& receipt) noexcept {
     note(kHasLoans);
     receipt.source = this;
@@ -316,18 +316,31 @@ class QueueState : public Lender<T, Sync> {
     };
     for (Rest rest;;) {
       // Beyond the limits lie pushes that have yet to evict. If one were lent, it never could.
+      Request within = request;
       if (evicts()) {
         const View view = backlog_.view();
         const Load room = view.rules.limit.beyond(view.front.lent);
         if (view.rules.evicts() && view.tail.level.position() != view.front.head.level.position()) {
-          if (room.count == 0) return Found::kKept;
-          request.max_bytes = std::min(request.max_bytes, room.bytes);
+          if (room.count == 0) return evict_unlocked(record);
+          within.max_bytes = std::min(request.max_bytes, room.bytes);
         }
       }
-      const Found found = backlog_.chain.pop(backlog_.store, request, hub_.timing, &me.cursor, mark,
-                                             out, receipt, rest);
+      const Found found = backlog_.chain.pop(backlog_.store, within, hub_.timing,
+                                             &record.state.cursor, mark, out, receipt, rest);
+      if (found == Found::kKept && within.max_bytes < request.max_bytes)
+        return evict_unlocked(record);
       if (found != Found::kLostRace) return found;
     }
+  }
+
+  // A take may not pass over a message as good as evicted, since a commit could still save it.
+  // The sink runs without the loans' lock, so the take then starts again.
+  Found evict_unlocked(Record& record) noexcept {
+    loans().mutex.unlock();
+    const View view = backlog_.view();
+    settle_evictions(record, view.tail.level, view.rules);
+    loans().mutex.lock();
+    return Found::kLostRace;
   }
 
   [[gnu::always_inline]] void count_exit(Caller& me, Load load, Exit exit, Refund refund) noexcept {

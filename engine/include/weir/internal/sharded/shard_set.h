@@ -64,7 +64,8 @@ class ShardSet {
     for (std::size_t left = shards.size(); left > 0; --left) {
       const Found found = core(turn.shard).pop(request, out, receipt);
       const bool removed = found == Found::kMessage || found == Found::kOverdue;
-      if (found == Found::kKept && !request.only_overdue) return found;
+      if (found == Found::kLostRace || (found == Found::kKept && !request.only_overdue))
+        return found;
       if (!removed || ++turn.popped == kRunLength) turn = {next(turn.shard), 0};
       if (removed) return found;
       if (all != Found::kKept && found != Found::kDrained) all = found;
