@@ -7,6 +7,7 @@
 
 #include "bench/stats/random.h"
 #include "bench/stats/shift.h"
+#include "tools/weir/base/io/same_cpu.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/commands/gate/survey.h"
 
@@ -112,6 +113,7 @@ class Search {
       while (shares.size() < look && (shares.empty() || surroundings_.now() < deadline)) {
         first = shares.size() % 2 == 0 ? random_.below(2) : 1 - first;
         std::array<double, 2> logs{};
+        const io::SameCpuScope alike;
         WEIR_ASSIGN_OR_RETURN(logs[first], sample(*programs[first]));
         WEIR_ASSIGN_OR_RETURN(logs[1 - first], sample(*programs[1 - first]));
         shares.push_back((logs[1] - logs[0]) / whole);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "bench/stats/random.h"
+#include "tools/weir/base/io/same_cpu.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/commands/compare/judge.h"
@@ -26,16 +27,17 @@ constexpr Duration kLongestRepeatedRun = std::chrono::milliseconds(100);
 // The fewest pairs that give an interval. They can clear a benchmark, but are too few to convict
 // it.
 constexpr std::size_t kScreeningPairs = 8;
-// In a program with more benchmarks than this, the screening does without repetitions.
+// In a program with more benchmarks than this, the screening repeats only very short runs.
 constexpr std::size_t kFewBenchmarks = 8;
+constexpr Duration kLongestScreeningRun = std::chrono::milliseconds(25);
 // Once the job has failed anyway, it does not go on beyond this to clear what looks harmless.
 constexpr Duration kPatienceAfterRegression = std::chrono::seconds(25);
 // After this, it is enough that a benchmark has looked harmless in a pair for each order.
 constexpr Duration kPatienceForScreening = std::chrono::seconds(30);
 constexpr std::size_t kFewestPairs = 2;
 
-int repetitions_that_fit(double nanoseconds_each, int most) {
-  const double fitting = static_cast<double>(kLongestRepeatedRun.count()) / nanoseconds_each;
+int repetitions_that_fit(Duration time, double nanoseconds_each, int most) {
+  const double fitting = static_cast<double>(time.count()) / std::max(nanoseconds_each, 1.0);
   return fitting >= 1 ? static_cast<int>(std::min<double>(fitting, most)) : 1;
 }
 
@@ -85,21 +87,28 @@ struct Subject {
   bool open = false;
   std::size_t pairs = 0;
   int repetitions = 1;
+  int screening_repetitions = 1;
   bool base_first = false;
-  double suspicion = 0;  // By how much its worst metric seems to exceed the threshold.
+  double suspicion = 0;  // Above 0, it looks worse than its threshold allows.
 };
 
+// The evidence that its worst metric is beyond the threshold. Each pair votes, from -1 if it shows
+// no change to 1 if it shows twice the threshold, so that no outlier can hide or frame a benchmark.
 double suspicion_of(const std::vector<Row>& rows) {
-  double most = 0;
-  for (Row row : rows) {
+  constexpr double kFinestScale = 1e-3;
+  double most = -HUGE_VAL;
+  for (const Row& row : rows) {
     if (!row.testable || row.base_samples.size() != row.candidate_samples.size()) continue;
-    std::vector<double> changes;
+    const double threshold = std::max(std::log1p(row.threshold), kFinestScale);
+    double votes = 0;
     for (std::size_t i = 0; i < row.base_samples.size(); ++i) {
-      const double change = row.candidate_samples[i] / row.base_samples[i] - 1;
-      if (std::isfinite(change)) changes.push_back(change);
+      const double before = row.base_samples[i];
+      const double after = row.candidate_samples[i];
+      const double growth = before == after ? 0 : std::log(after / before);
+      const double loss = row.better == compare::Better::kLower ? growth : -growth;
+      votes += std::clamp(loss / threshold - 1, -1.0, 1.0);
     }
-    if (!changes.empty()) row.change = bench::stats::median(changes);
-    most = std::max(most, row.loss() - std::log1p(row.threshold));
+    most = std::max(most, votes);
   }
   return most;
 }
@@ -173,7 +182,7 @@ class PairedRun {
                                        !compare::budgets_of(subject.match, settings_).empty());
       if (subject.open) {
         const double each = *time.candidate * subject.match.candidate->benchmark.iterations;
-        subject.repetitions = repetitions_that_fit(std::max(each, 1.0), schedule_.repetitions);
+        subject.repetitions = repetitions_that_fit(kLongestRepeatedRun, each, schedule_.repetitions);
       }
       subject.suspicion = suspicion_of(subject.rows);
       for (Row& row : subject.rows) {
@@ -212,7 +221,7 @@ class PairedRun {
         const Duration began = elapsed();
         WEIR_RETURN_IF_ERROR(run_pair(*subject));
         owed_to_suspects_ += elapsed() - began;
-        WEIR_RETURN_IF_ERROR(pursue_suspects());
+        WEIR_RETURN_IF_ERROR(pursue_suspects(round));
       }
     }
     if (std::any_of(subjects_.begin(), subjects_.end(), [&](const Subject& subject) {
@@ -224,15 +233,16 @@ class PairedRun {
     return absl::OkStatus();
   }
 
-  absl::Status pursue_suspects() {
+  absl::Status pursue_suspects(std::size_t round) {
     while (owed_to_suspects_ > Duration::zero()) {
       Subject* worst = nullptr;
       for (Subject& subject : subjects_) {
-        if (subject.suspicion > (worst ? worst->suspicion : 0) && wants_more(subject)) {
+        if ((worst == nullptr || subject.suspicion > worst->suspicion) && wants_more(subject)) {
           worst = &subject;
         }
       }
-      if (worst == nullptr) break;
+      // Nothing that looks harmless is run again before all have had a pair, or some might get none.
+      if (worst == nullptr || (round == 1 && worst->suspicion <= 0)) break;
       const Duration began = elapsed();
       WEIR_RETURN_IF_ERROR(run_pair(*worst));
       owed_to_suspects_ -= elapsed() - began;
@@ -242,10 +252,11 @@ class PairedRun {
 
   absl::Status run_pair(Subject& subject) {
     const bool screening = subjects_.size() > kFewBenchmarks && subject.pairs < kScreeningPairs;
-    const int repetitions = screening ? 1 : subject.repetitions;
+    const int repetitions = screening ? subject.screening_repetitions : subject.repetitions;
     subject.base_first = subject.pairs % 2 == 0 ? random_.below(2) == 0 : !subject.base_first;
     const std::array sides{&subject.match.base, &subject.match.candidate};
     std::array<results::Benchmark, 2> runs;
+    const io::SameCpuScope alike;
     const Duration began = elapsed();
     for (const std::size_t side :
          {std::size_t{subject.base_first ? 0U : 1U}, std::size_t{subject.base_first ? 1U : 0U}}) {
@@ -255,7 +266,9 @@ class PairedRun {
     }
     if (subject.pairs == 0) {
       const double each = static_cast<double>((elapsed() - began).count()) / 2 / repetitions;
-      subject.repetitions = repetitions_that_fit(std::max(each, 1.0), subject.repetitions);
+      subject.repetitions = repetitions_that_fit(kLongestRepeatedRun, each, subject.repetitions);
+      subject.screening_repetitions =
+          repetitions_that_fit(kLongestScreeningRun, each, subject.repetitions);
     }
     for (std::size_t side = 0; side < 2; ++side) {
       if (!*sides[side]) continue;

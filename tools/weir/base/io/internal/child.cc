@@ -11,6 +11,7 @@
 
 #include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/interrupt.h"
+#include "tools/weir/base/io/same_cpu.h"
 #include "tools/weir/base/io/status.h"
 
 namespace weir::tool::io::internal {
@@ -50,6 +51,7 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
 bool prepare_child(const Pipe& output, const Pipe& errors, const Descriptor& lifeline,
                    const std::string& folder) {
   ::setpgid(0, 0);
+  allow_all_cpus();
   if (lifeline.number() < 0) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   } else if (const pid_t own = ::getpid(); ::write(lifeline.number(), &own, sizeof own) < 0) {
