@@ -91,6 +91,15 @@ TEST_F(Gate, ACrashOrAHangIsTheErrorOfOneBenchmark) {
   }
 }
 
+TEST_F(Gate, APairSharesACpuToStartOnButMayUseThemAll) {
+  const Outcome outcome = against(
+      "allowed() { grep Cpus_allowed_list /proc/$1/status | cut -f2; }; "
+      "[ -z \"$filter\" ] || { allowed self >own; allowed $PPID >gate; }");
+  ASSERT_EQ(outcome.exit_code, 0) << outcome;
+  EXPECT_EQ(scratch.read("own"), shell("grep Cpus_allowed_list /proc/self/status | cut -f2"));
+  EXPECT_THAT(scratch.read("gate"), testing::MatchesRegex("[0-9]+\n"));
+}
+
 TEST_F(Gate, TheBudgetAlsoEndsAHang) {
   const Outcome outcome = against("sleep 600", {"--budget", "200ms", "--timeout", "1h"});
   EXPECT_EQ(outcome.exit_code, 3);

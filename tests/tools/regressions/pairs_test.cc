@@ -145,6 +145,15 @@ TEST(Pairs, OneSlowBenchmarkAmongManyIsCaughtAndTheUnmeasuredDoNotPass) {
   EXPECT_EQ(exit_of(100, 1, 1), cli::Exit::kInconclusive);
 }
 
+TEST(Pairs, NoiseDoesNotHideTenPercentAmongAHundredWithTimeForSixPairsEach) {
+  Machine machine{.random = std::mt19937(11), .noise = 0.04};
+  Tally tally{.slowed = true};
+  for (int i = 0; i < 40; ++i) {
+    tally.add(crowded_job(machine, 100, 1.1, std::chrono::seconds(12)).rows);
+  }
+  EXPECT_TRUE(tally.meets_goal()) << tally.regressed;
+}
+
 TEST(Pairs, FortyPercentIsCaughtInTimeAmongSixtyAndAmongAThousand) {
   // The library overshoots the 10 ms that it is asked for, while it finds the number of iterations.
   Machine machine{.random = std::mt19937(9), .repetition = milliseconds(16)};
@@ -177,29 +186,41 @@ TEST(Pairs, CatchesFourPercentAtAThresholdOfTwo) {
   EXPECT_TRUE(tally.meets_goal());
 }
 
+// A time of 0 stands for a commit that does not build.
+bisect::Finding search(Machine& machine, const std::function<double(std::size_t)>& time_of) {
+  bisect::NumberedCommits commits([&](std::size_t number) -> std::unique_ptr<Program> {
+    if (time_of(number) == 0) return nullptr;
+    return std::make_unique<Simulated>(machine,
+                                       std::map<std::string, double>{{"a", time_of(number)}});
+  });
+  return bisect::search(commits, "0", "32", {}, {}, {.now = [&] { return machine.now; }}).value();
+}
+
 TEST(Bisect, NamesTheCulpritOrARangeButNeverAnInnocentCommit) {
   Machine machine{std::mt19937(8)};
-  // A time of 0 stands for a commit that does not build.
-  const auto search = [&](const std::function<double(std::size_t)>& time_of) {
-    bisect::NumberedCommits commits([&](std::size_t number) -> std::unique_ptr<Program> {
-      if (time_of(number) == 0) return nullptr;
-      return std::make_unique<Simulated>(machine,
-                                         std::map<std::string, double>{{"a", time_of(number)}});
-    });
-    return bisect::search(commits, "0", "32", {}, {}, {.now = [&] { return machine.now; }}).value();
-  };
   bisect::Score score;
   for (std::size_t culprit = 1; culprit <= 32; ++culprit) {
-    score.add(search([&](std::size_t n) { return n < culprit ? 100 : 110; }),
+    score.add(search(machine, [&](std::size_t n) { return n < culprit ? 100 : 110; }),
               std::to_string(culprit));
   }
   EXPECT_TRUE(score.meets_goal()) << score.right;
-  EXPECT_THAT(search([](std::size_t n) { return n < 16    ? 100
+  EXPECT_THAT(search(machine, [](std::size_t n) { return n < 16    ? 100
                                                 : n == 16 ? 0
                                                           : 120; }).candidates,
               testing::UnorderedElementsAre("16", "17"));
-  EXPECT_EQ(search([](std::size_t n) { return 100 + static_cast<double>(n); }).culprit,
+  EXPECT_EQ(search(machine, [](std::size_t n) { return 100 + static_cast<double>(n); }).culprit,
             std::nullopt);
+}
+
+TEST(Bisect, IsRightOnAMachineWhoseNoiseIsAsLargeAsTheSlowdown) {
+  Machine machine{.random = std::mt19937(10), .noise = 0.1};
+  bisect::Score score;
+  for (std::size_t trial = 0; trial < 40; ++trial) {
+    const std::size_t culprit = 1 + trial % 32;
+    score.add(search(machine, [&](std::size_t n) { return n < culprit ? 100 : 110; }),
+              std::to_string(culprit));
+  }
+  EXPECT_TRUE(score.meets_goal()) << score.right;
 }
 
 TEST(Calibration, GoalsAreMissedByOneTrial) {

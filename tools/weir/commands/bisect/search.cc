@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "bench/stats/random.h"
@@ -15,6 +16,15 @@ namespace weir::tool::bisect {
 namespace {
 
 constexpr double kStepConfidence = 0.99;
+constexpr double kSmallestLoss = 1e-6;
+
+// How much worse one commit is than another, as the logarithm of a ratio.
+struct Loss {
+  std::size_t pairs = 0;
+  double estimate = 0;
+  double low = -HUGE_VAL;
+  double high = HUGE_VAL;
+};
 
 // So that a count of 0 has a logarithm.
 double logarithm(double value) { return std::log(std::max(value, 1e-12)); }
@@ -31,6 +41,8 @@ class Search {
     std::vector<std::string> good{start};
     std::set<std::string> skipped;
     WEIR_ASSIGN_OR_RETURN(const auto all, commits_.suspects(finding_.first_bad, good));
+    finding_.candidates = all;
+    WEIR_RETURN_IF_ERROR(size_up());
     while (true) {
       WEIR_ASSIGN_OR_RETURN(finding_.candidates, commits_.suspects(finding_.first_bad, good));
       const auto next = std::find_if(
@@ -39,8 +51,9 @@ class Search {
       if (next == finding_.candidates.end()) break;
       surroundings_.on_progress(
           {}, io::cat("Trying ", *next, ", one of ", finding_.candidates.size(), " candidates"));
-      // The two zones overlap, so that a commit with half the slowdown is decided too.
-      WEIR_ASSIGN_OR_RETURN(const Step step, place(start, *next, 1.0 / 3, 2.0 / 3));
+      // The slack decides a commit with half the slowdown too. In the end, it is enough to rule out
+      // that the commit has none of it, or all.
+      WEIR_ASSIGN_OR_RETURN(const Step step, place(start, *next, 0.5, 1.0 / 6, 0.5));
       finding_.steps.push_back(step);
       if (step.verdict == "good") good.push_back(step.commit);
       std::string unneeded = step.commit;
@@ -58,7 +71,7 @@ class Search {
   // One wrong step leads to an innocent commit, so the answer must stand in fresh pairs of its own.
   absl::Status confirm(const Finding& whole_range) {
     WEIR_ASSIGN_OR_RETURN(const Step step,
-                          place(finding_.last_good, finding_.first_bad, 0.25, 0.25));
+                          place(finding_.last_good, finding_.first_bad, 0.25, 0, 0));
     if (step.verdict != "bad") {
       finding_.candidates = whole_range.candidates;
       finding_.last_good = whole_range.last_good;
@@ -87,48 +100,74 @@ class Search {
     return absl::AbortedError(io::cat("it does not measure the benchmark: ", run->message));
   }
 
-  // "bad" if `commit` is worse than `reference` by clearly more than the share `floor` of the whole
-  // slowdown, and "good" if by clearly less than the share `ceiling`.
-  absl::StatusOr<Step> place(const std::string& reference, const std::string& commit, double floor,
-                             double ceiling) {
+  // The gate stops as soon as a slowdown stands out, so on a noisy machine it overstates its size.
+  // Fresh pairs give the measure that every commit is held against.
+  absl::Status size_up() {
+    WEIR_ASSIGN_OR_RETURN(
+        const Loss whole, measure(finding_.last_good, finding_.first_bad, [](const Loss& loss) {
+          return loss.high - loss.low <= loss.estimate / 2;
+        }));
+    whole_ = std::max({whole.estimate, std::log1p(finding_.regression->threshold), kSmallestLoss});
+    return absl::OkStatus();
+  }
+
+  // "bad" if `commit` is worse than `reference` by more than `share` of the whole slowdown, and
+  // "good" if by less. Its interval may reach past that mark by `slack`, or by `last_slack` once
+  // the pairs have run out.
+  absl::StatusOr<Step> place(const std::string& reference, const std::string& commit, double share,
+                             double slack, double last_slack) {
+    const auto worse = [&](const Loss& loss) { return loss.estimate > share * whole_; };
+    const auto overlap = [&](const Loss& loss) {
+      return worse(loss) ? share - loss.low / whole_ : loss.high / whole_ - share;
+    };
+    const absl::StatusOr<Loss> loss =
+        measure(reference, commit, [&](const Loss& so_far) { return overlap(so_far) < slack; });
     Step step{.commit = commit, .verdict = "skipped"};
-    const absl::Status status = run_until_clear(reference, floor, ceiling, step);
-    if (!absl::IsAborted(status) && !absl::IsNotFound(status)) WEIR_RETURN_IF_ERROR(status);
-    step.note = io::message_of(status);
+    if (absl::IsAborted(loss.status()) || absl::IsNotFound(loss.status())) {
+      step.note = io::message_of(loss.status());
+      return step;
+    }
+    WEIR_RETURN_IF_ERROR(loss.status());
+    step.pairs = loss->pairs;
+    step.change = std::expm1(direction() * loss->estimate);
+    if (overlap(*loss) < last_slack) {
+      step.verdict = worse(*loss) ? "bad" : "good";
+    } else {
+      step.note = "too noisy to tell";
+    }
     return step;
   }
 
-  absl::Status run_until_clear(const std::string& reference, double floor, double ceiling,
-                               Step& step) {
+  absl::StatusOr<Loss> measure(const std::string& reference, const std::string& commit,
+                               const std::function<bool(const Loss&)>& is_clear) {
     std::array<gate::Program*, 2> programs{};
     WEIR_ASSIGN_OR_RETURN(programs[0], commits_.program(reference));
-    WEIR_ASSIGN_OR_RETURN(programs[1], commits_.program(step.commit));
-    const compare::Row& row = *finding_.regression;
-    const double whole = row.change > -1 ? std::log1p(*row.change)
-                                         : logarithm(*row.candidate) - logarithm(*row.base);
+    WEIR_ASSIGN_OR_RETURN(programs[1], commits_.program(commit));
     const gate::Duration deadline = surroundings_.now() + schedule_.budget;
-    std::vector<double> shares;
+    std::vector<double> losses;
     std::size_t first = 0;
+    Loss loss;
     for (const std::size_t look : gate::looks_up_to(schedule_.max_pairs)) {
-      while (shares.size() < look && (shares.empty() || surroundings_.now() < deadline)) {
-        first = shares.size() % 2 == 0 ? random_.below(2) : 1 - first;
+      while (losses.size() < look && (losses.empty() || surroundings_.now() < deadline)) {
+        first = losses.size() % 2 == 0 ? random_.below(2) : 1 - first;
         std::array<double, 2> logs{};
         const io::SameCpuScope alike;
         WEIR_ASSIGN_OR_RETURN(logs[first], sample(*programs[first]));
         WEIR_ASSIGN_OR_RETURN(logs[1 - first], sample(*programs[1 - first]));
-        shares.push_back((logs[1] - logs[0]) / whole);
+        losses.push_back(direction() * (logs[1] - logs[0]));
       }
-      const bench::stats::Shift shift = bench::stats::paired_shift(shares, kStepConfidence);
-      step.pairs = shares.size();
-      step.change = std::expm1(shift.estimate * whole);
+      const bench::stats::Shift shift = bench::stats::paired_shift(losses, kStepConfidence);
+      loss = {.pairs = losses.size(), .estimate = shift.estimate};
       if (!shift.interval) continue;
-      const bool worse = shift.estimate > (floor + ceiling) / 2;
-      if (worse ? shift.interval->low > floor : shift.interval->high < ceiling) {
-        step.verdict = worse ? "bad" : "good";
-        return absl::OkStatus();
-      }
+      loss.low = shift.interval->low;
+      loss.high = shift.interval->high;
+      if (is_clear(loss)) break;
     }
-    return absl::AbortedError("too noisy to tell");
+    return loss;
+  }
+
+  double direction() const {
+    return finding_.regression->better == compare::Better::kLower ? 1 : -1;
   }
 
   Commits& commits_;
@@ -136,6 +175,7 @@ class Search {
   const gate::Surroundings& surroundings_;
   Finding& finding_;
   bench::Random random_{schedule_.seed, 1};
+  double whole_ = 0;  // The loss between the two ends.
 };
 
 std::string why_nothing_to_search(const compare::Comparison& ends) {

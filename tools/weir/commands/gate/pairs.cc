@@ -30,10 +30,7 @@ constexpr std::size_t kScreeningPairs = 8;
 // In a program with more benchmarks than this, the screening repeats only very short runs.
 constexpr std::size_t kFewBenchmarks = 8;
 constexpr Duration kLongestScreeningRun = std::chrono::milliseconds(25);
-// Once the job has failed anyway, it does not go on beyond this to clear what looks harmless.
-constexpr Duration kPatienceAfterRegression = std::chrono::seconds(25);
-// After this, it is enough that a benchmark has looked harmless in a pair for each order.
-constexpr Duration kPatienceForScreening = std::chrono::seconds(30);
+// A fifth beyond the schedule's patience, it is enough to look harmless in a pair for each order.
 constexpr std::size_t kFewestPairs = 2;
 
 int repetitions_that_fit(Duration time, double nanoseconds_each, int most) {
@@ -200,10 +197,9 @@ class PairedRun {
   }
 
   bool wants_more(const Subject& subject) const {
-    const std::size_t enough = elapsed() > kPatienceForScreening ? kFewestPairs : kScreeningPairs;
-    const bool moot = regressed_ && elapsed() > kPatienceAfterRegression &&
-                      subject.suspicion <= 0 && subject.pairs >= enough;
-    return subject.open && subject.pairs < schedule_.max_pairs && !moot;
+    if (!subject.open || subject.pairs >= schedule_.max_pairs) return false;
+    if (!regressed_ || subject.suspicion > 0 || elapsed() <= schedule_.patience) return true;
+    return subject.pairs < (elapsed() > schedule_.patience * 6 / 5 ? kFewestPairs : kScreeningPairs);
   }
 
   absl::Status measure() {

@@ -24,6 +24,8 @@ struct Schedule {
   std::string filter{};
   Duration budget = std::chrono::seconds(280);
   Duration timeout = std::chrono::seconds(30);  // For one process.
+  // Once the job has failed anyway, it does not go on beyond this to clear what looks harmless.
+  Duration patience = std::chrono::seconds(25);
   std::size_t max_pairs = 200;
   int repetitions = 5;  // At most, in one process. Their median is one sample.
   std::uint64_t seed = 0;
