@@ -129,6 +129,38 @@ std::optional<LevelChange> find_drift(std::span<const double> series, double sma
   return LevelChange{0, series.size() - 1, start, start + rise};
 }
 
+// The same drift, ended where the series levels off, if it clearly does.
+LevelChange until_level(std::span<const double> series, const LevelChange& drift) {
+  constexpr double kClearlyBetter = 0.7;
+  const std::size_t length = series.size();
+  const double centre = mean(series);
+  LevelChange best = drift;
+  double least_error = 0;
+  for (std::size_t end = length - 1; end >= length / 2; --end) {
+    // Least squares, against a ramp that rises by 1 for each point up to `end`.
+    const auto top = static_cast<double>(end);
+    const double middle = top - top * (top + 1) / 2 / static_cast<double>(length);
+    double across = 0;
+    double along = 0;
+    double total = 0;
+    for (std::size_t i = 0; i < length; ++i) {
+      const double ramp = static_cast<double>(std::min(i, end)) - middle;
+      across += ramp * (series[i] - centre);
+      along += ramp * ramp;
+      total += (series[i] - centre) * (series[i] - centre);
+    }
+    const double slope = across / along;
+    const double error = total - slope * across;
+    if (end == length - 1) {
+      least_error = kClearlyBetter * error;
+    } else if (end + kShortestLevel <= length && error < least_error) {
+      least_error = error;
+      best = {0, end, centre - slope * middle, centre + slope * (top - middle)};
+    }
+  }
+  return best;
+}
+
 }  // namespace
 
 std::vector<LevelChange> find_level_changes(std::span<const double> series, double smallest) {
@@ -137,7 +169,8 @@ std::vector<LevelChange> find_level_changes(std::span<const double> series, doub
   const double noise = std::max({noise_of(series), smallest / 20, 1e-6});
   const double penalty =
       kPenaltyPerCut * noise * noise * std::log(static_cast<double>(series.size()));
-  Cuts cuts = best_cuts(without_outliers(series, 2 * noise), penalty);
+  const std::vector<double> tamed = without_outliers(series, 2 * noise);
+  Cuts cuts = best_cuts(tamed, penalty);
   drop_weak_cuts(series, smallest, cuts);
 
   std::vector<LevelChange> steps;
@@ -147,7 +180,7 @@ std::vector<LevelChange> find_level_changes(std::span<const double> series, doub
     steps.push_back(
         {cuts[i] - 1, cuts[i], median(level(series, cuts, i - 1)), median(level(series, cuts, i))});
   }
-  if (const auto drift = find_drift(series, smallest, error)) return {*drift};
+  if (const auto drift = find_drift(series, smallest, error)) return {until_level(tamed, *drift)};
   return steps;
 }
 

@@ -1,6 +1,8 @@
 #include "bench/stats/student.h"
 
+#include <algorithm>
 #include <cmath>
+#include <vector>
 
 namespace weir::bench::stats {
 namespace {
@@ -42,6 +44,18 @@ Moments moments_of(std::span<const double> values) {
     moments.variance += std::pow(value - moments.mean, 2) / (moments.count - 1);
   }
   return moments;
+}
+
+Moments trimmed_moments_of(std::span<const double> values) {
+  std::vector<double> sorted(values.begin(), values.end());
+  std::ranges::sort(sorted);
+  const std::size_t cut = sorted.size() / 5;
+  const auto kept = std::span<const double>(sorted).subspan(cut, sorted.size() - 2 * cut);
+  // The spread still counts those left out, as if they stood at the edges.
+  for (double& value : sorted) value = std::clamp(value, kept.front(), kept.back());
+  const Moments all = moments_of(sorted);
+  const auto count = static_cast<double>(kept.size());
+  return {count, mean(kept), all.variance * (all.count - 1) / (count - 1)};
 }
 
 Shift welch_shift(const Moments& before, const Moments& after, double confidence) {

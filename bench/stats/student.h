@@ -16,6 +16,9 @@ struct Moments {
 
 Moments moments_of(std::span<const double> values);
 
+// Without the lowest and the highest fifth. With these, welch_shift is Yuen's test.
+Moments trimmed_moments_of(std::span<const double> values);
+
 // The shift is `after` minus `before`. At least one variance must be positive.
 Shift welch_shift(const Moments& before, const Moments& after, double confidence);
 

@@ -204,10 +204,11 @@ TEST(Bisect, NamesTheCulpritOrARangeButNeverAnInnocentCommit) {
               std::to_string(culprit));
   }
   EXPECT_TRUE(score.meets_goal()) << score.right;
-  EXPECT_THAT(search(machine, [](std::size_t n) { return n < 16    ? 100
-                                                : n == 16 ? 0
-                                                          : 120; }).candidates,
-              testing::UnorderedElementsAre("16", "17"));
+  EXPECT_THAT(
+      search(machine, [](std::size_t n) { return n < 16    ? 100
+                                                 : n == 16 ? 0
+                                                           : 120; }).candidates,
+      testing::UnorderedElementsAre("16", "17"));
   EXPECT_EQ(search(machine, [](std::size_t n) { return 100 + static_cast<double>(n); }).culprit,
             std::nullopt);
 }

@@ -62,7 +62,8 @@ Highlight shift_finding(const TrendShift& entry, bool name_host) {
                           io::show(shift.before, unit), " to ", io::show(shift.after, unit), " (",
                           io::show_change(shift.change), ") ", where_it_shifted(entry),
                           name_host ? ", on " + brief(trend.host) : "",
-                          trend.paired ? ", in paired runs" : "", '.')};
+                          trend.paired ? ", in paired runs" : "",
+                          shift.doubtful ? " that were inconclusive" : "", '.')};
 }
 
 Highlight shift_tally(const history::Trends& trends) {

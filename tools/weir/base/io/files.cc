@@ -122,7 +122,13 @@ absl::Status protect_results(const std::string& path) {
   if (names_an_open_stream(path) || !fs::is_regular_file(target, ignored)) return absl::OkStatus();
   std::string start(256, ' ');
   std::ifstream(target).read(start.data(), std::ssize(start));
-  if (!trim(decode_text(start)).starts_with('{')) return absl::OkStatus();
+  const std::string text(trim(decode_text(start)));
+  const std::string extension = to_lower(target.extension().string());
+  // Google Benchmark's CSV begins with the third, or with the fourth if its banner was kept.
+  const bool saved = text.starts_with('{') || text.starts_with('[') ||
+                     text.starts_with("name,iterations,") || text.find("\nRunning ") != text.npos ||
+                     extension == ".yaml" || extension == ".yml" || extension == ".xml";
+  if (!saved) return absl::OkStatus();
   return bad_input(path, " holds saved data, which this would replace; choose another name for ",
                    "the output");
 }

@@ -20,8 +20,8 @@ absl::Status write_atomically(const std::string& path, std::string_view contents
 absl::Status protect_inputs(const std::vector<std::string>& inputs,
                             const std::vector<std::string>& outputs);
 
-// Fails if `path` holds JSON, as saved results do. Call this before writing a page, a table or
-// metrics there.
+// Fails if `path` holds results or settings: JSON, YAML, XML or Google Benchmark's CSV. Call this
+// before writing a page, a table or metrics there.
 absl::Status protect_results(const std::string& path);
 
 // Creates the folder and its parents, and checks that files can be made in it. Call this before

@@ -103,10 +103,10 @@ class Search {
   // The gate stops as soon as a slowdown stands out, so on a noisy machine it overstates its size.
   // Fresh pairs give the measure that every commit is held against.
   absl::Status size_up() {
-    WEIR_ASSIGN_OR_RETURN(
-        const Loss whole, measure(finding_.last_good, finding_.first_bad, [](const Loss& loss) {
-          return loss.high - loss.low <= loss.estimate / 2;
-        }));
+    WEIR_ASSIGN_OR_RETURN(const Loss whole,
+                          measure(finding_.last_good, finding_.first_bad, [](const Loss& loss) {
+                            return loss.high - loss.low <= loss.estimate / 2;
+                          }));
     whole_ = std::max({whole.estimate, std::log1p(finding_.regression->threshold), kSmallestLoss});
     return absl::OkStatus();
   }

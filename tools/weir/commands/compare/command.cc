@@ -32,6 +32,7 @@ absl::StatusOr<std::vector<std::string>> files_at(const std::string& path) {
   }
   if (error) return io::errno_status(path, error.value());
   std::erase_if(files, results::repeats_its_neighbour);
+  std::erase_if(files, is_report);
   if (files.empty()) return io::bad_input(path, ": the folder holds no .json file");
   std::sort(files.begin(), files.end());
   return files;

@@ -24,19 +24,41 @@ std::vector<double> logs_of(std::vector<double> values) {
   return values;
 }
 
-// Of the logarithms. Equal values show a coarse clock or an exact count, and not an absence of
-// noise.
+// Equal values show a coarse clock or an exact count, and not an absence of noise.
+stats::Moments with_some_noise(stats::Moments moments) {
+  constexpr double kLeastVariance = 1e-6;
+  moments.variance = std::max(moments.variance, kLeastVariance);
+  return moments;
+}
+
 stats::Moments log_moments(const std::vector<double>& samples,
                            const std::optional<stats::Moments>& aggregates) {
-  constexpr double kLeastVariance = 1e-6;
   stats::Moments moments = aggregates ? *aggregates : stats::moments_of(logs_of(samples));
   if (aggregates) {
     const double relative = moments.variance / moments.mean / moments.mean;
     moments.variance = moments.mean > 0 ? std::log1p(std::min(1e6, relative)) : 0;
     moments.mean = log_of(moments.mean);
   }
-  moments.variance = std::max(moments.variance, kLeastVariance);
-  return moments;
+  return with_some_noise(moments);
+}
+
+// One stalled repetition keeps both other tests from a level that many benchmarks share. This one
+// leaves the extremes out. Noise with two levels could fool it, so the ranks must agree.
+std::optional<stats::Shift> shift_despite_outliers(const std::vector<double>& base,
+                                                   const std::vector<double>& candidate,
+                                                   double confidence) {
+  constexpr std::size_t kFewest = 5;
+  constexpr double kRanksAgree = 0.01;
+  constexpr double kPriceOfSecondTest = 4;
+  if (std::min(base.size(), candidate.size()) < kFewest ||
+      stats::mann_whitney(base, candidate) > kRanksAgree) {
+    return std::nullopt;
+  }
+  stats::Shift shift =
+      stats::welch_shift(with_some_noise(stats::trimmed_moments_of(base)),
+                         with_some_noise(stats::trimmed_moments_of(candidate)), confidence);
+  shift.p_value *= kPriceOfSecondTest;
+  return shift;
 }
 
 // `level` is the p-value that the row may have to reach. Ranks withstand outliers, but a few
@@ -54,6 +76,10 @@ stats::Shift shift_of(const Row& row, bool paired, double confidence, double lev
           : stats::welch_shift(log_moments(row.base_samples, row.base_moments),
                                log_moments(row.candidate_samples, row.candidate_moments),
                                confidence);
+  if (shift.p_value > level) {
+    const auto second = shift_despite_outliers(base, candidate, confidence);
+    if (second && second->p_value <= level) shift = *second;
+  }
   shift.estimate = log_of(*row.candidate) - log_of(*row.base);  // The change that is shown.
   return shift;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -10,6 +11,7 @@
 
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/formats/results/host.h"
+#include "tools/weir/formats/results/programs.h"
 
 namespace weir::tool::compare {
 namespace {
@@ -18,43 +20,29 @@ using results::Benchmark;
 using results::Outcome;
 using Files = std::span<const results::Results>;
 
-// The last `parts` parts of the path of the program that wrote the file.
-std::string program_of(const results::Results& file, std::size_t parts) {
-  const std::string_view path = file.context.field("executable");
-  std::size_t start = path.size();
-  for (; parts > 0 && start != path.npos; --parts) {
-    start = start == 0 ? path.npos : path.find_last_of("/\\", start - 1);
-  }
-  return std::string(path.substr(start + 1));
-}
+using Programs = std::vector<std::string>;  // The name of each file's program.
 
-// One program is built in several folders, and several programs are all called "bench". So a
-// program is named by as much of its path as pairs up, and then tells apart, the most of them.
-std::size_t telling_parts(Files base, Files candidate) {
-  constexpr std::size_t kMostParts = 8;
-  std::size_t best = 1;
-  std::pair<std::ptrdiff_t, std::size_t> best_score;
-  for (std::size_t parts = 1; parts <= kMostParts; ++parts) {
-    std::set<std::string> before;
-    std::set<std::string> after;
-    for (const auto& file : base) before.insert(program_of(file, parts));
-    for (const auto& file : candidate) after.insert(program_of(file, parts));
-    const std::pair score(std::count_if(before.begin(), before.end(),
-                                        [&](const auto& name) { return after.contains(name); }),
-                          before.size() + after.size());
-    if (score.first == 0 || score <= best_score) continue;
-    best = parts;
-    best_score = score;
-  }
-  return best;
-}
-
-void add_shared_names(Files files, std::size_t parts, std::set<std::string_view>& shared) {
-  std::unordered_map<std::string_view, std::string> owners;
+results::Revision origins_of(Files files) {
+  results::Revision origins;
   for (const results::Results& file : files) {
-    const std::string program = program_of(file, parts);
-    for (const Benchmark& benchmark : file.benchmarks) {
-      if (owners.try_emplace(benchmark.name, program).first->second != program) {
+    const auto times = [&file] {
+      std::map<std::string_view, double> by_name;
+      for (const Benchmark& benchmark : file.benchmarks) {
+        by_name[benchmark.name] = benchmark.typical(results::kRealTime).value_or(0);
+      }
+      return by_name;
+    };
+    origins.push_back(
+        {file.context.field("executable"), std::filesystem::path(file.source).stem(), times});
+  }
+  return origins;
+}
+
+void add_shared_names(Files files, const Programs& programs, std::set<std::string_view>& shared) {
+  std::unordered_map<std::string_view, std::string_view> owners;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    for (const Benchmark& benchmark : files[i].benchmarks) {
+      if (owners.try_emplace(benchmark.name, programs[i]).first->second != programs[i]) {
         shared.insert(benchmark.name);
       }
     }
@@ -66,11 +54,12 @@ struct Side {
   std::map<std::pair<std::string, std::string>, std::size_t> index;  // By program and name.
 };
 
-Side gather(Files files, std::size_t parts, const std::set<std::string_view>& shared) {
+Side gather(Files files, const Programs& programs, const std::set<std::string_view>& shared) {
   Side side;
-  for (const results::Results& file : files) {
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const results::Results& file = files[i];
     for (const Benchmark& benchmark : file.benchmarks) {
-      const std::string program = shared.contains(benchmark.name) ? program_of(file, parts) : "";
+      const std::string program = shared.contains(benchmark.name) ? programs[i] : "";
       const auto [entry, added] =
           side.index.try_emplace({program, benchmark.name}, side.measured.size());
       if (added) {
@@ -220,11 +209,12 @@ void pool(Benchmark& pooled, const Benchmark& more) {
 std::vector<Match> match_benchmarks(std::span<const results::Results> base,
                                     std::span<const results::Results> candidate,
                                     const Settings& settings) {
-  const std::size_t parts = telling_parts(base, candidate);
+  const auto programs = results::name_programs({origins_of(base), origins_of(candidate)});
   std::set<std::string_view> shared;
-  for (const Files files : {base, candidate}) add_shared_names(files, parts, shared);
-  Side old_side = gather(base, parts, shared);
-  Side new_side = gather(candidate, parts, shared);
+  add_shared_names(base, programs[0], shared);
+  add_shared_names(candidate, programs[1], shared);
+  Side old_side = gather(base, programs[0], shared);
+  Side new_side = gather(candidate, programs[1], shared);
   std::vector<Match> matches(old_side.measured.size());
   std::vector<bool> taken(new_side.measured.size());
   const auto claim = [&](std::size_t match, const std::string& name) {

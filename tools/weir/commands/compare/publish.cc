@@ -1,5 +1,6 @@
 #include "tools/weir/commands/compare/publish.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
@@ -96,6 +97,14 @@ absl::Status OutputFlags::protect(const std::vector<std::string>& inputs) const 
   std::vector<std::string> reports;
   for (const char* name : kReportFiles) reports.push_back(out + name);
   return io::protect_inputs(inputs, reports);
+}
+
+bool is_report(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::ranges::count(kReportFiles, "/" + path.filename().string()) > 0 &&
+         std::ranges::all_of(kReportFiles, [&](const char* name) {
+           return std::filesystem::exists(path.parent_path().string() + name, ignored);
+         });
 }
 
 absl::StatusOr<cli::Exit> publish(Comparison comparison, const OutputFlags& output, bool strict) {

@@ -1,6 +1,7 @@
 // The options and the last step that compare and gate share.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,9 @@ struct OutputFlags {
   // Fails if a report would replace one of these files.
   absl::Status protect(const std::vector<std::string>& inputs) const;
 };
+
+// Whether this is one of a whole set of reports that publish() left in its folder.
+bool is_report(const std::filesystem::path& path);
 
 // Writes every report, whatever the verdicts, and then gives the exit code. Those of an interrupted
 // run go into the subfolder "interrupted" if they would replace earlier ones.

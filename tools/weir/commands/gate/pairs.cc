@@ -179,7 +179,8 @@ class PairedRun {
                                        !compare::budgets_of(subject.match, settings_).empty());
       if (subject.open) {
         const double each = *time.candidate * subject.match.candidate->benchmark.iterations;
-        subject.repetitions = repetitions_that_fit(kLongestRepeatedRun, each, schedule_.repetitions);
+        subject.repetitions =
+            repetitions_that_fit(kLongestRepeatedRun, each, schedule_.repetitions);
       }
       subject.suspicion = suspicion_of(subject.rows);
       for (Row& row : subject.rows) {
@@ -199,7 +200,8 @@ class PairedRun {
   bool wants_more(const Subject& subject) const {
     if (!subject.open || subject.pairs >= schedule_.max_pairs) return false;
     if (!regressed_ || subject.suspicion > 0 || elapsed() <= schedule_.patience) return true;
-    return subject.pairs < (elapsed() > schedule_.patience * 6 / 5 ? kFewestPairs : kScreeningPairs);
+    return subject.pairs <
+           (elapsed() > schedule_.patience * 6 / 5 ? kFewestPairs : kScreeningPairs);
   }
 
   absl::Status measure() {
@@ -237,7 +239,8 @@ class PairedRun {
           worst = &subject;
         }
       }
-      // Nothing that looks harmless is run again before all have had a pair, or some might get none.
+      // Nothing that looks harmless is run again before all have had a pair, or some might get
+      // none.
       if (worst == nullptr || (round == 1 && worst->suspicion <= 0)) break;
       const Duration began = elapsed();
       WEIR_RETURN_IF_ERROR(run_pair(*worst));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include "tools/weir/base/cli/console.h"
 #include "tools/weir/base/io/files.h"
@@ -66,9 +67,8 @@ absl::StatusOr<cli::Exit> record(const HistoryFlags& flags) {
   return cli::Exit::kOk;
 }
 
-absl::StatusOr<History> read_and_warn(const HistoryFlags& flags) {
+absl::StatusOr<History> read_chosen_host(const HistoryFlags& flags) {
   WEIR_ASSIGN_OR_RETURN(History history, read_history(flags.file));
-  for (const std::string& warning : history.warnings) cli::warn(warning);
   if (flags.host.empty()) return history;
   auto host_of = hosts_of(history);
   const std::string chosen = host_of[flags.host];
@@ -76,16 +76,22 @@ absl::StatusOr<History> read_and_warn(const HistoryFlags& flags) {
   return history;
 }
 
-absl::StatusOr<Trends> chosen_trends(const HistoryFlags& flags) {
-  if (flags.last == 0) return io::bad_input("--last must be at least 1");
-  WEIR_ASSIGN_OR_RETURN(const compare::Settings settings, compare::read_settings(flags.settings));
-  WEIR_ASSIGN_OR_RETURN(const History history, read_and_warn(flags));
+Trends chosen_trends(const History& history, const compare::Settings& settings,
+                     const HistoryFlags& flags) {
   Trends trends = find_trends(history, settings, flags.last);
   std::erase_if(trends.trends, [&](const Trend& trend) {
     return !compare::matches_pattern(flags.match, trend.name);
   });
-  if (trends.trends.empty()) return absl::AbortedError(flags.file + ": no recorded result matches");
   return trends;
+}
+
+void drop_last_commit(History& history) {
+  std::set<std::string_view> seen;
+  std::string last;
+  for (const Run& run : history.runs) {
+    if (seen.insert(run.commit).second) last = run.commit;
+  }
+  std::erase_if(history.runs, [&](const Run& run) { return run.commit == last; });
 }
 
 void print_as(const std::string& format, const cli::Table& table, const io::Json& json) {
@@ -95,19 +101,21 @@ void print_as(const std::string& format, const cli::Table& table, const io::Json
 }
 
 absl::StatusOr<cli::Exit> list_runs(const HistoryFlags& flags) {
-  WEIR_ASSIGN_OR_RETURN(const History history, read_and_warn(flags));
+  WEIR_ASSIGN_OR_RETURN(const History history, read_chosen_host(flags));
+  for (const std::string& warning : history.warnings) cli::warn(warning);
   print_as(flags.format, table_of_runs(history), json_of_runs(history));
   return cli::Exit::kOk;
 }
 
 absl::StatusOr<cli::Exit> list_shifts(const HistoryFlags& flags) {
-  WEIR_ASSIGN_OR_RETURN(const Trends trends, chosen_trends(flags));
+  if (flags.last == 0) return io::bad_input("--last must be at least 1");
+  WEIR_ASSIGN_OR_RETURN(const compare::Settings settings, compare::read_settings(flags.settings));
+  WEIR_ASSIGN_OR_RETURN(History history, read_chosen_host(flags));
+  const Trends trends = chosen_trends(history, settings, flags);
+  for (const std::string& warning : trends.warnings) cli::warn(warning);
+  if (trends.trends.empty()) return absl::AbortedError(flags.file + ": no recorded result matches");
   std::size_t longest = 0;
-  bool recently_worse = false;
-  for (const Trend& trend : trends.trends) {
-    longest = std::max(longest, trend.points.size());
-    recently_worse |= worsened_within(trend, flags.fail_within);
-  }
+  for (const Trend& trend : trends.trends) longest = std::max(longest, trend.points.size());
   const cli::Table table = table_of_shifts(trends);
   if (table.rows().empty() && flags.format == "table") {
     cli::print(io::cat("No shift in ", trends.trends.size(), " series of up to ", longest,
@@ -115,11 +123,14 @@ absl::StatusOr<cli::Exit> list_shifts(const HistoryFlags& flags) {
   } else {
     print_as(flags.format, table, json_of_shifts(trends));
   }
-  return recently_worse ? cli::Exit::kRegression : cli::Exit::kOk;
+  if (flags.fail_within == 0) return cli::Exit::kOk;
+  drop_last_commit(history);
+  return worsened_within(trends, chosen_trends(history, settings, flags), flags.fail_within)
+             ? cli::Exit::kRegression
+             : cli::Exit::kOk;
 }
 
 absl::StatusOr<cli::Exit> draw_trends(const HistoryFlags& flags) {
-  WEIR_RETURN_IF_ERROR(io::protect_results(flags.out));
   WEIR_RETURN_IF_ERROR(report::write_report({flags.file}, flags.out));
   cli::note("Wrote " + flags.out);
   return cli::Exit::kOk;

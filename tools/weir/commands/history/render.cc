@@ -28,7 +28,10 @@ struct ShiftInTrend {
   const Shift* shift;
 
   std::string_view kind() const { return shift->kind == ShiftKind::kStep ? "step" : "drift"; }
-  std::string_view verdict() const { return shift->worse ? "regressed" : "improved"; }
+  std::string_view verdict() const {
+    if (shift->doubtful) return "inconclusive";
+    return shift->worse ? "regressed" : "improved";
+  }
   const std::string& from() const { return trend->points[shift->from].commit; }
   const std::string& to() const { return trend->points[shift->to].commit; }
   double loss() const { return std::abs(std::log1p(shift->change)) * (shift->worse ? 1 : -1); }

@@ -6,6 +6,7 @@
 
 #include "tools/weir/base/cli/console.h"
 #include "tools/weir/base/cli/progress.h"
+#include "tools/weir/base/io/escape.h"
 #include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/interrupt.h"
 #include "tools/weir/base/io/process.h"
@@ -84,7 +85,7 @@ absl::StatusOr<cli::Exit> list_rows(const std::vector<std::string>& words, const
   }
   cli::print(output.format == "json"
                  ? io::write_json(io::Json::object({{"benchmarks", io::Json::array_of(names)}}))
-                 : io::join(names, "\n") + "\n");
+                 : io::escape_terminal_lines(io::join(names, "\n")) + "\n");
   return cli::Exit::kOk;
 }
 

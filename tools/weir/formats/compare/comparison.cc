@@ -23,6 +23,8 @@ std::string_view to_string(Verdict verdict) {
   return kNames[static_cast<std::size_t>(verdict)];
 }
 
+bool too_large_to_pass(double loss) { return loss > std::log1p(0.5); }
+
 double Row::loss() const {
   const bool from_zero = base == 0 && candidate > 0;
   const double growth = std::log1p(std::max(change.value_or(from_zero ? HUGE_VAL : 0), -1.0));
@@ -30,7 +32,7 @@ double Row::loss() const {
 }
 
 bool Row::too_doubtful() const {
-  return verdict == Verdict::kInconclusive && (unmeasured || loss() > std::log1p(0.5));
+  return verdict == Verdict::kInconclusive && (unmeasured || too_large_to_pass(loss()));
 }
 
 bool BudgetCheck::met() const {

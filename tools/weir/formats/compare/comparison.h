@@ -36,6 +36,9 @@ std::string_view to_string(Verdict verdict);
 
 enum class Better : std::uint8_t { kLower, kHigher };
 
+// Whether a loss, as the logarithm of a ratio, must not pass even where it cannot be decided.
+bool too_large_to_pass(double loss);
+
 // One metric of one benchmark. Times are in nanoseconds.
 struct Row {
   std::string name{};

@@ -13,25 +13,22 @@
 #include "tools/weir/formats/history/import.h"
 #include "tools/weir/formats/history/shifts.h"
 #include "tools/weir/formats/results/host.h"
+#include "tools/weir/formats/results/programs.h"
 
 namespace weir::tool::history {
 namespace {
 
 using Ages = std::map<std::string_view, std::size_t>;  // By commit.
 
-// A program is built in another folder each time, so its path counts only as far as it must.
-std::string_view program_label(const Run& run, const std::vector<const Run*>& of_commit) {
-  const std::string_view path = run.program;
-  std::size_t common = path.rfind('/') + 1;
-  const std::string_view file = path.substr(common);
-  for (const Run* other : of_commit) {
-    if (other->program == path || !other->program.ends_with(io::cat("/", file))) continue;
-    const auto differs =
-        std::mismatch(path.begin(), path.end(), other->program.begin(), other->program.end());
-    const auto same = static_cast<std::size_t>(differs.first - path.begin());
-    common = std::min(common, path.substr(0, same).rfind('/') + 1);
-  }
-  return path.substr(common);
+results::Origin origin_of(const Run& run) {
+  const auto times = [&run] {
+    std::map<std::string_view, double> by_name;
+    for (const Value& value : run.values) {
+      if (value.metric == results::kRealTime) by_name[value.name] = value.value;
+    }
+    return by_name;
+  };
+  return {run.program, run.file, times};
 }
 
 // What was recorded on one kind of host.
@@ -46,13 +43,29 @@ class HostRecord {
       if (added) commits_.emplace_back();
       commits_[entry->second].push_back(run);
     }
-    for (const auto& of_commit : commits_) find_shared_names(of_commit);
+    std::vector<results::Revision> origins;
+    for (const auto& of_commit : commits_) {
+      origins.emplace_back();
+      for (const Run* run : of_commit) origins.back().push_back(origin_of(*run));
+    }
+    programs_ = results::name_programs(origins);
+    for (std::size_t commit = 0; commit < commits_.size(); ++commit) find_shared_names(commit);
     for (std::size_t commit = 0; commit < commits_.size(); ++commit) {
-      for (const Run* run : commits_[commit]) add(*run, commit);
+      for (std::size_t i = 0; i < commits_[commit].size(); ++i) {
+        add(*commits_[commit][i], programs_[commit][i], commit);
+      }
     }
   }
 
-  void add_trends(std::vector<Trend>& out) const {
+  void add_trends(Trends& trends) const {
+    std::vector<Trend>& out = trends.trends;
+    if (const Series* resumed = first_rescaled()) {
+      trends.warnings.push_back(io::cat(
+          io::quote(resumed->key.name), " and other threaded benchmarks start a new series at ",
+          commits_[resumed->by_commit.begin()->first].front()->commit,
+          ": the earlier runs come from a Google Benchmark that scales threads differently, or ",
+          "do not name their version"));
+    }
     for (const Series& series : series_) {
       if (!settings_.direction_of(series.key.metric)) continue;
       Trend trend = trend_of(series);
@@ -102,20 +115,20 @@ class HostRecord {
     return rename == settings_.renames.end() ? name : rename->second;
   }
 
-  void find_shared_names(const std::vector<const Run*>& of_commit) {
+  void find_shared_names(std::size_t commit) {
+    const std::vector<const Run*>& runs = commits_[commit];
     std::map<std::string_view, std::string_view> owners;
-    for (const Run* run : of_commit) {
-      if (run->program.empty() || of_commit.size() == 1) continue;
-      for (const Value& value : run->values) {
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      const std::string& program = programs_[commit][i];
+      if (program.empty() || runs.size() == 1) continue;
+      for (const Value& value : runs[i]->values) {
         const std::string_view name = renamed(value.name);
-        if (owners.try_emplace(name, run->program).first->second != run->program) {
-          shared_.insert(name);
-        }
+        if (owners.try_emplace(name, program).first->second != program) shared_.insert(name);
       }
     }
   }
 
-  void add(const Run& run, std::size_t commit) {
+  void add(const Run& run, std::string_view program, std::size_t commit) {
     std::map<std::string_view, int> threads;
     std::set<std::string_view> contended;
     for (const Value& value : run.values) {
@@ -125,7 +138,6 @@ class HostRecord {
       if (value.metric == kThreads || value.metric == results::kWorkers)
         contended.insert(value.name);
     }
-    const std::string_view program = program_label(run, commits_[commit]);
     for (const Value& value : run.values) {
       if (!settings_.direction_of(value.metric) && value.metric != results::kCpuTime) continue;
       const std::string_view name = renamed(value.name);
@@ -140,6 +152,15 @@ class HostRecord {
     for (const PairedChange& change : run.paired) {
       chains_[{renamed(change.name), change.metric}][commit] = {&run, &change};
     }
+  }
+
+  const Series* first_rescaled() const {
+    std::set<std::tuple<std::string_view, std::string_view, std::string_view>> seen;
+    for (const Series& series : series_) {
+      const Key& key = series.key;
+      if (!seen.emplace(key.program, key.name, key.metric).second) return &series;
+    }
+    return nullptr;
   }
 
   Trend empty_trend(std::string name, std::string_view metric) const {
@@ -167,7 +188,7 @@ class HostRecord {
   // Only where the CPU time stands for the same work, and the settings leave it to us.
   std::optional<Trend> cpu_time_beside(const Series& real) const {
     if (real.key.metric != results::kRealTime || real.contended ||
-        !results::is_timed_by_cpu(real.key.name) ||
+        real.key.name.find("/manual_time") != std::string_view::npos ||
         settings_.counters.contains(results::kCpuTime)) {
       return std::nullopt;
     }
@@ -212,13 +233,17 @@ class HostRecord {
       const double moved = before * (1 + found.change);
       trend.points.push_back(
           {run.commit, run.date, std::isnormal(moved) ? moved : found.base, age});
-      if (found.verdict != "regressed" && found.verdict != "improved") continue;
+      const double growth = std::log1p(found.change);
+      const bool doubtful = found.verdict == "inconclusive" &&
+                            compare::too_large_to_pass(trend.higher_is_better ? -growth : growth);
+      if (found.verdict != "regressed" && found.verdict != "improved" && !doubtful) continue;
       trend.shifts.push_back({.from = trend.points.size() - 2,
                               .to = trend.points.size() - 1,
                               .before = before,
                               .after = trend.points.back().value,
                               .change = found.change,
-                              .worse = found.verdict == "regressed"});
+                              .worse = found.verdict != "improved",
+                              .doubtful = doubtful});
     }
     return trend;
   }
@@ -227,7 +252,8 @@ class HostRecord {
   const compare::Settings& settings_;
   const Ages& ages_;
   std::size_t last_;
-  std::vector<std::vector<const Run*>> commits_;  // The runs of each.
+  std::vector<std::vector<const Run*>> commits_;    // The runs of each.
+  std::vector<std::vector<std::string>> programs_;  // And the names of their programs.
   std::set<std::string_view> shared_;
   std::vector<Series> series_;
   std::map<Key, std::size_t> index_;
@@ -264,7 +290,7 @@ Trends find_trends(const History& history, const compare::Settings& settings,
   for (auto& [commit, age] : ages) age = ages.size() - 1 - age;
   Trends trends{.source = history.source, .warnings = history.warnings};
   for (const auto& [host, runs] : hosts) {
-    HostRecord(host, runs, settings, ages, last_commits).add_trends(trends.trends);
+    HostRecord(host, runs, settings, ages, last_commits).add_trends(trends);
   }
   return trends;
 }

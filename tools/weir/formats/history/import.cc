@@ -1,5 +1,7 @@
 #include "tools/weir/formats/history/import.h"
 
+#include <filesystem>
+
 #include "tools/weir/base/io/parse.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/formats/compare/comparison.h"
@@ -14,20 +16,30 @@ absl::Status incomplete(std::string_view source, std::string_view why) {
                        "commit; run it again");
 }
 
-absl::StatusOr<Run> import_comparison(std::string_view text, const std::string& source) {
+absl::StatusOr<Run> import_comparison(std::string_view text, const std::string& source,
+                                      std::vector<std::string>& warnings) {
   WEIR_ASSIGN_OR_RETURN(const io::Json document, io::parse_json(text, source));
   io::Reader reader(document, source);
   const io::Field root = reader.root();
   root["version"].version(compare::kComparisonVersion);
   if (root["interrupted"].boolean().value_or(false)) return incomplete(source, "interrupted");
   if (!root["paired"].boolean().value_or(false)) {
-    return io::bad_input(source, ": this comparison holds no paired runs from weir gate");
+    return io::bad_input(source,
+                         ": only a comparison from weir gate can be used here, and this one is "
+                         "from weir compare, or from a gate too old to name its host");
   }
   Run run{.host = root["host"].required().string().value_or(""),
           .date = root["date"].string().value_or(""),
           .base_commit = root["base_commit"].string().value_or("")};
   for (const io::Field& row : root["benchmarks"].required().items()) {
-    if (row["p_value"].present() && row["change"].present()) run.paired.push_back(read_paired(row));
+    const std::string verdict = row["verdict"].string().value_or("");
+    if (verdict == "error" || verdict == "missing") {
+      warnings.push_back(io::cat(source, ": the verdict on ",
+                                 io::quote(row["name"].string().value_or("")), " is ", verdict,
+                                 ", so it is left out"));
+    } else if (row["change"].present() && (row["p_value"].present() || verdict == "inconclusive")) {
+      run.paired.push_back(read_paired(row));
+    }
   }
   WEIR_RETURN_IF_ERROR(reader.status());
   return run;
@@ -35,15 +47,9 @@ absl::StatusOr<Run> import_comparison(std::string_view text, const std::string& 
 
 }  // namespace
 
-bool looks_like_comparison(std::string_view text) {
-  constexpr std::size_t kLookAhead = 64;
-  return text.substr(0, kLookAhead).find(io::cat('"', compare::kComparisonFormat, '"')) !=
-         text.npos;
-}
-
 absl::StatusOr<Run> import_run(std::string_view text, const std::string& source,
                                std::vector<std::string>& warnings) {
-  if (looks_like_comparison(text)) return import_comparison(text, source);
+  if (looks_like_comparison(text)) return import_comparison(text, source, warnings);
   WEIR_ASSIGN_OR_RETURN(const results::Results results, results::parse_results(text, source));
   const results::Context& context = results.context;
   if (const std::string_view why = context.field("weir_incomplete"); !why.empty()) {
@@ -52,7 +58,8 @@ absl::StatusOr<Run> import_run(std::string_view text, const std::string& source,
   Run run{.host = results::host_kind(context),
           .date = std::string(context.field("date")),
           .program = std::string(context.field("executable")),
-          .library_version = std::string(context.field("library_version"))};
+          .library_version = std::string(context.field("library_version")),
+          .file = std::filesystem::path(source).stem()};
   for (const results::Benchmark& benchmark : results.benchmarks) {
     if (benchmark.outcome == results::Outcome::kError) {
       warnings.push_back(

@@ -9,9 +9,7 @@
 
 namespace weir::tool::history {
 
-bool looks_like_comparison(std::string_view text);
-
-// Refuses what an interrupted run left. Adds a warning for each benchmark that failed.
+// Refuses what an interrupted run left. Adds a warning for each benchmark that is left out.
 absl::StatusOr<Run> import_run(std::string_view text, const std::string& source,
                                std::vector<std::string>& warnings);
 

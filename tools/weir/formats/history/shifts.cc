@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <tuple>
 
 #include "bench/stats/change_points.h"
 #include "bench/stats/summary.h"
+#include "tools/weir/formats/results/results.h"
 
 namespace weir::tool::history {
 namespace {
@@ -69,10 +72,12 @@ void find_shifts(Trend& trend, double threshold) {
 }
 
 void weigh_cpu_time(Trend& real, Trend& cpu, double threshold) {
-  // The CPU time says little about a benchmark that mostly waits even at its best.
-  const bool computes =
-      !std::equal(real.points.begin(), real.points.end(), cpu.points.begin(),
-                  [](const Point& wall, const Point& work) { return wall.value > 4 * work.value; });
+  // The CPU time says little about a benchmark that mostly waits even at its best. One that asks to
+  // be timed by the wall clock may wait for threads of its own, and must show that it does not.
+  const double most = results::is_timed_by_cpu(real.name) ? 4 : 1.1;
+  const bool computes = !std::equal(
+      real.points.begin(), real.points.end(), cpu.points.begin(),
+      [&](const Point& wall, const Point& work) { return wall.value > most * work.value; });
   if (!computes || jitter(logs_of(cpu)) >= jitter(logs_of(real))) return;
   find_shifts(cpu, threshold);
   const Trend unweighed = real;
@@ -82,16 +87,32 @@ void weigh_cpu_time(Trend& real, Trend& cpu, double threshold) {
   std::erase_if(cpu.shifts, [&](const Shift& shift) { return shows(real, shift); });
 }
 
-bool worsened_within(const Trend& trend, std::size_t commits) {
-  constexpr std::size_t kPointsToConfirm = 2;  // After the first of a new level.
-  return commits > 0 && std::any_of(trend.shifts.begin(), trend.shifts.end(), [&](const Shift& s) {
-           if (!s.worse) return false;
-           if (trend.points[s.to].age < commits) return true;
-           if (trend.paired || s.kind == ShiftKind::kDrift) return false;
-           const std::size_t seen = std::min(s.to + kPointsToConfirm, trend.points.size() - 1);
-           return trend.points[seen].age + kPointsToConfirm <
-                  std::max(commits, kPointsToConfirm + 1);
-         });
+bool worsened_within(const Trends& now, const Trends& before_last, std::size_t commits) {
+  // The shortest level takes this many further points to stand out. An older shift is no news.
+  constexpr std::size_t kSlowestToShow = 10;
+  const auto key_of = [](const Trend& trend) {
+    return std::tuple(trend.host, trend.name, trend.metric, trend.basis);
+  };
+  std::map<decltype(key_of({})), std::vector<std::size_t>> known;  // The ages of worse shifts.
+  for (const Trend& trend : before_last.trends) {
+    for (const Shift& shift : trend.shifts) {
+      if (shift.worse) known[key_of(trend)].push_back(trend.points[shift.to].age + 1);
+    }
+  }
+  for (const Trend& trend : now.trends) {
+    for (const Shift& shift : trend.shifts) {
+      const std::size_t age = trend.points[shift.to].age;
+      if (shift.worse && age < commits) return true;
+      const bool recent = shift.to + kSlowestToShow >= trend.points.size();
+      if (!shift.worse || !recent || trend.points.back().age > 0) continue;
+      // A further point may move the end of a shift a little, or make a step of a drift.
+      const bool was_known = std::ranges::any_of(known[key_of(trend)], [&](std::size_t other) {
+        return other <= trend.points[shift.from].age + 1 && age <= other + 2;
+      });
+      if (!was_known) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace weir::tool::history

@@ -14,8 +14,8 @@ void find_shifts(Trend& trend, double threshold);
 // Both have the same commits, and `real` has its shifts.
 void weigh_cpu_time(Trend& real, Trend& cpu, double threshold);
 
-// Whether a shift for the worse began in the history's last `commits` commits. One that takes
-// longer to show counts from the commit at which it could first be seen.
-bool worsened_within(const Trend& trend, std::size_t commits);
+// Whether a shift for the worse ended in the history's last `commits` commits, or has only just
+// come to light: `before_last` are the trends of the same history without its last commit.
+bool worsened_within(const Trends& now, const Trends& before_last, std::size_t commits);
 
 }  // namespace weir::tool::history

@@ -38,6 +38,7 @@ std::string line_of(const Run& run) {
                                     {"date", run.date}});
   line.set("benchmarks", std::move(benchmarks));
   if (!run.program.empty()) line.set("program", run.program);
+  if (!run.file.empty()) line.set("file", run.file);
   if (!run.library_version.empty()) line.set("library_version", run.library_version);
   if (!run.base_commit.empty()) line.set("base_commit", run.base_commit);
   io::Json paired = io::Json::array();
@@ -61,7 +62,8 @@ absl::StatusOr<Run> run_of(const io::Json& line, std::string_view source) {
           .date = root["date"].string().value_or(""),
           .program = root["program"].string().value_or(""),
           .library_version = root["library_version"].string().value_or(""),
-          .base_commit = root["base_commit"].string().value_or("")};
+          .base_commit = root["base_commit"].string().value_or(""),
+          .file = root["file"].string().value_or("")};
   for (const io::Field& each : root["paired"].items()) run.paired.push_back(read_paired(each));
   for (const io::Field& benchmark : root["benchmarks"].required().members()) {
     for (const io::Field& metric : benchmark.members()) {
@@ -101,6 +103,16 @@ absl::Status write_all(int descriptor, std::string_view text, const std::string&
     if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
   }
   return fsync(descriptor) == 0 ? absl::OkStatus() : io::errno_status(path, errno);
+}
+
+// Anywhere in the text, because tools that rewrite JSON may sort its keys.
+bool names_format(std::string_view text, std::string_view format) {
+  const std::string quoted = io::cat('"', format, '"');
+  for (std::size_t at = text.find(quoted); at != text.npos; at = text.find(quoted, at + 1)) {
+    const std::string_view before = text.substr(0, text.find_last_not_of(": \t\r\n", at - 1) + 1);
+    if (before.ends_with("\"format\"")) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -171,12 +183,12 @@ absl::StatusOr<History> parse_history(std::string_view bytes, std::string_view s
   return history;
 }
 
+bool looks_like_comparison(std::string_view text) {
+  return names_format(text, compare::kComparisonFormat);
+}
+
 bool looks_like_history(std::string_view text) {
-  constexpr std::size_t kLookAhead = 256;
-  const auto names = [&](std::string_view format) {
-    return text.substr(0, kLookAhead).find(io::cat('"', format, '"')) != std::string_view::npos;
-  };
-  return names(kFormatName) || names(compare::kComparisonFormat);
+  return names_format(text, kFormatName) || looks_like_comparison(text);
 }
 
 }  // namespace weir::tool::history

@@ -44,6 +44,7 @@ struct Run {
   std::string library_version{};
   std::vector<PairedChange> paired{};
   std::string base_commit{};  // Of `paired`, if the gate knew it.
+  std::string file{};         // The results' name, which may be all that tells programs apart.
 };
 
 struct History {
@@ -63,7 +64,8 @@ absl::StatusOr<History> read_history(const std::string& path);
 // `bytes` may be in any encoding that io::decode_text reads.
 absl::StatusOr<History> parse_history(std::string_view bytes, std::string_view source);
 
-// By the beginning of decoded text. A comparison from the gate counts as a history of one change.
+// Both take decoded text. A comparison from the gate counts as a history of one change.
+bool looks_like_comparison(std::string_view text);
 bool looks_like_history(std::string_view text);
 
 }  // namespace weir::tool::history

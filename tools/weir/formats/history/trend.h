@@ -29,6 +29,7 @@ struct Shift {
   double after = 0;   // The level from `to` on.
   double change = 0;  // (after - before) / before; infinite for a rise from 0.
   bool worse = false;
+  bool doubtful = false;  // The gate could not decide it, but it looked too large to pass.
 };
 
 // One metric of one benchmark on one kind of host.
