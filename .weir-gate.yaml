@@ -5,3 +5,6 @@ build: >-
   CMAKE_GENERATOR=Ninja cmake --preset release &&
   cmake --build --preset release --parallel "$(nproc)" --target weir-bench
 program: build/bin/weir-bench
+benchmarks:
+  # Two builds of the same engine have differed by 9% here. The exact counts watch its path.
+  - {match: "flows/pair/*", threshold: 15%}

@@ -3,6 +3,7 @@
 #include "tests/tools/regressions/samples.h"
 #include "tools/weir/base/io/parse.h"
 #include "tools/weir/base/io/process.h"
+#include "tools/weir/base/io/strings.h"
 #include "tools/weir/commands/compare/command.h"
 #include "tools/weir/commands/compare/render.h"
 
@@ -95,6 +96,77 @@ TEST_F(Compare, NamesakesAreKeptApartAndInputsAreKept) {
   EXPECT_EQ(
       run_weir({"compare", "comparison.json", "new.json", "--out", "."}, scratch.path()).exit_code,
       2);
+}
+
+TEST_F(Compare, ProgramsOfOneNameAreToldApartButRepetitionsArePooled) {
+  const auto worst = [&](const std::vector<std::string>& names, const auto& path_of) {
+    const Scratch own;
+    for (const std::string side : {"old", "new"}) {
+      for (const std::string& name : names) {
+        own.write(tool::io::cat(side, "/", name, ".json"),
+                  results_of(repeated("a", side == "new" && name == names[1] ? 3 : 1),
+                             tool::io::cat(R"("executable": ")", path_of(side, name), '"')));
+      }
+    }
+    const Outcome outcome =
+        run_weir({"compare", "old", "new", "--format=json", "--no-step-summary"}, own.path());
+    return std::string(outcome.json()["benchmarks"].items().at(0)["name"].as_string().value());
+  };
+  const auto alike = [](auto, auto) { return "./bench"; };
+  EXPECT_EQ(worst({"list", "tree", "set"}, alike), "tree: a");
+  EXPECT_EQ(worst({"run1", "run2", "run3"}, alike), "a");
+  EXPECT_EQ(worst({"1", "2", "3"},
+                  [](auto side, auto name) { return "/ci/p" + name + "/" + side + "/bench"; }),
+            "p2/bench: a");
+  EXPECT_EQ(
+      worst({"1", "2", "3"}, [](auto side, auto name) { return "/" + side + name + "/bench"; }),
+      "a");
+}
+
+TEST_F(Compare, OneStalledRepetitionHidesNoRegressionButTwoLevelsAreNone) {
+  const auto verdict = [&](const std::vector<double>& before, const std::vector<double>& after) {
+    std::string others;
+    for (int i = 0; i < 600; ++i) others += row_of("b" + std::to_string(i / 2), 100 + i % 2);
+    std::string base = others;
+    for (const double time : before) base += row_of("a", time);
+    for (const double time : after) others += row_of("a", time);
+    return verdict_in(rows(base, others), "a");
+  };
+  EXPECT_EQ(verdict({99, 100, 101, 102, 150}, {247, 249, 250, 252, 255}), "regressed");
+  EXPECT_EQ(verdict({98, 99, 99, 100, 100, 100, 101, 101, 102, 150},
+                    {138, 139, 139, 140, 140, 140, 141, 141, 142, 143}),
+            "regressed");
+  EXPECT_EQ(verdict({100, 100.1, 100.2, 100.3, 140.2}, {100.15, 140, 140.1, 140.3, 140.4}),
+            "inconclusive");
+}
+
+TEST_F(Compare, TheLibrarysScalingExcusesOnlySoMuch) {
+  const auto exit_at = [&](double time) {
+    const auto both = [](double of_many) {
+      return repeated("one", 1) + repeated("many", of_many, R"(, "threads": 4)");
+    };
+    return files(results_of(both(1)), results_of(both(time), R"("library_version": "v1.9.1")"))
+        .exit_code;
+  };
+  EXPECT_EQ(exit_at(5), 0);
+  EXPECT_EQ(exit_at(7), 4);
+}
+
+TEST_F(Compare, AFoldersOwnReportsAreNoResults) {
+  for (const char* path : {"old/r.json", "new/r.json"})
+    scratch.write(path, results_of(repeated("a", 1)));
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_EQ(run_weir({"compare", "old", "new", "--out=new", "--no-step-summary"}, scratch.path())
+                  .exit_code,
+              0);
+  }
+  for (const char* kept :
+       {"new/smaller-is-better.json", "new/junit.xml", "settings.yaml", "gb.csv"}) {
+    scratch.write("settings.yaml", "version: 1");
+    scratch.write("gb.csv", "name,iterations,real_time\n");
+    EXPECT_THAT(run_weir({"report", "old/r.json", "--out", kept}, scratch.path()).err,
+                HasSubstr("holds saved data"));
+  }
 }
 
 TEST_F(Compare, AllowedCpusAndRatesTimedByTheCpuCount) {
@@ -202,6 +274,9 @@ TEST_F(Compare, ANameIsNoCommandInACiLog) {
                                 results_of(repeated("::error::x", 2)), {"--format", "table"});
   EXPECT_THAT(outcome.out, HasSubstr("error"));
   EXPECT_THAT("\n" + outcome.out, Not(testing::ContainsRegex("\n *::")));
+  const Outcome listed =
+      run_weir({"run", "--list", "--program", scratch.write_script("own", "echo ::error::x")});
+  EXPECT_EQ(listed.out, "\\x3a:error::x\n");
 }
 
 TEST_F(Compare, MarkdownFitsAPullRequestComment) {

@@ -100,6 +100,35 @@ TEST_F(Gate, APairSharesACpuToStartOnButMayUseThemAll) {
   EXPECT_THAT(scratch.read("gate"), testing::MatchesRegex("[0-9]+\n"));
 }
 
+TEST_F(Gate, ACostlyFirstIterationDoesNotHideTheOthers) {
+  // As the library would: 70 ms of setup fill any shorter time, and later repetitions keep to the
+  // number of iterations of the first.
+  const auto lazy = [](int time) {
+    return "time=" + std::to_string(time) + R"sh(
+row() { printf '{"name": "a", "iterations": %s, "real_time": %s}' "$1" "$2"; }
+rows=$(row 1 70000000)
+for word; do
+  case $word in
+    --benchmark_min_time=0.[1-9]*) rows=$(row 1000 $time) ;;
+    --benchmark_repetitions=2) rows="$rows, $(row 1 $time)" ;;
+    --benchmark_out=*) echo "{\"benchmarks\": [$rows]}" >"${word#*=}" ;;
+  esac
+done)sh";
+  };
+  scratch.write_script("old", lazy(100));
+  scratch.write_script("new", lazy(150));
+  const Outcome outcome = gate({"--base", "old", "--candidate", "new", "--repetitions=1"});
+  EXPECT_EQ(outcome.exit_code, 1) << outcome;
+  EXPECT_EQ(row_in(outcome, "a")["base"].as_double(), 100);
+}
+
+TEST_F(Gate, ABenchmarkThatOnlyTheCandidateSkipsDoesNotPass) {
+  const std::string skip = R"(time='0, "skipped": true')";
+  EXPECT_EQ(against(skip).exit_code, 4);
+  scratch.write(".weir-gate.yaml", "removals: [a]");
+  EXPECT_EQ(against(skip).exit_code, 0);
+}
+
 TEST_F(Gate, TheBudgetAlsoEndsAHang) {
   const Outcome outcome = against("sleep 600", {"--budget", "200ms", "--timeout", "1h"});
   EXPECT_EQ(outcome.exit_code, 3);
@@ -144,6 +173,44 @@ TEST_F(Gate, AChangesArgumentsAndProgramHideNothing) {
   EXPECT_THAT(scratch.read("r.md"), HasSubstr("in paired runs"));
 }
 
+TEST_F(Gate, AProgramLeftByAnEarlierBuildIsNotJudged) {
+  const std::string build = "build: cp source $(cat name)\nprogram: ";
+  scratch.write("repo/.weir-gate.yaml", build + "bench");
+  scratch.write_script("repo/source", script_with(":"));
+  shell("cd repo; echo bench >name; git init -q; git add .; git commit -qm one; cp source bench");
+  scratch.write("repo/.weir-gate.yaml", build + "moved");
+  scratch.write("repo/name", "moved");
+  scratch.write_script("repo/source", script_with("time=120"));
+  EXPECT_EQ(gate({"--base-ref", "HEAD"}, "repo").exit_code, 1);
+}
+
+TEST_F(Gate, TheBaseHasItsTagsAndAFolderBesideItOfItsOwn) {
+  make_repository();
+  shell("cd repo; git tag v1 HEAD~1");
+  const auto exit_of = [&](const std::string& program) {
+    return gate({"--base-ref", "HEAD", "--program", program, "--build",
+                 "git describe --tags && cp source ../bench"},
+                "repo")
+        .exit_code;
+  };
+  EXPECT_EQ(exit_of("../bench"), 0);
+  shell("cd repo; ln -s \"$PWD/../bench\" link; git add link; git commit -qm three");
+  EXPECT_EQ(exit_of("link"), 2);
+}
+
+TEST_F(Gate, FindsASubmoduleThatMovedAndDoesWithoutOneThatNobodyHas) {
+  shell(
+      "git init -q repo; for part in used spare; do git init -q $part; touch $part/$part; "
+      "git -C $part add .; git -C $part commit -qm x; "
+      "git -C repo -c protocol.file.allow=always submodule add -q ../$part; rm -rf $part; done");
+  make_repository();
+  shell("cd repo; git submodule deinit -q -f spare; git mv used moved");
+  const Outcome outcome =
+      gate({"--base-ref", "HEAD~1", "--build", "cp source bench; test -f */used"}, "repo");
+  EXPECT_EQ(outcome.exit_code, 1) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("spare is left empty"));
+}
+
 TEST_F(Gate, ChecksOutSha256PartialClonesAndUnreachableSubmodules) {
   shell(
       "export GIT_DEFAULT_HASH=sha256; git init -q repo; git init -q part; cd part; touch x; "
@@ -181,13 +248,16 @@ TEST_F(Gate, ChecksOutLargeFilesFromTheUsersRepository) {
   ASSERT_THAT(shell("cd repo; git show HEAD~1:source"), HasSubstr("oid sha256:"));
   const Outcome outcome = gate({"--base-ref", "HEAD~1"}, "repo");
   EXPECT_EQ(verdict_in(outcome, "a"), "regressed") << outcome;
+  shell("cd repo; git lfs install --local --skip-smudge");
+  EXPECT_EQ(verdict_in(gate({"--base-ref", "HEAD~1"}, "repo"), "a"), "regressed");
 }
 
 TEST_F(Gate, KilledItLeavesNoBuildRunning) {
   make_repository();
-  // A build tool needs a signal that it can catch, to stop the jobs in other process groups.
+  // A build tool needs a signal that it can catch, and `timeout` starts a process group of its own.
   scratch.write("build",
-                "exec 3>../pipe; trap 'echo asked >&3; exit' TERM; sleep 90 & echo >&3; wait");
+                "exec 3>../pipe; trap 'echo asked >&3; exit' TERM; "
+                "timeout 90 sh -c 'echo >&3; sleep 90' & wait");
   // The pipe ends when the last process of the build has gone.
   EXPECT_EQ(shell("mkfifo pipe; export TMPDIR=$PWD; cd repo; '" + program_path("weir") +
                   "' gate --base-ref HEAD~1 --build '. ../build' & "
@@ -225,6 +295,28 @@ TEST_F(Gate, BisectStepsOverWhatDoesNotBuildAndLeavesTheTreeAlone) {
   EXPECT_EQ(outcome.json()["culprit"].as_string(), culprit) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("skipped"));
   EXPECT_EQ(shell("cd repo; git status --porcelain --ignored"), " M source\n");
+}
+
+TEST_F(Gate, BisectBlamesAnOldBranchOnlyForWhatItAdds) {
+  scratch.write("repo/.weir-gate.yaml",
+                "build: cat one two >bench; chmod +x bench\nprogram: bench");
+  scratch.write_script("repo/one", "");
+  scratch.write("repo/two", script_with("time=$((${main:-200} + ${branch:-0}))"));
+  shell(
+      "cd repo; git init -qb main; git add .; git commit -qm slow; git checkout -qb old; "
+      "for i in 1 2 3 4 5; do git commit -q --allow-empty -m $i; done; git checkout -q main; "
+      "echo main=100 >>one; git commit -qam fast; git tag good; git merge -q --no-edit old; "
+      "echo main=200 >>one; git commit -qam culprit");
+  const auto culprit = [&] {
+    const Outcome outcome =
+        run_weir({"bisect", "--good=good", "--format=json"}, scratch.path("repo"));
+    return std::string(outcome.json()["culprit"].as_string().value_or("none")) + "\n";
+  };
+  EXPECT_EQ(culprit(), shell("cd repo; git rev-parse HEAD"));
+  shell(
+      "cd repo; git reset -q --hard good; git checkout -q old; sed -i 1ibranch=100 two; "
+      "git commit -qam culprit; git checkout -q main; git merge -q --no-edit old");
+  EXPECT_EQ(culprit(), shell("cd repo; git rev-parse old"));
 }
 
 TEST_F(Gate, ExplainsAShallowClone) {

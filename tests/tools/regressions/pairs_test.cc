@@ -213,6 +213,19 @@ TEST(Bisect, NamesTheCulpritOrARangeButNeverAnInnocentCommit) {
             std::nullopt);
 }
 
+TEST(Bisect, LooksPastASlowdownThatWasUndoneAndSaysWhenThereIsMore) {
+  Machine machine{.random = std::mt19937(12), .noise = 0.005};
+  // Each level holds from its commit on.
+  const auto over = [&](std::map<std::size_t, double> levels) {
+    levels[0] = 100;
+    return search(machine, [&](std::size_t n) { return (--levels.upper_bound(n))->second; });
+  };
+  EXPECT_EQ(over({{10, 300}, {20, 100}, {27, 130}}).culprit, "27");
+  EXPECT_EQ(over({{5, 130}, {10, 390}, {20, 130}}).culprit, "5");
+  EXPECT_EQ(over({{10, 300}, {20, 130}}).culprit, "10");
+  EXPECT_THAT(over({{10, 130}, {20, 200}}).note, testing::HasSubstr("only about"));
+}
+
 TEST(Bisect, IsRightOnAMachineWhoseNoiseIsAsLargeAsTheSlowdown) {
   Machine machine{.random = std::mt19937(10), .noise = 0.1};
   bisect::Score score;

@@ -60,5 +60,16 @@ TEST_F(Profile, CountsHoldEachBenchmarksLoopAgainstTheBaseline) {
       << outcome;
 }
 
+TEST_F(Profile, CountsFollowARestartAndLeaveOutSetupAndWhatHasNoIterations) {
+  scratch.write_script("awkward", "AWKWARD=1 RUN_AGAIN=1 exec ./cheap \"$@\"");
+  const Outcome recorded = weir({"counts", "awkward", "b.json", "--update"});
+  ASSERT_EQ(recorded.exit_code, 0) << recorded;
+  EXPECT_THAT(recorded.err, testing::HasSubstr("summed_up/repeats:2 is left out"));
+  scratch.write_script("awkward", "AWKWARD=1 exec ./dear \"$@\"");
+  const Outcome outcome = weir({"counts", "awkward", "b.json"});
+  EXPECT_NEAR(row_in(outcome, "lazy", "instructions")["change"].as_double().value_or(0), 1, 0.1)
+      << outcome;
+}
+
 }  // namespace
 }  // namespace weir::test

@@ -32,7 +32,8 @@ struct ProcessOptions {
   std::function<bool()> should_stop{};
   // To stop it, the group gets SIGINT (SIGTERM on a timeout), and SIGKILL this much later.
   std::chrono::nanoseconds grace = std::chrono::seconds(2);
-  // Also ends the group should the caller be killed outright. That takes one more process.
+  // Also ends the groups that the program starts, and even should the caller be killed outright.
+  // That takes one more process, and the program has no terminal.
   bool guarded = false;
 };
 // NOLINTEND(readability-redundant-member-init)

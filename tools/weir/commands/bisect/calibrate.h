@@ -18,6 +18,12 @@ class NumberedCommits : public Commits {
 
   absl::StatusOr<std::vector<std::string>> suspects(const std::string& bad,
                                                     const std::vector<std::string>& good) override;
+  std::string fork_point(const std::string& start, const std::string& /*commit*/) override {
+    return start;
+  }
+  absl::StatusOr<std::vector<std::string>> parents(const std::string& commit) override {
+    return std::vector{std::to_string(std::stoi(commit) - 1)};
+  }
   absl::StatusOr<gate::Program*> program(const std::string& commit) override;
 
  private:

@@ -16,6 +16,8 @@ class Repository : public Commits {
 
   absl::StatusOr<std::vector<std::string>> suspects(const std::string& bad,
                                                     const std::vector<std::string>& good) override;
+  std::string fork_point(const std::string& start, const std::string& commit) override;
+  absl::StatusOr<std::vector<std::string>> parents(const std::string& commit) override;
   absl::StatusOr<gate::Program*> program(const std::string& commit) override;
   void release(const std::string& commit) override { built_.erase(commit); }
 

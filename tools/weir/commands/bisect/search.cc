@@ -10,6 +10,7 @@
 #include "bench/stats/shift.h"
 #include "tools/weir/base/io/same_cpu.h"
 #include "tools/weir/base/io/status.h"
+#include "tools/weir/base/io/units.h"
 #include "tools/weir/commands/gate/survey.h"
 
 namespace weir::tool::bisect {
@@ -17,6 +18,7 @@ namespace {
 
 constexpr double kStepConfidence = 0.99;
 constexpr double kSmallestLoss = 1e-6;
+constexpr double kFarWorse = 1.5;  // Times the whole slowdown.
 
 // How much worse one commit is than another, as the logarithm of a ratio.
 struct Loss {
@@ -29,71 +31,117 @@ struct Loss {
 // So that a count of 0 has a logarithm.
 double logarithm(double value) { return std::log(std::max(value, 1e-12)); }
 
+struct Placed {
+  Step step;
+  Loss loss{};
+};
+
 class Search {
  public:
   Search(Commits& commits, const gate::Schedule& schedule, const gate::Surroundings& surroundings,
          Finding& finding)
       : commits_(commits), schedule_(schedule), surroundings_(surroundings), finding_(finding) {}
 
-  absl::Status narrow() {
-    const std::string start = finding_.last_good;
-    const std::string end = finding_.first_bad;
-    std::vector<std::string> good{start};
-    std::set<std::string> skipped;
-    WEIR_ASSIGN_OR_RETURN(const auto all, commits_.suspects(finding_.first_bad, good));
+  absl::Status run() {
+    WEIR_ASSIGN_OR_RETURN(const auto all, commits_.suspects(end_, {start_}));
     finding_.candidates = all;
     WEIR_RETURN_IF_ERROR(size_up());
+    // A commit that is far slower than the bad end holds a slowdown that was later undone, wholly
+    // or in part. The cause is looked for after such commits first, and only then before them.
+    for (const bool past_spikes : {true, false}) {
+      WEIR_RETURN_IF_ERROR(narrow(past_spikes));
+      WEIR_ASSIGN_OR_RETURN(const bool confirmed, confirm());
+      if (confirmed) return absl::OkStatus();
+      finding_.candidates = all;
+      finding_.last_good = start_;
+      finding_.first_bad = end_;
+      if (spikes_.empty()) break;
+    }
+    finding_.note =
+        "No single commit could be shown to hold even a quarter of the slowdown. It may have "
+        "built up gradually, or the machine may be too noisy.";
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status narrow(bool past_spikes) {
+    std::vector<std::string> good{start_};
+    std::set<std::string> skipped;
     while (true) {
       WEIR_ASSIGN_OR_RETURN(finding_.candidates, commits_.suspects(finding_.first_bad, good));
       const auto next = std::find_if(
           finding_.candidates.begin(), finding_.candidates.end(),
           [&](const auto& c) { return c != finding_.first_bad && !skipped.contains(c); });
-      if (next == finding_.candidates.end()) break;
-      surroundings_.on_progress(
-          {}, io::cat("Trying ", *next, ", one of ", finding_.candidates.size(), " candidates"));
-      // The slack decides a commit with half the slowdown too. In the end, it is enough to rule out
-      // that the commit has none of it, or all.
-      WEIR_ASSIGN_OR_RETURN(const Step step, place(start, *next, 0.5, 1.0 / 6, 0.5));
-      finding_.steps.push_back(step);
-      if (step.verdict == "good") good.push_back(step.commit);
-      std::string unneeded = step.commit;
+      if (next == finding_.candidates.end()) return absl::OkStatus();
+      std::string unneeded = *next;
+      WEIR_ASSIGN_OR_RETURN(const Step step, step_for(*next));
       if (step.verdict == "skipped") {
         skipped.insert(step.commit);
+      } else if (step.verdict == "good" || (past_spikes && spikes_.contains(step.commit))) {
+        good.push_back(step.commit);
+        std::swap(unneeded, finding_.last_good);
       } else {
-        std::swap(unneeded, step.verdict == "good" ? finding_.last_good : finding_.first_bad);
+        std::swap(unneeded, finding_.first_bad);
       }
-      if (unneeded != start && unneeded != end) commits_.release(unneeded);
+      if (unneeded != start_ && unneeded != end_) commits_.release(unneeded);
     }
-    return confirm({.candidates = all, .last_good = start, .first_bad = end});
   }
 
- private:
-  // One wrong step leads to an innocent commit, so the answer must stand in fresh pairs of its own.
-  absl::Status confirm(const Finding& whole_range) {
-    WEIR_ASSIGN_OR_RETURN(const Step step,
-                          place(finding_.last_good, finding_.first_bad, 0.25, 0, 0));
-    if (step.verdict != "bad") {
-      finding_.candidates = whole_range.candidates;
-      finding_.last_good = whole_range.last_good;
-      finding_.first_bad = whole_range.first_bad;
-      finding_.note =
-          "No single commit could be shown to hold even a quarter of the slowdown. It may have "
-          "built up gradually, or the machine may be too noisy.";
-    } else if (finding_.candidates.size() == 1) {
-      finding_.culprit = finding_.first_bad;
-    } else {
-      finding_.note = "The commits that would tell these apart had to be skipped.";
+  // A branch that left before the good end may lack one of its gains, which is not that branch's
+  // doing. So a commit is held against the point where its branch left.
+  absl::StatusOr<Step> step_for(const std::string& commit) {
+    const auto known = std::ranges::find(finding_.steps, commit, &Step::commit);
+    if (known != finding_.steps.end()) return *known;
+    surroundings_.on_progress(
+        {}, io::cat("Trying ", commit, ", one of ", finding_.candidates.size(), " candidates"));
+    // The slack decides a commit with half the slowdown too. In the end, it is enough to rule out
+    // that the commit has none of it, or all.
+    WEIR_ASSIGN_OR_RETURN(Placed placed,
+                          place(commits_.fork_point(start_, commit), commit, 0.5, 1.0 / 6, 0.5));
+    if (placed.loss.low > kFarWorse * whole_) {
+      spikes_.insert(commit);
+      placed.step.note = "far worse than the bad end";
     }
-    return absl::OkStatus();
+    return finding_.steps.emplace_back(std::move(placed.step));
+  }
+
+  // One wrong step leads to an innocent commit, so the answer must stand in fresh pairs of its own.
+  absl::StatusOr<bool> confirm() {
+    const bool single = finding_.candidates.size() == 1;
+    std::vector<std::string> before{finding_.last_good};
+    if (single) {
+      WEIR_ASSIGN_OR_RETURN(before, commits_.parents(finding_.first_bad));
+    }
+    for (const std::string& reference : before) {
+      WEIR_ASSIGN_OR_RETURN(const Placed placed, place(reference, finding_.first_bad, 0.25, 0, 0));
+      if (placed.step.verdict != "bad") continue;
+      finding_.last_good = reference;
+      if (single) finding_.culprit = finding_.first_bad;
+      finding_.note = single ? note_on_share(placed.loss)
+                             : "The commits that would tell these apart had to be skipped.";
+      return true;
+    }
+    return false;
+  }
+
+  std::string note_on_share(const Loss& loss) const {
+    if (loss.low > kFarWorse * whole_) return "Other commits make up for a part of its slowdown.";
+    if (loss.high >= whole_ || loss.estimate > whole_ / kFarWorse) return {};
+    return io::cat(
+        "It holds only about ", io::format_percent(loss.estimate / whole_, 0),
+        " of the slowdown. To find the rest, search the commits before it and after it.");
   }
 
   // kAborted if the commit does not measure the benchmark.
   absl::StatusOr<double> sample(gate::Program& program) const {
     const compare::Row& row = *finding_.regression;
+    const gate::Request request{.repetitions = schedule_.repetitions,
+                                .timeout = schedule_.timeout,
+                                .least_time = row.least_time};
     // A commit in between has the benchmark under its new name or under its old one.
-    auto run = gate::run_alone(program, row.in_candidate, schedule_.repetitions, schedule_.timeout);
+    auto run = gate::run_alone(program, row.in_candidate, request);
     if (run.ok() && !run->typical(row.metric) && row.in_base.name != row.in_candidate.name) {
-      run = gate::run_alone(program, row.in_base, schedule_.repetitions, schedule_.timeout);
+      run = gate::run_alone(program, row.in_base, request);
     }
     WEIR_RETURN_IF_ERROR(run.status());
     if (const auto value = run->typical(row.metric)) return logarithm(*value);
@@ -103,8 +151,7 @@ class Search {
   // The gate stops as soon as a slowdown stands out, so on a noisy machine it overstates its size.
   // Fresh pairs give the measure that every commit is held against.
   absl::Status size_up() {
-    WEIR_ASSIGN_OR_RETURN(const Loss whole,
-                          measure(finding_.last_good, finding_.first_bad, [](const Loss& loss) {
+    WEIR_ASSIGN_OR_RETURN(const Loss whole, measure(start_, end_, [](const Loss& loss) {
                             return loss.high - loss.low <= loss.estimate / 2;
                           }));
     whole_ = std::max({whole.estimate, std::log1p(finding_.regression->threshold), kSmallestLoss});
@@ -114,8 +161,8 @@ class Search {
   // "bad" if `commit` is worse than `reference` by more than `share` of the whole slowdown, and
   // "good" if by less. Its interval may reach past that mark by `slack`, or by `last_slack` once
   // the pairs have run out.
-  absl::StatusOr<Step> place(const std::string& reference, const std::string& commit, double share,
-                             double slack, double last_slack) {
+  absl::StatusOr<Placed> place(const std::string& reference, const std::string& commit,
+                               double share, double slack, double last_slack) {
     const auto worse = [&](const Loss& loss) { return loss.estimate > share * whole_; };
     const auto overlap = [&](const Loss& loss) {
       return worse(loss) ? share - loss.low / whole_ : loss.high / whole_ - share;
@@ -125,7 +172,7 @@ class Search {
     Step step{.commit = commit, .verdict = "skipped"};
     if (absl::IsAborted(loss.status()) || absl::IsNotFound(loss.status())) {
       step.note = io::message_of(loss.status());
-      return step;
+      return Placed{step};
     }
     WEIR_RETURN_IF_ERROR(loss.status());
     step.pairs = loss->pairs;
@@ -135,7 +182,7 @@ class Search {
     } else {
       step.note = "too noisy to tell";
     }
-    return step;
+    return Placed{step, *loss};
   }
 
   absl::StatusOr<Loss> measure(const std::string& reference, const std::string& commit,
@@ -174,6 +221,9 @@ class Search {
   const gate::Schedule& schedule_;
   const gate::Surroundings& surroundings_;
   Finding& finding_;
+  const std::string start_ = finding_.last_good;
+  const std::string end_ = finding_.first_bad;
+  std::set<std::string> spikes_;
   bench::Random random_{schedule_.seed, 1};
   double whole_ = 0;  // The loss between the two ends.
 };
@@ -208,7 +258,7 @@ absl::StatusOr<Finding> search(Commits& commits, const std::string& good, const 
     return finding;
   }
   finding.regression = ends.rows.front();
-  const absl::Status status = Search(commits, schedule, surroundings, finding).narrow();
+  const absl::Status status = Search(commits, schedule, surroundings, finding).run();
   if (!absl::IsCancelled(status)) WEIR_RETURN_IF_ERROR(status);
   if (!status.ok()) finding.note = "Interrupted; these are the candidates so far.";
   return finding;

@@ -21,6 +21,9 @@ class Commits {
   // `bad` and those of its ancestors that no good commit has. The best to try next comes first.
   virtual absl::StatusOr<std::vector<std::string>> suspects(
       const std::string& bad, const std::vector<std::string>& good) = 0;
+  // The latest commit that both have. That is `start`, unless `commit` is on an older branch.
+  virtual std::string fork_point(const std::string& start, const std::string& commit) = 0;
+  virtual absl::StatusOr<std::vector<std::string>> parents(const std::string& commit) = 0;
   // Valid until it is released. kAborted or kNotFound means that the commit does not build.
   virtual absl::StatusOr<gate::Program*> program(const std::string& commit) = 0;
   virtual void release(const std::string& /*commit*/) {}
@@ -29,7 +32,7 @@ class Commits {
 struct Step {
   std::string commit{};
   std::string verdict{};           // "good", "bad" or "skipped".
-  std::optional<double> change{};  // Against the good end.
+  std::optional<double> change{};  // Against the good end, or where its branch left that.
   std::size_t pairs = 0;
   std::string note{};
 };

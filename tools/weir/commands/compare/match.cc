@@ -114,8 +114,11 @@ std::optional<std::pair<Verdict, std::string>> fate_of(const Match& match,
       return {{Verdict::kSkipped, with_message(io::cat(who, " skipped it"), (*side)->benchmark)}};
     }
   }
-  if (!match.base) return {{Verdict::kNew, ""}};
-  return std::nullopt;
+  if (match.base) return std::nullopt;
+  const bool namesake = !match.candidate->benchmark.shared_name.empty();
+  return {{Verdict::kNew, namesake ? "benchmarks of one name are matched in their order; unless it "
+                                     "was added last, give it a name of its own"
+                                   : ""}};
 }
 
 Row row_with_values(const Match& match, std::string_view metric, Better better) {
@@ -168,6 +171,10 @@ void settle_or_open(Row& row, const Measured& base, const Measured& candidate, b
     row.note = "the candidate has no finite value of this metric; to drop it, set it to ignore";
   } else if (row.note = obstacle_to(base, candidate, row.metric, force); !row.note.empty()) {
     row.verdict = Verdict::kIncomparable;
+    if (const auto factor = results::scaling_between(*base.context, *candidate.context,
+                                                     base.benchmark, row.metric)) {
+      row.excused_loss = std::log(*factor);
+    }
   } else if (negative(row.base_samples) || negative(row.candidate_samples) ||
              std::min(*row.base, *row.candidate) < 0) {
     row.note = "negative values have no ratio";

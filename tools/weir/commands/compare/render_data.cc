@@ -161,7 +161,8 @@ std::string render_junit(const Comparison& comparison, bool strict) {
   using End = JunitSuite::End;
   JunitSuite suite;
   for (const Row& row : comparison.rows) {
-    suite.add(title_of(row), junit_end(row.verdict, strict || row.too_doubtful()),
+    suite.add(title_of(row),
+              row.too_doubtful() ? JunitSuite::End::kFailure : junit_end(row.verdict, strict),
               describe_row(row));
   }
   for (const BudgetCheck& check : comparison.budgets) {

@@ -109,7 +109,8 @@ std::vector<std::string> remarks(const Comparison& comparison,
   if (std::any_of(comparison.rows.begin(), comparison.rows.end(),
                   [](const Row& row) { return row.too_doubtful(); })) {
     lines.emplace_back(
-        "An inconclusive benchmark does not pass if it looks more than 50% worse, or was never "
+        "A benchmark that is not decided does not pass if it looks more than 50% worse, or was "
+        "never "
         "measured.");
   }
   for (const Diagnosis& diagnosis : comparison.diagnoses) {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "tools/weir/base/cli/console.h"
 #include "tools/weir/base/cli/progress.h"
 #include "tools/weir/base/io/fields.h"
 #include "tools/weir/base/io/files.h"
@@ -88,6 +89,10 @@ absl::StatusOr<Counted> count_benchmarks(const gate::Invocation& invocation) {
       return absl::AbortedError(io::cat(benchmark.name, " failed: ", benchmark.message));
     }
     const auto profile = gate::count_instructions(invocation, benchmark);
+    if (absl::IsUnimplemented(profile.status())) {
+      cli::warn(io::cat(benchmark.name, " is left out: ", io::message_of(profile.status())));
+      continue;
+    }
     WEIR_RETURN_IF_ERROR(io::with_context(benchmark.name, profile.status()));
     counted.costs[benchmark.name] = {rounded(profile->total()), rounded(profile->allocations)};
   }

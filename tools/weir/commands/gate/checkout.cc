@@ -1,6 +1,7 @@
 #include "tools/weir/commands/gate/checkout.h"
 
 #include <filesystem>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -32,23 +33,78 @@ absl::StatusOr<std::string> run_git(const std::vector<std::string>& command) {
   return std::string(io::trim(result.output));
 }
 
+// Where the repository at `source` keeps something of its own, such as "objects".
+absl::StatusOr<std::string> git_path(const std::string& source, const std::string& name) {
+  WEIR_ASSIGN_OR_RETURN(const std::string path, git(source, {"rev-parse", "--git-path", name}));
+  return (fs::path(source) / path).string();
+}
+
 // A repository of its own, for builds that ask git for their version. It borrows the objects and,
 // unlike a worktree, leaves nothing behind in the user's.
 absl::Status make_repository(const std::string& root, const std::string& source,
                              const std::string& commit) {
-  constexpr std::size_t kSha256Digits = 64;
-  std::vector<std::string> init{"init", "--quiet"};
-  if (commit.size() == kSha256Digits) init.emplace_back("--object-format=sha256");
-  WEIR_RETURN_IF_ERROR(git(root, init).status());
-  WEIR_ASSIGN_OR_RETURN(const std::string objects,
-                        git(source, {"rev-parse", "--git-path", "objects"}));
-  WEIR_RETURN_IF_ERROR(io::write_atomically(root + "/.git/objects/info/alternates",
-                                            (fs::path(source) / objects).string() + "\n"));
-  WEIR_RETURN_IF_ERROR(io::write_atomically(root + "/.git/shallow", commit + "\n"));
+  WEIR_ASSIGN_OR_RETURN(const std::string hash, git(source, {"rev-parse", "--show-object-format"}));
+  WEIR_RETURN_IF_ERROR(run_git({"GIT_DEFAULT_REF_FORMAT=files", "git", "init", "--quiet",
+                                "--object-format=" + hash, root})
+                           .status());
+  WEIR_ASSIGN_OR_RETURN(const std::string objects, git_path(source, "objects"));
+  WEIR_RETURN_IF_ERROR(
+      io::write_atomically(root + "/.git/objects/info/alternates", objects + "\n"));
+  WEIR_ASSIGN_OR_RETURN(const std::string shallow, git_path(source, "shallow"));
+  if (const auto ends = io::read_bytes(shallow); ends.ok()) {
+    WEIR_RETURN_IF_ERROR(io::write_atomically(root + "/.git/shallow", *ends));
+  }
+  if (const auto tags = git(source, {"show-ref", "--tags"}); tags.ok()) {
+    WEIR_RETURN_IF_ERROR(io::write_atomically(root + "/.git/packed-refs", *tags + "\n"));
+  }
   WEIR_RETURN_IF_ERROR(git(root, {"update-ref", "--no-deref", "HEAD", commit}).status());
   // Submodules may be named relative to the origin.
   const std::string origin = git(source, {"remote", "get-url", "origin"}).value_or(source);
   return git(root, {"remote", "add", "origin", origin}).status();
+}
+
+// Where large files are fetched by hand, a checkout has only pointers. Those at hand are filled in.
+absl::Status fill_in_large_files(const std::string& root, const std::string& source) {
+  WEIR_ASSIGN_OR_RETURN(const std::string common, git(source, {"rev-parse", "--git-common-dir"}));
+  const fs::path store = fs::path(source) / common / "lfs";
+  std::error_code ignored;
+  if (!fs::exists(store, ignored) || !io::find_program("git-lfs")) return absl::OkStatus();
+  return git(root, {"-c", "lfs.storage=" + store.string(), "-c",
+                    "filter.lfs.clean=git-lfs clean -- %f", "lfs", "checkout"})
+      .status();
+}
+
+struct Submodule {
+  std::string path;
+  std::string commit;
+};
+
+absl::StatusOr<std::vector<Submodule>> submodules_of(const std::string& root) {
+  std::vector<Submodule> submodules;
+  if (std::error_code ignored; !fs::exists(root + "/.gitmodules", ignored)) return submodules;
+  WEIR_ASSIGN_OR_RETURN(const std::string entries, git(root, {"ls-files", "--stage", "-z"}));
+  // Each is "MODE HASH STAGE\tPATH".
+  for (const std::string_view entry : io::split(entries, '\0')) {
+    if (!entry.starts_with("160000 ")) continue;
+    submodules.push_back(
+        {std::string(entry.substr(entry.find('\t') + 1)), std::string(io::split(entry, ' ')[1])});
+  }
+  return submodules;
+}
+
+// The user's own checkout of a submodule, which may have moved since, if it has the commit.
+std::optional<std::string> find_at_hand(const std::string& source, const Submodule& wanted) {
+  const auto has_it = [&](const Submodule& own) {
+    const std::string folder = io::cat(source, "/", own.path);
+    std::error_code ignored;
+    return fs::exists(folder + "/.git", ignored) &&
+           git(folder, {"cat-file", "-e", wanted.commit}).ok();
+  };
+  if (has_it(wanted)) return io::cat(source, "/", wanted.path);
+  for (const Submodule& own : submodules_of(source).value_or(std::vector<Submodule>())) {
+    if (has_it(own)) return io::cat(source, "/", own.path);
+  }
+  return std::nullopt;
 }
 
 absl::Status populate(const std::string& root, const std::string& source,
@@ -62,22 +118,20 @@ absl::Status populate(const std::string& root, const std::string& source,
                "core.fsmonitor=false", "-c", "core.hooksPath=" + root + "/.git/hooks", "read-tree",
                "--reset", "-u", "--no-recurse-submodules", commit})
           .status());
-  std::error_code ignored;
-  if (!fs::exists(root + "/.gitmodules", ignored)) return absl::OkStatus();
-  WEIR_ASSIGN_OR_RETURN(const std::string entries, git(root, {"ls-files", "--stage", "-z"}));
-  // Each is "MODE HASH STAGE\tPATH".
-  for (const std::string_view entry : io::split(entries, '\0')) {
-    if (!entry.starts_with("160000 ")) continue;
-    const std::string pinned(io::split(entry, ' ')[1]);
-    const std::string path(entry.substr(entry.find('\t') + 1));
-    const std::string own = io::cat(source, "/", path);
-    const bool at_hand =
-        fs::exists(own + "/.git", ignored) && git(own, {"cat-file", "-e", pinned}).ok();
-    WEIR_RETURN_IF_ERROR(io::with_context(
-        "the submodule " + path,
-        at_hand
-            ? populate(io::cat(root, "/", path), own, pinned)
-            : git(root, {"submodule", "update", "--init", "--recursive", "--", path}).status()));
+  WEIR_RETURN_IF_ERROR(fill_in_large_files(root, source));
+  WEIR_ASSIGN_OR_RETURN(const std::vector<Submodule> submodules, submodules_of(root));
+  for (const Submodule& submodule : submodules) {
+    const std::string what = "the submodule " + submodule.path;
+    if (const auto own = find_at_hand(source, submodule)) {
+      WEIR_RETURN_IF_ERROR(io::with_context(
+          what, populate(io::cat(root, "/", submodule.path), *own, submodule.commit)));
+      continue;
+    }
+    const absl::Status fetched =
+        git(root, {"submodule", "update", "--init", "--recursive", "--", submodule.path}).status();
+    if (absl::IsCancelled(fetched)) return fetched;
+    // The build will say whether it needs it.
+    if (!fetched.ok()) cli::warn(io::cat(what, " is left empty: ", io::message_of(fetched)));
   }
   return absl::OkStatus();
 }
@@ -109,11 +163,13 @@ absl::StatusOr<Checkout> Checkout::create(const std::string& commit) {
   WEIR_ASSIGN_OR_RETURN(const std::string repository, git(".", {"rev-parse", "--show-toplevel"}));
   WEIR_ASSIGN_OR_RETURN(const std::string prefix, git(".", {"rev-parse", "--show-prefix"}));
   WEIR_ASSIGN_OR_RETURN(io::TempFolder temporary, io::TempFolder::create());
-  WEIR_RETURN_IF_ERROR(io::with_context("cannot check out " + commit,
-                                        populate(temporary.path(), repository, commit)));
   Checkout checkout(std::move(temporary));
+  // One level down, so that a build into ../build stays in the temporary folder too.
+  checkout.root_ = fs::path(checkout.temporary_.path()) / "source";
+  WEIR_RETURN_IF_ERROR(
+      io::with_context("cannot check out " + commit, populate(checkout.root_, repository, commit)));
   checkout.repository_ = repository;
-  checkout.folder_ = io::cat(checkout.temporary_.path(), "/", prefix);
+  checkout.folder_ = io::cat(checkout.root_, "/", prefix);
   return checkout;
 }
 
@@ -129,10 +185,23 @@ absl::StatusOr<compare::Settings> Checkout::settings(const std::string& path) co
     }
   }
   if (*inside.begin() == "..") return compare::read_settings(own);
-  const fs::path theirs = temporary_.path() / inside;
+  const fs::path theirs = root_ / inside;
   if (!fs::exists(theirs, ignored)) return compare::Settings{};
   WEIR_ASSIGN_OR_RETURN(const std::string text, io::read_text(theirs));
   return compare::parse_settings(text, io::cat("the base's ", inside.lexically_normal().string()));
+}
+
+absl::StatusOr<std::string> Checkout::build(const Recipe& recipe, std::string_view what) const {
+  WEIR_ASSIGN_OR_RETURN(std::string program, build_program(recipe, folder_, what));
+  std::error_code ignored;
+  if (fs::canonical(program, ignored)
+          .string()
+          .starts_with(fs::canonical(temporary_.path(), ignored).string() + "/")) {
+    return program;
+  }
+  return io::bad_input(recipe.program,
+                       " lies outside the checkout, so all commits would run one file; build "
+                       "inside the working tree, or beside it");
 }
 
 Recipe Recipe::completed_by(const compare::Settings& settings) const {

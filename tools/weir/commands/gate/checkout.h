@@ -18,13 +18,22 @@ absl::StatusOr<std::string> git(const std::string& folder, std::vector<std::stri
 // The full hash of `ref`, which the user gave for `option`.
 absl::StatusOr<std::string> resolve_commit(const std::string& ref, std::string_view option);
 
+struct Recipe {
+  std::string build{};    // A shell command.
+  std::string program{};  // What it builds, relative to the folder that it runs in.
+
+  // With what it lacks taken from the settings.
+  Recipe completed_by(const compare::Settings& settings) const;
+  friend bool operator==(const Recipe&, const Recipe&) = default;
+};
+
 class Checkout {
  public:
   // `commit` is from resolve_commit.
   static absl::StatusOr<Checkout> create(const std::string& commit);
 
-  // The checkout's counterpart of the working folder.
-  const std::string& folder() const { return folder_; }
+  // As build_program, in the checkout's counterpart of the working folder.
+  absl::StatusOr<std::string> build(const Recipe& recipe, std::string_view what) const;
 
   // The commit's own version of the settings at `path`, or the defaults if it has none. A file
   // outside the repository is the same for every commit.
@@ -34,17 +43,9 @@ class Checkout {
   explicit Checkout(io::TempFolder temporary) : temporary_(std::move(temporary)) {}
 
   io::TempFolder temporary_;
-  std::string repository_;
+  std::string repository_;  // The user's.
+  std::string root_;
   std::string folder_;
-};
-
-struct Recipe {
-  std::string build{};    // A shell command.
-  std::string program{};  // What it builds, relative to the folder that it runs in.
-
-  // With what it lacks taken from the settings.
-  Recipe completed_by(const compare::Settings& settings) const;
-  friend bool operator==(const Recipe&, const Recipe&) = default;
 };
 
 // Builds in `folder`, shows the output as notes, and gives the program's path. `what` names it in

@@ -81,11 +81,42 @@ absl::StatusOr<Sides> given_sides(const GateFlags& flags, compare::Settings sett
 
 // The base's way comes first, so that a change's settings cannot swap the program for another.
 absl::StatusOr<std::string> built_candidate(const Recipe& of_base, const Recipe& own) {
+  // If the change has moved its program, one that an earlier build left must not be taken for it.
+  std::error_code ignored;
+  if (!own.program.empty() && own.program != of_base.program &&
+      absl::IsInvalidArgument(
+          git(".", {"ls-files", "--error-unmatch", "--", of_base.program}).status()) &&
+      std::filesystem::is_regular_file(of_base.program, ignored) &&
+      std::filesystem::path(of_base.program).is_relative()) {
+    cli::note(io::cat("Removing ", of_base.program, " to see whether the build still makes it"));
+    std::filesystem::remove(of_base.program, ignored);
+  }
   auto program = build_program(of_base, ".", "the candidate");
   const bool failed = absl::IsAborted(program.status()) || absl::IsNotFound(program.status());
   if (!failed || own == of_base || own.build.empty() || own.program.empty()) return program;
   cli::warn(io::cat(io::message_of(program.status()), "; trying the change's own settings"));
   return build_program(own, ".", "the candidate");
+}
+
+void warn_of_changed_settings(const GateFlags& flags, const compare::Settings& theirs,
+                              const compare::Settings& own) {
+  if (own.arguments != theirs.arguments && flags.invocation.arguments.empty()) {
+    cli::warn("the change's `arguments` take effect once it is merged; the base's are used now");
+  }
+  if (!std::ranges::all_of(own.removals, [&](const std::string& pattern) {
+        return std::ranges::count(theirs.removals, pattern) > 0;
+      })) {
+    cli::warn("the change's `removals` take effect once it is merged; remove the benchmarks then");
+  }
+  for (const auto& [from, to] : own.renames) {
+    if (theirs.renames.contains(from)) continue;
+    cli::warn(io::cat("the change's `renames` have ", io::quote(to), " judged in place of ",
+                      io::quote(from)));
+  }
+  const Recipe of_base = flags.recipe.completed_by(theirs);
+  if (of_base != of_base.completed_by(own)) {
+    cli::warn("the base's settings do not say how to build, so the change's are used for both");
+  }
 }
 
 absl::StatusOr<Sides> built_sides(const GateFlags& flags, const compare::Settings& own) {
@@ -99,22 +130,12 @@ absl::StatusOr<Sides> built_sides(const GateFlags& flags, const compare::Setting
   WEIR_ASSIGN_OR_RETURN(const auto theirs, sides.checkout->settings(flags.judging.settings));
   sides.settings = compare::settings_for_change(theirs, own);
   sides.base_title = io::cat(flags.base_ref, " (", sides.base_commit.substr(0, 12), ")");
-  if (own.arguments != theirs.arguments && flags.invocation.arguments.empty()) {
-    cli::warn("the change's `arguments` take effect once it is merged; the base's are used now");
-  }
-  if (!std::ranges::all_of(own.removals, [&](const std::string& pattern) {
-        return std::ranges::count(theirs.removals, pattern) > 0;
-      })) {
-    cli::warn("the change's `removals` take effect once it is merged; remove the benchmarks then");
-  }
+  warn_of_changed_settings(flags, theirs, own);
   const Recipe recipe = flags.recipe.completed_by(sides.settings);
   if (flags.candidate.empty()) {
     WEIR_ASSIGN_OR_RETURN(sides.candidate, built_candidate(recipe, flags.recipe.completed_by(own)));
   }
-  WEIR_ASSIGN_OR_RETURN(sides.base, build_program(recipe, sides.checkout->folder(), "the base"));
-  if (std::error_code ignored; std::filesystem::equivalent(sides.base, sides.candidate, ignored)) {
-    return io::bad_input("both builds wrote ", sides.base, "; build inside the working tree");
-  }
+  WEIR_ASSIGN_OR_RETURN(sides.base, sides.checkout->build(recipe, "the base"));
   return sides;
 }
 

@@ -83,8 +83,10 @@ struct Subject {
   std::vector<Row> rows{};
   bool open = false;
   std::size_t pairs = 0;
+  Duration least_time{};
   int repetitions = 1;
   int screening_repetitions = 1;
+  bool may_warm_up = false;  // A process of it has timed only its first iteration.
   bool base_first = false;
   double suspicion = 0;  // Above 0, it looks worse than its threshold allows.
 };
@@ -108,6 +110,12 @@ double suspicion_of(const std::vector<Row>& rows) {
     most = std::max(most, votes);
   }
   return most;
+}
+
+// On the host where the base measured it, only the change can have made it skip itself.
+bool is_skipped_by_candidate(const compare::Match& match) {
+  return match.base && match.base->benchmark.outcome == results::Outcome::kMeasured &&
+         match.candidate && match.candidate->benchmark.outcome == results::Outcome::kSkipped;
 }
 
 class PairedRun {
@@ -184,7 +192,8 @@ class PairedRun {
       }
       subject.suspicion = suspicion_of(subject.rows);
       for (Row& row : subject.rows) {
-        row.unmeasured = row.testable;
+        row.unmeasured = row.testable || (is_skipped_by_candidate(subject.match) &&
+                                          !settings_.removed(subject.match.name()));
         if (row.testable) ++testable_rows_;
       }
       subjects_.push_back(std::move(subject));
@@ -251,7 +260,8 @@ class PairedRun {
 
   absl::Status run_pair(Subject& subject) {
     const bool screening = subjects_.size() > kFewBenchmarks && subject.pairs < kScreeningPairs;
-    const int repetitions = screening ? subject.screening_repetitions : subject.repetitions;
+    const int usual = screening ? subject.screening_repetitions : subject.repetitions;
+    const int repetitions = std::max(usual, subject.may_warm_up ? 2 : 1);
     subject.base_first = subject.pairs % 2 == 0 ? random_.below(2) == 0 : !subject.base_first;
     const std::array sides{&subject.match.base, &subject.match.candidate};
     std::array<results::Benchmark, 2> runs;
@@ -261,8 +271,18 @@ class PairedRun {
          {std::size_t{subject.base_first ? 0U : 1U}, std::size_t{subject.base_first ? 1U : 0U}}) {
       if (!*sides[side]) continue;
       WEIR_ASSIGN_OR_RETURN(runs[side], run_alone(programs_[side], (*sides[side])->benchmark,
-                                                  repetitions, schedule_.timeout));
+                                                  {.repetitions = repetitions,
+                                                   .timeout = schedule_.timeout,
+                                                   .least_time = subject.least_time}));
     }
+    const Duration warm = std::max(time_past_warm_up(runs[0]), time_past_warm_up(runs[1]));
+    if (subject.pairs <= 1 && subject.least_time == Duration::zero() && warm > Duration::zero()) {
+      subject.least_time = warm;
+      subject.pairs = 0;
+      return absl::OkStatus();
+    }
+    subject.may_warm_up =
+        subject.pairs == 0 && std::ranges::any_of(runs, stopped_at_first_iteration);
     if (subject.pairs == 0) {
       const double each = static_cast<double>((elapsed() - began).count()) / 2 / repetitions;
       subject.repetitions = repetitions_that_fit(kLongestRepeatedRun, each, subject.repetitions);
@@ -328,6 +348,7 @@ class PairedRun {
     comparison_.date = surveys_[1].context.field("date");
     std::vector<compare::Match> matches;
     for (Subject& subject : subjects_) {
+      for (Row& row : subject.rows) row.least_time = subject.least_time;
       comparison_.rows.insert(comparison_.rows.end(), subject.rows.begin(), subject.rows.end());
       matches.push_back(std::move(subject.match));
     }

@@ -16,13 +16,14 @@ constexpr Duration kLongestProfile = std::chrono::minutes(10);
 
 // The benchmark and any namesakes, each of which was measured.
 absl::StatusOr<results::Results> run_profiled(const Invocation& invocation,
-                                              const results::Benchmark& benchmark) {
-  WEIR_ASSIGN_OR_RETURN(
-      results::Results run,
-      ChildProgram(invocation).run({filter_for(benchmark.registered_name()), 1, kLongestProfile}));
+                                              const results::Benchmark& benchmark,
+                                              int repetitions) {
+  WEIR_ASSIGN_OR_RETURN(results::Results run, ChildProgram(invocation)
+                                                  .run({filter_for(benchmark.registered_name()),
+                                                        repetitions, kLongestProfile}));
   const results::Benchmark* own = run.find(benchmark.name);
-  if (own == nullptr || own->outcome != results::Outcome::kMeasured || own->iterations < 1) {
-    return absl::AbortedError("it reported no iterations under the profiler");
+  if (own == nullptr || own->outcome != results::Outcome::kMeasured) {
+    return absl::AbortedError("it gave no result under the profiler");
   }
   return run;
 }
@@ -62,7 +63,7 @@ absl::StatusOr<Profile> sample_time(Invocation invocation, const results::Benchm
   invocation.launcher = {"perf", "record", "--quiet", "--no-buildid-cache", "-e", "cpu-clock:u",
                          "-o",   data,     "--"};
   invocation.min_time = std::chrono::seconds(1);
-  WEIR_ASSIGN_OR_RETURN(const results::Results run, run_profiled(invocation, benchmark));
+  WEIR_ASSIGN_OR_RETURN(const results::Results run, run_profiled(invocation, benchmark, 1));
   WEIR_ASSIGN_OR_RETURN(const io::ProcessResult report,
                         io::run_process({.arguments = {"perf", "report", "--stdio", "--quiet", "-i",
                                                        data, "--sort", "symbol"},
@@ -109,11 +110,16 @@ absl::StatusOr<Profile> count_instructions(Invocation invocation,
                                            const results::Benchmark& benchmark) {
   WEIR_ASSIGN_OR_RETURN(const io::TempFolder folder, io::TempFolder::create());
   // The library calls the first two around every timed loop, and the third after each benchmark.
+  // Starting its timers is left out. From 1.9.5, it begins by running the program again.
   invocation.launcher = {"env",
                          "WEIR_DUMPS=" + folder.path(),
                          "valgrind",
                          "--quiet",
+                         "--vgdb=no",
                          "--tool=callgrind",
+                         "--trace-children=yes",
+                         "--toggle-collect=benchmark::State::StartKeepRunning()",
+                         "--collect-atstart=yes",
                          "--zero-before=benchmark::State::StartKeepRunning()",
                          "--dump-before=benchmark::State::FinishKeepRunning()",
                          "--dump-before=benchmark::JSONReporter::ReportRuns(*",
@@ -121,9 +127,14 @@ absl::StatusOr<Profile> count_instructions(Invocation invocation,
                          "--compress-pos=no",
                          "--separate-recs=1",
                          "--callgrind-out-file=%q{WEIR_DUMPS}/dump"};
-  // Long enough for the cost of starting the timers to vanish.
   invocation.min_time = std::chrono::milliseconds(100);
-  WEIR_ASSIGN_OR_RETURN(const results::Results run, run_profiled(invocation, benchmark));
+  // The second repetition is counted, so that what a benchmark sets up on first use is not.
+  WEIR_ASSIGN_OR_RETURN(const results::Results run, run_profiled(invocation, benchmark, 2));
+  const results::Benchmark* own = run.find(benchmark.name);
+  if (own->iterations < 1) {
+    return absl::UnimplementedError(
+        "it reports only aggregates, which do not say how many iterations it ran");
+  }
   std::vector<std::vector<std::string>> loops(1);  // Of each benchmark that ran.
   for (std::size_t number = 1;; ++number) {
     auto dump = io::read_bytes(io::cat(folder.path(), "/dump.", number));
@@ -139,7 +150,6 @@ absl::StatusOr<Profile> count_instructions(Invocation invocation,
     return absl::AbortedError("callgrind did not find the timed loop; is the program stripped?");
   }
   // Earlier loops only found the number of iterations. Each thread ends the last one.
-  const results::Benchmark* own = run.find(benchmark.name);
   const std::vector<std::string>& dumps = loops[static_cast<std::size_t>(own - &run.benchmarks[0])];
   Profile profile;
   for (auto dump = dumps.end() - std::min<std::ptrdiff_t>(own->threads, std::ssize(dumps));
@@ -167,11 +177,14 @@ compare::Diagnosis diagnose(const Invocation& base, const Invocation& candidate,
                              after.ok() ? "nothing was recorded" : io::message_of(after.status()));
     return diagnosis;
   }
-  diagnosis.functions = dearer_functions(*before, *after, exact ? 0.005 : 0.02);
+  // What a loop spends once, before it starts, adds a fraction of an instruction to each iteration.
+  const double half_instruction = 0.5 / before->total();
+  diagnosis.functions =
+      dearer_functions(*before, *after, exact ? std::max(0.005, half_instruction) : 0.02);
   const double growth = after->total() / before->total() - 1;
   if (row.name.find("/manual_time") != std::string::npos) {
     diagnosis.note = "it times itself, so the profile also holds work that it does not time.";
-  } else if (exact && growth < 0.01) {
+  } else if (exact && growth < std::max(0.01, half_instruction)) {
     diagnosis.note = io::cat("its instructions changed by ", io::format_change(growth),
                              ", so code layout or memory access is the likely cause.");
   }

@@ -49,8 +49,8 @@ absl::StatusOr<io::ProcessResult> ChildProgram::start(
   std::vector<std::string>& words = options.arguments;
   words.push_back(invocation_.program);
   // Every version takes a bare number of seconds; only recent ones take a suffix.
-  const double seconds =
-      std::chrono::duration<double>(invocation_.min_time / (request.brief ? 5 : 1)).count();
+  const Duration usual = invocation_.min_time / (request.brief ? 5 : 1);
+  const double seconds = std::chrono::duration<double>(std::max(usual, request.least_time)).count();
   words.push_back(io::cat("--benchmark_min_time=", seconds));
   words.push_back(io::cat("--benchmark_repetitions=", request.repetitions));
   words.insert(words.end(), invocation_.arguments.begin(), invocation_.arguments.end());

@@ -21,7 +21,8 @@ struct Request {
   std::string filter{};
   int repetitions = 1;
   Duration timeout{};
-  bool brief = false;  // A fifth of the usual time is enough.
+  bool brief = false;     // A fifth of the usual time is enough.
+  Duration least_time{};  // For one repetition, if that is more than the usual.
 };
 
 // Errors: kAborted if it failed, kDeadlineExceeded if it hung, kCancelled on Ctrl-C. Any other

@@ -14,13 +14,29 @@ results::Benchmark failed_benchmark(std::string name, std::string_view why) {
 }
 
 absl::StatusOr<results::Benchmark> run_alone(Program& program, const results::Benchmark& benchmark,
-                                             int repetitions, Duration timeout) {
+                                             Request request) {
   const std::string& name = benchmark.name;
-  const auto run = program.run({filter_for(benchmark.registered_name()), repetitions, timeout});
+  request.filter = filter_for(benchmark.registered_name());
+  const auto run = program.run(request);
   if (is_program_failure(run.status())) return failed_benchmark(name, io::message_of(run.status()));
   WEIR_RETURN_IF_ERROR(run.status());
   const results::Benchmark* found = run->find(name);
   return found != nullptr ? *found : failed_benchmark(name, "it gave no result when run alone");
+}
+
+bool stopped_at_first_iteration(const results::Benchmark& run) {
+  return run.iterations == run.threads && run.name.find("/iterations:") == std::string::npos;
+}
+
+Duration time_past_warm_up(const results::Benchmark& run) {
+  constexpr double kMargin = 3;
+  const results::Metric* time = run.find(results::kRealTime);
+  if (!stopped_at_first_iteration(run) || time == nullptr || time->samples.size() < 2 ||
+      time->samples.back() > time->samples.front() / 2) {
+    return {};
+  }
+  return std::chrono::duration_cast<Duration>(std::chrono::duration<double, std::nano>(
+      std::min(kMargin * run.iterations * time->samples.front(), 1e15)));
 }
 
 absl::StatusOr<results::Results> survey(Program& program, const Request& request) {

@@ -32,6 +32,10 @@ double Row::loss() const {
 }
 
 bool Row::too_doubtful() const {
+  if (verdict == Verdict::kIncomparable) {
+    return excused_loss && too_large_to_pass(loss() - *excused_loss);
+  }
+  if (verdict == Verdict::kSkipped) return unmeasured;
   return verdict == Verdict::kInconclusive && (unmeasured || too_large_to_pass(loss()));
 }
 
@@ -57,9 +61,8 @@ cli::Exit exit_code(const Comparison& comparison, bool strict) {
   if (any(Verdict::kError) || any(Verdict::kMissing) || !compared_anything(comparison)) {
     return cli::Exit::kFailed;
   }
-  const bool doubtful = strict ? any(Verdict::kInconclusive)
-                               : std::any_of(comparison.rows.begin(), comparison.rows.end(),
-                                             [](const Row& row) { return row.too_doubtful(); });
+  const bool doubtful = (strict && any(Verdict::kInconclusive)) ||
+                        std::ranges::any_of(comparison.rows, &Row::too_doubtful);
   return doubtful ? cli::Exit::kInconclusive : cli::Exit::kOk;
 }
 

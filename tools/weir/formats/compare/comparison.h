@@ -2,6 +2,7 @@
 // end in it, and every report is drawn from it.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -61,15 +62,18 @@ struct Row {
   std::optional<double> detectable{};  // If inconclusive: the smallest change it could have seen.
   Verdict verdict = Verdict::kInconclusive;
   std::string note{};
-  bool unmeasured = false;  // The gate ended before its first pair.
+  bool unmeasured = false;  // The gate ended before its first pair, or the candidate skips it.
+  // If incomparable: the most loss that the reason can account for, where that is known.
+  std::optional<double> excused_loss{};
 
   // Each side's benchmark with its names alone, so that it can be run again.
   results::Benchmark in_base{};
   results::Benchmark in_candidate{};
+  std::chrono::nanoseconds least_time{};  // That a repetition needs to get past its warm-up.
 
   // How much worse the candidate is estimated to be, as the logarithm of a ratio.
   double loss() const;
-  // Inconclusive, and either never measured or estimated more than 50% worse.
+  // Undecided, and either never measured or estimated more than 50% worse.
   bool too_doubtful() const;
 };
 

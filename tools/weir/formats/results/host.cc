@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -162,15 +163,22 @@ int thread_scaling(std::string_view library_version, std::string_view benchmark,
   return is_timed_by_cpu(benchmark) ? 1 : 0;
 }
 
-std::string obstacle_between(const Context& a, const Context& b, const Benchmark& benchmark,
-                             std::string_view metric) {
-  if (const auto difference = host_difference(a, b)) return "other hardware: " + *difference;
-  if (is_emulated(a) || is_emulated(b)) return "emulation gives no timings";
+std::optional<double> scaling_between(const Context& a, const Context& b,
+                                      const Benchmark& benchmark, std::string_view metric) {
+  if (host_difference(a, b) || is_emulated(a) || is_emulated(b)) return std::nullopt;
   const auto scaling = [&](const Context& context) {
     return thread_scaling(context.field("library_version"), benchmark.name, benchmark.threads,
                           metric);
   };
-  if (scaling(a) == scaling(b)) return {};
+  return std::pow(benchmark.threads, std::abs(scaling(a) - scaling(b)));
+}
+
+std::string obstacle_between(const Context& a, const Context& b, const Benchmark& benchmark,
+                             std::string_view metric) {
+  if (const auto difference = host_difference(a, b)) return "other hardware: " + *difference;
+  const std::optional<double> scaling = scaling_between(a, b, benchmark, metric);
+  if (!scaling) return "emulation gives no timings";
+  if (*scaling == 1) return {};
   return "these versions of Google Benchmark scale the results of threads differently";
 }
 

@@ -34,6 +34,11 @@ std::optional<std::string> host_difference(const Context& a, const Context& b);
 int thread_scaling(std::string_view library_version, std::string_view benchmark, int threads,
                    std::string_view metric);
 
+// By what factor, up or down, the library's versions alone can move `metric` between two runs on
+// one kind of host. Unset for other hosts, which can move it by anything.
+std::optional<double> scaling_between(const Context& a, const Context& b,
+                                      const Benchmark& benchmark, std::string_view metric);
+
 // Why `metric` of `benchmark` does not mean the same in the two places, or nothing.
 std::string obstacle_between(const Context& a, const Context& b, const Benchmark& benchmark,
                              std::string_view metric);

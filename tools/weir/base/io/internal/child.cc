@@ -8,11 +8,13 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <filesystem>
 
 #include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/interrupt.h"
 #include "tools/weir/base/io/same_cpu.h"
 #include "tools/weir/base/io/status.h"
+#include "tools/weir/base/io/units.h"
 
 namespace weir::tool::io::internal {
 namespace {
@@ -50,11 +52,11 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
 // Runs between fork and exec, so it must not allocate.
 bool prepare_child(const Pipe& output, const Pipe& errors, const Descriptor& lifeline,
                    const std::string& folder) {
-  ::setpgid(0, 0);
   allow_all_cpus();
   if (lifeline.number() < 0) {
+    ::setpgid(0, 0);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  } else if (const pid_t own = ::getpid(); ::write(lifeline.number(), &own, sizeof own) < 0) {
+  } else if (const pid_t own = ::setsid(); ::write(lifeline.number(), &own, sizeof own) < 0) {
     return false;
   }
   for (const int signal : {SIGINT, SIGTERM, SIGPIPE, SIGXFSZ}) ::signal(signal, SIG_DFL);
@@ -96,6 +98,7 @@ absl::Status Child::start(const ProcessOptions& options) {
   const std::vector<char*> argv = c_strings(arguments);
   const std::vector<char*> envp = c_strings(environment);
   // The guard comes first, so that the child never runs without it.
+  leads_session_ = options.guarded;
   if (options.guarded && !start_guard()) return errno_status(what, errno);
   Pipe output;
   Pipe errors;
@@ -135,7 +138,7 @@ bool Child::start_guard() {
     count = ::read(lifeline.reader.number(), &pid_, sizeof pid_);
   }
   if (pid_ <= 0) ::_exit(0);
-  // Gently first: a build tool then stops the jobs that it has put in groups of their own.
+  // Gently first, so that a build tool can remove what it has half written.
   signal_group(SIGTERM);
   ::sleep(1);
   signal_group(SIGKILL);
@@ -156,7 +159,17 @@ bool Child::has_ended() const {
   return result != 0 || info.si_pid != 0;
 }
 
-void Child::signal_group(int signal) const { ::kill(-pid_, signal); }
+void Child::signal_group(int signal) const {
+  ::kill(-pid_, signal);
+  if (!leads_session_) return;
+  // Programs such as ninja and timeout start groups of their own, but stay in the session.
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    const auto pid =
+        static_cast<pid_t>(parse_integer(entry.path().filename().string()).value_or(0));
+    if (pid > 0 && ::getsid(pid) == pid_ && ::getpgid(pid) != pid_) ::kill(pid, signal);
+  }
+}
 
 int Child::finish() {
   signal_group(SIGKILL);

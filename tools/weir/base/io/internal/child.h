@@ -32,7 +32,8 @@ class Child {
 
   pid_t pid_ = 0;
   pid_t guard_ = 0;
-  Descriptor lifeline_;  // The guard acts when this closes.
+  bool leads_session_ = false;  // Then all of the session counts as its group.
+  Descriptor lifeline_;         // The guard acts when this closes.
   Descriptor output_;
   Descriptor errors_;
 };
