@@ -32,8 +32,8 @@ struct ProcessOptions {
   std::function<bool()> should_stop{};
   // To stop it, the group gets SIGINT (SIGTERM on a timeout), and SIGKILL this much later.
   std::chrono::nanoseconds grace = std::chrono::seconds(2);
-  // Also ends the groups that the program starts, and even should the caller be killed outright.
-  // That takes one more process, and the program has no terminal.
+  // Also ends any other group that the program starts, even if the caller is killed outright. That
+  // takes one more process, and leaves the program without a terminal.
   bool guarded = false;
 };
 // NOLINTEND(readability-redundant-member-init)

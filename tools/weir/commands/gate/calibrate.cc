@@ -64,8 +64,10 @@ absl::StatusOr<std::vector<compare::Row>> run_trial(const Calibration& calibrati
   ChildProgram candidate(invocation);
   Schedule schedule = calibration.schedule;
   schedule.seed += number;
-  // With one slowdown at most, the first regression settles the trial.
-  if (scenario.slowdowns.size() == 1) schedule.patience = {};
+  if (scenario.slowdowns.size() == 1) {
+    schedule.patience = {};  // The first regression settles the trial.
+    if (slowed) schedule.budget = calibration.budget_to_catch;
+  }
   WEIR_ASSIGN_OR_RETURN(compare::Comparison comparison,
                         run_pairs(base, candidate, schedule, settings));
   if (io::interrupted()) return absl::CancelledError("interrupted");

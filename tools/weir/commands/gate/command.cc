@@ -79,18 +79,20 @@ absl::StatusOr<Sides> given_sides(const GateFlags& flags, compare::Settings sett
   return sides;
 }
 
+// If a change has moved its program, one that an earlier build left must not be taken for it.
+void remove_if_built(const std::filesystem::path& program) {
+  std::error_code ignored;
+  if (program.is_absolute() || !std::filesystem::is_regular_file(program, ignored)) return;
+  const auto tracked =
+      git(("." / program).parent_path(), {"ls-files", "--error-unmatch", "--", program.filename()});
+  if (!absl::IsInvalidArgument(tracked.status())) return;
+  cli::note(io::cat("Removing ", program.string(), " to see whether the build still makes it"));
+  std::filesystem::remove(program, ignored);
+}
+
 // The base's way comes first, so that a change's settings cannot swap the program for another.
 absl::StatusOr<std::string> built_candidate(const Recipe& of_base, const Recipe& own) {
-  // If the change has moved its program, one that an earlier build left must not be taken for it.
-  std::error_code ignored;
-  if (!own.program.empty() && own.program != of_base.program &&
-      absl::IsInvalidArgument(
-          git(".", {"ls-files", "--error-unmatch", "--", of_base.program}).status()) &&
-      std::filesystem::is_regular_file(of_base.program, ignored) &&
-      std::filesystem::path(of_base.program).is_relative()) {
-    cli::note(io::cat("Removing ", of_base.program, " to see whether the build still makes it"));
-    std::filesystem::remove(of_base.program, ignored);
-  }
+  if (!own.program.empty() && own.program != of_base.program) remove_if_built(of_base.program);
   auto program = build_program(of_base, ".", "the candidate");
   const bool failed = absl::IsAborted(program.status()) || absl::IsNotFound(program.status());
   if (!failed || own == of_base || own.build.empty() || own.program.empty()) return program;
@@ -197,6 +199,7 @@ absl::StatusOr<cli::Exit> run_calibration(const GateFlags& flags, const compare:
     WEIR_ASSIGN_OR_RETURN(calibration.invocation.program,
                           io::find_sibling_program("weir-calibration"));
     calibration.scenario = flags.scenario;
+    calibration.budget_to_catch = flags.budget.value_or(calibration.budget_to_catch);
   } else {
     if (flags.scenario != "basic") return io::bad_input("--scenario does not go with --base");
     WEIR_ASSIGN_OR_RETURN(calibration.schedule, plan_of(flags, Schedule().budget));

@@ -1,6 +1,7 @@
 // The gate's method: each benchmark runs in back-to-back pairs of fresh processes, in balanced
 // random order, until it is decided or time is up. All benchmarks take turns, and between turns the
-// one that looks worst so far gets as much time again, so that a large program cannot hide it.
+// one with the most evidence against it gets as much time again, so that a large program cannot
+// hide it.
 //
 // Verdicts are only drawn at a few fixed numbers of pairs, the looks, which share the chance of a
 // false alarm equally. Looking after every pair would find significance in any noise.

@@ -29,7 +29,7 @@ bool stopped_at_first_iteration(const results::Benchmark& run) {
 }
 
 Duration time_past_warm_up(const results::Benchmark& run) {
-  constexpr double kMargin = 3;
+  constexpr double kMargin = 2;
   const results::Metric* time = run.find(results::kRealTime);
   if (!stopped_at_first_iteration(run) || time == nullptr || time->samples.size() < 2 ||
       time->samples.back() > time->samples.front() / 2) {

@@ -97,8 +97,8 @@ absl::Status Child::start(const ProcessOptions& options) {
   std::vector<std::string> environment = child_environment(options);
   const std::vector<char*> argv = c_strings(arguments);
   const std::vector<char*> envp = c_strings(environment);
-  // The guard comes first, so that the child never runs without it.
   leads_session_ = options.guarded;
+  // The guard comes first, so that the child never runs without it.
   if (options.guarded && !start_guard()) return errno_status(what, errno);
   Pipe output;
   Pipe errors;
