@@ -25,7 +25,7 @@ constexpr std::array kExcused{
     // These make a reader that sees them see the head's CAS before them. Relacy never lets a
     // seq_cst load miss a seq_cst store that has run.
     "count.store(load.count, kRelease)", "bytes.store(load.bytes, kRelease)",
-    "bytes.fetch_add(load.bytes, kRelease)", "era_.fetch_sub(Base::kShrinking, kRelease)",
+    "bytes.fetch_add(load.bytes, kRelease)", "word_.fetch_sub(flag, kRelease)",
     // These hand over a RecordQueue writer's plain memory. A LaneQueue's lane has none.
     "has_producer.exchange(true, kAcquire)", "has_producer.store(false, kRelease)",
     // Relacy keeps C++11's rule that a thread's later stores continue its release sequence.

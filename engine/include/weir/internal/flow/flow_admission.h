@@ -43,7 +43,7 @@ class FlowAdmission : public FlowState<T, Sync> {
   // Evicts until the budget is within its limit, or nothing can go.
   void trim(Record& record) noexcept {
     for (;;) {
-      const Rules rules = this->rules_in_force();
+      const Rules rules = this->era_.rules();
       const Load excess = budget_.used().beyond(rules.limit);
       if (!rules.evicts() || excess == Load{}) return;
       if (!evict(record, {}, ranking_for(excess), {}, Refund::kAll)) return;

@@ -39,13 +39,7 @@ class FlowCore final : public FlowIntake<T, Sync> {
 
   void set_rules(const Rules& rules) noexcept {
     const Visit visit(callers_);
-    {
-      const std::lock_guard lock(rules_mutex_);
-      const std::uint32_t edition = (this->era() + Base::kOneEdition) / Base::kOneEdition;
-      this->rules_.write(edition % 2 == 1, rules, edition);
-      budget_.shared.set_limit(rules.limit);
-      this->era_.fetch_add(Base::kOneEdition, kSeqCst);  // [era-changed]
-    }
+    this->era_.replace_rules(rules, budget_.shared);
     this->trim(visit.record);
     budget_.empty_purses();
     hub_.announce_new_limits();
@@ -67,7 +61,7 @@ class FlowCore final : public FlowIntake<T, Sync> {
   }
 
   [[nodiscard]] bool closed() const noexcept { return (this->era() & Base::kClosed) != 0; }
-  [[nodiscard]] Rules rules() const noexcept { return this->rules_in_force(); }
+  [[nodiscard]] Rules rules() const noexcept { return this->era_.rules(); }
 
   [[nodiscard]] std::optional<Receipt> front() noexcept {
     if (const std::optional<Receipt> returned = hub_.loans.first(nullptr)) return returned;
@@ -114,8 +108,6 @@ class FlowCore final : public FlowIntake<T, Sync> {
   using typename Base::Caller;
   using typename Base::TierType;
   using typename Base::Visit;
-
-  typename Sync::Mutex rules_mutex_;
 };
 
 }  // namespace weir::internal

@@ -28,7 +28,7 @@ class FlowIntake : public FlowAdmission<T, Sync> {
     }
     Caller& me = visit.record.state;
     if (WEIR_UNLIKELY(deadline != kNever)) this->note(Base::kept(kFirstToExpire));
-    const Rules rules = this->rules_in_force();
+    const Rules rules = this->era_.rules();
     const Push push{visit.record, flow, message, bytes, deadline, rules};
     Answer answer = check(push, turn);
     if (WEIR_LIKELY(answer.status == PushStatus::kAccepted))

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "weir/internal/budget/striped_budget.h"
+#include "weir/internal/calls/era.h"
 #include "weir/internal/calls/hub.h"
-#include "weir/internal/calls/rule_book.h"
 #include "weir/internal/flow/flow.h"
 #include "weir/internal/flow/flow_directory.h"
 #include "weir/internal/platform/callers.h"
@@ -24,7 +24,7 @@ class FlowState {
   FlowState(const Options& options, Sink<T> sink, Serving serving)
       : budget_(Rules::from(options).limit),
         hub_(options, std::move(sink), &budget_.shared.room),
-        rules_(Rules::from(options)),
+        era_(Rules::from(options)),
         serving_(serving),
         producer_key_(options.single_producer ? kTheProducer : kEachThread),
         consumer_key_(options.single_consumer ? kTheConsumer : kEachThread),
@@ -104,7 +104,7 @@ class FlowState {
   using Record = typename CallersType::Record;
   using Visit = typename CallersType::Visit;
 
-  // In era_. Above them it counts the changes of rules. A ranking costs nothing until it is kept.
+  // The flags of era_. A ranking costs nothing until it is kept.
   static constexpr std::uint32_t kept(Ranking ranking) noexcept { return 1U << ranking; }
   static constexpr std::uint32_t complete(Ranking ranking) noexcept { return 16U << ranking; }
   static constexpr std::uint32_t kKeepsLoads = 1U << kMostMessages | 1U << kMostBytes;
@@ -118,21 +118,10 @@ class FlowState {
     if (hub_.pool.exists()) hub_.pool.refund(budget_.used());
   }
 
-  // [era-read] seq_cst; with [era-changed], a push sees that a ranking is kept, or the thread that
-  // completes the ranking sees the push. It also publishes the rules.
-  [[nodiscard, gnu::always_inline]] std::uint32_t era() const noexcept {
-    return era_.load(kSeqCst);
-  }
-  void note(std::uint32_t flag) noexcept {
-    if ((era() & flag) == 0) era_.fetch_or(flag, kSeqCst);  // [era-changed]
-  }
-  [[nodiscard, gnu::always_inline]] Rules rules_in_force() const noexcept {
-    for (;;) {
-      const std::uint32_t edition = era() / kOneEdition;
-      const Rules found = rules_.read(edition % 2 == 1);
-      if (WEIR_LIKELY(rules_.edition(edition % 2 == 1) == edition)) return found;
-    }
-  }
+  // With [era-changed], a push sees that a ranking is kept, or the thread that completes the
+  // ranking sees the push.
+  [[nodiscard, gnu::always_inline]] std::uint32_t era() const noexcept { return era_.now(); }
+  void note(std::uint32_t flag) noexcept { era_.raise(flag); }
 
   // Relaxed: one word's changes follow happens-before, which is all the order that is promised.
   std::uint64_t next_number() noexcept { return numbers_.fetch_add(1, kRelaxed); }
@@ -232,8 +221,7 @@ class FlowState {
 
   StripedBudget<Sync> budget_;
   Hub<T, Sync> hub_;
-  RuleBook<Sync> rules_;
-  Atomic<Sync, std::uint32_t> era_{0};
+  Era<Sync, kOneEdition> era_;
   const Serving serving_;
   const CallerKey producer_key_;
   const CallerKey consumer_key_;

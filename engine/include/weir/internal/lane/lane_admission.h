@@ -111,7 +111,7 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
   void trim(Record& record) noexcept {
     for (;;) {
       std::uint32_t era = 0;
-      const Rules rules = this->rules_in(era);
+      const Rules rules = this->era_.rules(era);
       const Load excess = rules.evicts() ? this->load().beyond(rules.limit) : Load{};
       if (excess == Load{}) return;
       const auto freed = evict_fullest(record, measure_of(excess), Refund::kNotTheBudget);

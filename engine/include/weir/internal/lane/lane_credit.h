@@ -58,7 +58,7 @@ class LaneCredit : public LaneUpkeep<T, Sync, ChainType> {
     // A lane is made before the era is read, so that either close() sees it or it sees close().
     LaneType* const lane = given != nullptr ? given : this->lane_of(record, key);
     const bool has_credit = lane == payment.lane && can_spend(me, bytes);
-    const Rules rules = this->rules_in(me.era);
+    const Rules rules = this->era_.rules(me.era);
     me.serial = Sync::thread_serial();
     payment.lane = lane;
     payment.overflow = rules.overflow;

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "weir/internal/budget/purse.h"
+#include "weir/internal/calls/era.h"
 #include "weir/internal/calls/hub.h"
-#include "weir/internal/calls/rule_book.h"
 #include "weir/internal/lane/lane.h"
 #include "weir/internal/platform/callers.h"
 
@@ -25,7 +25,7 @@ class LaneState {
   LaneState(const Options& options, Sink<T> sink)
       : budget_(Rules::from(options).limit),
         hub_(options, std::move(sink), &budget_.room),
-        rules_(Rules::from(options)),
+        era_(Rules::from(options)),
         consumer_key_(options.single_consumer ? kTheConsumer : kEachThread) {
     Rules::checked("reserve", options.reserve);
     if (!store_.reserve(options.reserve)) throw std::bad_alloc();
@@ -94,7 +94,7 @@ class LaneState {
   using Record = typename CallersType::Record;
   using Visit = typename CallersType::Visit;
 
-  // In era_. Above them it counts the changes of rules.
+  // The flags of era_.
   static constexpr std::uint32_t kShared = 1;  // More than one thread has called.
   static constexpr std::uint32_t kHasDeadlines = 2;
   static constexpr std::uint32_t kClosed = 4;
@@ -111,23 +111,10 @@ class LaneState {
     if (hub_.pool.exists()) hub_.pool.refund(left);
   }
 
-  // [era-read] seq_cst; with [era-changed] and [planted], a new lane's producer sees that the queue
-  // is closed, or close() sees the lane. It also publishes the rules.
-  [[nodiscard, gnu::always_inline]] std::uint32_t era() const noexcept {
-    return era_.load(kSeqCst);
-  }
-  void note(std::uint32_t flag) noexcept {
-    if ((era() & flag) == 0) era_.fetch_or(flag, kSeqCst);  // [era-changed]
-  }
-
-  // The rules in force. `seen` becomes the era that they belong to.
-  [[nodiscard]] Rules rules_in(std::uint32_t& seen) const noexcept {
-    for (;;) {
-      const std::uint32_t edition = (seen = era()) / kOneEdition;
-      const Rules found = rules_.read(edition % 2 == 1);
-      if (rules_.edition(edition % 2 == 1) == edition) return found;
-    }
-  }
+  // With [era-changed] and [planted], a new lane's producer sees that the queue is closed, or
+  // close() sees the lane.
+  [[nodiscard, gnu::always_inline]] std::uint32_t era() const noexcept { return era_.now(); }
+  void note(std::uint32_t flag) noexcept { era_.raise(flag); }
 
   // Relaxed: these count what the budget already holds.
   [[nodiscard]] Load lent() const noexcept {
@@ -228,8 +215,7 @@ class LaneState {
 
   SharedBudget<Sync> budget_;
   Hub<T, Sync> hub_;
-  RuleBook<Sync> rules_;
-  Atomic<Sync, std::uint32_t> era_{0};
+  Era<Sync, kOneEdition> era_;
   // How many lanes hold messages, as last counted; 0 if one may have been emptied since.
   Atomic<Sync, std::uint32_t> sharers_{0};
   const std::uint8_t consumer_key_;

@@ -29,13 +29,7 @@ class LaneUpkeep : public LaneAdmission<T, Sync, ChainType> {
 
   void set_rules(const Rules& rules) noexcept {
     const Visit visit(callers_);
-    {
-      const std::lock_guard lock(rules_mutex_);
-      const std::uint32_t edition = (this->era() + Base::kOneEdition) / Base::kOneEdition;
-      this->rules_.write(edition % 2 == 1, rules, edition);
-      budget_.set_limit(rules.limit);
-      this->era_.fetch_add(Base::kOneEdition, kSeqCst);  // [era-changed]
-    }
+    this->era_.replace_rules(rules, budget_);
     this->empty_holders();
     this->trim(visit.record);
     hub_.announce_new_limits();
@@ -50,16 +44,12 @@ class LaneUpkeep : public LaneAdmission<T, Sync, ChainType> {
     if (!callers_.await_calls(take_back)) return;
     this->note(Base::kShrinking);
     lanes_.for_each([this](LaneType& lane) { lane.chain.rest_on_sentinel(store_); });
-    this->era_.fetch_sub(Base::kShrinking, kRelease);  // [era-changed]
+    this->era_.lower(Base::kShrinking);
     store_.shrink(this->load(), [this] { return callers_.await_calls([](Caller&) {}); });
   }
 
   [[nodiscard]] bool closed() const noexcept { return (this->era() & Base::kClosed) != 0; }
-
-  [[nodiscard]] Rules rules() const noexcept {
-    std::uint32_t era = 0;
-    return this->rules_in(era);
-  }
+  [[nodiscard]] Rules rules() const noexcept { return this->era_.rules(); }
 
   [[nodiscard]] std::optional<Receipt> front() noexcept {
     std::optional<Receipt> first = hub_.loans.first(nullptr);
@@ -103,9 +93,6 @@ class LaneUpkeep : public LaneAdmission<T, Sync, ChainType> {
   using typename Base::Record;
   using typename Base::Visit;
   ~LaneUpkeep() = default;
-
- private:
-  typename Sync::Mutex rules_mutex_;
 };
 
 }  // namespace weir::internal
