@@ -64,10 +64,7 @@ absl::StatusOr<std::vector<compare::Row>> run_trial(const Calibration& calibrati
   ChildProgram candidate(invocation);
   Schedule schedule = calibration.schedule;
   schedule.seed += number;
-  if (scenario.slowdowns.size() == 1) {
-    schedule.patience = {};  // The first regression settles the trial.
-    if (slowed) schedule.budget = calibration.budget_to_catch;
-  }
+  if (scenario.slowdowns.size() == 1) schedule.patience = {};  // One regression settles the trial.
   WEIR_ASSIGN_OR_RETURN(compare::Comparison comparison,
                         run_pairs(base, candidate, schedule, settings));
   if (io::interrupted()) return absl::CancelledError("interrupted");

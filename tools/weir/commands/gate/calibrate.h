@@ -16,8 +16,6 @@ struct Calibration {
   Invocation invocation{};
   std::string scenario{};  // For weir-calibration; empty for a user's program.
   Schedule schedule{};
-  // For a trial with one slowdown. It ends at the catch, so it can afford the gate's own budget.
-  Duration budget_to_catch = Schedule().budget;
   compare::Settings settings{};
   std::size_t trials = 0;
   bool quiet = true;

@@ -52,9 +52,9 @@ struct Sides {
   std::string base_commit{};
 };
 
-absl::StatusOr<Schedule> plan_of(const GateFlags& flags, Duration default_budget) {
+absl::StatusOr<Schedule> plan_of(const GateFlags& flags) {
   Schedule schedule = flags.schedule;
-  schedule.budget = flags.budget.value_or(default_budget);
+  schedule.budget = flags.budget.value_or(schedule.budget);
   // One benchmark that hangs should leave the others some of the budget.
   schedule.timeout = flags.timeout.value_or(
       std::clamp<Duration>(schedule.budget / 4, seconds(2), schedule.timeout));
@@ -194,15 +194,13 @@ absl::StatusOr<cli::Exit> run_calibration(const GateFlags& flags, const compare:
                           .trials = flags.trials,
                           .quiet = flags.neighbour != "busy",
                           .busy = flags.neighbour != "none"};
+  WEIR_ASSIGN_OR_RETURN(calibration.schedule, plan_of(flags));
   if (flags.base.empty()) {
-    WEIR_ASSIGN_OR_RETURN(calibration.schedule, plan_of(flags, seconds(10)));
     WEIR_ASSIGN_OR_RETURN(calibration.invocation.program,
                           io::find_sibling_program("weir-calibration"));
     calibration.scenario = flags.scenario;
-    calibration.budget_to_catch = flags.budget.value_or(calibration.budget_to_catch);
   } else {
     if (flags.scenario != "basic") return io::bad_input("--scenario does not go with --base");
-    WEIR_ASSIGN_OR_RETURN(calibration.schedule, plan_of(flags, Schedule().budget));
     WEIR_ASSIGN_OR_RETURN(calibration.invocation.program, locate_program(flags.base));
     if (flags.invocation.arguments.empty()) calibration.invocation.arguments = own.arguments;
     if (!flags.subject.empty())
@@ -224,7 +222,7 @@ absl::StatusOr<cli::Exit> run_gate(GateFlags flags) {
   flags.invocation.scratch_folder = scratch.path();
   if (flags.calibrate) return run_calibration(flags, own);
 
-  WEIR_ASSIGN_OR_RETURN(const Schedule schedule, plan_of(flags, Schedule().budget));
+  WEIR_ASSIGN_OR_RETURN(const Schedule schedule, plan_of(flags));
   WEIR_ASSIGN_OR_RETURN(const Sides sides,
                         flags.base_ref.empty() ? given_sides(flags, own) : built_sides(flags, own));
   if (flags.invocation.arguments.empty()) flags.invocation.arguments = sides.settings.arguments;
