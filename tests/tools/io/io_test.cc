@@ -92,6 +92,13 @@ TEST(Yaml, FollowsTheCoreSchemaAndBoundsItsAliases) {
   EXPECT_FALSE(parse_yaml(doubling, "y", {.max_values = 1000}).ok());
 }
 
+TEST(Yaml, TellsAStrayLineFromASecondDocument) {
+  EXPECT_THAT(error_of(parse_yaml("a:\u00a01\n# comment\nb: 2", "y")),
+              StartsWith("y:1:1: text without a key"));
+  EXPECT_THAT(error_of(parse_yaml("a: 1\n---\nb: 2", "y")), StartsWith("y:3:1: a second document"));
+  EXPECT_TRUE(parse_yaml("# comment", "y", {.may_be_empty = true}).value().is_null());
+}
+
 TEST(Fuzz, WhatIsReadCanBeWrittenAndReadAgain) {
   const std::string sample = R"({"a": [1, -2.5e3, "x\u00e9\n", true, null], "b": {"c": NaN}})";
   for (std::uint64_t seed = 0; seed < test::fuzz_rounds(1000); ++seed) {

@@ -35,6 +35,7 @@ struct YamlOptions {
   std::size_t max_depth = 64;
   // With aliases expanded. What aliases copy may also hold at most max_bytes of text.
   std::size_t max_values = 1'000'000;
+  bool may_be_empty = false;  // parse_yaml then gives null.
 };
 
 // One value for each document that is not empty. Plain scalars follow YAML 1.2's core schema, so

@@ -227,8 +227,14 @@ absl::StatusOr<std::vector<Json>> parse_yaml_documents(std::string_view text,
 absl::StatusOr<Json> parse_yaml(std::string_view text, std::string_view source,
                                 const YamlOptions& options) {
   WEIR_ASSIGN_OR_RETURN(std::vector<Json> documents, parse_yaml_documents(text, source, options));
+  if (documents.empty() && options.may_be_empty) return Json();
   if (documents.empty()) return bad_input(source, ": is empty; expected YAML");
   if (documents.size() > 1) {
+    // The library takes a stray line above a mapping for a document of its own.
+    if (documents[0].as_string()) {
+      return bad_input(locate(source, documents[0].position()),
+                       ": text without a key; a colon and a plain space must follow each key");
+    }
     return bad_input(locate(source, documents[1].position()), ": a second document; expected one");
   }
   return std::move(documents[0]);

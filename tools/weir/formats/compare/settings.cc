@@ -115,12 +115,11 @@ bool Settings::removed(std::string_view name) const {
 }
 
 absl::StatusOr<Settings> parse_settings(std::string_view text, std::string_view source) {
-  WEIR_ASSIGN_OR_RETURN(const std::vector<io::Json> documents,
-                        io::parse_yaml_documents(text, source));
+  WEIR_ASSIGN_OR_RETURN(const io::Json document,
+                        io::parse_yaml(text, source, {.may_be_empty = true}));
   Settings settings;
-  if (documents.empty()) return settings;
-  if (documents.size() > 1) return io::bad_input(source, ": holds several YAML documents");
-  io::Reader reader(documents.front(), source);
+  if (document.is_null()) return settings;
+  io::Reader reader(document, source);
   const io::Field root = reader.root();
   root["version"].version(kSettingsVersion);
   root.allow_keys({"version", "thresholds", "benchmarks", "counters", "renames", "removals",
