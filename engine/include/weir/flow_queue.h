@@ -8,7 +8,8 @@
 //   and a waiting pop misses none. By arrival, a push that happens before another is served first.
 // Under races only: room that other calls hold counts as used, so a push can be refused or evict
 //   early by that much. The choice of victim can overlook a flow that another call is changing or
-//   ranking. A push whose victims are taken by others can be refused after it has evicted.
+//   ranking, and a stalled push can evict from a flow that was the victim earlier in its call. A
+//   push whose victims are taken by others can be refused after it has evicted.
 // Not promised: which of two equally full flows loses; the order if one pop is stalled while an
 //   exact multiple of 4,096 empty flows get a message; more than 2^52 pushes.
 // Progress: pushes and pops are lock-free, as Queue's are, and with its exceptions for messages

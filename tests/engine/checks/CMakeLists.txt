@@ -18,8 +18,8 @@ weir_add_library(weir_scenarios SOURCES ${scenarios} PUBLIC weir_simulator weir:
 target_compile_options(weir_scenarios PRIVATE -O1)
 
 # These reach the engine only through the others, so one build serves with faults and without.
-weir_add_library(weir_family_scenarios SOURCES audited_queue.cc family_scenarios.cc hunt.cc ledger.cc
-  PRIVATE weir::queue)
+weir_add_library(weir_family_scenarios SOURCES audited_queue.cc eviction_scenario.cc
+  family_scenarios.cc hunt.cc ledger.cc PRIVATE weir::queue)
 target_compile_options(weir_family_scenarios PRIVATE -O1)
 
 foreach(test checks_test weakening_test)

@@ -33,10 +33,10 @@ std::optional<sim::Failure> stop_at_each_step(decltype(Stoppage::make) make, Cal
   });
 }
 
-void expect_stops_no_other(Family family, Move move) {
+void expect_no_failure_at_any_step(decltype(stopped_move) make, Family family, Move move) {
   unsigned steps = 0;
   const std::string report = report_of(stop_at_each_step(steps, [&](unsigned step, bool* reached) {
-    return stopped_move({family, move, step, reached});
+    return make({family, move, step, reached});
   }));
   EXPECT_TRUE(report.empty()) << report << "\ncall " << static_cast<int>(move) << ", step "
                               << steps;
@@ -74,9 +74,22 @@ TEST(Family, AQueueMayBeDestroyedAsSoonAsItsLastCallHasAnEffect) {
 TEST(Family, AThreadStoppedInLanesOrShardsStopsNoOther) {
   for (const Move move : {Move::kPush, Move::kPop, Move::kOpenHandle, Move::kClose,
                           Move::kSetLimits, Move::kShrink, Move::kObserve}) {
-    expect_stops_no_other(Family::kLanes, move);
+    expect_no_failure_at_any_step(stopped_move, Family::kLanes, move);
   }
-  for (const Move move : {Move::kPush, Move::kPop}) expect_stops_no_other(Family::kShards, move);
+  for (const Move move : {Move::kPush, Move::kPop})
+    expect_no_failure_at_any_step(stopped_move, Family::kShards, move);
+}
+
+TEST(Family, AStoppedEvictionSparesAQuietLane) {
+  expect_no_failure_at_any_step(stopped_eviction, Family::kLanes, Move::kPush);
+  expect_no_failure_at_any_step(stopped_eviction, Family::kLanes, Move::kSetLimits);
+}
+TEST(Family, AStoppedEvictionSparesAQuietShard) {
+  expect_no_failure_at_any_step(stopped_eviction, Family::kShards, Move::kPush);
+}
+TEST(Family, AStoppedEvictionSparesAQuietFlow) {
+  expect_no_failure_at_any_step(stopped_eviction, Family::kFlows, Move::kPush);
+  expect_no_failure_at_any_step(stopped_eviction, Family::kFlows, Move::kSetLimits);
 }
 
 TEST(Checks, AThreadStoppedAtAnyStepOfAnyCallStopsNoOther) {

@@ -25,6 +25,10 @@ struct Halt {
 // One thread stops inside a call, while two others fill the queue and drain it.
 std::unique_ptr<sim::Scenario> stopped_move(const Halt& halt);
 
+// A push into a full queue stops, or a set_limits() that has to evict. Meanwhile the queue is
+// drained, and perhaps flooded by another producer. A quiet producer must lose nothing.
+std::unique_ptr<sim::Scenario> stopped_eviction(const Halt& halt);
+
 // Lanes are closed, shrunk or given lower limits in the middle of a push, or the other way round.
 std::unique_ptr<sim::Scenario> change_under_a_push();
 

@@ -1,9 +1,11 @@
 #include "tests/engine/checks/subject.h"
 
 #include <map>
+#include <string>
 #include <type_traits>
 
 #include "tests/engine/checks/model_sync.h"
+#include "weir/flow_queue.h"
 #include "weir/lane_queue.h"
 #include "weir/sharded_queue.h"
 
@@ -11,6 +13,7 @@ namespace weir::test {
 namespace {
 
 using Lanes = LaneQueue<Parcel, ModelSync>;
+using Flows = FlowQueue<Parcel, ModelSync>;
 using Shards = ShardedQueue<Parcel, ModelSync>;
 
 class BorrowedBatch final : public Borrowed {
@@ -42,6 +45,8 @@ class SubjectOf final : public Subject {
   PushStatus push(const Offer& offer) override {
     if constexpr (std::is_same_v<AnyQueue, Shards>) {
       return push_into(queue_->shard(offer.producer % queue_->shard_count()), offer);
+    } else if constexpr (std::is_same_v<AnyQueue, Flows>) {
+      return push_into(flows_.at(offer.producer), offer);
     } else {
       const auto handle = handles_.find(offer.producer);
       return handle != handles_.end() ? push_into(handle->second, offer)
@@ -63,6 +68,8 @@ class SubjectOf final : public Subject {
     if constexpr (std::is_same_v<AnyQueue, Lanes>) {
       handles_.extract(producer);  // Unlike erase(), it leaves the map whole before any step.
       handles_.emplace(producer, queue_->producer());
+    } else if constexpr (std::is_same_v<AnyQueue, Flows>) {
+      flows_.emplace(producer, queue_->flow(std::to_string(producer)));
     }
   }
 
@@ -86,21 +93,25 @@ class SubjectOf final : public Subject {
 
   AnyQueue* const queue_;
   std::map<unsigned, Lanes::Producer> handles_;
+  std::map<unsigned, Flows::Flow> flows_;
 };
 
 }  // namespace
 
-std::unique_ptr<Subject> make_subject(Family family, const Limits& limits, Subject::LossSink sink) {
+std::unique_ptr<Subject> make_subject(Family family, const Limits& limits, Subject::LossSink sink,
+                                      MemoryPool* pool, std::size_t shards) {
   ModelSync::choose_machine();
   const Sink<Parcel> lose = [tell = std::move(sink)](Parcel&& lost, DropReason reason) {
     sim::step();
     if (tell) tell(lost.id(), reason);
   };
   if (family == Family::kShards) {
-    return std::make_unique<SubjectOf<Shards>>(Sharding{2, limits.max_count, limits.max_bytes},
+    return std::make_unique<SubjectOf<Shards>>(Sharding{shards, limits.max_count, limits.max_bytes},
                                                Options{.overflow = limits.overflow}, lose);
   }
-  const Options options{limits.max_count, limits.max_bytes, limits.overflow};
+  Options options{limits.max_count, limits.max_bytes, limits.overflow};
+  options.pool = pool;
+  if (family == Family::kFlows) return std::make_unique<SubjectOf<Flows>>(options, lose);
   if (family == Family::kLanes) return std::make_unique<SubjectOf<Lanes>>(options, lose);
   return std::make_unique<SubjectOf<Queue<Parcel, ModelSync>>>(options, lose);
 }

@@ -15,12 +15,12 @@
 namespace weir::test {
 
 // The limits of kShards are those of the total.
-enum class Family { kQueue, kLanes, kShards };
+enum class Family { kQueue, kLanes, kShards, kFlows };
 
 struct Offer {
   std::uint64_t id = 0;
   std::uint64_t bytes = 0;
-  unsigned producer = 0;  // It chooses the shard, or the handle if that has been opened.
+  unsigned producer = 0;  // It chooses the shard or flow, or the handle if that has been opened.
   bool waits = false;
   bool overdue = false;
 };
@@ -43,7 +43,7 @@ class Subject {
   virtual PushStatus push(const Offer& offer) = 0;
   virtual std::optional<std::uint64_t> pop(bool waits) = 0;
   virtual std::unique_ptr<Borrowed> take(std::uint64_t most, bool waits) = 0;
-  // Gives a producer of kLanes a new handle, in place of any that it had.
+  // Gives a producer of kLanes a new handle, in place of any that it had. One of kFlows needs one.
   virtual void open_handle(unsigned producer) = 0;
   virtual void close() = 0;
   virtual bool closed() = 0;
@@ -55,6 +55,7 @@ class Subject {
 };
 
 std::unique_ptr<Subject> make_subject(Family family, const Limits& limits,
-                                      Subject::LossSink sink = {});
+                                      Subject::LossSink sink = {}, MemoryPool* pool = nullptr,
+                                      std::size_t shards = 2);
 
 }  // namespace weir::test

@@ -41,6 +41,12 @@ TEST(FlowTurns, AFlowThatKeepsLosingItsOldestKeepsItsTurn) {
   }
 }
 
+TEST(FlowLimits, SizesWhoseSumWouldWrapEvict) {
+  FlowQueue<int> queue({.max_count = 10, .overflow = kEvict});
+  push_each(queue.flow("a"), range(1, 3), kHuge / 2 + 1);
+  EXPECT_THAT(drain(queue), ElementsAre(3));
+}
+
 TEST(FlowExpiry, OverdueMessagesOfAnyFlowMakeRoomBeforeAnythingIsEvicted) {
   ManualClock clock;
   Losses losses;

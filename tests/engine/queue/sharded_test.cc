@@ -81,6 +81,12 @@ TEST(Sharded, TheFullestShardPaysForTheTotal) {
   EXPECT_EQ(losses.size(), 3U);
 }
 
+TEST(Sharded, SizesWhoseSumWouldWrapEvict) {
+  ShardedQueue<int> queue({.shards = 2, .total_count = 10}, {.overflow = Overflow::kDropOldest});
+  EXPECT_EQ(push_all(queue.shard(0), range(1, 3), kHuge / 2 + 1), 3);
+  EXPECT_THAT(drain(queue), ElementsAre(3));
+}
+
 TEST(Sharded, ABlockedPushWaitsForRoomInTheTotal) {
   ShardedQueue<int> queue({.shards = 2, .total_count = 3}, {.overflow = Overflow::kBlock});
   on_threads(3, [&queue](int index) {

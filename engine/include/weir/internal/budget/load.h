@@ -27,6 +27,11 @@ struct Load {
   [[nodiscard, gnu::always_inline]] constexpr Load beyond(Load other) const noexcept {
     return {count - std::min(count, other.count), bytes - std::min(bytes, other.bytes)};
   }
+  // How far this and `more` together are past `limit`. Their sum could wrap.
+  [[nodiscard, gnu::always_inline]] constexpr Load excess_with(Load more,
+                                                               Load limit) const noexcept {
+    return more.beyond(limit.beyond(*this)) + beyond(limit);
+  }
   [[nodiscard, gnu::always_inline]] constexpr Load at_most(Load other) const noexcept {
     return {std::min(count, other.count), std::min(bytes, other.bytes)};
   }

@@ -34,6 +34,10 @@ class PoolBudget {
   [[nodiscard]] std::uint64_t room() const noexcept {
     return refusing() ? 0 : Load{0, level_}.beyond(credit.used()).bytes;
   }
+  // Load{} if a charge of `cost` would succeed now.
+  [[nodiscard]] Load lacking(Load cost) const noexcept {
+    return refusing() ? Load{1, cost.bytes} : cost.beyond({kUnlimited, room()});
+  }
   [[nodiscard]] bool refusing() const noexcept {
     return refusing_.load(kRelaxed) && credit.used().bytes > resume_level_;
   }

@@ -47,6 +47,12 @@ class StripedBudget {
     return shared.out().beyond(unspent);
   }
 
+  // What would have to be freed before `cost` fits.
+  [[nodiscard, gnu::always_inline]] Load lacking(Load cost) const noexcept {
+    const Load now = WEIR_UNLIKELY(shared.has_holders()) ? used() : shared.out();
+    return now.excess_with(cost, shared.limit());
+  }
+
   // From one thread it is exact. With more it can be off by a lot for each, but stays within the
   // limit.
   [[nodiscard]] Load peak() const noexcept { return raise_peak(used()); }
@@ -110,7 +116,8 @@ class StripedBudget {
 };
 
 // Charges `cost`, if need be with the credit of messages that `evict(missing)` removes. That gives
-// the credit of one, without freeing it for others, or nothing if it will not evict.
+// the credit of one, without freeing it for others; Load{} if room has come free meanwhile; or
+// nothing if it will not evict.
 template <class AnyBudget, class Evict>
 PushStatus charge_evicting(AnyBudget& budget, Load cost, Evict evict) noexcept {
   PushStatus status = budget.try_charge(cost);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "weir/internal/budget/census.h"
 #include "weir/internal/budget/pool_budget.h"
 #include "weir/memory_pool.h"
 #include "weir/options.h"
@@ -22,13 +23,21 @@ class PoolShare {
   // The rest need a pool.
 
   // `evictable()` is the load that the queue would give up for this message. Only if that is enough
-  // does it call `evict()`, which removes one message without a refund, and returns its load.
+  // does it call `evict(lacking)`, which removes one message without a refund, and returns its
+  // load. That may be Load{}, if `lacking()` shows that room has come free meanwhile.
   template <class Evictable, class Evict>
-  bool charge(std::uint64_t bytes, Evictable evictable, Evict evict) const noexcept {
+  bool charge(std::uint64_t bytes, bool may_evict, Evictable evictable,
+              Evict evict) const noexcept {
     const auto make_room = [&](Load missing) -> std::optional<Load> {
-      const Load own = evictable();
-      if (own.count == 0 || missing.beyond(cost(own)).bytes > budget_->room()) return std::nullopt;
-      const std::optional<Load> victim = evict();
+      if (!may_evict) return std::nullopt;
+      const auto lacking = [&] { return budget_->lacking(missing); };
+      const auto is_hopeless = [&] {
+        const Load own = evictable();
+        return own.count == 0 ? lacking() != Load{}
+                              : missing.beyond(cost(own)).bytes > budget_->room();
+      };
+      if (holds_twice(is_hopeless)) return std::nullopt;
+      const std::optional<Load> victim = evict(lacking);
       return victim ? std::optional(cost(*victim)) : std::nullopt;
     };
     if (charge_evicting(*budget_, cost({1, bytes}), make_room) == PushStatus::kAccepted)
@@ -45,7 +54,7 @@ class PoolShare {
     return cost({1, bytes}).bytes <= budget_->level();
   }
   [[nodiscard]] bool has_room(std::uint64_t bytes) const noexcept {
-    return !budget_->refusing() && cost({1, bytes}).bytes <= budget_->room();
+    return budget_->lacking(cost({1, bytes})) == Load{};
   }
   [[nodiscard]] Signal<NativeSync>& room() const noexcept { return budget_->credit.shared.room; }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "weir/internal/budget/census.h"
 #include "weir/internal/flow/flow_state.h"
 
 namespace weir::internal {
@@ -44,9 +45,10 @@ class FlowAdmission : public FlowState<T, Sync> {
   void trim(Record& record) noexcept {
     for (;;) {
       const Rules rules = this->era_.rules();
-      const Load excess = budget_.used().beyond(rules.limit);
-      if (!rules.evicts() || excess == Load{}) return;
-      if (!evict(record, {}, ranking_for(excess), {}, Refund::kAll)) return;
+      const auto excess = [&] { return budget_.used().beyond(rules.limit); };
+      const Load needed = rules.evicts() ? excess() : Load{};
+      if (needed == Load{} || !evict(record, {}, ranking_for(needed), {}, excess, Refund::kAll))
+        return;
     }
   }
 
@@ -64,20 +66,16 @@ class FlowAdmission : public FlowState<T, Sync> {
       if (WEIR_UNLIKELY((this->era() & State::kept(kFirstToExpire)) != 0) && expire(record))
         return Load{};
       if (!rules.evicts()) return std::nullopt;
-      const Load out = budget_.shared.out();
-      const Load limit = budget_.shared.limit();
-      const Load lacking = (out + missing).beyond(limit);
-      if (lacking == Load{}) return Load{};
+      const auto lacking = [&] { return budget_.lacking(missing); };
+      const Load needed = lacking();
+      if (needed == Load{}) return Load{};
       // After the limits were lowered, room that is past them is not the push's to keep.
-      const Refund refund = out.is_within(limit) ? Refund::kNotTheBudget : Refund::kAll;
-      const Load wanted = has_evicted ? Load{} : lacking;
-      if (const auto freed = evict(record, reach, ranking_for(lacking), wanted, refund)) {
-        has_evicted = true;
-        return refund == Refund::kAll ? Load{} : *freed;
-      }
-      // A pop may have taken the victim, and freed its room.
-      const bool fits = (budget_.shared.out() + missing).is_within(limit);
-      return fits ? std::optional(Load{}) : std::nullopt;
+      const Refund refund = needed.is_within(missing) ? Refund::kNotTheBudget : Refund::kAll;
+      const Load wanted = has_evicted ? Load{} : needed;
+      const auto freed = evict(record, reach, ranking_for(needed), wanted, lacking, refund);
+      if (!freed) return std::nullopt;
+      has_evicted = has_evicted || freed->count > 0;
+      return refund == Refund::kAll ? Load{} : *freed;
     };
     const PushStatus status = charge_evicting(budget_, cost, make_room);
     if (status == PushStatus::kAccepted) return {};
@@ -94,12 +92,10 @@ class FlowAdmission : public FlowState<T, Sync> {
     const auto pay_pool = [&] {
       while (!hub_.pool.has_room(bytes) && expire(record)) {
       }
-      return hub_.pool.charge(
-          bytes,
-          [&] {
-            return rules.evicts() ? evictable(reach, {1, bytes}) : Load{};
-          },
-          [&] { return evict(record, reach, this->pool_ranking_, {}, Refund::kNotThePool); });
+      const auto own = [&] { return evictable(reach, {1, bytes}); };
+      return hub_.pool.charge(bytes, rules.evicts(), own, [&](auto lacking) {
+        return evict(record, reach, this->pool_ranking_, {}, lacking, Refund::kNotThePool);
+      });
     };
     if (!rules.evicts()) {
       const Answer answer = pay_budget(record, flow, reach, cost, rules);
@@ -108,11 +104,13 @@ class FlowAdmission : public FlowState<T, Sync> {
       return kBackPressure;
     }
     // Neither may evict for a push that the other refuses.
-    for (;;) {
-      const Load after = budget_.used() + cost;
-      const Load lacking = after.beyond(rules.limit);
-      if (cost == Load{} || lacking.is_within(evictable(reach, lacking))) break;
-      if (!expire(record)) return {after.refusal(rules.limit), Shortage::kBudget};
+    Load lacking;
+    const auto is_hopeless = [&] {
+      lacking = budget_.lacking(cost);
+      return !lacking.is_within(evictable(reach, lacking));
+    };
+    while (cost != Load{} && holds_twice(is_hopeless)) {
+      if (!expire(record)) return {lacking.refusal({}), Shortage::kBudget};
     }
     if (!pay_pool()) return kBackPressure;
     const Answer answer = pay_budget(record, flow, reach, cost, rules);
@@ -127,34 +125,56 @@ class FlowAdmission : public FlowState<T, Sync> {
            this->expire_one(record);
   }
 
-  // Evicts the victim, unless all that is in reach is less than `wanted`.
+  // Evicts the victim, unless all that is in reach is less than `wanted`. Gives Load{} instead if
+  // nothing is `lacking()` any more.
+  template <class Lacking>
   std::optional<Load> evict(Record& record, Reach reach, Ranking ranking, Load wanted,
-                            Refund refund) noexcept {
+                            Lacking lacking, Refund refund) noexcept {
     if (WEIR_UNLIKELY((this->era() & State::complete(ranking)) == 0)) start_ranking(ranking);
     Load held;
     const auto key_of = [&](FlowType& flow) {
       held = &flow != reach.spared ? flow.load(store_) : Load{};
       return flow.key_of_load(ranking, held);
     };
+    prefetch_for_write(&this->numbers_);
     std::optional<Load> freed;
-    for (TierType* tier = flows_.lowest();
-         !freed && tier != nullptr && tier->priority <= reach.priority;) {
-      FlowType* const victim = tier->first(ranking, key_of);
-      if (victim == nullptr) {
-        tier = flows_.above(tier);
+    while (!freed) {
+      const std::uint64_t arrivals = this->numbers_drawn();
+      FlowType* const victim = find_victim(reach, ranking, key_of);
+      const bool is_enough = victim != nullptr &&
+                             (wanted.is_within(held) || wanted.is_within(evictable(reach, wanted)));
+      // A thread that was preempted may have searched a drained queue. Its choice stands if room is
+      // still lacking, and no more has come meanwhile than the calls in progress could bring.
+      const Load needed = lacking();
+      if (needed == Load{}) {
+        freed = Load{};
+      } else if (this->numbers_drawn() - arrivals > this->callers_.count()) {
         continue;
+      } else if (is_enough) {
+        // What the rest of the push will write comes while it waits for the victim's nodes.
+        TierType::prefetch(ranking, victim->seat);
+        victim->counts.raise_peak(held);
+        freed = this->drop_first(record, *victim, Exit::kEvicted, refund);
+        // Now, while its cache lines are here. The next search would have to fetch them.
+        TierType::refresh(ranking, victim->seat, key_of);
+      } else if (victim == nullptr || wanted.is_within(needed)) {
+        break;
+      } else {
+        wanted = needed;
       }
-      if (!wanted.is_within(held) && !wanted.is_within(evictable(reach, wanted))) break;
-      // What the rest of the push will write comes while it waits for the victim's nodes.
-      TierType::prefetch(ranking, victim->seat);
-      prefetch_for_write(&this->numbers_);
-      victim->counts.raise_peak(held);
-      freed = this->drop_first(record, *victim, Exit::kEvicted, refund);
-      // Now, while its cache lines are here. The next search would have to fetch them.
-      TierType::refresh(ranking, victim->seat, key_of);
     }
     if (reach.spared != nullptr) this->rank_load(*reach.spared, this->era(), TierType::insist);
     return freed;
+  }
+
+  template <class KeyOf>
+  [[gnu::always_inline]] FlowType* find_victim(Reach reach, Ranking ranking,
+                                               KeyOf key_of) noexcept {
+    for (TierType* tier = flows_.lowest(); tier != nullptr && tier->priority <= reach.priority;
+         tier = flows_.above(tier)) {
+      if (FlowType* const victim = tier->first(ranking, key_of)) return victim;
+    }
+    return nullptr;
   }
 
   // It stops counting once it has found `enough`.

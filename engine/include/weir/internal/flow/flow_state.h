@@ -125,6 +125,8 @@ class FlowState {
 
   // Relaxed: one word's changes follow happens-before, which is all the order that is promised.
   std::uint64_t next_number() noexcept { return numbers_.fetch_add(1, kRelaxed); }
+  // seq_cst, to stay on its side of the reads under [tier-read] and [credit].
+  [[nodiscard]] std::uint64_t numbers_drawn() const noexcept { return numbers_.load(kSeqCst); }
 
   [[nodiscard, gnu::always_inline]] Key serving_key(FlowType& flow, const Front& front) noexcept {
     if (!front.exists) return 0;

@@ -11,6 +11,7 @@
 #include <optional>
 #include <utility>
 
+#include "weir/internal/budget/census.h"
 #include "weir/internal/budget/striped_budget.h"
 #include "weir/internal/lane/lane_state.h"
 
@@ -85,9 +86,11 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
   Answer pay(Record& record, LaneType& lane, std::uint64_t bytes, const Rules& rules,
              bool has_credit) noexcept {
     const auto pay_pool = [&] {
-      const auto evictable = [&] { return rules.evicts() ? this->evictable() : Load{}; };
-      const auto evict = [&] { return evict_fullest(record, &Load::bytes, Refund::kNotThePool); };
-      return !hub_.pool.exists() || hub_.pool.charge(bytes, evictable, evict);
+      const auto evictable = [&] { return this->evictable(); };
+      const auto evict = [&](auto lacking) {
+        return evict_fullest(record, &Load::bytes, lacking, Refund::kNotThePool);
+      };
+      return !hub_.pool.exists() || hub_.pool.charge(bytes, rules.evicts(), evictable, evict);
     };
     constexpr Answer kBackPressure{PushStatus::kBackPressure, Shortage::kPool};
     // A push that the pool refuses must not have evicted anything.
@@ -103,30 +106,20 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
     return kBackPressure;
   }
 
-  // A lane that has been over its share goes on paying for itself while it is above this, so that
-  // noisy lanes leave each other's cache lines alone.
-  static std::uint64_t near(std::uint64_t share) noexcept { return share - share / 8; }
-
   // Evicts until the budget is within its limit, or nothing can go.
   void trim(Record& record) noexcept {
     for (;;) {
-      std::uint32_t era = 0;
-      const Rules rules = this->era_.rules(era);
-      const Load excess = rules.evicts() ? this->load().beyond(rules.limit) : Load{};
-      if (excess == Load{}) return;
-      const auto freed = evict_fullest(record, measure_of(excess), Refund::kNotTheBudget);
+      const Rules rules = this->era_.rules();
+      const auto excess = [&] { return this->load().beyond(rules.limit); };
+      const Load needed = rules.evicts() ? excess() : Load{};
+      if (needed == Load{}) return;
+      const auto freed = evict_fullest(record, measure_of(needed), excess, Refund::kNotTheBudget);
       if (!freed) return;
       budget_.give(*freed);
     }
   }
 
  private:
-  // The count or the bytes.
-  using Measure = std::uint64_t Load::*;
-  static Measure measure_of(Load lacking) noexcept {
-    return lacking.count > 0 ? &Load::count : &Load::bytes;
-  }
-
   // The budget, as charge_evicting() uses it.
   struct Till {
     PushStatus try_charge(Load cost) noexcept {
@@ -179,9 +172,16 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
                                                        Load missing, Load limit,
                                                        Measure measure) noexcept {
     Caller& me = record.state;
+    const auto lacking = [&] {
+      if (budget_.has_holders()) this->empty_holders();
+      return budget_.out().excess_with(missing, budget_.limit());
+    };
     if (WEIR_UNLIKELY(hub_.loans.is_open())) {
-      if (!(budget_.out() + missing).beyond(limit).is_within(this->evictable()))
-        return std::nullopt;
+      const auto is_hopeless = [&] {
+        const Load held = this->evictable();
+        return !lacking().is_within(held);
+      };
+      if (holds_twice(is_hopeless)) return std::nullopt;
       limit = limit.beyond(this->lent());
     }
     const std::uint64_t held = own.load(store_).*measure + cost.*measure;
@@ -189,7 +189,9 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
       std::uint32_t sharers = this->sharers_.load(kRelaxed);
       if (sharers == 0 || counted) sharers = count_sharers(own);
       const std::uint64_t share = limit.*measure / sharers;
-      me.is_noisy = held > (me.is_noisy ? near(share) : share);
+      // A lane that has been over its share goes on paying for itself while it is near that, so
+      // that noisy lanes leave each other's cache lines alone.
+      me.is_noisy = held > (me.is_noisy ? nearly(share) : share);
       std::optional<Load> freed;
       if (me.is_noisy) freed = evict(record, own);
       if (freed) return freed;
@@ -197,7 +199,7 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
         return lane.load(store_).*measure > share && (freed = evict(record, lane));
       });
       if (freed) return freed;
-      if (counted) return evict_fullest(record, measure, Refund::kNotTheBudget);
+      if (counted) return evict_fullest(record, measure, lacking, Refund::kNotTheBudget);
     }
   }
 
@@ -213,18 +215,18 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
     return count;
   }
 
-  // Empty if no lane holds a message.
-  std::optional<Load> evict_fullest(Record& record, Measure measure, Refund refund) noexcept {
+  // Load{} if nothing is `lacking()` any more, and empty if no lane holds a message.
+  template <class Lacking>
+  [[gnu::noinline]] std::optional<Load> evict_fullest(Record& record, Measure measure,
+                                                      Lacking lacking, Refund refund) noexcept {
+    const auto count = [this](Census<LaneType>& census) {
+      lanes_.for_each_ready([&](LaneType& lane) { census.add(lane, lane.load(store_)); });
+    };
     for (;;) {
-      LaneType* fullest = nullptr;
-      std::uint64_t most = 0;
-      lanes_.for_each_ready([&](LaneType& lane) {
-        const Load load = lane.load(store_);
-        if (load.count > 0 && (fullest == nullptr || load.*measure > most))
-          fullest = &lane, most = load.*measure;
-      });
-      if (fullest == nullptr) return std::nullopt;
-      if (const auto freed = this->drop_first(record, *fullest, Exit::kEvicted, refund))
+      const auto census = Census<LaneType>::take(measure, budget_.limit(), count, lacking);
+      if (census.lacking == Load{}) return Load{};
+      if (census.fullest == nullptr) return std::nullopt;
+      if (const auto freed = this->drop_first(record, *census.fullest, Exit::kEvicted, refund))
         return freed;
     }
   }

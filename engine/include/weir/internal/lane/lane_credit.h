@@ -114,8 +114,8 @@ class LaneCredit : public LaneUpkeep<T, Sync, ChainType> {
       const Load held = me.tail.level.since(lane.chain.read_head(store_).level) + cost;
       const std::uint64_t sharers = this->sharers_.load(kRelaxed);
       const bool is_noisy = status == PushStatus::kCountLimit
-                                ? held.count * sharers > this->near(limit.count)
-                                : held.bytes * sharers > this->near(limit.bytes);
+                                ? held.count * sharers > nearly(limit.count)
+                                : held.bytes * sharers > nearly(limit.bytes);
       std::optional<T> victim;
       Receipt receipt;
       if (!is_noisy || this->template remove_first<true>(me, lane, {.proof = Proof::kNone}, victim,

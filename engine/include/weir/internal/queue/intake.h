@@ -202,9 +202,12 @@ class Intake : public QueueState<T, Sync> {
       const PushStatus status = pay_total(record, bytes);
       if (status != PushStatus::kAccepted) return {status, Shortage::kBudget};
     }
-    const auto evictable = [&] { return evicts ? this->evictable(backlog_.view()) : Load{}; };
-    const auto evict = [&] { return this->evict_one(record, Refund::kNotThePool); };
-    if (!hub_.pool.exists() || hub_.pool.charge(bytes, evictable, evict)) return {};
+    const auto evictable = [&] { return this->evictable(backlog_.view()); };
+    const auto evict = [&](auto lacking) {
+      const std::optional<Load> freed = this->evict_one(record, Refund::kNotThePool);
+      return freed || lacking() != Load{} ? freed : Load{};
+    };
+    if (!hub_.pool.exists() || hub_.pool.charge(bytes, evicts, evictable, evict)) return {};
     this->refund_charges({1, bytes}, Refund::kNotThePool);
     return {PushStatus::kBackPressure, Shortage::kPool};
   }

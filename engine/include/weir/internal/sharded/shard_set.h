@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "weir/internal/budget/census.h"
 #include "weir/queue.h"
 
 namespace weir::internal {
@@ -128,23 +129,23 @@ class ShardSet {
     }
 
     std::optional<Load> evict_from_fullest(Load missing) noexcept override {
-      for (;;) {
-        const Load lacking = (this->shared.out() + missing).beyond(this->shared.limit());
-        if (lacking == Load{}) return Load{};
-        const auto weight = [&](Load load) { return lacking.count > 0 ? load.count : load.bytes; };
-        Load all;
-        Load most;
-        std::size_t fullest = 0;
+      const auto lacking = [&] { return this->lacking(missing); };
+      const auto count = [&](auto& census) {
         for (std::size_t i = 0; i < set_.shards.size(); ++i) {
-          const Load load = set_.core(i).evictable();
-          all += load;
-          if (weight(load) > weight(most)) most = load, fullest = i;
+          census.add(set_.core(i), set_.core(i).evictable());
         }
+      };
+      for (Load needed = lacking(); needed != Load{};) {
+        const auto census = Census<QueueCore<T, Sync>>::take(measure_of(needed),
+                                                             this->shared.limit(), count, lacking);
+        needed = census.lacking;
+        if (needed == Load{} || measure_of(needed) != census.measure) continue;
         // Credit that calls in progress hold will be back, or will be a message that can go.
-        if (most.count == 0 || (set_.loans().is_open() && !lacking.is_within(all)))
+        if (census.most == 0 || (set_.loans().is_open() && !needed.is_within(census.all)))
           return std::nullopt;
-        if (const auto freed = set_.core(fullest).evict_one(Refund::kNotTheBudget)) return freed;
+        if (const auto freed = census.fullest->evict_one(Refund::kNotTheBudget)) return freed;
       }
+      return Load{};
     }
 
    private:
