@@ -192,6 +192,7 @@ TEST(Escape, TextCannotCommandACiLog) {
   EXPECT_EQ(escape_terminal(" ::error::x"), " \\x3a:error::x");
   EXPECT_EQ(escape_terminal_lines("a::b\n::error::x"), "a::b\n\\x3a:error::x");
   EXPECT_EQ(escape_terminal("a ##[error]x ## b"), "a \\x23#[error]x ## b");
+  EXPECT_EQ(escape_xml("##[error]x\n::error::x ## b"), "&#35;#[error]x&#10;::error::x ## b");
   EXPECT_EQ(escape_json_controls("\"##vso[x]\""), "\"\\u0023#vso[x]\"");
 }
 

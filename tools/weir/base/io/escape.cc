@@ -167,7 +167,7 @@ std::string escape_csv(std::string_view text) {
 std::string escape_xml(std::string_view text) {
   std::string out;
   out.reserve(text.size());
-  internal::for_each_character(text, [&out](Character character, std::string_view bytes) {
+  internal::for_each_character(text, [&](Character character, std::string_view bytes) {
     const char32_t code = character.code;
     if (code == '&') {
       out += "&amp;";
@@ -177,10 +177,11 @@ std::string escape_xml(std::string_view text) {
       out += "&gt;";
     } else if (code == '"') {
       out += "&quot;";
-    } else if (code == '\'' || code == '\r') {
+    } else if (code == '\'' || code == '\r' || code == '\n' ||
+               starts_log_command(from(bytes, text))) {
       out += cat("&#", static_cast<unsigned>(code), ";");
-    } else if (!character.valid || (code < 0x20 && code != '\n' && code != '\t') ||
-               code == 0xFFFE || code == 0xFFFF) {
+    } else if (!character.valid || (code < 0x20 && code != '\t') || code == 0xFFFE ||
+               code == 0xFFFF) {
       out += "\uFFFD";
     } else {
       out += bytes;

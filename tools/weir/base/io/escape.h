@@ -27,6 +27,7 @@ std::string escape_markdown(std::string_view text);
 std::string escape_csv(std::string_view text);
 
 // Text or a quoted attribute's value in HTML, SVG or XML. What XML forbids becomes U+FFFD.
+// It stays on one line, and holds no command for a CI log that it is printed into.
 std::string escape_xml(std::string_view text);
 
 // A command line that a POSIX shell would split back into these words.

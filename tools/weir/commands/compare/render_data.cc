@@ -52,16 +52,6 @@ std::string describe_row(const Row& row) {
   return row.note.empty() ? text : io::cat(text, "; ", row.note);
 }
 
-// The report may be printed into a CI log, where a new line or "##" could start a command.
-std::string junit_text(std::string_view text) {
-  std::string out;
-  for (const char byte : io::escape_xml(text)) {
-    const bool risky = byte == '\n' || (byte == '#' && out.ends_with('#'));
-    out += risky ? io::cat("&#", int{byte}, ";") : std::string(1, byte);
-  }
-  return out;
-}
-
 class JunitSuite {
  public:
   enum class End : std::uint8_t { kFailure, kError, kSkipped, kPassed };
@@ -70,9 +60,9 @@ class JunitSuite {
     constexpr std::array<std::string_view, 3> kElements{"failure", "error", "skipped"};
     const auto index = static_cast<std::size_t>(end);
     ++counts_[index];
-    const std::string text = junit_text(message);
+    const std::string text = io::escape_xml(message);
     cases_ +=
-        io::cat(R"(    <testcase classname="benchmarks" name=")", junit_text(name), "\">",
+        io::cat(R"(    <testcase classname="benchmarks" name=")", io::escape_xml(name), "\">",
                 end == End::kPassed ? io::cat("<system-out>", text, "</system-out>")
                                     : io::cat("<", kElements[index], " message=\"", text, "\"/>"),
                 "</testcase>\n");
