@@ -42,6 +42,7 @@ class StripedBudget {
 
   // Exact while no call is in progress.
   [[nodiscard]] Load used() const noexcept {
+    if (!shared.has_holders()) return shared.out();
     Load unspent;
     for (const Stripe& stripe : stripes_) unspent += stripe.purse.credit();
     return shared.out().beyond(unspent);
@@ -49,8 +50,7 @@ class StripedBudget {
 
   // What would have to be freed before `cost` fits.
   [[nodiscard, gnu::always_inline]] Load lacking(Load cost) const noexcept {
-    const Load now = WEIR_UNLIKELY(shared.has_holders()) ? used() : shared.out();
-    return now.excess_with(cost, shared.limit());
+    return used().excess_with(cost, shared.limit());
   }
 
   // From one thread it is exact. With more it can be off by a lot for each, but stays within the

@@ -37,8 +37,8 @@ class PoolShare {
                               : missing.beyond(cost(own)).bytes > budget_->room();
       };
       if (holds_twice(is_hopeless)) return std::nullopt;
-      const std::optional<Load> victim = evict(lacking);
-      return victim ? std::optional(cost(*victim)) : std::nullopt;
+      if (const std::optional<Load> victim = evict(lacking)) return cost(*victim);
+      return lacking() == Load{} ? std::optional(Load{}) : std::nullopt;
     };
     if (charge_evicting(*budget_, cost({1, bytes}), make_room) == PushStatus::kAccepted)
       return true;

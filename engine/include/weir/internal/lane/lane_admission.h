@@ -86,9 +86,10 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
   Answer pay(Record& record, LaneType& lane, std::uint64_t bytes, const Rules& rules,
              bool has_credit) noexcept {
     const auto pay_pool = [&] {
-      const auto evictable = [&] { return this->evictable(); };
+      Load own;
+      const auto evictable = [&] { return own = this->evictable(); };
       const auto evict = [&](auto lacking) {
-        return evict_fullest(record, &Load::bytes, lacking, Refund::kNotThePool);
+        return evict_fullest(record, &Load::bytes, own, lacking, Refund::kNotThePool);
       };
       return !hub_.pool.exists() || hub_.pool.charge(bytes, rules.evicts(), evictable, evict);
     };
@@ -113,7 +114,8 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
       const auto excess = [&] { return this->load().beyond(rules.limit); };
       const Load needed = rules.evicts() ? excess() : Load{};
       if (needed == Load{}) return;
-      const auto freed = evict_fullest(record, measure_of(needed), excess, Refund::kNotTheBudget);
+      const auto freed =
+          evict_fullest(record, measure_of(needed), rules.limit, excess, Refund::kNotTheBudget);
       if (!freed) return;
       budget_.give(*freed);
     }
@@ -199,7 +201,7 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
         return lane.load(store_).*measure > share && (freed = evict(record, lane));
       });
       if (freed) return freed;
-      if (counted) return evict_fullest(record, measure, lacking, Refund::kNotTheBudget);
+      if (counted) return evict_fullest(record, measure, limit, lacking, Refund::kNotTheBudget);
     }
   }
 
@@ -218,12 +220,13 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
   // Load{} if nothing is `lacking()` any more, and empty if no lane holds a message.
   template <class Lacking>
   [[gnu::noinline]] std::optional<Load> evict_fullest(Record& record, Measure measure,
-                                                      Lacking lacking, Refund refund) noexcept {
+                                                      Load expected, Lacking lacking,
+                                                      Refund refund) noexcept {
     const auto count = [this](Census<LaneType>& census) {
       lanes_.for_each_ready([&](LaneType& lane) { census.add(lane, lane.load(store_)); });
     };
     for (;;) {
-      const auto census = Census<LaneType>::take(measure, budget_.limit(), count, lacking);
+      const auto census = Census<LaneType>::take(measure, expected, count, lacking);
       if (census.lacking == Load{}) return Load{};
       if (census.fullest == nullptr) return std::nullopt;
       if (const auto freed = this->drop_first(record, *census.fullest, Exit::kEvicted, refund))

@@ -203,9 +203,8 @@ class Intake : public QueueState<T, Sync> {
       if (status != PushStatus::kAccepted) return {status, Shortage::kBudget};
     }
     const auto evictable = [&] { return this->evictable(backlog_.view()); };
-    const auto evict = [&](auto lacking) {
-      const std::optional<Load> freed = this->evict_one(record, Refund::kNotThePool);
-      return freed || lacking() != Load{} ? freed : Load{};
+    const auto evict = [&](auto /*lacking*/) {
+      return this->evict_one(record, Refund::kNotThePool);
     };
     if (!hub_.pool.exists() || hub_.pool.charge(bytes, evicts, evictable, evict)) return {};
     this->refund_charges({1, bytes}, Refund::kNotThePool);
