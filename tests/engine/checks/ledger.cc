@@ -51,12 +51,14 @@ void audit_fates(const Ledger& ledger, const Stats& stats) {
   }
 }
 
-void audit_limits(const Ledger& ledger) {
+void audit_limits(const Ledger& ledger, const Stats& stats) {
   Load most;
   for (const Limits& limits : ledger.limits) {
     if (limits.overflow == Overflow::kGrow) return;
     most = most.at_least(Rules::from(limits).limit);
   }
+  if (!Load{stats.peak_count, stats.peak_bytes}.is_within(most))
+    ledger.fail("a peak is over the limit");
   for (const Entry& call : ledger.calls) {
     Load sure;
     for (const Message& message : ledger.messages) {
@@ -148,7 +150,7 @@ void audit_closing(const Ledger& ledger) {
 
 void Ledger::audit(const Stats& stats) const {
   audit_fates(*this, stats);
-  audit_limits(*this);
+  audit_limits(*this, stats);
   audit_overflow(*this);
   audit_order(*this);
   audit_emptiness(*this);

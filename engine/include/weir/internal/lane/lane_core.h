@@ -109,7 +109,7 @@ class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
   }
 
   [[gnu::always_inline]] Answer announce(Caller& me, std::uint64_t bytes) noexcept {
-    if ((me.era & Base::kShared) == 0) me.tally.raise_peak(this->add_alone({1, bytes}));
+    this->count_push(me, bytes);
     hub_.arrivals.announce_one();
     store_.advance(me.cursor);
     return {};

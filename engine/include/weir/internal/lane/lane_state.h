@@ -143,23 +143,28 @@ class LaneState {
   }
 
   // While one thread makes all calls, it keeps the load in one place, and the peaks are exact.
-  // Relaxed: they are only statistics.
-  [[gnu::always_inline]] void note_thread() noexcept {
+  // False for any other thread. Relaxed: they are only statistics.
+  [[gnu::always_inline]] bool note_thread() noexcept {
     const std::uint32_t serial = Sync::thread_serial();
-    if (WEIR_UNLIKELY(serial == 0 || only_thread_.load(kRelaxed) != serial)) note_new_thread();
+    return WEIR_LIKELY(serial != 0 && only_thread_.load(kRelaxed) == serial) || note_new_thread();
   }
-  [[gnu::noinline]] void note_new_thread() noexcept {
+  [[gnu::noinline]] bool note_new_thread() noexcept {
     Sync::assign_thread_id();
     std::uint32_t only = only_thread_.load(kRelaxed);
-    if (only == Sync::thread_serial()) return;
-    if (only != 0 ||
-        !only_thread_.compare_exchange_strong(only, Sync::thread_serial(), kRelaxed, kRelaxed))
-      note(kShared);
+    const bool is_only = only == Sync::thread_serial() ||
+                         (only == 0 && only_thread_.compare_exchange_strong(
+                                           only, Sync::thread_serial(), kRelaxed, kRelaxed));
+    if (!is_only) note(kShared);
+    return is_only;
   }
   [[gnu::always_inline]] Load add_alone(Load load) noexcept {
     Sync::add_alone(count_alone_, load.count);
     Sync::add_alone(bytes_alone_, load.bytes);
     return {count_alone_.load(kRelaxed), bytes_alone_.load(kRelaxed)};
+  }
+  // The era is read afresh, since the push may have got room that another thread has just freed.
+  [[gnu::always_inline]] void count_push(Caller& me, std::uint64_t bytes) noexcept {
+    if ((era() & kShared) == 0) me.tally.raise_peak(add_alone({1, bytes}));
   }
 
   template <bool kFirstTry = false>
@@ -180,10 +185,7 @@ class LaneState {
 
   [[gnu::always_inline]] void count_exit(Caller& me, Load load, Exit exit, Refund refund) noexcept {
     me.tally.leave(exit, load);
-    if ((era() & kShared) == 0) {
-      note_thread();
-      add_alone(Load{} - load);
-    }
+    if ((era() & kShared) == 0 && note_thread()) add_alone(Load{} - load);
     if (WEIR_UNLIKELY(hub_.pool.exists()) && refund != Refund::kNotThePool) hub_.pool.refund(load);
     if (refund == Refund::kNotTheBudget) return;
     stripes_[Sync::thread_id() / sizeof(ProcessId) % stripes_.size()].purse.refund(budget_, load);

@@ -116,7 +116,7 @@ class RecordCore final : public LaneCredit<PinnedRecord<Sync>, Sync, RecordChain
                       !write(me, lane, what))) {
       return withdraw(record, lane, what);
     }
-    if ((me.era & Base::kShared) == 0) me.tally.raise_peak(this->add_alone({1, what.bytes}));
+    this->count_push(me, what.bytes);
     hub_.arrivals.announce_one();
     Store::fetch_ahead(me.cursor);
     return {};
