@@ -65,6 +65,7 @@ TEST(Family, ExitingThreadsMayShareALane) { expect_no_failure(3'000, exiting_thr
 TEST(Family, ALaterCallSeesReturnsAndRules) { expect_no_failure(1'000, one_after_another); }
 TEST(Family, ShardsKeepToTheirTotal) { expect_no_failure(3'000, shard_traffic); }
 TEST(Family, LoansKeepTheirRoomAndTheirOrder) { expect_no_failure(10'000, loan_traffic); }
+TEST(Family, ATakeLendsNoMoreThanTheLimit) { expect_no_failure(4'000, take_under_pushes); }
 TEST(Family, NoSleeperIsForgotten) { expect_no_failure(6'000, sleepers); }
 TEST(Family, NoEventLoopIsForgotten) { expect_no_failure(4'000, event_loops); }
 TEST(Family, AQueueMayBeDestroyedAsSoonAsItsLastCallHasAnEffect) {

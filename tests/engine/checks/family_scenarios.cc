@@ -247,6 +247,33 @@ class PushUnderAShrink final : public Audited {
   unsigned stage_ = 0;
 };
 
+class TakeUnderPushes final : public Audited {
+ public:
+  TakeUnderPushes()
+      : Audited(Family::kQueue, {.max_count = 1, .overflow = Overflow::kDropOldest}) {}
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      queue.push();
+      sim::stop_after(sim::random(40));
+      queue.push();
+      sim::cancel_stop();
+    } else if (index == 1) {
+      sim::wait_until_stopped();
+      is_taking_ = true;
+      queue.take();
+      queue.settle();
+    } else if (index == 2) {
+      while (!is_taking_) sim::yield();
+      for (unsigned steps = sim::random(150); steps > 0; --steps) sim::step();
+      sim::resume_stopped();
+    }
+  }
+
+ private:
+  bool is_taking_ = false;
+};
+
 // Threads that have given up their ids share one lane.
 class ExitingThreads final : public Audited {
  public:
@@ -417,6 +444,7 @@ std::unique_ptr<sim::Scenario> change_under_a_push() {
   if (which == 1) return std::make_unique<PushUnderAShrink>();
   return std::make_unique<ChangeUnderAPush>();
 }
+std::unique_ptr<sim::Scenario> take_under_pushes() { return std::make_unique<TakeUnderPushes>(); }
 std::unique_ptr<sim::Scenario> exiting_threads() { return std::make_unique<ExitingThreads>(); }
 std::unique_ptr<sim::Scenario> one_after_another() {
   return std::make_unique<OneAfterAnother>(any_family());

@@ -319,8 +319,11 @@ class QueueState : public Lender<T, Sync> {
       Request within = request;
       if (evicts()) {
         const View view = backlog_.view();
-        const Load room = view.rules.limit.beyond(view.front.lent);
-        if (view.rules.evicts() && view.tail.level.position() != view.front.head.level.position()) {
+        // A second look could find a push that this view has not judged.
+        if (view.tail.level.position() == view.front.head.level.position())
+          return view.tail.place.has(Place::kClosed) ? Found::kDrained : Found::kNothing;
+        if (view.rules.evicts()) {
+          const Load room = view.rules.limit.beyond(view.front.lent);
           if (room.count == 0) return evict_unlocked(record);
           within.max_bytes = std::min(request.max_bytes, room.bytes);
         }
