@@ -55,7 +55,7 @@ TEST(Checks, NoWakeUpIsLost) { expect_no_failure(10'000, waiting_calls); }
 TEST(Checks, ABudgetIsNeverPassedAndLosesNoCredit) { expect_no_failure(2'000, pool_traffic); }
 
 TEST(Checks, AChangeWaitsForTheEvictionsBeforeIt) {
-  expect_no_failure(1'000, change_during_eviction);
+  expect_no_failure(2'000, change_during_eviction);
 }
 TEST(Checks, EachPartHoldsByItself) { expect_no_failure(5'000, racing_parts); }
 
@@ -65,7 +65,7 @@ TEST(Family, ExitingThreadsMayShareALane) { expect_no_failure(3'000, exiting_thr
 TEST(Family, ALaterCallSeesReturnsAndRules) { expect_no_failure(1'000, one_after_another); }
 TEST(Family, ShardsKeepToTheirTotal) { expect_no_failure(3'000, shard_traffic); }
 TEST(Family, LoansKeepTheirRoomAndTheirOrder) { expect_no_failure(10'000, loan_traffic); }
-TEST(Family, ATakeLendsNoMoreThanTheLimit) { expect_no_failure(4'000, take_under_pushes); }
+TEST(Family, ATakeLendsNoMoreThanTheLimit) { expect_no_failure(12'000, take_under_pushes); }
 TEST(Family, NoSleeperIsForgotten) { expect_no_failure(6'000, sleepers); }
 TEST(Family, NoEventLoopIsForgotten) { expect_no_failure(4'000, event_loops); }
 TEST(Family, AQueueMayBeDestroyedAsSoonAsItsLastCallHasAnEffect) {

@@ -249,8 +249,9 @@ class PushUnderAShrink final : public Audited {
 
 class TakeUnderPushes final : public Audited {
  public:
-  TakeUnderPushes()
-      : Audited(Family::kQueue, {.max_count = 1, .overflow = Overflow::kDropOldest}) {}
+  explicit TakeUnderPushes(const Limits& limits) : Audited(Family::kQueue, limits) {
+    queue.has_overdue = sim::random(2) == 0;
+  }
 
   void thread(unsigned index) override {
     if (index == 0) {
@@ -272,6 +273,32 @@ class TakeUnderPushes final : public Audited {
 
  private:
   bool is_taking_ = false;
+};
+
+// A push stops, while the head passes its message and lends others.
+class LoanUnderAPush final : public Audited {
+ public:
+  LoanUnderAPush() : Audited(Family::kQueue, any_limits()) { warm_up(3); }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      sim::stop_after(sim::random(100));
+      queue.push();
+      sim::cancel_stop();
+      is_done_ = true;
+    } else if (index == 1) {
+      sim::wait_until_stopped();
+      queue.take();
+      for (unsigned pairs = 1 + sim::random(2); pairs > 0; --pairs) queue.push(), queue.pop();
+      if (sim::random(2) == 0) queue.settle();
+      sim::resume_stopped();
+      while (!is_done_) sim::yield();
+      queue.settle();
+    }
+  }
+
+ private:
+  bool is_done_ = false;
 };
 
 // Threads that have given up their ids share one lane.
@@ -444,7 +471,12 @@ std::unique_ptr<sim::Scenario> change_under_a_push() {
   if (which == 1) return std::make_unique<PushUnderAShrink>();
   return std::make_unique<ChangeUnderAPush>();
 }
-std::unique_ptr<sim::Scenario> take_under_pushes() { return std::make_unique<TakeUnderPushes>(); }
+std::unique_ptr<sim::Scenario> take_under_pushes() {
+  if (sim::random(3) == 0) return std::make_unique<LoanUnderAPush>();
+  Limits limits{.overflow = Overflow::kDropOldest};
+  sim::random(2) == 0 ? limits.max_count = 1 : limits.max_bytes = 3;
+  return std::make_unique<TakeUnderPushes>(limits);
+}
 std::unique_ptr<sim::Scenario> exiting_threads() { return std::make_unique<ExitingThreads>(); }
 std::unique_ptr<sim::Scenario> one_after_another() {
   return std::make_unique<OneAfterAnother>(any_family());

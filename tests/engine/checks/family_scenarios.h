@@ -32,7 +32,7 @@ std::unique_ptr<sim::Scenario> stopped_eviction(const Halt& halt);
 // Lanes are closed, shrunk or given lower limits in the middle of a push, or the other way round.
 std::unique_ptr<sim::Scenario> change_under_a_push();
 
-// Pushes into a full Queue race with a take() that lends all the room there is.
+// A push into a Queue stops, and goes on during a take() or while its batch is out.
 std::unique_ptr<sim::Scenario> take_under_pushes();
 
 // Threads call from their last destructors, where they no longer have ids of their own.

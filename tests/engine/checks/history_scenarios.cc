@@ -106,6 +106,33 @@ class ChangeDuringEviction final : public sim::Scenario {
       make_weir({.limits = {.max_count = 1, .overflow = Overflow::kDropOldest}});
 };
 
+// A refusal shows the new strategy, since only drop-incoming hands the message to the sink.
+class RefusalDuringAChange final : public sim::Scenario {
+ public:
+  RefusalDuringAChange() {
+    for (const Call call : {Call::kPush, Call::kPush, Call::kPush, Call::kClose})
+      queue_->call(call);
+  }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      sim::stop_after(sim::random(50));
+      queue_->call(Call::kSetLimits);
+      sim::cancel_stop();
+    } else if (index == 1) {
+      sim::wait_until_stopped();
+      queue_->call(Call::kPush);
+      queue_->call(Call::kPop);
+      sim::resume_stopped();
+    }
+  }
+  void check() override { queue_->check(); }
+
+ private:
+  std::unique_ptr<RecordedQueue> queue_ =
+      make_weir({.limits = {.max_count = 3, .overflow = Overflow::kDropIncoming}});
+};
+
 class StoppedThread final : public sim::Scenario {
  public:
   explicit StoppedThread(const Stoppage& stoppage) : stoppage_(stoppage) {
@@ -159,6 +186,7 @@ std::unique_ptr<sim::Scenario> shrinking_under_traffic() {
 std::unique_ptr<sim::Scenario> lapped_calls() { return std::make_unique<LappedCalls>(); }
 
 std::unique_ptr<sim::Scenario> change_during_eviction() {
+  if (sim::random(2) == 0) return std::make_unique<RefusalDuringAChange>();
   return std::make_unique<ChangeDuringEviction>();
 }
 

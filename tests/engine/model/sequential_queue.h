@@ -34,7 +34,7 @@ class SequentialQueue {
 
   PushStatus try_push(const Message& message) {
     const PushStatus status = admission(message.bytes);
-    if (status == PushStatus::kTooLarge) trim();
+    if (status == PushStatus::kTooLarge || status == PushStatus::kClosed) trim();
     if (status != PushStatus::kAccepted) {
       ++counters_.rejected;
       ++counters_.rejections[static_cast<std::size_t>(status)];

@@ -130,7 +130,7 @@ class Chain {
   };
 
   // Takes the first message into `out`, or says why not. `mark(head, bytes)` may set the new head's
-  // flags. On kMessage and kOverdue, it fills in `rest`.
+  // flags, or give nothing to leave the message. On kMessage and kOverdue, it fills in `rest`.
   // A first try calls nothing, and answers kUnsure to whatever would need a call.
   template <bool kFirstTry = false, class Mark>
   [[gnu::always_inline]] Found pop(Store& store, Request request, const Timing<Sync>& timing,
@@ -161,8 +161,8 @@ class Chain {
     if (WEIR_UNLIKELY(!overdue && (request.only_overdue || receipt.bytes > request.max_bytes))) {
       return head() == from ? Found::kKept : Found::kLostRace;
     }
-    const Place to = mark(from.then(ref), receipt.bytes);
-    if (WEIR_UNLIKELY(!swap_head(from, to))) return Found::kLostRace;  // Linearizes here.
+    const std::optional<Place> to = mark(from.then(ref), receipt.bytes);
+    if (WEIR_UNLIKELY(!to || !swap_head(from, *to))) return Found::kLostRace;  // Linearizes here.
     rest.has_more = first.node->next() != kNoNode;
     if (rest.has_more) prefetch_after(first);
     out.emplace(std::move(first.node->message));

@@ -155,12 +155,12 @@ class Intake : public QueueState<T, Sync> {
     const Front front = backlog_.front();
     if (backlog_.chain.tail() != me.tail.place) return std::nullopt;
     me.overflow = rules.overflow;
-    if (me.tail.place.has(Place::kClosed)) return Answer{PushStatus::kClosed};
-    remember(me, era, rules, front);
-    if (rules.is_too_large(bytes) || exceeds_total(rules, bytes)) {
-      // It may show new limits, which take effect only with their evictions.
+    const bool closed = me.tail.place.has(Place::kClosed);
+    if (!closed) remember(me, era, rules, front);
+    if (closed || rules.is_too_large(bytes) || exceeds_total(rules, bytes)) {
+      // It may show new rules, which take effect only with their evictions.
       this->settle_evictions(record, me.tail.level, rules);
-      return Answer{PushStatus::kTooLarge};
+      return Answer{closed ? PushStatus::kClosed : PushStatus::kTooLarge};
     }
     const Load load = me.tail.level.then(bytes).since(me.base);
     if (load.is_within(rules.limit) || rules.overflow == Overflow::kGrow) {
@@ -244,7 +244,7 @@ class Intake : public QueueState<T, Sync> {
 
   [[gnu::noinline]] void look_and_publish(Record& record, Header& previous, Level newest) noexcept {
     publish(record.state, previous);
-    note_load(record.state, newest, backlog_.front().base(), false);
+    note_load(record.state, newest, backlog_.front(), false);
   }
 
   // The link comes after the head's CAS, which would otherwise wait for that store's cache line.
@@ -260,7 +260,7 @@ class Intake : public QueueState<T, Sync> {
       return keep_evicting(record, previous, newest);
     }
     publish(me, previous);
-    note_load(me, newest, last.level, victims.load.count != 0);
+    note_load(me, newest, {{{}, nullptr, last.level}, {}}, victims.load.count != 0);
     this->template finish<true>(record, victims);
   }
 
@@ -268,19 +268,19 @@ class Intake : public QueueState<T, Sync> {
   [[gnu::noinline]] void keep_evicting(Record& record, Header& previous, Level newest) noexcept {
     Caller& me = record.state;
     Run victims;
-    const Level base = this->trim(record, newest, me.limit, victims);
+    const Front front = this->trim(record, newest, me.limit, victims);
     publish(me, previous);
-    note_load(me, newest, base, victims.load.count != 0);
+    note_load(me, newest, front, victims.load.count != 0);
     this->template finish<false>(record, victims);
   }
 
-  [[gnu::always_inline]] void note_load(Caller& me, Level newest, Level base,
+  [[gnu::always_inline]] void note_load(Caller& me, Level newest, const Front& front,
                                         bool evicted) noexcept {
+    const Level base = front.base();
     const Position known = std::exchange(me.base, base).position();
     me.evicting = evicted;
     if (WEIR_LIKELY(evicted && newest.since(base).is_within(me.safe))) return;
-    note_peak(me, is_before(base.position(), newest.position()) ? newest.since(base) : Load{},
-              !evicted && known != base.position());
+    note_peak(me, front.load_up_to(newest), !evicted && known != base.position());
   }
 
   // From one thread the peaks are exact, since a look at the head is then cheap. Once another

@@ -189,8 +189,8 @@ class QueueState : public Lender<T, Sync> {
 
   // Evicts just enough for the messages up to `newest` to be within `limit`. The push or the change
   // of limits that asks for this takes effect when the head gets there, whoever moves it.
-  // The victims in the chain go into `victims`, for finish(). Returns the new base.
-  [[gnu::noinline]] Level trim(Record& record, Level newest, Load limit, Run& victims) noexcept {
+  // The victims in the chain go into `victims`, for finish(). Returns the new front.
+  [[gnu::noinline]] Front trim(Record& record, Level newest, Load limit, Run& victims) noexcept {
     for (Walk last;;) {
       const Front front = backlog_.front();
       // What is lent changes the room, so an earlier walk may have gone too far.
@@ -198,7 +198,7 @@ class QueueState : public Lender<T, Sync> {
       if (front.lent.count != 0 && trim_returned(record, newest, limit)) continue;
       if (backlog_.chain.try_trim(backlog_.store, front.head.place, last, newest,
                                   limit.beyond(front.lent), victims)) {
-        return last.level.before(front.lent);
+        return {{{}, nullptr, last.level}, front.lent};
       }
     }
   }
@@ -311,27 +311,21 @@ class QueueState : public Lender<T, Sync> {
                                Receipt& receipt) noexcept {
     note(kHasLoans);
     receipt.source = this;
-    const auto mark = [this](Place head, std::uint64_t bytes) {
-      return backlog_.lend(head, bytes);
-    };
     for (Rest rest;;) {
       // Beyond the limits lie pushes that have yet to evict. If one were lent, it never could.
-      Request within = request;
+      Load room = kNoLimit;
       if (evicts()) {
         const View view = backlog_.view();
-        // A second look could find a push that this view has not judged.
-        if (view.tail.level.position() == view.front.head.level.position())
-          return view.tail.place.has(Place::kClosed) ? Found::kDrained : Found::kNothing;
-        if (view.rules.evicts()) {
-          const Load room = view.rules.limit.beyond(view.front.lent);
-          if (room.count == 0) return evict_unlocked(record);
-          within.max_bytes = std::min(request.max_bytes, room.bytes);
-        }
+        if (view.rules.evicts()) room = view.rules.limit.beyond(view.front.lent);
       }
-      const Found found = backlog_.chain.pop(backlog_.store, within, hub_.timing,
+      bool fits = true;
+      const auto mark = [&](Place head, std::uint64_t bytes) {
+        fits = Load{1, bytes}.is_within(room);
+        return fits ? std::optional(backlog_.lend(head, bytes)) : std::nullopt;
+      };
+      const Found found = backlog_.chain.pop(backlog_.store, request, hub_.timing,
                                              &record.state.cursor, mark, out, receipt, rest);
-      if (found == Found::kKept && within.max_bytes < request.max_bytes)
-        return evict_unlocked(record);
+      if (!fits) return evict_unlocked(record);
       if (found != Found::kLostRace) return found;
     }
   }
@@ -371,8 +365,7 @@ class QueueState : public Lender<T, Sync> {
   // Given-back messages are the oldest. True if it evicted one.
   [[gnu::noinline]] bool trim_returned(Record& record, Level newest, Load limit) noexcept {
     const auto is_over = [&](const Receipt& /*first*/) {
-      const Level base = backlog_.front().base();
-      return is_before(base.position(), newest.position()) && !newest.since(base).is_within(limit);
+      return !backlog_.front().load_up_to(newest).is_within(limit);
     };
     return drop_returned(record, Exit::kEvicted, Refund::kAll, is_over).has_value();
   }
