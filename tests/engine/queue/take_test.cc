@@ -27,6 +27,17 @@ TYPED_TEST(Take, ABatchKeepsItsRoomUntilItIsCommitted) {
   EXPECT_TRUE(queue.empty() && queue.take().empty());
 }
 
+TYPED_TEST(Take, ABatchPastALoweredLimitLeavesNoMessageUncounted) {
+  TypeParam queue({.max_bytes = 10, .overflow = Overflow::kDropOldest});
+  queue.push(1, 6);
+  queue.push(2, 0);
+  auto batch = queue.take({1});
+  queue.set_limits({.max_bytes = 5, .overflow = Overflow::kDropOldest});
+  batch.give_back();
+  const std::size_t size = queue.size();
+  EXPECT_EQ(drain(queue).size(), size);
+}
+
 TYPED_TEST(Take, BatchesGoBackInTheirOrderHoweverTheyEnd) {
   TypeParam queue;
   push_all(queue, range(1, 9));

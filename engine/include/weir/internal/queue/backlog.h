@@ -28,6 +28,10 @@ class Backlog {
     [[nodiscard, gnu::always_inline]] Level base() const noexcept {
       return WEIR_LIKELY(lent.count == 0) ? head.level : head.level.before(lent);
     }
+    // For the chain. A batch that is past a lowered limit leaves none, not even for empty messages.
+    [[nodiscard]] Load room(Load limit) const noexcept {
+      return lent.is_within(limit) ? limit - lent : Load{};
+    }
     // Nothing if the head has passed `newest`, since later messages may then be among the lent.
     [[nodiscard, gnu::always_inline]] Load load_up_to(Level newest) const noexcept {
       return is_before(newest.position(), head.level.position()) ? Load{} : newest.since(base());

@@ -196,8 +196,8 @@ class QueueState : public Lender<T, Sync> {
       // What is lent changes the room, so an earlier walk may have gone too far.
       if (BacklogType::has_lent(front.head.place)) last = {};
       if (front.lent.count != 0 && trim_returned(record, newest, limit)) continue;
-      if (backlog_.chain.try_trim(backlog_.store, front.head.place, last, newest,
-                                  limit.beyond(front.lent), victims)) {
+      if (backlog_.chain.try_trim(backlog_.store, front.head.place, last, newest, front.room(limit),
+                                  victims)) {
         return {{{}, nullptr, last.level}, front.lent};
       }
     }
@@ -316,7 +316,7 @@ class QueueState : public Lender<T, Sync> {
       Load room = kNoLimit;
       if (evicts()) {
         const View view = backlog_.view();
-        if (view.rules.evicts()) room = view.rules.limit.beyond(view.front.lent);
+        if (view.rules.evicts()) room = view.front.room(view.rules.limit);
       }
       bool fits = true;
       const auto mark = [&](Place head, std::uint64_t bytes) {
