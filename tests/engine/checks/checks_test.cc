@@ -60,12 +60,12 @@ TEST(Checks, AChangeWaitsForTheEvictionsBeforeIt) {
 TEST(Checks, EachPartHoldsByItself) { expect_no_failure(5'000, racing_parts); }
 
 TEST(Family, LanesKeepTheirPromises) { expect_no_failure(10'000, lane_traffic); }
-TEST(Family, LanesMayBeChangedUnderAPush) { expect_no_failure(5'000, change_under_a_push); }
+TEST(Family, LanesMayBeChangedUnderAPush) { expect_no_failure(7'000, change_under_a_push); }
 TEST(Family, ExitingThreadsMayShareALane) { expect_no_failure(3'000, exiting_threads); }
 TEST(Family, ALaterCallSeesReturnsAndRules) { expect_no_failure(1'000, one_after_another); }
 TEST(Family, ShardsKeepToTheirTotal) { expect_no_failure(3'000, shard_traffic); }
 TEST(Family, LoansKeepTheirRoomAndTheirOrder) { expect_no_failure(10'000, loan_traffic); }
-TEST(Family, ATakeLendsNoMoreThanTheLimit) { expect_no_failure(12'000, take_under_pushes); }
+TEST(Family, ATakeLendsNoMoreThanTheLimit) { expect_no_failure(16'000, take_under_pushes); }
 TEST(Family, NoSleeperIsForgotten) { expect_no_failure(6'000, sleepers); }
 TEST(Family, NoEventLoopIsForgotten) { expect_no_failure(4'000, event_loops); }
 TEST(Family, AQueueMayBeDestroyedAsSoonAsItsLastCallHasAnEffect) {

@@ -170,6 +170,45 @@ class ChangeUnderAPush final : public Audited {
   const bool closes_ = sim::random(4) > 0;
 };
 
+// A push that was accepted under the old rules is charged late, while a noisy lane pays with its
+// own.
+class LateCharge final : public sim::Scenario {
+ public:
+  void thread(unsigned index) override {
+    if (index == 0) {
+      sim::stop_after(sim::random(120));
+      queue_->push({.id = 1});
+      sim::cancel_stop();
+      is_charged_ = true;
+    } else if (index == 1) {
+      sim::wait_until_stopped();
+      queue_->set_limits({.max_count = 2, .overflow = Overflow::kDropOldest});
+      for (unsigned pushes = 3 + sim::random(4); pushes > 0; --pushes)
+        queue_->push({.id = 2, .producer = 1});
+      is_last_push_ = true;
+      queue_->push({.id = 2, .producer = 1});
+      sim::resume_stopped();
+    }
+  }
+  void check() override {
+    if (queue_->size() > 2) sim::fail("over the limit at rest");
+  }
+
+ private:
+  // The last push waits here, with its victim's credit in hand.
+  void lose() {
+    if (!is_last_push_ || sim::thread_index() != 1) return;
+    sim::resume_stopped();
+    while (!is_charged_) sim::yield();
+  }
+
+  bool is_last_push_ = false;
+  bool is_charged_ = false;
+  const std::unique_ptr<Subject> queue_ =
+      make_subject(Family::kLanes, {.max_count = 2, .overflow = Overflow::kGrow},
+                   [this](std::uint64_t /*id*/, DropReason /*reason*/) { lose(); });
+};
+
 // Only the strategy changes, so nothing but the new rules can let the producer go.
 class ChangeUnderAWait final : public Audited {
  public:
@@ -299,6 +338,23 @@ class LoanUnderAPush final : public Audited {
 
  private:
   bool is_done_ = false;
+};
+
+// Two pushes need room, and one given-back message has enough for both.
+class EvictionsAfterAReturn final : public Audited {
+ public:
+  EvictionsAfterAReturn()
+      : Audited(Family::kQueue, {.max_bytes = 3, .overflow = Overflow::kDropOldest}) {
+    for (unsigned pushes = 0; pushes < 2; ++pushes) queue.push();
+    queue.take();
+    queue.settle();
+  }
+
+  void thread(unsigned index) override {
+    if (index > 2) return;
+    sim::stall_after(sim::random(100));
+    queue.push();
+  }
 };
 
 // Threads that have given up their ids share one lane.
@@ -466,13 +522,16 @@ std::unique_ptr<sim::Scenario> stopped_move(const Halt& halt) {
   return std::make_unique<StoppedMove>(halt);
 }
 std::unique_ptr<sim::Scenario> change_under_a_push() {
-  const unsigned which = sim::random(3);
+  const unsigned which = sim::random(4);
+  if (which == 3) return std::make_unique<LateCharge>();
   if (which == 0) return std::make_unique<ChangeUnderAWait>();
   if (which == 1) return std::make_unique<PushUnderAShrink>();
   return std::make_unique<ChangeUnderAPush>();
 }
 std::unique_ptr<sim::Scenario> take_under_pushes() {
-  if (sim::random(3) == 0) return std::make_unique<LoanUnderAPush>();
+  const unsigned which = sim::random(4);
+  if (which == 0) return std::make_unique<LoanUnderAPush>();
+  if (which == 1) return std::make_unique<EvictionsAfterAReturn>();
   Limits limits{.overflow = Overflow::kDropOldest};
   sim::random(2) == 0 ? limits.max_count = 1 : limits.max_bytes = 3;
   return std::make_unique<TakeUnderPushes>(limits);

@@ -38,6 +38,15 @@ TYPED_TEST(Take, ABatchPastALoweredLimitLeavesNoMessageUncounted) {
   EXPECT_EQ(drain(queue).size(), size);
 }
 
+TYPED_TEST(Take, OneThreadsPeaksAreExact) {
+  TypeParam queue;
+  for (const int last : {2, 2, 29}) {
+    push_all(queue, range(1, last));
+    queue.take().commit();
+  }
+  EXPECT_EQ(queue.stats().peak_count, 29U);
+}
+
 TYPED_TEST(Take, BatchesGoBackInTheirOrderHoweverTheyEnd) {
   TypeParam queue;
   push_all(queue, range(1, 9));

@@ -82,7 +82,7 @@ class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
     }
     me.credit = {};
     announce(me, bytes);
-    if (WEIR_UNLIKELY(me.era != this->era())) this->keep_to_limits(record);
+    this->keep_to_limits(record);
     return true;
   }
 

@@ -145,10 +145,10 @@ class LaneCredit : public LaneUpkeep<T, Sync, ChainType> {
       lane.give_up_credit(store_, budget_);
   }
 
-  // The last thing in a push that paid afresh. A set_limits() that ran while it held its credit
-  // could not count its message.
-  [[gnu::noinline]] void keep_to_limits(Record& record) noexcept {
-    if (!budget_.out().is_within(budget_.limit())) this->trim(record);
+  // The last thing in a push that paid afresh. A trim that ran while it held its credit could not
+  // count its message.
+  [[gnu::always_inline]] void keep_to_limits(Record& record) noexcept {
+    if (WEIR_UNLIKELY(!budget_.out().is_within(budget_.limit()))) this->trim(record);
   }
 };
 

@@ -192,10 +192,11 @@ class QueueState : public Lender<T, Sync> {
   // The victims in the chain go into `victims`, for finish(). Returns the new front.
   [[gnu::noinline]] Front trim(Record& record, Level newest, Load limit, Run& victims) noexcept {
     for (Walk last;;) {
+      // First, since another thread's eviction of a given-back message changes the room.
+      if (this->has_returns() && trim_returned(record, newest, limit)) continue;
       const Front front = backlog_.front();
       // What is lent changes the room, so an earlier walk may have gone too far.
       if (BacklogType::has_lent(front.head.place)) last = {};
-      if (front.lent.count != 0 && trim_returned(record, newest, limit)) continue;
       if (backlog_.chain.try_trim(backlog_.store, front.head.place, last, newest, front.room(limit),
                                   victims)) {
         return {{{}, nullptr, last.level}, front.lent};
@@ -230,6 +231,11 @@ class QueueState : public Lender<T, Sync> {
   CallersType callers_;
 
  private:
+  // Relaxed: it only tells Intake::note_peak() whether to sample.
+  [[gnu::always_inline]] void note_consumer() noexcept {
+    backlog_.chain.head_note.store(Sync::thread_id(), kRelaxed);
+  }
+
   // Only a hint, since the tail is not checked.
   [[nodiscard]] bool evicts() const noexcept {
     return backlog_.rules_at(backlog_.chain.tail()).evicts();
@@ -293,7 +299,7 @@ class QueueState : public Lender<T, Sync> {
     const Found found = backlog_.chain.template pop<kFirstTry>(
         backlog_.store, request, hub_.timing, &me.cursor, mark, out, receipt, rest);
     if (WEIR_LIKELY(found == Found::kMessage || found == Found::kOverdue)) {
-      backlog_.chain.head_note.store(Sync::thread_id(), kRelaxed);  // See Intake::note_peak().
+      note_consumer();
       if (WEIR_LIKELY(!has_lent)) me.base = rest.level;
     }
     return found;
@@ -311,6 +317,7 @@ class QueueState : public Lender<T, Sync> {
                                Receipt& receipt) noexcept {
     note(kHasLoans);
     receipt.source = this;
+    note_consumer();
     for (Rest rest;;) {
       // Beyond the limits lie pushes that have yet to evict. If one were lent, it never could.
       Load room = kNoLimit;

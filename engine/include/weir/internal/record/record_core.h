@@ -86,7 +86,7 @@ class RecordCore final : public LaneCredit<PinnedRecord<Sync>, Sync, RecordChain
       return keep_pushing(record, key, given, what);
     }
     const Answer answer = complete(record, *lane, what);
-    if (WEIR_UNLIKELY(me.era != this->era())) this->keep_to_limits(record);
+    this->keep_to_limits(record);
     return answer;
   }
 
