@@ -86,9 +86,7 @@ bool AuditedQueue::take(bool waits) {
       const auto has_overtaken = [&](std::uint64_t other) {
         return other > *id && ledger_.messages[other - 1].stream == stream;
       };
-      // A batch lets go of the lock while it waits or expires, and older ones may come back then.
-      if (!waits && !has_overdue && std::any_of(ids.begin(), id, has_overtaken))
-        ledger_.fail("a batch is out of order");
+      if (std::any_of(ids.begin(), id, has_overtaken)) ledger_.fail("a batch is out of order");
     }
     (waits ? call.found_drained : call.found_nothing) = ids.empty();
   });

@@ -101,7 +101,8 @@ class Loans {
     return true;
   }
 
-  // Takes the first into `out` if `wanted(receipt)`. Its loan stays open.
+  // Describes the first in `loan`, and then takes it into `out` if `wanted(receipt)`. Its loan
+  // stays open.
   template <class Wanted>
   Found take_first(LenderType* only, Wanted wanted, std::optional<T>& out, Loan& loan) noexcept {
     if (shelf_ == nullptr || shelf_->by_ticket.empty()) return Found::kNothing;

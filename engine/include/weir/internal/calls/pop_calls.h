@@ -180,10 +180,12 @@ class PopCalls {
     return found == Found::kDrained && outlet().loans().is_open() ? Found::kUnsure : found;
   }
 
-  // Needs the lock.
-  Found take_returned(Request request, std::optional<T>& out, Loan& loan) noexcept {
+  // Needs the lock. It keeps a message whose ticket is not beyond `after`.
+  Found take_returned(Request request, std::optional<T>& out, Loan& loan,
+                      std::uint64_t after = 0) noexcept {
     bool overdue = false;
     const auto wanted = [&](const Receipt& first) {
+      if (loan.ticket <= after) return false;
       overdue = outlet().hub().timing.is_overdue(first.deadline);
       return overdue || (!request.only_overdue && first.bytes <= request.max_bytes);
     };
@@ -229,7 +231,7 @@ class PopCalls {
         do {
           Request request = next_within(budget, {batch.size(), batch.bytes()});
           request.proof = proof;
-          found = lend_one(request, message, loan);
+          found = lend_one(request, message, loan, batch.last_ticket());
         } while (found == Found::kMessage && batch.try_add(message, loan) &&
                  !is_full(batch, budget));
       }
@@ -250,11 +252,13 @@ class PopCalls {
            (!batch.empty() && batch.bytes() >= budget.max_bytes);
   }
 
-  // Needs the lock. An overdue message is lent too, so that the sink runs without the lock.
-  Found lend_one(Request request, std::optional<T>& out, Loan& loan) {
+  // Needs the lock. An overdue message is lent too, so that the sink runs without the lock. An
+  // older message that has come back while the lock was free ends the batch, which so stays in
+  // order.
+  Found lend_one(Request request, std::optional<T>& out, Loan& loan, std::uint64_t last_ticket) {
     request.on_loan = true;
     for (;;) {
-      Found found = take_returned(request, out, loan);
+      Found found = take_returned(request, out, loan, last_ticket);
       if (found != Found::kNothing) return found;
       loan.ticket = outlet().loans().next_ticket();
       found = outlet().pop(request, out, loan.receipt);
