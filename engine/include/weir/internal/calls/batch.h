@@ -105,9 +105,7 @@ class Batch {
     std::uint64_t bytes = 0;
   };
 
-  [[nodiscard]] std::uint64_t last_ticket() const noexcept {
-    return empty() ? 0 : held_->loans.back().ticket;
-  }
+  [[nodiscard]] std::uint64_t last_ticket() const noexcept { return held_->loans.back().ticket; }
 
   // False if there is no memory. Otherwise `message` is empty again.
   bool try_add(std::optional<T>& message, const internal::Loan& loan) noexcept {

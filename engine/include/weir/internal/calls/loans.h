@@ -82,7 +82,7 @@ class Loans {
   void open_batch() noexcept { change(open_, kOneBatch); }
   void close_batch() noexcept { change(open_, 0 - kOneBatch); }
 
-  // These three need the lock. `only` names a lender, or is null for any.
+  // These four need the lock. `only` names a lender, or is null for any.
 
   std::uint64_t next_ticket() noexcept { return ++tickets_; }
 
@@ -101,8 +101,7 @@ class Loans {
     return true;
   }
 
-  // Describes the first in `loan`, and then takes it into `out` if `wanted(receipt)`. Its loan
-  // stays open.
+  // Takes the first into `out` if `wanted(receipt)`. Its loan stays open.
   template <class Wanted>
   Found take_first(LenderType* only, Wanted wanted, std::optional<T>& out, Loan& loan) noexcept {
     if (shelf_ == nullptr || shelf_->by_ticket.empty()) return Found::kNothing;
@@ -119,6 +118,11 @@ class Loans {
     shelf_->by_ticket.erase(first);
     count(lender_of(loan.receipt), Load{} - Load{1, loan.receipt.bytes});
     return Found::kMessage;
+  }
+
+  [[nodiscard]] bool has_older(LenderType* only, std::uint64_t ticket) noexcept {
+    const std::optional<Loan> loan = peek(only);
+    return loan && loan->ticket < ticket;
   }
 
   // Removes the first if `wanted(receipt)`, which runs under the lock, and calls `lose(message)`.
@@ -139,11 +143,8 @@ class Loans {
   [[nodiscard]] std::optional<Receipt> first(LenderType* only) noexcept {
     if (!(only != nullptr ? only->has_returns() : has_returns())) return std::nullopt;
     const std::lock_guard lock(mutex);
-    std::optional<T> none;
-    Loan loan;
-    const Found found = take_first(
-        only, [](const Receipt&) { return false; }, none, loan);
-    return found == Found::kKept ? std::optional(loan.receipt) : std::nullopt;
+    const std::optional<Loan> loan = peek(only);
+    return loan ? std::optional(loan->receipt) : std::nullopt;
   }
 
   typename Sync::Mutex mutex;
@@ -156,6 +157,15 @@ class Loans {
     std::map<std::uint64_t, std::pair<T, Receipt>> by_ticket;
     std::set<std::pair<LenderType*, std::uint64_t>> by_lender;
   };
+
+  // Needs the lock.
+  std::optional<Loan> peek(LenderType* only) noexcept {
+    std::optional<T> none;
+    Loan loan;
+    const Found found = take_first(
+        only, [](const Receipt&) { return false; }, none, loan);
+    return found == Found::kKept ? std::optional(loan) : std::nullopt;
+  }
 
   // [returned] seq_cst; pairs with [returns-seen].
   static void change(Atomic<Sync, std::uint64_t>& word, std::uint64_t by) noexcept {

@@ -180,12 +180,10 @@ class PopCalls {
     return found == Found::kDrained && outlet().loans().is_open() ? Found::kUnsure : found;
   }
 
-  // Needs the lock. It keeps a message whose ticket is not beyond `after`.
-  Found take_returned(Request request, std::optional<T>& out, Loan& loan,
-                      std::uint64_t after = 0) noexcept {
+  // Needs the lock.
+  Found take_returned(Request request, std::optional<T>& out, Loan& loan) noexcept {
     bool overdue = false;
     const auto wanted = [&](const Receipt& first) {
-      if (loan.ticket <= after) return false;
       overdue = outlet().hub().timing.is_overdue(first.deadline);
       return overdue || (!request.only_overdue && first.bytes <= request.max_bytes);
     };
@@ -228,15 +226,20 @@ class PopCalls {
       Loan loan;
       {
         const std::lock_guard lock(book.mutex);
+        // An older message may have come back while the lock was free. The batch stays in order.
+        if (!batch.empty() && book.has_older(outlet().lender(), batch.last_ticket()))
+          return Found::kKept;
         do {
           Request request = next_within(budget, {batch.size(), batch.bytes()});
           request.proof = proof;
-          found = lend_one(request, message, loan, batch.last_ticket());
+          found = lend_one(request, message, loan);
         } while (found == Found::kMessage && batch.try_add(message, loan) &&
                  !is_full(batch, budget));
       }
       if (found == Found::kOverdue) {
         end_overdue_loan(message, loan.receipt);
+        found = Found::kMessage;
+      } else if (found == Found::kLostRace) {
         found = Found::kMessage;
       } else if (message) {
         batch.fail_to_add(*message, loan);
@@ -252,18 +255,13 @@ class PopCalls {
            (!batch.empty() && batch.bytes() >= budget.max_bytes);
   }
 
-  // Needs the lock. An overdue message is lent too, so that the sink runs without the lock. An
-  // older message that has come back while the lock was free ends the batch, which so stays in
-  // order.
-  Found lend_one(Request request, std::optional<T>& out, Loan& loan, std::uint64_t last_ticket) {
+  // Needs the lock. An overdue message is lent too, so that the sink runs without the lock.
+  Found lend_one(Request request, std::optional<T>& out, Loan& loan) {
     request.on_loan = true;
-    for (;;) {
-      Found found = take_returned(request, out, loan, last_ticket);
-      if (found != Found::kNothing) return found;
-      loan.ticket = outlet().loans().next_ticket();
-      found = outlet().pop(request, out, loan.receipt);
-      if (found != Found::kLostRace) return found;
-    }
+    if (const Found found = take_returned(request, out, loan); found != Found::kNothing)
+      return found;
+    loan.ticket = outlet().loans().next_ticket();
+    return outlet().pop(request, out, loan.receipt);
   }
 
   [[gnu::always_inline]] PopResult<T> pop_by(const WaitType& wait) {

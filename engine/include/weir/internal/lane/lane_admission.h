@@ -108,7 +108,7 @@ class LaneAdmission : public LaneState<T, Sync, ChainType> {
   }
 
   // Evicts until the budget is within its limit, or nothing can go.
-  [[gnu::noinline]] void trim(Record& record) noexcept {
+  void trim(Record& record) noexcept {
     for (;;) {
       const Rules rules = this->era_.rules();
       const auto excess = [&] { return this->load().beyond(rules.limit); };

@@ -82,7 +82,7 @@ class LaneCore final : public LaneCredit<T, Sync, Chain<T, Sync>> {
     }
     me.credit = {};
     announce(me, bytes);
-    this->keep_to_limits(record);
+    this->keep_to_limits_in_overload(record);
     return true;
   }
 

@@ -147,8 +147,15 @@ class LaneCredit : public LaneUpkeep<T, Sync, ChainType> {
 
   // The last thing in a push that paid afresh. A trim that ran while it held its credit could not
   // count its message.
-  [[gnu::always_inline]] void keep_to_limits(Record& record) noexcept {
-    if (WEIR_UNLIKELY(!budget_.out().is_within(budget_.limit()))) this->trim(record);
+  [[gnu::noinline]] void keep_to_limits(Record& record) noexcept {
+    if (budget_.out().is_within(budget_.limit()) || !this->rules().evicts()) return;
+    this->note(Base::kWasOverLimit);
+    this->trim(record);
+  }
+  // The same after pay_with_own(), which spares itself the budget's cache line if no trim has run.
+  [[gnu::always_inline]] void keep_to_limits_in_overload(Record& record) noexcept {
+    if (WEIR_UNLIKELY(this->era() != (record.state.era & ~Base::kWasOverLimit)))
+      keep_to_limits(record);
   }
 };
 

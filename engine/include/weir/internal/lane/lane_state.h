@@ -101,7 +101,8 @@ class LaneState {
   static constexpr std::uint32_t kSealed = 8;  // And so is every lane.
   static constexpr std::uint32_t kShrinking = 16;
   static constexpr std::uint32_t kHasSharedLane = 32;  // An exiting thread has pushed.
-  static constexpr std::uint32_t kOneEdition = 64;
+  static constexpr std::uint32_t kWasOverLimit = 64;
+  static constexpr std::uint32_t kOneEdition = 128;
 
   ~LaneState() {
     hub_.await_stragglers();

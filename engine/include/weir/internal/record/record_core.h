@@ -86,7 +86,7 @@ class RecordCore final : public LaneCredit<PinnedRecord<Sync>, Sync, RecordChain
       return keep_pushing(record, key, given, what);
     }
     const Answer answer = complete(record, *lane, what);
-    this->keep_to_limits(record);
+    this->keep_to_limits_in_overload(record);
     return answer;
   }
 
