@@ -56,7 +56,8 @@ fault(drained-before-sealed lane/lane_state.h "(era & kSealed) != 0" "(era & kCl
 fault(push-into-a-closed-lane lane/lane_credit.h "me.tail.place.has(Place::kClosed)" "false")
 fault(link-hidden-by-shrink lane/lane_state.h "(kShrinking | kHasSharedLane)" "kHasSharedLane")
 fault(link-hidden-in-a-shared-lane lane/lane_admission.h "this->note(State::kHasSharedLane)" "void()")
-fault(push-past-lower-limits lane/lane_credit.h "!budget_.out().is_within(budget_.limit())" "false")
+fault(push-past-lower-limits lane/lane_credit.h "budget_.out().is_within(budget_.limit())" "true")
+fault(overload-misses-a-trim lane/lane_credit.h "this->note(Base::kWasOverLimit)" "void()")
 fault(lane-changed-midway lane/lane_admission.h "own->state.lane_serial.load(kRelaxed)" "own->state.serial")
 fault(lower-limits-evict-nothing lane/lane_upkeep.h "this->trim(visit.record)" "void()")
 
