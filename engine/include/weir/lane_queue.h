@@ -1,73 +1,65 @@
 // A queue that gives each producer a lane of its own, under one exact count and byte limit.
 //
 // Order: FIFO for each producer. No lane starves. Not promised: any order between producers.
-// Limits: never passed, and usable to the last byte. With one call at a time every answer is exact.
-//   Under races a push can be refused, or evict, early by what the calls in progress hold.
 // Empty: a pop sees every push that happens before it, and a waiting pop misses none.
-// Eviction: from a lane that holds more than its share, so a quiet producer loses nothing.
-// Progress: as Queue's.
+// Eviction: from a lane that holds its share, so a quiet producer loses nothing.
+// Progress: a thread that stops inside a plain push, pop or eviction holds up no other.
 //
-// The calls are declared in internal/calls: push_calls.h, pop_calls.h and upkeep_calls.h.
+// Its calls are those of push_calls.h, pop_calls.h and upkeep_calls.h. docs/guarantees.md has the
+// contract that all of weir's queues share.
 #pragma once
 
-#include <optional>
 #include <utility>
 
-#include "weir/internal/calls/pop_calls.h"
-#include "weir/internal/calls/push_calls.h"
-#include "weir/internal/calls/upkeep_calls.h"
-#include "weir/internal/lane/lane_core.h"
-#include "weir/internal/lane/lane_inlet.h"
+#include "weir/internal/core/core.h"
+#include "weir/internal/lanes/lane_handle.h"
+#include "weir/internal/lanes/lanes.h"
 #include "weir/internal/no_options.h"
+#include "weir/internal/track/value_cells.h"
 #include "weir/memory_pool.h"
 #include "weir/options.h"
+#include "weir/pop_calls.h"
+#include "weir/push_calls.h"
+#include "weir/upkeep_calls.h"
 
 namespace weir {
 
 // A push goes into the calling thread's lane. Threads come and go with no registration.
 template <class T, class Sync = internal::NativeSync>
-class LaneQueue : public internal::PushCalls<LaneQueue<T, Sync>, T, Sync>,
-                  public internal::PopCalls<LaneQueue<T, Sync>, T, Sync, true>,
-                  public internal::UpkeepCalls<LaneQueue<T, Sync>> {
-  using Core = internal::LaneCore<T, Sync>;
-  using Inlet = internal::LaneInlet<Core>;
+class LaneQueue : public PushCalls<LaneQueue<T, Sync>, T>,
+                  public PopCalls<LaneQueue<T, Sync>, T, Sync>,
+                  public UpkeepCalls<LaneQueue<T, Sync>> {
+  using Store = internal::Lanes<internal::ValueCells<T, Sync>, Sync>;
 
  public:
   // A lane of its own, for one thread or fiber at a time. What it has pushed is delivered even
   // after it is gone. It must not outlive the queue.
-  class Producer : public internal::PushCalls<Producer, T, Sync> {
+  class Producer : public PushCalls<Producer, T> {
     friend LaneQueue;
-    friend internal::PushCalls<Producer, T, Sync>;
-    explicit Producer(Core& core) : inlet_(core) {}
-    Inlet& inlet() noexcept { return inlet_; }
+    friend PushCalls<Producer, T>;
+    explicit Producer(Store& store) : handle_(store) {}
+    WEIR_INLINE internal::Way<Store> inlet() noexcept { return handle_.way(); }
 
-    Inlet inlet_;
+    internal::LaneHandle<Store> handle_;
   };
 
   LaneQueue() : LaneQueue(Options{}) {}
   explicit LaneQueue(internal::NoOptions /*defaults*/) : LaneQueue() {}
-  // Throws as Queue does.
+  // Throws std::invalid_argument, naming the option, or std::bad_alloc for `reserve`.
   explicit LaneQueue(const Options& options, Sink<T> sink = {})
-      : inlet_(core_, options), core_(options, std::move(sink)) {}
+      : core_(options, std::move(sink), nullptr) {}
 
   // Throws std::bad_alloc.
-  [[nodiscard]] Producer producer() { return Producer(core_); }
-
-  // The first message of some lane, even if it is overdue.
-  [[nodiscard]] std::optional<MessageInfo> front() const noexcept {
-    return internal::describe(core_.front());
-  }
+  [[nodiscard]] Producer producer() { return Producer(core_.store); }
 
  private:
-  friend internal::PushCalls<LaneQueue, T, Sync>;
-  friend internal::PopCalls<LaneQueue, T, Sync, true>;
-  friend internal::UpkeepCalls<LaneQueue>;
+  friend PushCalls<LaneQueue, T>;
+  friend PopCalls<LaneQueue, T, Sync>;
+  friend UpkeepCalls<LaneQueue>;
 
-  Inlet& inlet() noexcept { return inlet_; }
-  Core& outlet() const noexcept { return core_; }
+  WEIR_INLINE internal::Way<Store> inlet() noexcept { return {core_.store}; }
 
-  Inlet inlet_;
-  mutable Core core_;
+  mutable internal::Core<Store> core_;
 };
 
 }  // namespace weir

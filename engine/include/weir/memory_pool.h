@@ -12,7 +12,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "weir/internal/budget/pool_budget.h"
+#include "weir/internal/accounts/account.h"
+#include "weir/internal/checked.h"
 
 namespace weir {
 
@@ -34,7 +35,8 @@ struct PoolStats {
 };
 
 namespace internal {
-class PoolShare;
+template <class, class, class>
+struct Hub;
 }
 
 // Bytes that are charged to a pool until the lease is destroyed. Keep one beside a payload that
@@ -43,26 +45,26 @@ class PoolLease {
  public:
   PoolLease() = default;
   PoolLease(PoolLease&& other) noexcept
-      : budget_(std::exchange(other.budget_, nullptr)), bytes_(std::exchange(other.bytes_, 0)) {}
+      : account_(std::exchange(other.account_, nullptr)), bytes_(std::exchange(other.bytes_, 0)) {}
   PoolLease& operator=(PoolLease&& other) noexcept {
     PoolLease taken(std::move(other));
-    std::swap(budget_, taken.budget_);
+    std::swap(account_, taken.account_);
     std::swap(bytes_, taken.bytes_);
     return *this;
   }
   ~PoolLease() {
-    if (budget_ != nullptr) budget_->refund({1, bytes_});
+    if (account_ != nullptr) account_->refund({0, bytes_});
   }
 
   [[nodiscard]] std::uint64_t bytes() const noexcept { return bytes_; }
 
  private:
   friend class MemoryPool;
-  using PoolBudget = internal::PoolBudget<internal::NativeSync>;
+  using Account = internal::Account<internal::NativeSync>;
 
-  PoolLease(PoolBudget& budget, std::uint64_t bytes) noexcept : budget_(&budget), bytes_(bytes) {}
+  PoolLease(Account& account, std::uint64_t bytes) noexcept : account_(&account), bytes_(bytes) {}
 
-  PoolBudget* budget_ = nullptr;
+  Account* account_ = nullptr;
   std::uint64_t bytes_ = 0;
 };
 
@@ -72,49 +74,52 @@ class MemoryPool {
   // Throws std::invalid_argument, naming the option.
   explicit MemoryPool(const PoolOptions& options)
       : options_(checked(options)),
-        budget_(share(options_.back_pressure_level), share(*options_.resume_level),
-                quantum_bytes()) {}
+        account_({internal::kMostLevel.count, share(options_.back_pressure_level)},
+                 share(*options_.resume_level), {internal::kMostLevel.count, quantum_bytes()}) {}
 
   [[nodiscard]] std::optional<PoolLease> try_lease(std::uint64_t bytes) noexcept {
-    if (budget_.try_charge({1, bytes}) == PushStatus::kAccepted) return PoolLease(budget_, bytes);
-    budget_.note_shortage();
-    budget_.count_refusal();
+    if (bytes <= kLargestBytes && account_.try_charge({0, bytes}))
+      return PoolLease(account_, bytes);
+    account_.note_shortage();
+    account_.count_refusal();
     return std::nullopt;
   }
 
   // For memory that is already in use, and so cannot be refused.
   [[nodiscard]] PoolLease lease(std::uint64_t bytes) noexcept {
     bytes = std::min(bytes, kLargestBytes);
-    return budget_.credit.overdraw({1, bytes}) ? PoolLease(budget_, bytes) : PoolLease();
+    const bool is_charged = account_.try_charge_up_to({0, bytes}, internal::kMostLevel);
+    return is_charged ? PoolLease(account_, bytes) : PoolLease();
   }
 
-  [[nodiscard]] bool refusing() const noexcept { return budget_.refusing(); }
+  [[nodiscard]] bool refusing() const noexcept { return account_.is_refusing(); }
 
   // With `resume_level` filled in.
   [[nodiscard]] const PoolOptions& options() const noexcept { return options_; }
 
-  // The most that a thread takes ahead for its next charges. Others take it back when they need it.
+  // The most by which `peak_bytes` can be low, once a second thread has used the pool.
   [[nodiscard]] std::uint64_t quantum_bytes() const noexcept {
     return std::min<std::uint64_t>(options_.capacity_bytes / 1024, 256 * 1024);
   }
 
   [[nodiscard]] PoolStats stats() const noexcept {
     return {.capacity_bytes = options_.capacity_bytes,
-            .used_bytes = budget_.credit.used().bytes,
-            .peak_bytes = budget_.credit.peak().bytes,
+            .used_bytes = account_.used().bytes,
+            .peak_bytes = account_.peak().bytes,
             .refusing = refusing(),
-            .refusals = budget_.refusals()};
+            .refusals = account_.refusals()};
   }
 
  private:
-  friend internal::PoolShare;
+  template <class, class, class>
+  friend struct internal::Hub;
 
   // Far beyond any memory, and small enough that sums of such amounts cannot overflow.
   static constexpr std::uint64_t kLargestBytes = std::uint64_t{1} << 56;
 
   static PoolOptions checked(PoolOptions options) {
-    internal::Rules::checked("capacity_bytes", options.capacity_bytes);
-    internal::Rules::checked("per_message_overhead", options.per_message_overhead);
+    internal::checked_size("capacity_bytes", options.capacity_bytes);
+    internal::checked_size("per_message_overhead", options.per_message_overhead);
     if (options.capacity_bytes == 0) {
       throw std::invalid_argument("weir: a pool's capacity_bytes must be above 0");
     }
@@ -134,7 +139,7 @@ class MemoryPool {
   }
 
   const PoolOptions options_;
-  PoolLease::PoolBudget budget_;
+  PoolLease::Account account_;
 };
 
 }  // namespace weir

@@ -131,9 +131,11 @@ class Metrics : public MetricsText {
     gauges(prefix + "_depth", "queued.", labels, {s.count, s.bytes});
     counters(prefix + "_accepted", "accepted.", labels, {s.accepted, s.accepted_bytes});
     counters(prefix + "_delivered", "delivered.", labels, {s.delivered, s.delivered_bytes});
-    add_loss(prefix, labels, "evicted", {s.evicted, s.evicted_bytes});
+    add_loss(prefix, labels, "evicted",
+             {s.evicted - s.replaced, s.evicted_bytes - s.replaced_bytes});
+    add_loss(prefix, labels, "replaced", {s.replaced, s.replaced_bytes});
     add_loss(prefix, labels, "expired", {s.expired, s.expired_bytes});
-    add_loss(prefix, labels, "rejected", {s.rejected, s.rejected_bytes});
+    add_loss(prefix, labels, "rejected", {s.dropped, s.dropped_bytes});
   }
 
   void add_limits(const std::string& stem, const std::string& whose, const MetricLabels& labels,

@@ -2,10 +2,9 @@
 //
 // Order, limits, emptiness and eviction: as LaneQueue's. max_bytes counts the records' own bytes.
 // Memory: close to max_bytes, and reused, so a steady flow allocates nothing.
-// Progress: lock-free. A thread that stops inside `fill` or `read` keeps only its own record.
+// Progress: as LaneQueue's. A thread that stops inside `fill` or `read` keeps only its own record.
 //
-// The pushes are declared in internal/record/record_push_calls.h, and the calls that are not
-// traffic in internal/calls/upkeep_calls.h.
+// Its other calls are those of record_push_calls.h and upkeep_calls.h.
 #pragma once
 
 #include <concepts>
@@ -16,12 +15,16 @@
 #include <stop_token>
 #include <utility>
 
-#include "weir/internal/calls/pop_calls.h"
-#include "weir/internal/calls/upkeep_calls.h"
+#include "weir/internal/core/core.h"
+#include "weir/internal/lanes/lane_handle.h"
+#include "weir/internal/lanes/lanes.h"
 #include "weir/internal/no_options.h"
-#include "weir/internal/record/record_push_calls.h"
+#include "weir/internal/track/record_cells.h"
 #include "weir/memory_pool.h"
 #include "weir/options.h"
+#include "weir/pop_calls.h"
+#include "weir/record_push_calls.h"
+#include "weir/upkeep_calls.h"
 
 namespace weir {
 
@@ -33,36 +36,39 @@ concept ReadsRecord = std::invocable<Read&, std::span<const std::byte>>;
 
 template <class Sync>
 class BasicRecordQueue
-    : public internal::RecordPushCalls<Sync>,
-      private internal::PopCalls<BasicRecordQueue<Sync>, internal::PinnedRecord<Sync>, Sync, true>,
-      public internal::UpkeepCalls<BasicRecordQueue<Sync>> {
-  using Core = internal::RecordCore<Sync>;
+    : public RecordPushCalls<BasicRecordQueue<Sync>>,
+      private PopCalls<BasicRecordQueue<Sync>, internal::PinnedRecord<Sync>, Sync>,
+      public UpkeepCalls<BasicRecordQueue<Sync>> {
+  using Store = internal::Lanes<internal::RecordCells<Sync>, Sync>;
   using Pinned = internal::PinnedRecord<Sync>;
-  using Pushes = internal::RecordPushCalls<Sync>;
-  using Pops = internal::PopCalls<BasicRecordQueue, Pinned, Sync, true>;
+  using Pops = PopCalls<BasicRecordQueue, Pinned, Sync>;
 
  public:
   // A lane of its own, for one thread or fiber at a time. What it has pushed is delivered even
   // after it is gone. It must not outlive the queue.
-  class Producer : public Pushes {
+  class Producer : public RecordPushCalls<Producer> {
     friend BasicRecordQueue;
-    explicit Producer(Core& core) : Pushes(internal::LaneInlet<Core>(core)) {}
+    friend RecordPushCalls<Producer>;
+    explicit Producer(Store& store) : handle_(store) {}
+    WEIR_INLINE internal::Way<Store> inlet() noexcept { return handle_.way(); }
+
+    internal::LaneHandle<Store> handle_;
   };
 
   BasicRecordQueue() : BasicRecordQueue(Options{}) {}
   explicit BasicRecordQueue(internal::NoOptions /*defaults*/) : BasicRecordQueue() {}
   // Throws as Queue does.
   explicit BasicRecordQueue(const Options& options, RecordSink sink = {})
-      : Pushes(internal::LaneInlet<Core>(core_, options)), core_(options, adapt(std::move(sink))) {}
+      : core_(options, adapt(std::move(sink)), nullptr) {}
 
   // Throws std::bad_alloc.
-  [[nodiscard]] Producer producer() { return Producer(core_); }
+  [[nodiscard]] Producer producer() { return Producer(core_.store); }
 
   // These are Queue's pops, but they call `read(record)`, whose bytes are good until it returns. If
   // it throws, that record counts as delivered and the exception passes on.
 
   template <ReadsRecord Read>
-  bool try_pop(Read&& read) {
+  WEIR_INLINE bool try_pop(Read&& read) {
     const std::optional<Pinned> record = Pops::try_pop();
     if (record) read(record->bytes());
     return record.has_value();
@@ -92,19 +98,16 @@ class BasicRecordQueue
 
   using Pops::empty;
   using Pops::expire;
+  using Pops::front;
   using Pops::ready_fd;
   using Pops::size;
 
-  // The first record of some lane, even if it is overdue.
-  [[nodiscard]] std::optional<MessageInfo> front() const noexcept {
-    return internal::describe(core_.front());
-  }
-
  private:
+  friend RecordPushCalls<BasicRecordQueue>;
   friend Pops;
-  friend internal::UpkeepCalls<BasicRecordQueue>;
+  friend UpkeepCalls<BasicRecordQueue>;
 
-  Core& outlet() const noexcept { return core_; }
+  WEIR_INLINE internal::Way<Store> inlet() noexcept { return {core_.store}; }
 
   static Sink<Pinned> adapt(RecordSink sink) {
     if (!sink) return {};
@@ -117,7 +120,7 @@ class BasicRecordQueue
     return result.status;
   }
 
-  mutable Core core_;
+  mutable internal::Core<Store> core_;
 };
 
 using RecordQueue = BasicRecordQueue<internal::NativeSync>;

@@ -1,8 +1,11 @@
 // Several queues behind one key: each shard is a Queue with its own limits and all its guarantees.
-// Limits on the total are a budget that the shards share.
+// Limits on the total are shared by the shards.
 //
 // Order: FIFO for each key. Not promised: any order between shards.
 // "Empty" means that each shard was empty at some moment of the call.
+//
+// Its other calls are those of pop_calls.h and upkeep_calls.h. They act on one shard after another,
+// and limits() and set_limits() are about each shard's own.
 #pragma once
 
 #include <algorithm>
@@ -30,7 +33,8 @@ struct Sharding {
 
 // A thread's pops stay with one shard for a bounded run and then move on, so none is starved.
 template <class T, class Sync = internal::NativeSync>
-class ShardedQueue : public internal::PopCalls<ShardedQueue<T, Sync>, T, Sync, true> {
+class ShardedQueue : public PopCalls<ShardedQueue<T, Sync>, T, Sync>,
+                     public UpkeepCalls<ShardedQueue<T, Sync>> {
  public:
   using Shard = Queue<T, Sync>;
 
@@ -39,10 +43,10 @@ class ShardedQueue : public internal::PopCalls<ShardedQueue<T, Sync>, T, Sync, t
       : ShardedQueue(Sharding{shard_count}, options, std::move(sink)) {}
   explicit ShardedQueue(const Sharding& sharding, const Options& options = {}, Sink<T> sink = {})
       : sharding_(sharding),
-        set_(sharding.shards,
-             {internal::Rules::checked("total_count", sharding.total_count),
-              internal::Rules::checked("total_bytes", sharding.total_bytes)},
-             options, std::move(sink)) {}
+        core_(sharding.shards,
+              internal::level_of(internal::checked_size("total_count", sharding.total_count),
+                                 internal::checked_size("total_bytes", sharding.total_bytes)),
+              options, std::move(sink)) {}
 
   // As Queue's, on the key's shard.
 
@@ -99,23 +103,10 @@ class ShardedQueue : public internal::PopCalls<ShardedQueue<T, Sync>, T, Sync, t
                          const Expiry& expiry = {}) {
     return shard_for(key).push_batch(messages, std::move(size_of), expiry);
   }
-
-  // These act on one shard after another, not on all at one moment.
-
-  void close() noexcept { set_.close(); }
-  // The limits of each shard, and the strategy.
-  void set_limits(const Limits& limits) {
-    for (const auto& shard : set_.shards) shard->set_limits(limits);
-  }
-  void shrink() noexcept {
-    for (const auto& shard : set_.shards) shard->shrink();
-  }
-  [[nodiscard]] bool closed() const noexcept {
-    return std::ranges::all_of(set_.shards, [](auto& shard) { return shard->closed(); });
-  }
-  [[nodiscard]] Stats stats() const noexcept { return set_.stats(); }
-  [[nodiscard]] std::size_t memory_bytes() const noexcept {
-    return sizeof(*this) + set_.allocated_bytes();
+  template <class SizeOf, std::same_as<std::stop_token> Token>
+  BatchResult push_batch(std::string_view key, std::span<T> messages, SizeOf size_of,
+                         const Token& stop, const Expiry& expiry = {}) {
+    return shard_for(key).push_batch(messages, std::move(size_of), stop, expiry);
   }
 
   [[nodiscard]] const Sharding& sharding() const noexcept { return sharding_; }
@@ -124,16 +115,16 @@ class ShardedQueue : public internal::PopCalls<ShardedQueue<T, Sync>, T, Sync, t
     return weir::shard_of(key, shard_count());
   }
   // Both throw std::out_of_range.
-  [[nodiscard]] Shard& shard(std::size_t index) { return *set_.shards.at(index); }
-  [[nodiscard]] const Shard& shard(std::size_t index) const { return *set_.shards.at(index); }
+  [[nodiscard]] Shard& shard(std::size_t index) { return *core_.shards.at(index); }
+  [[nodiscard]] const Shard& shard(std::size_t index) const { return *core_.shards.at(index); }
 
  private:
-  friend internal::PopCalls<ShardedQueue, T, Sync, true>;
-  internal::ShardSet<T, Sync>& outlet() const noexcept { return set_; }
-  Shard& shard_for(std::string_view key) noexcept { return *set_.shards[shard_of(key)]; }
+  friend PopCalls<ShardedQueue, T, Sync>;
+  friend UpkeepCalls<ShardedQueue>;
+  Shard& shard_for(std::string_view key) noexcept { return *core_.shards[shard_of(key)]; }
 
   const Sharding sharding_;
-  mutable internal::ShardSet<T, Sync> set_;
+  mutable internal::ShardSet<T, Sync> core_;
 };
 
 }  // namespace weir

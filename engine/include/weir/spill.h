@@ -1,6 +1,6 @@
 // A queue whose overflow goes to disk and comes back in order.
 //
-// Order: linearizable FIFO across memory and disk, for any number of threads. While anything is
+// Order: FIFO across memory and disk, for any number of threads. While anything is
 //   on disk new messages follow it there, and pushes move the oldest back as memory has room.
 // Limits: the Options bound the memory part, as does their pool; the DiskBuffer bounds the rest.
 // Progress: while nothing is on disk, a push that fits and any try_pop are lock-free and make no
@@ -22,21 +22,24 @@
 
 namespace weir {
 
-// The consumer's calls are those of every queue. They pass on an exception from the codec.
+// Its other calls are those of pop_calls.h, which pass on an exception from the codec, and of
+// upkeep_calls.h. The limits are those of the memory part: lowering them moves nothing, and their
+// `overflow` must be kReject.
 template <class T, SpillCodec<T> Codec = ByteCodec<T>>
-class SpillQueue : public internal::PopCalls<SpillQueue<T, Codec>, T, internal::NativeSync, false> {
+class SpillQueue : public PopCalls<SpillQueue<T, Codec>, T, internal::NativeSync>,
+                   public UpkeepCalls<SpillQueue<T, Codec>> {
  public:
   // `options.overflow` must be left at kReject, or this throws std::invalid_argument. The sink
   // receives expired messages.
   explicit SpillQueue(DiskBuffer& disk, const Options& options = {}, Sink<T> sink = {},
                       Codec codec = {})
-      : tiers_(disk, options, std::move(sink), std::move(codec)) {}
+      : core_(disk, options, std::move(sink), std::move(codec)) {}
 
   // Never waits for room. Refuses with kClosed, kTooLarge (it fits neither memory nor the disk
   // limit), kDiskLimit, kDiskError or kNoMemory, and then the argument keeps its value.
   PushResult push(T&& message, std::uint64_t bytes, const Expiry& expiry = {}) {
-    if (tiers_.try_push_to_memory(message, bytes, expiry)) return {};
-    return {tiers_.push_behind_disk(message, bytes, expiry)};
+    if (core_.try_push_to_memory(message, bytes, expiry)) return {};
+    return {core_.push_behind_disk(message, bytes, expiry)};
   }
 
   PushResult push(const T& message, std::uint64_t bytes, const Expiry& expiry = {}) {
@@ -54,30 +57,14 @@ class SpillQueue : public internal::PopCalls<SpillQueue<T, Codec>, T, internal::
 
   // Queues the message on disk even if memory has room.
   PushResult spill(const T& message, std::uint64_t bytes, const Expiry& expiry = {}) {
-    return {tiers_.push_to_disk(message, bytes, expiry)};
+    return {core_.push_to_disk(message, bytes, expiry)};
   }
-
-  // The limits of the memory part. Lowering them moves nothing; `overflow` must be kReject.
-  void set_limits(const Limits& limits) { tiers_.set_limits(limits); }
-  [[nodiscard]] Limits limits() const { return tiers_.memory().limits(); }
-
-  // Refuses further pushes and wakes every waiting pop. What is queued can still be popped.
-  void close() { tiers_.close(); }
-  [[nodiscard]] bool closed() const { return tiers_.memory().closed(); }
-
-  void shrink() { tiers_.memory().shrink(); }
-
-  // Includes this queue's write and read buffers.
-  [[nodiscard]] std::size_t memory_bytes() const {
-    return sizeof(*this) - sizeof(Queue<T>) + tiers_.memory_bytes();
-  }
-  [[nodiscard]] SpillStats stats() const { return tiers_.stats(); }
 
  private:
-  friend internal::PopCalls<SpillQueue, T, internal::NativeSync, false>;
-  internal::SpillTiers<T, Codec>& outlet() const noexcept { return tiers_; }
+  friend PopCalls<SpillQueue, T, internal::NativeSync>;
+  friend UpkeepCalls<SpillQueue>;
 
-  mutable internal::SpillTiers<T, Codec> tiers_;
+  mutable internal::SpillTiers<T, Codec> core_;
 };
 
 }  // namespace weir

@@ -10,6 +10,8 @@
 #include <thread>
 #include <utility>
 
+#include "weir/internal/platform/fork_repair.h"
+
 namespace weir::internal {
 namespace {
 
@@ -56,6 +58,8 @@ void after_fork_in_child() noexcept {
 }
 
 // Registered early, so that the program's own fork handlers run outside these and may use queues.
+// Those of fork_repair.h come earlier still, since a thread that has the disk may need a queue's
+// mutex.
 const int kRegistrationError = pthread_atfork(before_fork, after_fork, after_fork_in_child);
 
 }  // namespace

@@ -13,6 +13,17 @@
 #define WEIR_UNLIKELY(condition) \
   __builtin_expect_with_probability(static_cast<bool>(condition), false, 0.999)
 
+// In a large source file GCC stops inlining, and a first try then takes twice as long.
+#define WEIR_INLINE [[gnu::always_inline]] inline
+
+#if defined(__SANITIZE_THREAD__)
+#define WEIR_TSAN 1
+#elif defined(__has_feature)
+#define WEIR_TSAN __has_feature(thread_sanitizer)
+#else
+#define WEIR_TSAN 0
+#endif
+
 namespace weir::internal {
 
 inline constexpr std::size_t kLineBytes = 64;
@@ -38,17 +49,80 @@ inline void spin_for(unsigned beats) noexcept {
 #endif
 }
 
-// A relaxed load, addition and store, not one step. GCC would take three instructions.
-[[gnu::always_inline]] inline void add_alone(std::atomic<std::uint64_t>& word,
-                                             std::uint64_t amount) noexcept {
+// Roughly nanoseconds, from the processor's own counter. The system's clock can be far slower to
+// read.
+inline std::uint64_t quick_time() noexcept {
 #if defined(__x86_64__)
-  asm("add{q %1, %0| qword ptr %0, %1}" : "+m"(word) : "er"(amount) : "cc");
+  return __builtin_ia32_rdtsc() * 3 / 8;
 #else
-  word.store(word.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+  std::uint64_t ticks = 0;
+  std::uint64_t hertz = 0;
+  asm volatile("mrs %0, cntvct_el0; mrs %1, cntfrq_el0" : "=r"(ticks), "=r"(hertz));
+  return ticks * ((1'000'000'000 + hertz / 2) / hertz);
 #endif
 }
 
-[[gnu::always_inline]] inline void prefetch_for_write(const void* address) noexcept {
+// Read afresh each time, since a fiber can change threads inside a callback.
+WEIR_INLINE std::uint64_t thread_pointer() noexcept {
+  std::uint64_t pointer = 0;
+#if defined(__x86_64__)
+  asm volatile("mov{q %%fs:0, %0| %0, qword ptr fs:[0]}" : "=r"(pointer));
+#else
+  asm volatile("mrs %0, tpidr_el0" : "=r"(pointer));
+#endif
+  return pointer;
+}
+
+// Keeps a word in a general register. GCC would join two in a vector by way of the stack.
+WEIR_INLINE std::uint64_t scalar(std::uint64_t word) noexcept {
+  asm("" : "+r"(word));
+  return word;
+}
+
+// An addition by a word's only writer, with a release store. GCC would take three instructions.
+WEIR_INLINE void add_alone(std::atomic<std::uint64_t>& word, std::uint64_t amount) noexcept {
+#if defined(__x86_64__) && !WEIR_TSAN
+  asm volatile("add{q %1, %0| qword ptr %0, %1}"
+               : "+m"(reinterpret_cast<std::uint64_t&>(word))
+               : "er"(amount)
+               : "cc", "memory");
+#else
+  word.store(word.load(std::memory_order_relaxed) + amount, std::memory_order_release);
+#endif
+}
+
+// One seq_cst CAS of two adjacent words, which leaves what it found in `first` and `second`.
+// A std::atomic of 16 bytes would go to libatomic.
+WEIR_INLINE bool swap_two(std::atomic<std::uint64_t>* words, std::uint64_t& first,
+                          std::uint64_t& second, std::uint64_t new_first,
+                          std::uint64_t new_second) noexcept {
+  __extension__ using Wide [[gnu::may_alias]] = unsigned __int128;
+  // ThreadSanitizer keeps its clocks by the word, and learns nothing from the wide CAS.
+  if (WEIR_TSAN) words[0].fetch_add(0), words[1].fetch_add(0);
+  bool swapped = false;
+#if defined(__x86_64__)
+  asm volatile("lock cmpxchg16b %1"
+               : "=@ccz"(swapped), "+m"(*reinterpret_cast<Wide*>(words)), "+a"(first), "+d"(second)
+               : "b"(new_first), "c"(new_second)
+               : "memory");
+#else
+  const Wide expected = Wide{second} << 64 | first;
+  const Wide found = __sync_val_compare_and_swap(reinterpret_cast<Wide*>(words), expected,
+                                                 Wide{new_second} << 64 | new_first);
+  swapped = found == expected;
+  first = static_cast<std::uint64_t>(found);
+  second = static_cast<std::uint64_t>(found >> 64);
+#endif
+  if (WEIR_TSAN) words[0].fetch_add(0), words[1].fetch_add(0);
+  return swapped;
+}
+
+// For a prefetch. It is worked out as a number, since it may lie beyond its object.
+WEIR_INLINE const void* ahead_of(const void* address, std::size_t bytes) noexcept {
+  return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes);
+}
+
+WEIR_INLINE void prefetch_for_write(const void* address) noexcept {
 #if defined(__x86_64__)
   // The builtin needs -mprfchw to ask for ownership.
   asm volatile("prefetchw {(%0)|[%0]}" : : "r"(address));

@@ -2,20 +2,24 @@
 // type here, so the code that they explore is the code that ships.
 #pragma once
 
+#include <sched.h>
+
 #include <atomic>
+#include <cassert>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <cstring>
 #include <new>
-#include <thread>
 #include <utility>
 
 #include "weir/clock.h"
 #include "weir/internal/platform/cpu.h"
+#include "weir/internal/platform/fork_repair.h"
+#include "weir/internal/platform/heavy_fence.h"
 #include "weir/internal/platform/kernel.h"
 #include "weir/internal/platform/lock.h"
-#include "weir/internal/platform/thread_id.h"
+#include "weir/internal/platform/thread_key.h"
 
 namespace weir::internal {
 
@@ -27,50 +31,79 @@ inline constexpr std::memory_order kSeqCst = std::memory_order_seq_cst;
 struct NativeSync {
   template <class Value>
   using Atomic = std::atomic<Value>;
-  using Mutex = ProcessLock;
   static_assert(Atomic<std::uint64_t>::is_always_lock_free);
+  using Mutex = Lock;
+  using Repair = ForkRepair;
+  using Thread = ThreadKey;
 
-  // Tests start these just short of their wrap-around, and make blocks and lots tiny.
-  static constexpr std::uint64_t kFirstPosition = 0;
-  static constexpr std::uint64_t kFirstByteTotal = 0;
-  static constexpr std::uint32_t kMaxBlockNodes = 64;
-  static constexpr std::uint64_t kMaxLotMessages = 128;
+  // The checks make all of these tiny.
+  static constexpr std::uint64_t kMostCells = 256;  // In a block.
+  static constexpr std::uint64_t kMostLot = 2048;   // Messages that a lane may pay for ahead.
+  static constexpr std::uint64_t kLeastLot = 8;     // And the pushes that earn it a lot.
+  static constexpr std::uint64_t kRunLength = 64;   // Pops from one lane or shard in a row.
+  static constexpr std::uint64_t kLanesNeverParked = 4;
+  static constexpr std::uint64_t kLooksPerSweep = 4096;  // At empty lanes.
+  static constexpr std::uint64_t kCalmCalls = 256;       // With no sleeper, before real fences end.
+  static constexpr int kLooksBeforeSleep = 128;          // A beat apart.
+  static constexpr int kLooksAtAStall = 256;             // Before a stalled call is passed by.
+  static constexpr Duration kCooling = std::chrono::milliseconds(10);
 
-  // How often a waiting call looks again, a beat apart, before it sleeps.
-  static constexpr int kLooksBeforeSleep = 128;
-  // How many naps shrink() spends on calls in progress before it gives up.
-  static constexpr int kPatienceNaps = 2000;
-
-  static ThreadId thread_id() noexcept { return ThreadIds::current(); }
-  static ThreadId assign_thread_id() noexcept { return ThreadIds::assign(); }
-  static std::uint32_t thread_serial() noexcept { return ThreadIds::serial(); }
-  static bool is_here(ThreadId id) noexcept { return ThreadIds::is_here(id); }
-  static ProcessId process() noexcept { return ThreadIds::process(); }
+  WEIR_INLINE static std::uint64_t thread_pointer() noexcept { return internal::thread_pointer(); }
 
   static void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
+    if (alignment <= __STDCPP_DEFAULT_NEW_ALIGNMENT__) return ::operator new(bytes, std::nothrow);
     return ::operator new (bytes, std::align_val_t{alignment}, std::nothrow);
   }
   static void deallocate(void* memory, std::size_t alignment) noexcept {
+    if (alignment <= __STDCPP_DEFAULT_NEW_ALIGNMENT__) return ::operator delete(memory);
     ::operator delete (memory, std::align_val_t{alignment});
   }
 
   // A light fence orders a store before a load only against a heavy fence on another thread.
-  [[gnu::always_inline]] static void light_fence() noexcept { std::atomic_signal_fence(kSeqCst); }
-  [[nodiscard]] static bool heavy_fence() noexcept { return internal::heavy_fence(); }
-  static bool has_heavy_fence() noexcept { return internal::has_heavy_fence(); }
+  WEIR_INLINE static void light_fence() noexcept { std::atomic_signal_fence(kSeqCst); }
+  WEIR_INLINE static void full_fence() noexcept { __sync_synchronize(); }
+  static bool has_heavy_fence() noexcept { return HeavyFence::is_available(); }
+  [[nodiscard]] static bool heavy_fence() noexcept { return HeavyFence::run(); }
+  static bool has_fenced_since(TimePoint time) noexcept { return HeavyFence::has_run_since(time); }
+  static bool is_turn_to_fence(TimePoint now) noexcept { return HeavyFence::is_sleepers_turn(now); }
+  // In place of a heavy fence that was refused. A store is visible within microseconds, and a
+  // thread that is switched out has had a fence.
+  static void outwait_stores() noexcept { internal::nap(20'000); }
 
-  [[gnu::always_inline]] static void add_alone(Atomic<std::uint64_t>& word,
-                                               std::uint64_t amount) noexcept {
+  WEIR_INLINE static void add_alone(std::atomic<std::uint64_t>& word,
+                                    std::uint64_t amount) noexcept {
     internal::add_alone(word, amount);
+  }
+  WEIR_INLINE static bool swap_two(std::atomic<std::uint64_t>* words, std::uint64_t& first,
+                                   std::uint64_t& second, std::uint64_t new_first,
+                                   std::uint64_t new_second) noexcept {
+    return internal::swap_two(words, first, second, new_first, new_second);
+  }
+
+  // Acquire loads of `count` marks, eight at a time where the sanitizer need not see each.
+  static bool are_all(const std::atomic<std::uint8_t>* marks, std::size_t count,
+                      std::uint8_t value) noexcept {
+    using Eight [[gnu::may_alias]] = std::uint64_t;
+    std::uint64_t differ = 0;
+    for (; count > 0 && (WEIR_TSAN || reinterpret_cast<std::uintptr_t>(marks) % 8 != 0); --count)
+      differ |= marks++->load(kAcquire) ^ value;
+    for (; count >= 8; count -= 8, marks += 8) {
+      differ |= __atomic_load_n(reinterpret_cast<const Eight*>(marks), __ATOMIC_ACQUIRE) ^
+                (value * std::uint64_t{0x0101010101010101});
+    }
+    for (; count > 0; --count) differ |= marks++->load(kAcquire) ^ value;
+    return differ == 0;
   }
 
   // Shows the checks a write to plain memory that passes between threads.
   static void note_write(const void* /*address*/) noexcept {}
 
   static void spin(unsigned beats) noexcept { spin_for(beats); }
-  static void nap() noexcept { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+  static void yield() noexcept { sched_yield(); }
+  static void nap() noexcept { internal::nap(50); }
 
   static TimePoint steady_now() noexcept { return std::chrono::steady_clock::now(); }
+  static std::uint64_t quick_time() noexcept { return internal::quick_time(); }
   static void sleep_on(Atomic<std::uint32_t>& word, std::uint32_t seen, TimePoint until) noexcept {
     internal::sleep_on(word, seen, until);
   }
@@ -84,7 +117,7 @@ using Atomic = typename Sync::template Atomic<Value>;
 
 // Raises a high-water mark, and returns it. Relaxed: it is only a statistic.
 template <class Word>
-std::uint64_t raise_to(Word& mark, std::uint64_t value) noexcept {
+WEIR_INLINE std::uint64_t raise_to(Word& mark, std::uint64_t value) noexcept {
   std::uint64_t seen = mark.load(kRelaxed);
   while (seen < value && !mark.compare_exchange_strong(seen, value, kRelaxed, kRelaxed)) {
   }
@@ -101,7 +134,7 @@ Object* create(Arguments&&... arguments) noexcept {
 template <class Sync, class Object>
 void destroy(Object* object) noexcept {
   if (object == nullptr) return;
-  std::destroy_at(object);
+  object->~Object();
   Sync::deallocate(object, alignof(Object));
 }
 

@@ -1,4 +1,4 @@
-// The shards of a ShardedQueue, as its consumers and its budget see them.
+// The shards of a ShardedQueue, as its consumers and its total see them.
 #pragma once
 
 #include <algorithm>
@@ -12,157 +12,230 @@
 #include <utility>
 #include <vector>
 
-#include "weir/internal/budget/census.h"
+#include "weir/internal/core/parent.h"
 #include "weir/queue.h"
 
 namespace weir::internal {
 
-template <class T, class Sync>
+template <class T, class SyncType>
 class ShardSet {
  public:
-  // Long enough to stay out of the producers' way, and short enough to starve no shard.
-  static constexpr std::uint32_t kRunLength = 64;
+  using Sync = SyncType;
+  using Value = T;
+  static constexpr bool kMayThrow = false;
 
-  ShardSet(std::size_t count, Load total, const Options& options, Sink<T> sink)
-      : sink_(std::move(sink)), hub_(options) {
+  ShardSet(std::size_t count, Level total, const Options& options, Sink<T> sink)
+      : sink_(std::move(sink)), parent_(options) {
     if (count == 0 || count > kLargestLimit) {
       throw std::invalid_argument("weir: shard_count is " +
                                   std::to_string(static_cast<std::ptrdiff_t>(count)) +
                                   ", and must be at least 1");
     }
-    if (total != kNoLimit) total_.emplace(*this, total);
+    if (total != kMostLevel) parent_.outlet.total = &total_.emplace(*this, total);
     shards.reserve(count);
     while (shards.size() < count) {
       // All shards call the one sink, so a sink with state sees every loss.
-      shards.emplace_back(new Queue<T, Sync>(
-          QueueAccess::make_part<T, Sync>(options, sink_ ? Sink<T>(std::cref(sink_)) : nullptr,
-                                          {&hub_, total_ ? &*total_ : nullptr})));
+      shards.emplace_back(new Queue<T, Sync>(QueueAccess::make_part<T, Sync>(
+          options, sink_ ? Sink<T>(std::cref(sink_)) : nullptr, parent_.outlet)));
     }
+    repair_.emplace(*this, loans().mutex);
   }
   // A call in one shard may be using another.
   ~ShardSet() {
-    hub_.await_stragglers();
-    turns_.await_stragglers();
-    for (std::size_t i = 0; i < shards.size(); ++i) core(i).await_stragglers();
+    arrivals().waiting.await_absence();
+    for_each([](Part& each) { each.await_stragglers(); });
+    repair_.reset();
   }
 
-  // What PopCalls needs.
-  Outlet<T, Sync>& hub() noexcept { return hub_; }
-  Loans<T, Sync>& loans() noexcept { return hub_.loans; }
-  Lender<T, Sync>* lender() noexcept { return nullptr; }
-  [[nodiscard]] bool has_returns() const noexcept { return hub_.loans.has_returns(); }
-
-  [[nodiscard]] std::uint64_t count_up_to(std::uint64_t most) noexcept {
-    std::uint64_t count = 0;
-    for (std::size_t i = 0; i < shards.size() && count < most; ++i) count += core(i).load().count;
-    return count;
+  // A pop touches nothing here once it has its message, so the turn is counted beforehand.
+  WEIR_INLINE bool try_pop_plainly(std::optional<T>& out) noexcept {
+    typename Callers<Turn, Sync>::Caller* turn = nullptr;
+    if (WEIR_UNLIKELY(!turns_.find(Side::kConsumer, turn) || loans().has_shelved())) return false;
+    const std::uint64_t popped = turn->popped.load(kRelaxed);
+    if (WEIR_UNLIKELY(popped >= Sync::kRunLength)) return false;
+    turn->popped.store(popped + 1, kRelaxed);
+    if (WEIR_LIKELY(part(turn->shard.load(kRelaxed)).try_pop_plainly(out))) return true;
+    turn->popped.store(popped, kRelaxed);
+    return false;
   }
 
-  [[gnu::noinline]] Found pop(Request request, std::optional<T>& out, Receipt& receipt) noexcept {
-    const typename Callers<Turn, Sync>::Visit visit(turns_, kEachThread);
-    Turn& turn = visit.record.state;
+  template <class Taker>
+  [[gnu::noinline]] Found pop(Request request, Taker& taker) {
+    if (const Found found = parent_.pop_given_back(request, taker); found != Found::kNothing)
+      return found;
+    Turn& turn = turns_.find_or_add(Side::kConsumer);
+    std::size_t index = turn.shard.load(kRelaxed);
+    std::uint64_t popped = turn.popped.load(kRelaxed);
+    if (popped >= Sync::kRunLength) index = next(index), popped = 0;
+    request.most.count = std::min(request.most.count, Sync::kRunLength);
     Found all = Found::kDrained;
-    for (std::size_t left = shards.size(); left > 0; --left) {
-      const Found found = core(turn.shard).pop(request, out, receipt);
-      const bool removed = found == Found::kMessage || found == Found::kOverdue;
-      if (found == Found::kLostRace || (found == Found::kKept && !request.only_overdue))
-        return found;
-      if (!removed || ++turn.popped == kRunLength) turn = {next(turn.shard), 0};
-      if (removed) return found;
-      if (all != Found::kKept && found != Found::kDrained) all = found;
+    for (std::size_t left = shards.size(); left > 0; --left, index = next(index), popped = 0) {
+      turn.shard.store(index, kRelaxed);
+      turn.popped.store(popped + request.most.count, kRelaxed);
+      const Found found = part(index).pop(request, taker);
+      if (found == Found::kMessage || found == Found::kKept) return found;
+      if (all != Found::kUnsure && found != Found::kDrained) all = found;
     }
+    turn.shard.store(index, kRelaxed);
+    turn.popped.store(0, kRelaxed);
     return all;
   }
 
-  void close() noexcept {
-    const typename Presence<Sync>::Stay stay(hub_.waiting);
-    for (const auto& shard : shards) shard->close();
+  std::size_t expire() noexcept {
+    return sum([](Part& each) { return each.expire(); });
+  }
+  std::uint64_t size() noexcept {
+    const std::uint64_t count = sum([](Part& each) { return each.size(); });
+    return total_ ? std::min(count,
+                             std::max(total_->account.limit.count, total_->account.peak().count))
+                  : count;
+  }
+  std::optional<MessageInfo> front() noexcept {
+    std::optional<MessageInfo> info = parent_.first_given_back();
+    const Turn& turn = turns_.find_or_add(Side::kOther);
+    std::size_t index = turn.shard.load(kRelaxed);
+    if (turn.popped.load(kRelaxed) >= Sync::kRunLength) index = next(index);
+    for (std::size_t left = shards.size(); left > 0 && !info; --left, index = next(index))
+      info = part(index).front();
+    return info;
+  }
+  bool may_have_message() noexcept { return closed() || front().has_value(); }
+  bool is_full() noexcept {
+    return sum([](Part& each) { return each.is_full(); }) != 0 ||
+           (total_ && limits().overflow != Overflow::kGrow && !total_->account.has_room({1, 1}));
   }
 
-  [[nodiscard]] Stats stats() const noexcept {
-    Stats sum;
-    for (const auto& shard : shards) sum += shard->stats();
-    if (!total_) return sum;
+  Arrivals<Sync>& arrivals() noexcept { return parent_.outlet.arrivals; }
+  Loans<T, Sync>& loans() noexcept { return parent_.outlet.loans; }
+  template <class Act>
+  void for_each_attention(Act act) noexcept {
+    for_each([&act](Part& each) { each.for_each_attention(act); });
+  }
+
+  // These act on one shard after another, not on all at one moment.
+
+  bool closed() noexcept {
+    return std::ranges::all_of(shards, [](auto& shard) { return shard->closed(); });
+  }
+  void close() noexcept {
+    const typename Presence<Sync>::Stay stay(arrivals().waiting);
+    for_each([](Part& each) { each.close(); });
+  }
+  Limits limits() noexcept { return part(0).limits(); }
+  void set_limits(const Limits& limits) {
+    for_each([&limits](Part& each) { each.set_limits(limits); });
+  }
+  void shrink() noexcept {
+    for_each([](Part& each) { each.shrink(); });
+  }
+
+  [[nodiscard]] Stats stats() noexcept {
+    Stats all;
+    for_each([&all](Part& each) { all += each.stats(); });
+    if (!total_) return all;
     // The shards are not read at one moment, and have peaked at different ones.
-    const Load peak = total_->peak();
-    const Load most = total_->shared.limit().at_least(peak);
-    sum.count = std::min(sum.count, most.count);
-    sum.bytes = std::min(sum.bytes, most.bytes);
-    sum.peak_count = std::max(sum.count, std::min(sum.peak_count, peak.count));
-    sum.peak_bytes = std::max(sum.bytes, std::min(sum.peak_bytes, peak.bytes));
-    const Load excess = Load{sum.count, sum.bytes}.beyond(total_->shared.limit());
-    sum.excess_count = std::max(sum.excess_count, excess.count);
-    sum.excess_bytes = std::max(sum.excess_bytes, excess.bytes);
-    return sum;
+    const Level peak = total_->account.peak();
+    const Level load = level_of(all.count, all.bytes).at_most(total_->account.limit.at_least(peak));
+    const Level excess = load.beyond(total_->account.limit);
+    all.count = load.count;
+    all.bytes = load.bytes;
+    all.peak_count = std::max(load.count, peak.count);
+    all.peak_bytes = std::max(load.bytes, peak.bytes);
+    all.excess_count = std::max(all.excess_count, excess.count);
+    all.excess_bytes = std::max(all.excess_bytes, excess.bytes);
+    return all;
   }
 
   [[nodiscard]] std::size_t allocated_bytes() noexcept {
-    std::size_t bytes = shards.capacity() * sizeof(shards[0]) + turns_.allocated_bytes() +
-                        (total_ ? total_->allocated_bytes() : 0);
-    for (const auto& shard : shards) bytes += shard->memory_bytes();
-    return bytes;
+    return shards.capacity() * (sizeof(shards[0]) + sizeof(*shards[0])) + turns_.allocated_bytes() +
+           parent_.allocated_bytes() + sum([](Part& each) { return each.allocated_bytes(); });
+  }
+
+  void repair_after_fork() noexcept {
+    arrivals().repair_after_fork();
+    turns_.repair_after_fork();
+    for_each([](Part& each) { each.repair_calls_after_fork(); });
+    loans().repair_after_fork();
+    if (!total_) return;
+    Level held;
+    for_each([&held](Part& each) { held += each.store.track.load() + each.store.hub.lent.load(); });
+    total_->account.refund(total_->account.used() - held);
   }
 
  private:
+  using Part = Core<Ordered<T, Sync>>;
+
+  // Relaxed: any turn is a valid one.
   struct Turn {
-    std::size_t shard = 0;
-    std::uint32_t popped = 0;
+    void on_new_thread() noexcept {}
+    void on_lost_call() noexcept {}
+
+    Atomic<Sync, std::size_t> shard{0};
+    Atomic<Sync, std::uint64_t> popped{0};
   };
 
   class ShardsTotal final : public Total<Sync> {
    public:
-    ShardsTotal(ShardSet& set, Load limit) : Total<Sync>(limit), set_(set) {}
+    ShardsTotal(ShardSet& set, Level limit) noexcept : Total<Sync>(limit), set_(set) {}
 
-    bool expire_one() noexcept override {
-      for (std::size_t i = 0; i < set_.shards.size(); ++i) {
-        if (set_.core(i).has_deadlines() && set_.shards[i]->expire() > 0) return true;
-      }
-      return false;
+    Level evictable() noexcept override {
+      Level in_batches;
+      set_.for_each([&](Part& each) {
+        const auto& hub = each.store.hub;
+        const Locked locked(hub.lent.count() != 0 ? &set_.loans().mutex : nullptr);
+        in_batches += hub.lent.load().beyond(hub.shelved.load());
+      });
+      return this->account.used().beyond(in_batches);
     }
 
+    std::optional<Level> evict_for(Level cost) noexcept override {
+      const Price price = Price{}.for_shortage(this->account.lacking(cost));
+      const auto is_short = [&] { return !this->account.has_room(cost); };
+      const auto census = [&] {
+        Fullest<Ordered<T, Sync>> fullest;
+        set_.for_each([&](Part& each) { each.store.weigh(fullest, price); });
+        return fullest;
+      };
+      const auto victim = find_fullest(census, is_short);
+      if (victim.part == nullptr) return is_short() ? std::nullopt : std::optional(Level{});
+      typename Part::VisitType visit(victim.part->hub, Side::kOther);
+      return victim.part->evict_at(visit, victim.head, is_short).value_or(Level{});
+    }
+
+    std::size_t expire() noexcept override { return set_.expire(); }
     TimePoint first_deadline() noexcept override {
       TimePoint first = kNever;
-      for (std::size_t i = 0; i < set_.shards.size(); ++i) {
-        first = std::min(first, set_.core(i).own_first_deadline());
-      }
+      set_.for_each(
+          [&](Part& each) { first = std::min(first, internal::first_deadline(each.store)); });
       return first;
-    }
-
-    std::optional<Load> evict_from_fullest(Load missing) noexcept override {
-      const auto lacking = [&] { return this->lacking(missing); };
-      const auto count = [&](auto& census) {
-        for (std::size_t i = 0; i < set_.shards.size(); ++i) {
-          census.add(set_.core(i), set_.core(i).evictable());
-        }
-      };
-      for (Load needed = lacking(); needed != Load{};) {
-        const auto census = Census<QueueCore<T, Sync>>::take(measure_of(needed),
-                                                             this->shared.limit(), count, lacking);
-        needed = census.lacking;
-        if (needed == Load{} || measure_of(needed) != census.measure) continue;
-        // Credit that calls in progress hold will be back, or will be a message that can go.
-        if (census.most == 0 || (set_.loans().is_open() && !needed.is_within(census.all)))
-          return std::nullopt;
-        if (const auto freed = census.fullest->evict_one(Refund::kNotTheBudget)) return freed;
-      }
-      return Load{};
     }
 
    private:
     ShardSet& set_;
   };
 
-  QueueCore<T, Sync>& core(std::size_t index) const noexcept {
+  WEIR_INLINE Part& part(std::size_t index) const noexcept {
     return QueueAccess::core(*shards[index]);
   }
   [[nodiscard]] std::size_t next(std::size_t index) const noexcept {
     return index + 1 == shards.size() ? 0 : index + 1;
   }
+  template <class Act>
+  void for_each(Act act) const {
+    for (const auto& shard : shards) act(QueueAccess::core(*shard));
+  }
+  template <class Count>
+  std::uint64_t sum(Count count) const noexcept {
+    std::uint64_t all = 0;
+    for_each([&](Part& each) { all += count(each); });
+    return all;
+  }
 
   const Sink<T> sink_;
-  Outlet<T, Sync> hub_;
+  Parent<T, Sync> parent_;
   std::optional<ShardsTotal> total_;
-  Callers<Turn, Sync> turns_;
+  Callers<Turn, Sync> turns_{false, false};
+  std::optional<typename Sync::Repair> repair_;
 
  public:
   std::vector<std::unique_ptr<Queue<T, Sync>>> shards;

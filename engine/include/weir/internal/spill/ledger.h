@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "weir/internal/calls/tally.h"
+#include "weir/internal/core/tally.h"
 #include "weir/internal/spill/log.h"
 #include "weir/spill_stats.h"
 

@@ -14,6 +14,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "weir/internal/core/parent.h"
 #include "weir/internal/spill/ledger.h"
 #include "weir/internal/spill/log.h"
 #include "weir/internal/spill/section.h"
@@ -24,44 +25,81 @@ namespace weir::internal {
 
 template <class T, class Codec>
 class SpillTiers {
-  using Sync = NativeSync;
-
  public:
+  using Sync = NativeSync;
+  using Value = T;
+  static constexpr bool kMayThrow = true;
+
   SpillTiers(DiskBuffer& disk, const Options& options, Sink<T> sink, Codec codec)
-      : hub_(options),
+      : parent_(options),
         disk_(disk, std::move(sink),
               [this](T&& message, DropReason reason) { core().lose(message, reason); }),
-        memory_(QueueAccess::make_part<T, Sync>(memory_options(options), memory_sink(), {&hub_})),
-        pool_(options),
-        options_(options),
-        codec_(std::move(codec)) {}
-  ~SpillTiers() { hub_.await_stragglers(); }
-
-  [[nodiscard]] Queue<T>& memory() noexcept { return memory_; }
-  [[nodiscard]] const Queue<T>& memory() const noexcept { return memory_; }
-
-  // What PopCalls needs.
-  Outlet<T, Sync>& hub() noexcept { return hub_; }
-  Loans<T, Sync>& loans() noexcept { return hub_.loans; }
-  Lender<T, Sync>* lender() noexcept { return nullptr; }
-  [[nodiscard]] bool has_returns() const noexcept { return hub_.loans.has_returns(); }
-  [[nodiscard]] std::uint64_t count_up_to(std::uint64_t most) const noexcept {
-    const std::uint64_t in_memory = memory_.size();
-    return in_memory >= most || (epoch() % 2 == 0 && !hub_.loans.is_open()) ? in_memory
-                                                                            : stats().count;
+        memory_(QueueAccess::make_part<T, Sync>(memory_options(options), memory_sink(),
+                                                parent_.outlet)),
+        codec_(std::move(codec)) {
+    parent_.outlet.spills = true;
+    repair_.emplace(*this, loans().mutex);
+  }
+  ~SpillTiers() {
+    arrivals().waiting.await_absence();
+    core().await_stragglers();
+    repair_.reset();
+    while (const auto* const first = loans().first(&lender_.source))
+      loans().remove(*first, Exit::kDelivered);
   }
 
-  Found pop(Request request, std::optional<T>& out, Receipt& receipt) {
+  // Whatever is in memory is older than what is on disk, unless that has been given back.
+  WEIR_INLINE bool try_pop_plainly(std::optional<T>& out) noexcept {
+    return !loans().has_shelved() && core().try_pop_plainly(out);
+  }
+
+  template <class Taker>
+  [[gnu::noinline]] Found pop(Request request, Taker& taker) {
     for (;;) {
       const std::uint64_t seen = epoch();
-      if (seen % 2 == 1) request.proof = Proof::kForSleep;
-      const Found found = core().pop(request, out, receipt);
-      receipt.source = &from_memory_;
-      if (found != Found::kNothing && found != Found::kDrained) return found;
-      if (disk_empty_since(seen)) return found;
-      const Found on_disk = take_from_disk(request, out, receipt);
-      if (on_disk != Found::kNothing) return on_disk;
+      request.needs_answer = request.needs_answer || seen % 2 == 1;
+      Found found = parent_.pop_given_back(request, taker);
+      if (found == Found::kNothing) found = core().pop(request, taker);
+      if (found == Found::kMessage || found == Found::kKept) return found;
+      if (disk_empty_since(seen))
+        return found == Found::kDrained && lender_.has_loans() ? Found::kUnsure : found;
+      if ((found = take_from_disk(request, taker)) != Found::kNothing) return found;
     }
+  }
+
+  std::size_t expire() {
+    std::size_t count = expire_shelved(loans(), &lender_.source, parent_.timing) + memory_.expire();
+    if (epoch() % 2 == 0 || loans().has_shelved()) return count;
+    const Section section(disk_);
+    const std::uint64_t before = ledger_.expired.count;
+    for (const SpillRecord* head = nullptr; (head = head_on_disk(section.log())) != nullptr &&
+                                            expire_if_overdue(section.log(), *head);) {
+    }
+    return count + (ledger_.expired.count - before);
+  }
+
+  std::uint64_t size() const noexcept {
+    const std::uint64_t seen = epoch();
+    const std::uint64_t in_memory = memory_.size();
+    return disk_empty_since(seen) && !lender_.has_loans() ? in_memory : stats().count;
+  }
+  std::optional<MessageInfo> front() {
+    if (const auto given_back = parent_.first_given_back()) return given_back;
+    const Section section(disk_);
+    const SpillRecord* const head = head_on_disk(section.log());
+    return head != nullptr ? head->info : memory_.front();
+  }
+  bool may_have_message() noexcept {
+    const std::uint64_t seen = epoch();
+    return loans().has_shelved() || core().may_have_message() || !disk_empty_since(seen);
+  }
+  bool is_full() const noexcept { return false; }  // Only a refusal shows that.
+
+  Arrivals<Sync>& arrivals() noexcept { return parent_.outlet.arrivals; }
+  Loans<T, Sync>& loans() noexcept { return parent_.outlet.loans; }
+  template <class Act>
+  void for_each_attention(Act act) noexcept {
+    core().for_each_attention(act);
   }
 
   // One look at the disk would not do for "empty": between a pop's look at memory and its look at
@@ -77,7 +115,7 @@ class SpillTiers {
   }
 
   PushStatus push_behind_disk(T& message, std::uint64_t bytes, const Expiry& expiry) {
-    const Stay stay(hub_.waiting);
+    const Stay stay(arrivals().waiting);
     const MessageInfo info = info_of(bytes, expiry);
     memory_.expire();
     bool in_memory = false;
@@ -100,88 +138,117 @@ class SpillTiers {
   }
 
   PushStatus push_to_disk(const T& message, std::uint64_t bytes, const Expiry& expiry) {
-    const Stay stay(hub_.waiting);
+    const Stay stay(arrivals().waiting);
     const MessageInfo info = info_of(bytes, expiry);
     return admit(bytes, [&](SpillLog& log) { return append(log, message, info, memory_load()); });
   }
 
+  [[nodiscard]] Limits limits() const noexcept { return memory_.limits(); }
   void set_limits(const Limits& limits) {
     require_reject(limits.overflow);
     const Section section(disk_);
     memory_.set_limits(limits);
-    options_.max_count = limits.max_count;
-    options_.max_bytes = limits.max_bytes;
   }
 
+  [[nodiscard]] bool closed() const noexcept { return memory_.closed(); }
   // Under the lock, so that no push to disk is between its check and its append.
-  void close() {
-    const Stay stay(hub_.waiting);
+  void close() noexcept {
+    const Stay stay(arrivals().waiting);
     const Section section(disk_);
     memory_.close();
-    closed_ = true;
   }
 
-  [[nodiscard]] SpillStats stats() const {
+  void shrink() noexcept { memory_.shrink(); }
+
+  [[nodiscard]] SpillStats stats() const noexcept {
     const Section section(disk_);
     return ledger_.total(memory_.stats(), section.log());
   }
 
-  [[nodiscard]] std::size_t memory_bytes() const {
+  // With its write and read buffers.
+  [[nodiscard]] std::size_t allocated_bytes() noexcept {
     const Section section(disk_);
-    return memory_.memory_bytes() + section.log().memory_bytes();
+    return core().allocated_bytes() + parent_.allocated_bytes() + section.log().memory_bytes();
+  }
+
+  void repair_after_fork() noexcept {
+    arrivals().repair_after_fork();
+    core().repair_after_fork();
   }
 
  private:
   using Section = typename GuardedLog<T>::Section;
   using Stay = typename Presence<Sync>::Stay;
+  using Receipt = typename Loans<T, Sync>::Receipt;
 
-  // The memory part does not lend in its own name, so it never takes the loans' lock, which a
-  // thread may hold while it waits for the disk's.
-  class Tier final : public Lender<T, Sync> {
+  // Its loans end under the loans' mutex, which is never held while the disk's is waited for.
+  class DiskLender final : public Loans<T, Sync>::Lender {
+    using Source = typename Loans<T, Sync>::Source;
+
    public:
-    explicit Tier(SpillTiers& tiers) noexcept : tiers_(tiers) {}
+    explicit DiskLender(SpillTiers& tiers) noexcept : tiers_(tiers) { source.lender = this; }
 
-    void end_loan(std::uint64_t count, const Receipt& sum, Exit exit,
-                  Refund refund) noexcept override {
-      if (this == &tiers_.from_memory_) return tiers_.core().end_loan(count, sum, exit, refund);
-      tiers_.ledger_.ended_count[static_cast<std::size_t>(exit)] += count;
-      tiers_.ledger_.ended_bytes[static_cast<std::size_t>(exit)] += sum.bytes;
-      tiers_.disk_.end_loan(sum.disk_bytes);
+    [[nodiscard]] bool has_loans() const noexcept { return loans != 0; }
+
+    void end_loan(Source& /*disk*/, Level amount, std::uint64_t disk_bytes,
+                  Exit exit) noexcept override {
+      tiers_.ledger_.ended_count[static_cast<std::size_t>(exit)] += amount.count;
+      tiers_.ledger_.ended_bytes[static_cast<std::size_t>(exit)] += amount.bytes;
+      tiers_.disk_.end_loan(disk_bytes);
+      loans -= amount.count;
+    }
+    void note_shelf(Source& /*disk*/, Level change) noexcept override {
+      if (change.count == 1) tiers_.announce();
     }
     void lose(T& message, DropReason reason) noexcept override {
       tiers_.core().lose(message, reason);
     }
-    void announce_return() noexcept override { tiers_.hub_.arrivals.announce_one(); }
+
+    Source source;
+    std::atomic<std::uint64_t> loans{0};
 
    private:
     SpillTiers& tiers_;
   };
 
-  QueueCore<T, Sync>& core() const noexcept { return QueueAccess::core(memory_); }
+  Core<Ordered<T, Sync>>& core() const noexcept { return QueueAccess::core(memory_); }
+  void announce() noexcept {
+    Sync::full_fence();  // Pairs with that of a sleeper.
+    arrivals().announce(1);
+  }
 
   // kNothing if the head of the queue is not on disk, or has just been dropped.
-  Found take_from_disk(Request request, std::optional<T>& out, Receipt& receipt) {
-    const Stay stay(hub_.waiting);
-    const Section section(disk_);
-    SpillLog& log = section.log();
-    const SpillRecord* const head = head_on_disk(log);
-    if (head == nullptr) return Found::kNothing;
-    receipt = {head->info.bytes, head->info.deadline.value_or(kNever), &from_disk_};
-    const bool overdue = hub_.timing.is_overdue(receipt.deadline);
-    if (overdue && !request.on_loan) {
-      const std::uint64_t before = ledger_.expired.count;
-      expire_if_overdue(log, *head);
-      return request.only_overdue && ledger_.expired.count != before ? Found::kOverdue
-                                                                     : Found::kNothing;
+  template <class Taker>
+  Found take_from_disk(const Request& request, Taker& taker) {
+    const Stay stay(arrivals().waiting);
+    if (!Taker::kLends) taker.prepare(1);
+    std::optional<T> message;
+    Receipt receipt{.source = &lender_.source};
+    {
+      const Section section(disk_);
+      SpillLog& log = section.log();
+      const SpillRecord* const head = head_on_disk(log);
+      if (head == nullptr || expire_if_overdue(log, *head)) return Found::kNothing;
+      receipt.bytes = head->info.bytes;
+      receipt.deadline = head->info.deadline.value_or(kNever);
+      if (!request.admits(receipt.bytes)) return Found::kKept;
+      std::optional<T> decoded = decode(log, *head);
+      if (!decoded) return Found::kNothing;
+      if constexpr (Taker::kLends) {
+        const Locked locked(&loans().mutex);
+        taker.prepare(1);
+        ++lender_.loans;
+        ledger_.lent += {1, receipt.bytes};
+        receipt.ticket = loans().next_ticket();
+        receipt.disk_bytes = log.pop_on_loan();
+        return taker(std::move(*decoded), receipt), Found::kMessage;
+      }
+      message.emplace(std::move(*decoded));
+      ledger_.delivered += {1, receipt.bytes};
+      log.pop();
     }
-    if (!overdue && (request.only_overdue || receipt.bytes > request.max_bytes))
-      return Found::kKept;
-    std::optional<T> message = decode(log, *head);
-    if (!message) return Found::kNothing;
-    out.emplace(std::move(*message));
-    (request.on_loan ? ledger_.lent : ledger_.delivered) += {1, receipt.bytes};
-    request.on_loan ? void(receipt.disk_bytes = log.pop_on_loan()) : log.pop();
-    return overdue ? Found::kOverdue : Found::kMessage;
+    taker(std::move(*message), receipt);
+    return Found::kMessage;
   }
 
   static void require_reject(Overflow overflow) {
@@ -202,7 +269,7 @@ class SpillTiers {
   }
 
   [[nodiscard]] MessageInfo info_of(std::uint64_t bytes, const Expiry& expiry) const {
-    return *describe(Receipt{bytes, hub_.timing.deadline_for(expiry)});
+    return describe(bytes, parent_.timing.deadline_for(expiry));
   }
 
   // Runs `place` under the lock, again each time that expiry makes room, and counts a refusal.
@@ -210,7 +277,7 @@ class SpillTiers {
   PushStatus admit(std::uint64_t bytes, const Place& place) {
     const PushStatus status = admit_quietly(bytes, place);
     // After the section, which is when consumers can see the message.
-    if (status == PushStatus::kAccepted) hub_.arrivals.announce_one();
+    status == PushStatus::kAccepted ? announce() : arrivals().announce_full();
     return status;
   }
 
@@ -221,7 +288,7 @@ class SpillTiers {
       SpillLog& log = section.log();
       PushStatus status = PushStatus::kClosed;
       try {
-        if (!closed_) status = place(log);
+        if (!closed()) status = place(log);
         if (status == PushStatus::kDiskLimit) {
           const SpillRecord* const head = head_on_disk(log);
           if (head != nullptr && expire_if_overdue(log, *head)) continue;
@@ -258,14 +325,16 @@ class SpillTiers {
 
   // Whether the memory limits leave room beside `queued`.
   [[nodiscard]] bool fits(SpillTally queued, std::uint64_t bytes) const {
-    const std::optional<std::uint64_t>& max_bytes = options_.max_bytes;
-    return (!options_.max_count || queued.count < *options_.max_count) &&
-           (!max_bytes || (bytes <= *max_bytes && queued.bytes <= *max_bytes - bytes));
+    const Rules rules = core().store.hub.rules.load();
+    return !rules.is_too_large(bytes) &&
+           Level{queued.count + 1, queued.bytes + bytes}.is_within(rules.limit);
   }
 
   // Asked first, so that a message is not read and decoded only to be refused.
   [[nodiscard]] bool has_room(SpillTally queued, std::uint64_t bytes) const {
-    return fits(queued, bytes) && (!pool_.exists() || pool_.has_room(bytes));
+    const auto& hub = core().store.hub;
+    return fits(queued, bytes) &&
+           (hub.pool == nullptr || hub.pool->has_room(hub.price.of({1, bytes})));
   }
 
   bool push_to_memory(T& message, const MessageInfo& info) {
@@ -303,7 +372,7 @@ class SpillTiers {
 
   // True if the head was overdue, and so is gone.
   bool expire_if_overdue(SpillLog& log, const SpillRecord& head) {
-    if (!hub_.timing.is_overdue(head.info.deadline.value_or(kNever))) return false;
+    if (!parent_.timing.is_overdue(head.info.deadline.value_or(kNever))) return false;
     if (disk_.has_sink()) {
       std::optional<T> message = decode(log, head);
       if (!message) return true;
@@ -314,16 +383,13 @@ class SpillTiers {
     return true;
   }
 
-  Outlet<T, Sync> hub_;
-  Tier from_memory_{*this};
-  Tier from_disk_{*this};
+  Parent<T, Sync> parent_;
+  DiskLender lender_{*this};
   mutable GuardedLog<T> disk_;
   Queue<T> memory_;
-  const PoolShare pool_;
-  Options options_;  // Its limits, and all below, are under the lock.
-  bool closed_ = false;
-  SpillLedger ledger_;
+  SpillLedger ledger_;  // Under the lock, as is the codec.
   [[no_unique_address]] Codec codec_;
+  std::optional<ForkRepair> repair_;
 };
 
 }  // namespace weir::internal

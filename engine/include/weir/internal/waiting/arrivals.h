@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "weir/internal/platform/sync.h"
+#include "weir/internal/waiting/presence.h"
 #include "weir/internal/waiting/signal.h"
 
 namespace weir::internal {
@@ -23,57 +24,67 @@ class Arrivals {
     if (descriptor() >= 0) close(descriptor());
   }
 
-  [[gnu::always_inline]] void announce_one() noexcept {
-    sleepers.wake_one();
+  // The caller has made a full fence since the messages arrived.
+  void announce(std::uint64_t messages) noexcept {
+    messages == 1 ? sleepers.wake_one() : sleepers.wake_all();
     // [watch-seen] seq_cst; with [watching], either the loop sees the message or is seen.
-    if (WEIR_UNLIKELY(watching_.load(kSeqCst))) raise();
+    if (watching_.load(kSeqCst)) raise();
   }
-  void announce_all() noexcept {
+
+  // A push has found no room, so a batch that lingers for more would only cost messages.
+  void announce_full() noexcept {
+    if (!lingering.is_anyone_here()) return;
+    times_full_.fetch_add(1, kSeqCst);  // [full]; pairs with [full-seen].
     sleepers.wake_all();
-    if (watching_.load(kSeqCst)) raise();  // [watch-seen]
   }
+  // [full-seen] seq_cst; with [full], a consumer that goes to sleep sees it or is woken.
+  [[nodiscard]] std::uint32_t times_full() const noexcept { return times_full_.load(kSeqCst); }
+
+  // [opened-seen] acquire; pairs with [opened]. Negative if there is none.
+  [[nodiscard]] int descriptor() const noexcept { return descriptor_.load(kAcquire); }
 
   // Throws std::system_error. `may_have_message()` is asked after the watch has begun.
   template <class Look>
-  int open(Look may_have_message) {
-    std::uint64_t seen = opened_.load(kAcquire);  // [opened-seen]
-    if (descriptor_in(seen) >= 0) return descriptor_in(seen);
+  void open(Look may_have_message) {
     const int added = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (added < 0) throw std::system_error(errno, std::generic_category(), "weir: eventfd");
-    const std::uint64_t word = std::uint64_t{Sync::process()} << 32 | static_cast<unsigned>(added);
+    int none = -1;
     // [opened] release; pairs with [opened-seen].
-    if (opened_.compare_exchange_strong(seen, word, kRelease, kRelaxed)) {
+    if (descriptor_.compare_exchange_strong(none, added, kRelease, kRelaxed)) {
       watch(may_have_message);
     } else {
       close(added);
     }
-    return descriptor();
   }
 
   // For a pop that has found nothing.
   template <class Look>
-  [[gnu::always_inline]] void note_empty(Look may_have_message) noexcept {
+  WEIR_INLINE void note_empty(Look may_have_message) noexcept {
     // Relaxed: a pop that misses this leaves the descriptor readable for the next.
     if (WEIR_UNLIKELY(readable_.load(kRelaxed))) watch(may_have_message);
   }
 
-  [[no_unique_address]] Signal<Sync> sleepers;  // The next two members fit in its padding.
+  // A child shares its parent's descriptor, and so must open its own. The old one stays open, since
+  // the child's event loop may still name it.
+  void repair_after_fork() noexcept {
+    descriptor_.store(-1, kRelaxed);
+    waiting.repair_after_fork();
+    lingering.repair_after_fork();
+  }
+
+  Signal<Sync> sleepers;
+  Presence<Sync> waiting;    // Producers too.
+  Presence<Sync> lingering;  // Those in wait_batch() that have a first message.
 
  private:
-  // A forked child shares its parent's descriptor, and so must open its own.
-  static int descriptor_in(std::uint64_t word) noexcept {
-    return word >> 32 == Sync::process() ? static_cast<int>(word) : -1;
-  }
-  // [opened-seen] acquire; pairs with [opened].
-  [[nodiscard]] int descriptor() const noexcept { return descriptor_in(opened_.load(kAcquire)); }
-
   template <class Look>
   [[gnu::noinline]] void watch(Look may_have_message) noexcept {
     if (descriptor() < 0) return;  // This thread has yet to see it, and so could not raise it.
     readable_.store(false, kRelaxed);
     eventfd_t count = 0;
     eventfd_read(descriptor(), &count);
-    watching_.store(true, kSeqCst);  // [watching]; pairs with [watch-seen].
+    watching_.store(true, kRelaxed);
+    Sync::full_fence();  // [watching]; pairs with [watch-seen].
     if (may_have_message()) raise();
   }
 
@@ -86,9 +97,10 @@ class Arrivals {
     readable_.store(true, kRelaxed);
   }
 
+  Atomic<Sync, std::uint32_t> times_full_{0};
+  Atomic<Sync, int> descriptor_{-1};
   Atomic<Sync, bool> watching_{false};
   Atomic<Sync, bool> readable_{false};
-  Atomic<Sync, std::uint64_t> opened_{0};  // A process, above its descriptor.
 };
 
 }  // namespace weir::internal

@@ -1,5 +1,4 @@
-// Counts the calls that use a queue without a visit, such as those that sleep, so that its
-// destructor can wait for any that are on their way out.
+// Counts the calls that wait, so that a queue's destructor can let those on their way out finish.
 #pragma once
 
 #include <cstdint>
@@ -14,31 +13,36 @@ class Presence {
   class Stay {
    public:
     // Relaxed: whatever tells another thread that it may destroy the queue comes later.
-    explicit Stay(Presence& presence) noexcept : word_(presence.word_) {
-      std::uint64_t seen = word_.load(kRelaxed);
-      while (!word_.compare_exchange_strong(seen, here() + count(seen) + 1, kRelaxed, kRelaxed)) {
-      }
+    explicit Stay(Presence& presence) noexcept : presence_(presence), forks_(presence.forks_) {
+      presence_.count_.fetch_add(1, kRelaxed);
     }
     Stay(const Stay&) = delete;
     Stay& operator=(const Stay&) = delete;
-    ~Stay() { word_.fetch_sub(1, kRelease); }  // [went]; pairs with [all-gone].
+    ~Stay() {
+      // [went] release; pairs with [all-gone].
+      if (forks_ == presence_.forks_) presence_.count_.fetch_sub(1, kRelease);
+    }
 
    private:
-    Atomic<Sync, std::uint64_t>& word_;
+    Presence& presence_;
+    const std::uint32_t forks_;
   };
 
+  // [all-gone] acquire; pairs with [went].
+  [[nodiscard]] bool is_anyone_here() const noexcept { return count_.load(kAcquire) != 0; }
   void await_absence() const noexcept {
-    while (count(word_.load(kAcquire)) != 0) Sync::nap();  // [all-gone]; pairs with [went].
+    while (is_anyone_here()) Sync::nap();
+  }
+
+  // A stay from before the fork no longer counts, even if it is that of the forking thread.
+  void repair_after_fork() noexcept {
+    ++forks_;
+    count_.store(0, kRelaxed);
   }
 
  private:
-  static std::uint64_t here() noexcept { return std::uint64_t{Sync::process()} << 32; }
-  // A forked child does not count its parent's calls.
-  static std::uint64_t count(std::uint64_t word) noexcept {
-    return word >> 32 == Sync::process() ? word - here() : 0;
-  }
-
-  Atomic<Sync, std::uint64_t> word_{0};  // A process, above its count.
+  Atomic<Sync, std::uint32_t> count_{0};
+  std::uint32_t forks_ = 0;
 };
 
 }  // namespace weir::internal

@@ -39,17 +39,15 @@ class Signal {
     const std::uint32_t ticket_;
   };
 
-  [[gnu::always_inline]] void wake_one() noexcept {
+  WEIR_INLINE void wake_one() noexcept {
     if (WEIR_UNLIKELY(has_sleepers())) call(1);
   }
-  [[gnu::always_inline]] void wake_all() noexcept {
+  WEIR_INLINE void wake_all() noexcept {
     if (WEIR_UNLIKELY(has_sleepers())) call(kEverySleeper);
   }
 
   // [sleeper-seen] seq_cst; pairs with [enlisted].
-  [[nodiscard, gnu::always_inline]] bool has_sleepers() const noexcept {
-    return sleepers_.load(kSeqCst) != 0;
-  }
+  WEIR_INLINE bool has_sleepers() const noexcept { return sleepers_.load(kSeqCst) != 0; }
 
  private:
   static constexpr std::uint64_t kOneEnlisted = std::uint64_t{1} << 32;

@@ -19,7 +19,6 @@ constexpr Duration to_duration(std::chrono::duration<Rep, Period> duration) noex
   return seconds > -kLongest ? std::chrono::ceil<Duration>(duration) : Duration::min();
 }
 
-template <class Sync>
 struct Wait {
   TimePoint deadline = kNever;
   Duration timeout = Duration::max();  // So that a call which need not wait reads no clock.
@@ -44,14 +43,16 @@ struct Wait {
   }
 
   // Turns the timeout into a deadline.
-  void start() noexcept {
-    if (timeout != Duration::max()) deadline = saturating_add(Sync::steady_now(), timeout);
-    timeout = Duration::max();
+  template <class Sync>
+  [[nodiscard]] Wait started() const noexcept {
+    if (timeout == Duration::max()) return *this;
+    return {saturating_add(Sync::steady_now(), timeout), Duration::max(), stop};
   }
 
   [[nodiscard]] bool is_stopped() const noexcept {
     return stop != nullptr && stop->stop_requested();
   }
+  template <class Sync>
   [[nodiscard]] bool is_over() const noexcept {
     return is_stopped() || (deadline != kNever && Sync::steady_now() >= deadline);
   }

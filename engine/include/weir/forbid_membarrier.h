@@ -1,0 +1,12 @@
+// For a process whose sandbox kills it for the membarrier system call, or whose threads must never
+// be interrupted.
+#pragma once
+
+#include "weir/internal/platform/heavy_fence.h"
+
+namespace weir {
+
+// Call it before the first queue is made. Every queue then works as before, but more slowly.
+inline void forbid_membarrier() noexcept { internal::HeavyFence::forbid(); }
+
+}  // namespace weir

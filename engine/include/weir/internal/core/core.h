@@ -1,0 +1,304 @@
+// One queue: a store, and all that is the same whichever store it is.
+//
+// The store has the messages and their first tries. Around it this adds the shelf, expiry, loans,
+// the observers, closing, new limits, shrink() and the repair after a fork.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "weir/internal/core/admission.h"
+#include "weir/stats.h"
+
+namespace weir::internal {
+
+template <class StoreType>
+class Core final : public StoreType::HubType::LoansType::Lender {
+ public:
+  using Store = StoreType;
+  using Sync = typename Store::Sync;
+  using Value = typename Store::HubType::Value;
+  using Inlet = typename Store::Inlet;
+  using VisitType = typename Store::VisitType;
+  static constexpr bool kMayThrow = false;
+
+  // A part leaves forks to its parent. Throws std::invalid_argument or std::bad_alloc.
+  template <class... More>
+  Core(const Options& options, Sink<Value> sink, Outlet<Value, Sync>* parent, const More&... more)
+      : store({options, sink, parent, *this}, more...) {
+    if (parent == nullptr) repair_.emplace(*this, loans().mutex);
+  }
+  ~Core() {
+    await_stragglers();
+    repair_.reset();
+    while (const Receipt* const first = loans().first(store.hub.only_source))
+      loans().remove(*first, Exit::kDelivered);
+  }
+  // A queue may be destroyed as soon as the effect of another thread's last call has been seen.
+  [[gnu::noinline]] void await_stragglers() noexcept {
+    store.hub.own.arrivals.waiting.await_absence();
+    while (!store.is_at_rest() || !store.hub.callers.are_idle()) Sync::nap();
+    const Locked locked(&loans().mutex);
+  }
+
+  // What PopCalls needs.
+
+  WEIR_INLINE bool try_pop_plainly(std::optional<Value>& out) noexcept {
+    return store.try_pop_plainly(out);
+  }
+
+  // Gives one run of messages to `taker`. Overdue ones at the front go to the sink first.
+  template <class Taker>
+  [[gnu::noinline]] Found pop(const Request& request, Taker& taker) {
+    VisitType visit(store.hub, Side::kConsumer);
+    for (;;) {
+      const Found found = try_once(visit, request, taker);
+      if (WEIR_LIKELY(found < Found::kNothing) || found == Found::kUnsure) return found;
+      if (found == Found::kOverdue) {
+        expire_all(store, visit);
+      } else if (found == Found::kLostRace) {
+        continue;
+      } else if (const std::uint64_t word = store.hub.attention.load(); (word & kShelved) == 0) {
+        return (word & kClosed) == 0 ? Found::kNothing
+               : is_drained(word)    ? Found::kDrained
+                                     : Found::kUnsure;
+      }
+    }
+  }
+
+  [[gnu::noinline]] std::size_t expire() noexcept {
+    if ((store.hub.attention.load() & kDeadlines) == 0) return 0;
+    VisitType visit(store.hub, Side::kOther);
+    return expire_all(store, visit);
+  }
+
+  // With the loans. A closed queue is not empty while a message is still on its way in.
+  [[gnu::noinline]] std::uint64_t size() noexcept {
+    const VisitType visit(store.hub, Side::kOther);
+    const bool is_arriving =
+        (visit.word & kClosed) != 0 && !((visit.word & kSealed) != 0 && store.is_finished());
+    std::uint64_t count = store.count();
+    if (store.hub.lent.count() != 0) {
+      const Locked locked(&loans().mutex);
+      count = store.count() + store.hub.lent.count();
+    }
+    return std::clamp<std::uint64_t>(count, is_arriving,
+                                     std::max<std::uint64_t>(store.hub.most_ever.count(), 1));
+  }
+
+  // Even if it is overdue.
+  [[gnu::noinline]] std::optional<MessageInfo> front() noexcept {
+    const VisitType visit(store.hub, Side::kOther);
+    if (visit.word & kShelved) {
+      const Locked locked(&loans().mutex);
+      if (const Receipt* const first = loans().first(store.hub.only_source))
+        return describe(first->bytes, first->deadline);
+    }
+    return store.front();
+  }
+
+  bool may_have_message() noexcept { return closed() || front().has_value(); }
+  // Whether a batch that waits for more would only keep a push out.
+  bool is_full() noexcept {
+    const Rules rules = store.hub.rules.load();
+    if (store.hub.line.reason() != PushStatus::kAccepted) return true;
+    const Stats now = stats();
+    return !rules.grows() &&
+           (now.count >= rules.limit.count || (now.bytes >= rules.limit.bytes && now.bytes > 0));
+  }
+
+  Arrivals<Sync>& arrivals() noexcept { return store.hub.own.arrivals; }
+  auto& loans() noexcept { return store.hub.top.loans; }
+  template <class Act>
+  void for_each_attention(Act act) noexcept {
+    act(store.hub.attention);
+  }
+
+  // What UpkeepCalls needs.
+
+  [[nodiscard]] bool closed() const noexcept { return (store.hub.attention.load() & kClosed) != 0; }
+  [[gnu::noinline]] void close() noexcept {
+    const VisitType visit(store.hub, Side::kOther);
+    const std::uint64_t word = store.hub.attention.set(kClosed);
+    if (word & kSealed) return;
+    store.seal(word);
+    store.hub.attention.set(kSealed);
+    store.hub.announce(kMostLevel.count);
+    store.hub.wake_first_producer();
+  }
+
+  [[nodiscard]] Limits limits() noexcept {
+    const Locked locked(&loans().mutex);
+    return store.hub.limits;
+  }
+  [[gnu::noinline]] void set_limits(const Limits& limits) {
+    const Rules rules = Rules::from(limits);
+    auto& hub = store.hub;
+    VisitType visit(hub, Side::kOther);
+    store.sample_peak();
+    {
+      const Locked locked(&loans().mutex);
+      hub.limits = limits;
+      hub.most_ever.raise(rules.most());
+      hub.rules.store(rules);
+    }
+    store.void_ceilings();
+    store.apply_rules(visit);
+    Sync::full_fence();  // Pairs with that of a blocked producer.
+    hub.wake_first_producer();
+    const Locked locked(&loans().mutex);
+    hub.line.wake_everyone();
+  }
+
+  [[gnu::noinline]] Stats stats() noexcept {
+    auto& hub = store.hub;
+    const VisitType visit(hub, Side::kOther);
+    const Locked locked(&loans().mutex);
+    Stats stats = counters();
+    const Level load = Level{stats.count, stats.bytes}.at_most(hub.most_ever.load());
+    const Level excess = load.beyond(hub.rules.load().limit);
+    const Level peak = hub.peak.raise(load);
+    stats.count = stats.bytes = 0;
+    add_level(load, stats.count, stats.bytes);
+    add_level(excess, stats.excess_count, stats.excess_bytes);
+    add_level(peak, stats.peak_count, stats.peak_bytes);
+    return stats;
+  }
+
+  [[nodiscard]] std::size_t allocated_bytes() noexcept {
+    const Locked locked(&loans().mutex);
+    return store.allocated_bytes() + store.hub.callers.allocated_bytes() +
+           store.hub.own.loans.allocated_bytes();
+  }
+
+  // It pauses the other calls, so that it has the queue to itself. A call that is stuck makes it
+  // give up, and the others wait only a millisecond or two at a time.
+  [[gnu::noinline]] void shrink() noexcept {
+    auto& hub = store.hub;
+    if (const auto& me = hub.callers.find_or_add(Side::kOther);
+        &me != &hub.callers.common && me.calls() != 0)
+      return;
+    const typename Presence<Sync>::Stay stay(hub.own.arrivals.waiting);
+    for (int tries = 0; tries < kShrinkTries; ++tries) {
+      if (tries > 0) await([] { return false; });
+      if (hub.attention.set(kPaused) & kPaused) continue;
+      hub.attention.fence_everyone(hub.attention.add(kOneEdition));
+      // In this order, since a push takes up a mark before it leaves its lane at rest.
+      const bool is_alone = await([&] { return store.is_at_rest() && hub.callers.are_idle(); });
+      typename Store::Garbage garbage;
+      if (is_alone) {
+        const Locked locked(&loans().mutex);
+        store.shrink(garbage);
+      }
+      hub.attention.clear(kPaused);
+      store.free(garbage);
+      if (is_alone) return;
+    }
+  }
+
+  void repair_after_fork() noexcept {
+    repair_calls_after_fork();
+    loans().repair_after_fork();
+  }
+  // What the vanished calls had claimed counts as delivered, as it will be in the parent.
+  [[gnu::noinline]] void repair_calls_after_fork() noexcept {
+    auto& hub = store.hub;
+    hub.attention.repair_after_fork();
+    hub.line.repair_after_fork();
+    hub.own.arrivals.repair_after_fork();
+    if (!hub.callers.repair_after_fork() && store.is_at_rest()) return;
+    hub.removers.repair_after_fork(hub.callers);
+    store.repair_messages();
+    if (hub.attention.load() & kClosed) store.seal(kSettled);
+    const Stats s = counters();
+    hub.callers.common.delivered->add(
+        {s.accepted - s.delivered - s.evicted - s.expired - s.count,
+         s.accepted_bytes - s.delivered_bytes - s.evicted_bytes - s.expired_bytes - s.bytes});
+    store.repair_room();
+  }
+
+  // What a batch needs.
+
+  using Source = typename Store::HubType::Source;
+  using Receipt = typename Store::HubType::Receipt;
+
+  void begin_loan(Source& source, Level amount) noexcept override {
+    store.hub.lent.add(amount);
+    store.begin_loan(source, amount);
+  }
+  void keep_to_limits() noexcept override {
+    VisitType visit(store.hub, Side::kOther);
+    store.keep_to_limits(visit);
+  }
+  void end_loan(Source& source, Level amount, std::uint64_t /*disk_bytes*/,
+                Exit exit) noexcept override {
+    auto& hub = store.hub;
+    if (hub.callers.is_alone()) store.sample_peak();
+    store.end_loan(source, amount, exit);
+    hub.callers.common.tally.of(exit).add(amount);
+    hub.lent.add(Level{} - amount);
+    hub.after_exit(amount);
+  }
+  void note_shelf(Source& source, Level change) noexcept override {
+    auto& hub = store.hub;
+    const bool had_any = hub.shelved.count() != 0;
+    hub.shelved.add_alone(change);
+    store.note_shelf(source, change);
+    if (!had_any) hub.attention.set(kShelved);
+    if (hub.shelved.count() == 0) hub.attention.clear(kShelved);
+    if (change.count == 1) hub.announce(1);
+  }
+  bool was_replaced(const Receipt& receipt) noexcept override {
+    return store.was_replaced(receipt);
+  }
+  void lose(Value& message, DropReason reason) noexcept override {
+    VisitType(store.hub, Side::kOther).lose(message, reason);
+  }
+
+  Store store;
+
+ private:
+  static constexpr int kShrinkTries = 12;
+  static constexpr int kNapsPerTry = 16;
+
+  template <class Taker>
+  WEIR_INLINE Found try_once(VisitType& visit, const Request& request, Taker& taker) {
+    auto& hub = store.hub;
+    const Locked locked(Taker::kLends ? &loans().mutex : nullptr);
+    if (WEIR_UNLIKELY(hub.attention.load() & kShelved)) {
+      const Found found = pop_shelved(loans(), hub.only_source, hub.timing, request, taker);
+      if (found != Found::kNothing) return found;
+    }
+    return store.remove(visit, request, taker);
+  }
+
+  // A loan is counted before its claim and until it ends, so it is read last.
+  [[gnu::noinline]] bool is_drained(std::uint64_t word) noexcept {
+    return (word & kSealed) != 0 && store.is_finished() && store.hub.lent.count() == 0;
+  }
+
+  // Needs the lock.
+  Stats counters() noexcept {
+    Stats stats;
+    add_level(store.hub.removers.first(), stats.delivered, stats.delivered_bytes);
+    store.hub.callers.for_each([&stats](auto& each) { each.tally.add_to(stats); });
+    add_level(store.add_to(stats) + store.hub.lent.load(), stats.count, stats.bytes);
+    return stats;
+  }
+
+  template <class Done>
+  static bool await(Done is_done) noexcept {
+    for (int naps = 0; naps < kNapsPerTry; ++naps, Sync::nap()) {
+      if (is_done()) return true;
+    }
+    return false;
+  }
+
+  std::optional<typename Sync::Repair> repair_;
+};
+
+}  // namespace weir::internal

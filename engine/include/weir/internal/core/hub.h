@@ -1,0 +1,200 @@
+// What every type of queue has around its messages.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "weir/internal/accounts/account.h"
+#include "weir/internal/core/callers.h"
+#include "weir/internal/core/discard.h"
+#include "weir/internal/core/loans.h"
+#include "weir/internal/core/rules.h"
+#include "weir/internal/core/tally.h"
+#include "weir/internal/waiting/arrivals.h"
+#include "weir/internal/waiting/attention.h"
+#include "weir/internal/waiting/waiting_line.h"
+#include "weir/memory_pool.h"
+
+namespace weir::internal {
+
+// The limits on all shards together, as a shard sees them.
+template <class Sync>
+class Total {
+ public:
+  explicit Total(Level limit) noexcept
+      : account(limit, kMostLevel.bytes, {Sync::kRunLength, limit.bytes / 1024}) {}
+
+  virtual Level evictable() noexcept = 0;
+  // What it has evicted to make room for `cost`: nothing if it lost a race, and no value if there
+  // is no victim.
+  virtual std::optional<Level> evict_for(Level cost) noexcept = 0;
+  virtual std::size_t expire() noexcept = 0;
+  virtual TimePoint first_deadline() noexcept = 0;
+
+  // Room may have come free since the charge failed.
+  [[nodiscard]] PushStatus refusal_of(Level cost) const noexcept {
+    const bool by_count =
+        account.lacking(cost).count != 0 || account.limit.bytes == kMostLevel.bytes;
+    return by_count ? PushStatus::kCountLimit : PushStatus::kByteLimit;
+  }
+
+  Account<Sync> account;
+  Atomic<Sync, bool> has_deadlines{false};  // Relaxed: a push that misses it came at the same time.
+
+ protected:
+  ~Total() = default;
+};
+
+// The consumers' side. The parts of a sharded or spilling queue share their parent's.
+template <class T, class Sync>
+struct Outlet {
+  Arrivals<Sync> arrivals;
+  Total<Sync>* total = nullptr;
+  bool spills = false;  // Then it is not full when a part is.
+  alignas(kLineBytes) Loans<T, Sync> loans;
+};
+
+// `State` is what one type of queue keeps for each caller.
+template <class T, class State, class SyncType>
+struct Hub {
+  using Value = T;
+  using Sync = SyncType;
+  using LoansType = Loans<T, Sync>;
+  using Source = typename LoansType::Source;
+  using Receipt = typename LoansType::Receipt;
+
+  struct Record {
+    void on_new_thread() noexcept { state.on_new_thread(); }
+    void on_lost_call() noexcept { tally.pending_losses.store(0, kRelaxed); }
+
+    State state;
+    std::int64_t pops_left = 0;       // First tries, before the general path has a look.
+    Pair<Sync>* delivered = nullptr;  // Set by its first pop.
+    Tally<Sync> tally;
+  };
+  using Caller = typename Callers<Record, Sync>::Caller;
+
+  struct Setup {
+    const Options& options;
+    Sink<T>& sink;
+    Outlet<T, Sync>* parent;
+    typename LoansType::Lender& lender;
+  };
+
+  // Throws std::invalid_argument.
+  Hub(const Setup& setup, Pair<Sync>& first_consumers_total)
+      : attention(flags_for(setup)),
+        callers(setup.options.single_producer, setup.options.single_consumer),
+        removers(first_consumers_total),
+        limits{setup.options.max_count, setup.options.max_bytes, setup.options.overflow},
+        rules(Rules::from(limits)),
+        timing(setup.options),
+        pool(setup.options.pool != nullptr ? &setup.options.pool->account_ : nullptr),
+        price{pool != nullptr ? setup.options.pool->options().per_message_overhead : 0,
+              setup.options.pool_counts_bytes},
+        sink(std::move(setup.sink)),
+        lender(setup.lender),
+        top(setup.parent != nullptr ? *setup.parent : own),
+        line(top.loans.mutex) {
+    checked_size("reserve", setup.options.reserve);
+    most_ever.store(rules.load().most());
+    callers.common.tally.is_shared = true;
+    callers.common.delivered = &callers.common.tally.of(Exit::kDelivered);
+    removers.enlist(callers.common.tally);
+  }
+
+  void note_deadline() noexcept {
+    if (top.total != nullptr) top.total->has_deadlines.store(true, kRelaxed);
+    attention.set(kDeadlines);
+  }
+  WEIR_INLINE bool may_have_deadlines(std::uint64_t word) const noexcept {
+    return (word & kDeadlines) || (top.total != nullptr && top.total->has_deadlines.load(kRelaxed));
+  }
+
+  // `word` is the attention as it was after the messages were published.
+  WEIR_INLINE void announce_arrival(std::uint64_t word, std::uint64_t messages) noexcept {
+    if (WEIR_UNLIKELY(word & (kHolds | kWatched))) announce(messages);
+  }
+  [[gnu::noinline]] void announce(std::uint64_t messages) noexcept {
+    Sync::full_fence();  // Pairs with those of a sleeper, and of a watch on the descriptor.
+    own.arrivals.announce(messages);
+    if (&top != &own) top.arrivals.announce(messages);
+  }
+  void announce_full() noexcept {
+    own.arrivals.announce_full();
+    if (&top != &own && !top.spills) top.arrivals.announce_full();
+  }
+
+  // Once messages have been counted as gone: frees their charges, and wakes a blocked producer.
+  WEIR_INLINE void note_exit(Level amount) noexcept {
+    Sync::light_fence();  // Pairs with the heavy fence of a blocked producer.
+    if (WEIR_UNLIKELY(attention.peek() & (kFenced | kCharged | kHolds))) after_exit(amount);
+  }
+  [[gnu::noinline]] void after_exit(Level amount) noexcept {
+    refund(amount);
+    const std::uint64_t word = attention.load_after_stores();
+    attention.note_traffic(word);
+    if ((word & kHolds) == 0) return;
+    Sync::full_fence();  // Pairs with that of a sleeper.
+    room.wake_all();
+  }
+  void refund(Level amount) noexcept {
+    if (pool != nullptr) pool->refund(price.of(amount));
+    if (top.total != nullptr) top.total->account.refund(amount);
+  }
+
+  // The first in line looks again, whatever it waits for.
+  void wake_first_producer() noexcept {
+    room.wake_all();
+    if (top.total != nullptr) top.total->account.room.wake_all();
+    if (pool != nullptr) pool->room.wake_all();
+  }
+
+  // What stands in the way of `cost`, even if all that is not in a batch were evicted.
+  Level lacking_beside_batches(Level cost, Level limit) noexcept {
+    if (lent.count() == 0) return {};
+    const Locked locked(&top.loans.mutex);
+    return (lent.load() - shelved.load() + cost).beyond(limit);
+  }
+
+  // Parts are read one after another, and a push may have yet to evict, so a sum can be too high.
+  WEIR_INLINE void raise_peak(Level load) noexcept {
+    if (WEIR_UNLIKELY(!load.is_within(peak.load()))) peak.raise(load.at_most(most_ever.load()));
+  }
+
+  // All that a first try reads of this is in these two.
+  alignas(kIsolationBytes) Attention<Sync> attention;
+  Callers<Record, Sync> callers;
+
+  Removers<Sync> removers;
+  Limits limits;  // As they were given. Under the lock.
+  SharedRules<Sync> rules;
+  Pair<Sync> most_ever;  // That the rules have allowed.
+  Pair<Sync> peak;
+  const Timing<Sync> timing;
+  Account<NativeSync>* const pool;
+  const Price price;
+  const Discard<T, Sync> sink;
+  typename LoansType::Lender& lender;
+  Source* only_source = nullptr;  // Set in a part, which serves no other part's shelf.
+  Outlet<T, Sync>& top;
+  WaitingLine<Sync> line;
+  Signal<Sync> room;
+
+  Outlet<T, Sync> own;
+  // Both are written under the lock. `lent` includes the shelf, and its count is one too high while
+  // take() is claiming, so that nobody sees those messages gone and not lent.
+  Pair<Sync> lent;
+  Pair<Sync> shelved;
+
+ private:
+  static std::uint64_t flags_for(const Setup& setup) noexcept {
+    const bool has_total = setup.parent != nullptr && setup.parent->total != nullptr;
+    const bool has_ttl = setup.options.ttl.value_or(Duration::max()) != Duration::max();
+    return (setup.options.pool != nullptr || has_total ? kCharged : 0) | (has_ttl ? kTtl : 0);
+  }
+};
+
+}  // namespace weir::internal

@@ -1,0 +1,127 @@
+// The messages of one batch, with a receipt for each.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+#include "weir/internal/core/loans.h"
+
+namespace weir::internal {
+
+template <class T, class Sync>
+class Loan {
+  using LoansType = Loans<T, Sync>;
+  using Receipt = typename LoansType::Receipt;
+
+ public:
+  explicit Loan(LoansType& loans) noexcept : loans_(loans) {}
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() {
+    if (is_open_) give_back();
+    if (messages_ != nullptr) Sync::deallocate(messages_, kAlignment);
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return open_.end - open_.first; }
+  [[nodiscard]] std::uint64_t bytes() const noexcept { return bytes_; }
+  [[nodiscard]] T* begin() const noexcept { return messages_ + open_.first; }
+  [[nodiscard]] std::uint64_t last_ticket() const noexcept {
+    return open_.receipts[open_.end - 1].ticket;
+  }
+
+  // These two need the lock. The first throws std::bad_alloc.
+  void make_room(std::size_t more) {
+    if (open_.end + more > capacity_)
+      grow(std::max({open_.end + more, 4 * capacity_, kFirstCapacity}));
+    if (std::exchange(is_open_, true)) return;
+    open_.thread = Sync::thread_pointer();
+    loans_.open(open_);
+  }
+  WEIR_INLINE void add(T&& message, const Receipt& receipt) noexcept {
+    ::new (static_cast<void*>(messages_ + open_.end)) T(std::move(message));
+    ::new (open_.receipts + open_.end++) Receipt(receipt);
+    bytes_ += receipt.bytes;
+  }
+
+  void commit(std::size_t count) noexcept {
+    if (!is_open_) return;
+    for (std::size_t i = open_.first; i < open_.first + count; ++i) {
+      bytes_ -= open_.receipts[i].bytes;
+      messages_[i].~T();
+    }
+    end(count, Exit::kDelivered);
+  }
+
+ private:
+  static constexpr std::size_t kAlignment = std::max(alignof(T), alignof(Receipt));
+  static constexpr std::size_t kFirstCapacity =
+      std::max<std::size_t>(1000 / (sizeof(T) + sizeof(Receipt)), 1);
+
+  // The queue may be destroyed as soon as its mutex is free.
+  void end(std::size_t count, Exit exit) noexcept {
+    const Locked locked(&loans_.mutex);
+    loans_.end_loans(open_, count, exit);
+    if (size() == 0) loans_.close(open_), is_open_ = false;
+  }
+
+  [[gnu::noinline]] void give_back() noexcept {
+    {
+      // No consumer sees some of them back and not the others. Those that are lost close up.
+      const Locked locked(&loans_.mutex);
+      std::size_t lost = open_.first;
+      for (std::size_t i = open_.first; i < open_.end; ++i) {
+        const Receipt receipt = open_.receipts[i];
+        const bool is_back = !open_.is_written_off &&
+                             !receipt.source->lender->was_replaced(receipt) &&
+                             loans_.shelve(messages_[i], receipt);
+        if (is_back) {
+          messages_[i].~T();
+        } else {
+          if (lost != i) relocate(i, messages_ + lost, open_.receipts + lost);
+          ++lost;
+        }
+      }
+      open_.end = lost;
+      if (size() == 0) return loans_.close(open_);
+    }
+    for (std::size_t i = open_.first; i < open_.end; ++i) {
+      if (!open_.is_written_off)
+        open_.receipts[i].source->lender->lose(messages_[i], DropReason::kEvicted);
+      messages_[i].~T();
+    }
+    end(size(), Exit::kEvicted);
+  }
+
+  void relocate(std::size_t from, T* message, Receipt* receipt) noexcept {
+    ::new (static_cast<void*>(message)) T(std::move(messages_[from]));
+    messages_[from].~T();
+    ::new (receipt) Receipt(open_.receipts[from]);
+  }
+
+  [[gnu::noinline]] void grow(std::size_t capacity) {
+    const std::size_t receipts_at =
+        (capacity * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
+    auto* const memory = static_cast<std::byte*>(
+        Sync::allocate(receipts_at + capacity * sizeof(Receipt), kAlignment));
+    if (memory == nullptr) throw std::bad_alloc();
+    auto* const messages = reinterpret_cast<T*>(memory);
+    auto* const receipts = reinterpret_cast<Receipt*>(memory + receipts_at);
+    for (std::size_t i = open_.first; i < open_.end; ++i) relocate(i, messages + i, receipts + i);
+    if (messages_ != nullptr) Sync::deallocate(messages_, kAlignment);
+    messages_ = messages;
+    open_.receipts = receipts;
+    capacity_ = capacity;
+  }
+
+  LoansType& loans_;
+  typename LoansType::Open open_;
+  T* messages_ = nullptr;
+  std::size_t capacity_ = 0;
+  std::uint64_t bytes_ = 0;
+  bool is_open_ = false;
+};
+
+}  // namespace weir::internal

@@ -1,0 +1,107 @@
+// What a consumer asks of a queue, and what it is told.
+//
+// With a request comes a taker, which has
+//   kLends: the messages go on counting toward the limits, and the queue's mutex is held.
+//   kMayThrow: from a call, after which the rest of the run go on the shelf.
+//   prepare(count), before that many messages are claimed. It may throw.
+//   operator()(T&& message, const Receipt& receipt)
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "weir/clock.h"
+#include "weir/internal/core/tally.h"
+#include "weir/results.h"
+
+namespace weir::internal {
+
+struct Request {
+  Level most{1, kMostLevel.bytes};
+  Level longest_run = kMostLevel;  // That one CAS may claim, though a run has at least one message.
+  bool is_first = true;            // Then a first message is taken even if it is over the bytes.
+  // A waiting pop gives no answer while it spins, so it can leave the producers' lines alone.
+  bool needs_answer = true;
+  std::uint64_t after_ticket = 0;  // A batch stays in order, so an older message ends it.
+
+  [[nodiscard]] bool admits(std::uint64_t bytes) const noexcept {
+    return is_first || bytes <= most.bytes;
+  }
+};
+
+enum class Found : std::uint8_t {
+  kMessage,
+  kKept,  // There is one, but not as requested.
+  kNothing,
+  kDrained,  // Nothing, and closed.
+  kUnsure,   // Nothing, and closed, but a message may still arrive or come back.
+  // These two never leave the core.
+  kOverdue,
+  kLostRace,
+};
+
+constexpr bool is_nothing(Found found) noexcept {
+  return found == Found::kNothing || found == Found::kUnsure;
+}
+
+inline MessageInfo describe(std::uint64_t bytes, TimePoint deadline) noexcept {
+  return {bytes, deadline != kNever ? std::optional(deadline) : std::nullopt};
+}
+
+// The taker of a single pop.
+template <class T>
+struct Into {
+  static constexpr bool kLends = false;
+  static constexpr bool kMayThrow = false;
+  void prepare(std::uint64_t /*count*/) const noexcept {}
+  WEIR_INLINE void operator()(T&& message, const auto& /*receipt*/) const noexcept {
+    out.emplace(std::move(message));
+  }
+
+  std::optional<T>& out;
+};
+
+// Gives the first shelved message to `taker`, if there is one. `only` is null for any source.
+// The caller has the lock if the taker lends, and not otherwise.
+template <class Loans, class Timing, class Taker>
+[[gnu::noinline]] Found pop_shelved(Loans& loans, typename Loans::Source* only,
+                                    const Timing& timing, const Request& request, Taker& taker) {
+  typename Loans::Receipt receipt;
+  std::optional<decltype(loans.unshelve(receipt))> message;
+  taker.prepare(1);
+  {
+    const Locked locked(Taker::kLends ? nullptr : &loans.mutex);
+    const auto* const first = loans.first(only);
+    if (first == nullptr) return Found::kNothing;
+    receipt = *first;
+    if (timing.is_overdue(receipt.deadline)) return Found::kOverdue;
+    if (!request.admits(receipt.bytes) || receipt.ticket < request.after_ticket)
+      return Found::kKept;
+    message.emplace(Taker::kLends ? loans.unshelve(receipt)
+                                  : loans.remove(receipt, Exit::kDelivered));
+  }
+  taker(std::move(*message), receipt);
+  return Found::kMessage;
+}
+
+// Expires the overdue messages that are first of their source on the shelf, and returns how many.
+template <class Loans, class Timing>
+[[gnu::noinline]] std::size_t expire_shelved(Loans& loans, typename Loans::Source* only,
+                                             const Timing& timing) noexcept {
+  for (std::size_t count = 0;; ++count) {
+    typename Loans::Lender* lender = nullptr;
+    std::optional<decltype(loans.unshelve({}))> message;
+    {
+      const Locked locked(&loans.mutex);
+      const auto* const overdue = loans.find_first(
+          only, [&](const auto& each) { return timing.is_overdue(each.deadline); });
+      if (overdue == nullptr) return count;
+      lender = overdue->source->lender;
+      message.emplace(loans.remove(*overdue, Exit::kExpired));
+    }
+    lender->lose(*message, DropReason::kExpired);
+  }
+}
+
+}  // namespace weir::internal

@@ -1,0 +1,251 @@
+// The store of a FlowQueue: its policy, under the queue's mutex. flow_push.h has the push.
+#pragma once
+
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <optional>
+
+#include "weir/internal/flows/flow_directory.h"
+#include "weir/internal/flows/flow_push.h"
+#include "weir/internal/track/value_cells.h"
+
+namespace weir::internal {
+
+template <class T, class SyncType>
+class Flows {
+ public:
+  using Sync = SyncType;
+  using Input = T;
+  using Inlet = Flow<T, Sync>;
+  using Push = FlowPush<Flows>;
+  using Cells = ValueCells<T, Sync>;
+  static constexpr bool kMayBeShard = false;
+
+  struct State {
+    void on_new_thread() noexcept {}
+  };
+  struct Garbage {};
+  using HubType = Hub<T, State, Sync>;
+  using Source = typename HubType::Source;
+  using Receipt = typename HubType::Receipt;
+  using VisitType = Visit<HubType>;
+  using OfferType = Offer<T, Inlet>;
+  using Section = FlowSection<HubType>;
+
+  Flows(const typename HubType::Setup& setup, Serving serving)
+      : hub(setup, first_consumers_total_),
+        policy(serving),
+        directory(policy),
+        reserved_(setup.options.reserve) {
+    for (std::uint64_t i = 0; i < reserved_; ++i) {
+      if (reserved_ > kMostReserved || !policy.add_spare()) throw std::bad_alloc();
+    }
+  }
+  ~Flows() {
+    while (Inlet* const flow = policy.next_served())
+      hub.refund(policy.remove_first(*flow, [](T&) {}));
+  }
+
+  // Throws std::invalid_argument or std::bad_alloc.
+  Inlet& open(std::string_view name, const FlowOptions& options) {
+    const Locked locked(&mutex());
+    Inlet& flow = directory.open(name, options);
+    flow.source.lender = &hub.lender;
+    return flow;
+  }
+  auto& mutex() noexcept { return hub.own.loans.mutex; }
+
+  WEIR_INLINE bool try_pop_plainly(std::optional<T>& /*out*/) noexcept { return false; }
+
+  // A batch pop takes one at a time, since its taker must run without the lock.
+  template <class Taker>
+  WEIR_INLINE Found remove(VisitType& visit, const Request& request, Taker& taker) {
+    if (policy.queued.count() == 0) return Found::kNothing;
+    if constexpr (Taker::kLends) {
+      return lend(request, taker);
+    } else {
+      taker.prepare(1);
+      std::optional<T> message;
+      Level cost;
+      {
+        const Locked locked(&mutex());
+        Inlet* const flow = policy.next_served();
+        if (hub.shelved.count() != 0) return Found::kLostRace;
+        if (const Found found = judge(flow, request); found != Found::kMessage) return found;
+        cost =
+            policy.remove_first(*flow, [&message](T& first) { message.emplace(std::move(first)); });
+        policy.count_turn(*flow);
+        count_exit(visit, *flow, Exit::kDelivered, cost);
+      }
+      taker(std::move(*message), Receipt{cost.bytes});
+      return Found::kMessage;
+    }
+  }
+
+  std::size_t expire(VisitType& visit) noexcept {
+    for (std::size_t count = 0;;) {
+      for (Section section(visit, DropReason::kExpired); !section.is_full(); ++count) {
+        Inlet* const flow = policy.first_to_expire();
+        if (flow == nullptr || !hub.timing.is_overdue(flow->first->deadline)) return count;
+        count_exit(visit, *flow, Exit::kExpired,
+                   policy.remove_first(*flow, [&](T& first) { section.lose(first); }));
+      }
+    }
+  }
+
+  // Returns what it has evicted.
+  WEIR_INLINE Level evict_first(Section& section, Inlet& flow) noexcept {
+    hub.announce_full();
+    if (WEIR_UNLIKELY(flow.source.shelved.count() != 0)) return evict_shelved(section, flow);
+    const Level cost = policy.remove_first(flow, [&](T& first) { section.lose(first); });
+    count_exit(section.visit, flow, Exit::kEvicted, cost);
+    return cost;
+  }
+
+  // These two make room in a pool.
+  Level evictable(const OfferType& offer) noexcept {
+    const Locked locked(&mutex());
+    return policy.held_up_to(offer.inlet->options.priority);
+  }
+  template <class IsShort>
+  std::optional<Level> evict_one(VisitType& visit, const OfferType& offer, Price price,
+                                 IsShort is_short) noexcept {
+    Section section(visit, DropReason::kEvicted);
+    if (!is_short()) return Level{};
+    Inlet* const victim =
+        policy.victim(!price.counts_bytes, offer.inlet->options.priority, nullptr);
+    return victim != nullptr ? std::optional(evict_first(section, *victim)) : std::nullopt;
+  }
+
+  std::optional<MessageInfo> front() noexcept {
+    const Locked locked(&mutex());
+    const Inlet* const flow = policy.next_served();
+    return flow != nullptr ? std::optional(describe(flow->first->bytes, flow->first->deadline))
+                           : std::nullopt;
+  }
+  TimePoint first_deadline() noexcept {
+    const Locked locked(&mutex());
+    const Inlet* const flow = policy.first_to_expire();
+    return flow != nullptr ? flow->first->deadline : kNever;
+  }
+
+  WEIR_INLINE Level used() const noexcept { return policy.queued.load() + hub.lent.load(); }
+  std::uint64_t count() noexcept { return policy.queued.count(); }
+  // Every count changes under the lock, so those that have been accepted follow from the rest.
+  Level add_to(Stats& stats) noexcept {
+    stats.accepted = stats.delivered + stats.evicted + stats.expired + used().count;
+    stats.accepted_bytes =
+        stats.delivered_bytes + stats.evicted_bytes + stats.expired_bytes + used().bytes;
+    add_level(replaced_, stats.replaced, stats.replaced_bytes);
+    return policy.queued.load();
+  }
+  void sample_peak() noexcept {}  // Each push has.
+
+  WEIR_INLINE void count_exit(VisitType& visit, Inlet& flow, Exit exit, Level cost) noexcept {
+    flow.exits[static_cast<std::size_t>(exit)] += cost;
+    visit.count_exit(exit, cost);
+  }
+  void count_replaced(Inlet& flow, Level cost) noexcept {
+    replaced_ += cost;
+    add_level(cost, flow.rare.replaced, flow.rare.replaced_bytes);
+  }
+
+  void begin_loan(Source& /*source*/, Level /*amount*/) noexcept {}  // Its pops leave no run over.
+  void keep_to_limits(VisitType& /*visit*/) noexcept {}
+  void end_loan(Source& source, Level amount, Exit exit) noexcept {
+    Inlet::of(source).in_batches -= amount;
+    Inlet::of(source).exits[static_cast<std::size_t>(exit)] += amount;
+  }
+  void note_shelf(Source& source, Level change) noexcept {
+    Inlet::of(source).in_batches -= change;
+    policy.note_growth(Inlet::of(source), change);
+  }
+  bool was_replaced(const Receipt& receipt) noexcept {
+    Inlet& flow = Inlet::of(*receipt.source);
+    if (!flow.options.keep_latest || receipt.ticket == flow.newest_ticket) return false;
+    return count_replaced(flow, {1, receipt.bytes}), true;
+  }
+
+  // A push reads the attention and the rules under the lock.
+  void seal(std::uint64_t /*word*/) noexcept { const Locked locked(&mutex()); }
+  void void_ceilings() noexcept {}
+  void apply_rules(VisitType& visit) noexcept {
+    for (;;) {
+      for (Section section(visit, DropReason::kEvicted); !section.is_full();) {
+        const Rules rules = hub.rules.load();
+        const Level excess = rules.evicts() ? used().beyond(rules.limit) : Level{};
+        Inlet* const victim =
+            excess != Level{} ? policy.victim(excess.count != 0, INT_MAX, nullptr) : nullptr;
+        if (victim == nullptr) return;
+        evict_first(section, *victim);
+      }
+    }
+  }
+  [[nodiscard]] bool is_finished() const noexcept { return policy.queued.count() == 0; }
+
+  [[nodiscard]] bool is_at_rest() const noexcept { return true; }  // Its pushes leave marks.
+  void shrink(Garbage& /*none*/) noexcept {
+    directory.sweep();
+    policy.shrink(reserved_);
+  }
+  void free(Garbage& /*none*/) noexcept {}
+  [[nodiscard]] std::size_t allocated_bytes() const noexcept {
+    return policy.allocated_bytes() + directory.allocated_bytes();
+  }
+
+  // A fork waits for the lock.
+  void repair_messages() noexcept {}
+  void repair_room() noexcept {}
+
+  HubType hub;
+  FlowPolicy<T, Sync> policy;
+  FlowDirectory<T, Sync> directory;
+
+ private:
+  Found judge(const Inlet* flow, const Request& request) const noexcept {
+    if (flow == nullptr) return Found::kNothing;
+    if (hub.timing.is_overdue(flow->first->deadline)) return Found::kOverdue;
+    return request.admits(flow->first->bytes) ? Found::kMessage : Found::kKept;
+  }
+
+  // The caller has the lock.
+  template <class Taker>
+  Found lend(Request request, Taker& taker) {
+    Level lent;
+    Found found = Found::kMessage;
+    taker.prepare(std::min({request.most.count, policy.queued.count(), Sync::kMostCells}));
+    hub.lent.add({1, 0});
+    while (lent.count < std::min(request.most.count, Sync::kMostCells)) {
+      Inlet* const flow = policy.next_served();
+      if ((found = judge(flow, request)) != Found::kMessage) break;
+      const Receipt receipt{flow->first->bytes, flow->first->deadline, &flow->source,
+                            hub.own.loans.next_ticket()};
+      const Level cost =
+          policy.remove_first(*flow, [&](T& first) { taker(std::move(first), receipt); });
+      policy.count_turn(*flow);
+      flow->in_batches += cost;
+      if (flow->options.keep_latest) flow->newest_ticket = receipt.ticket;
+      lent += cost;
+      if (cost.bytes > request.most.bytes) break;
+      request.most.bytes -= cost.bytes;
+      request.is_first = false;
+    }
+    hub.lent.add(lent - Level{1, 0});
+    return lent.count != 0 ? Found::kMessage : found;
+  }
+
+  [[gnu::noinline]] Level evict_shelved(Section& section, Inlet& flow) noexcept {
+    const Receipt receipt = *hub.own.loans.first(&flow.source);
+    T message = hub.own.loans.remove(receipt, Exit::kEvicted);
+    section.lose(message);
+    return {1, receipt.bytes};
+  }
+
+  alignas(kLineBytes) Pair<Sync> first_consumers_total_;
+  alignas(kLineBytes) Level replaced_;
+  const std::uint64_t reserved_;
+};
+
+}  // namespace weir::internal

@@ -1,0 +1,68 @@
+// How much room a block of records gets for their bytes.
+//
+// A large area means few changes of block. But the end of an area is wasted when the next record
+// does not fit there, so a lane with a backlog halves its areas for as long as they waste much.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "weir/internal/track/blocks.h"
+
+namespace weir::internal {
+
+template <class Cells, class Sync>
+class AreaSizer {
+ public:
+  // The producer leaves `block` at `cell`, with its tail at `position`.
+  void note_end(Block<Cells, Sync>& block, const auto* cell, std::uint64_t position,
+                std::uint64_t backlog) noexcept {
+    const auto records = static_cast<std::uint64_t>(cell - &block.cell(block.capacity - 1));
+    const std::uint64_t used = position - block.area.origin;
+    typical_ = static_cast<std::uint32_t>(std::min(used / records, kLargest));
+    const bool wastes = block.area.size - used > block.area.size / 8 && backlog > kSmallBacklog;
+    halvings_ = wastes ? std::min(halvings_ + 2, kMostHalvings) : halvings_ - (halvings_ > 0);
+  }
+
+  // Gives an unused block an area for a record of `bytes`, and for others like it. `share` is the
+  // lane's part of the byte limit. False if there is no memory.
+  bool fit(Blocks<Cells, Sync>& blocks, Block<Cells, Sync>& block, std::uint64_t bytes,
+           std::uint64_t backlog, std::uint64_t share) noexcept {
+    const std::uint64_t most = std::clamp(share / 32, kSmallest, kLargest) >> halvings_;
+    const std::uint64_t each =
+        typical_ != 0 ? typical_ : std::clamp<std::uint64_t>(bytes, 1, kLargest);
+    std::uint64_t wanted = std::min(block.capacity * each, most);
+    if (bytes > wanted / 8) wanted = std::max<std::uint64_t>(wanted / bytes, 1) * bytes;
+    // With little queued, memory matters less than allocating.
+    const bool is_tight = backlog + bytes > kSmallBacklog;
+    const auto suits = [&](const auto& area) {
+      return area.size >= std::max(bytes, (wanted + 1) / 2) &&
+             area.size <= (is_tight ? wanted + wanted / 8 : 8 * wanted);
+    };
+    if (suits(block.area)) return true;
+    std::size_t freed = block.area.release();
+    if (is_tight) {
+      blocks.strip_spares([&](auto& spare) {
+        if (suits(spare)) return std::swap(block.area, spare), true;
+        return (freed += spare.release()) >= wanted;
+      });
+    }
+    blocks.note_allocated(0 - freed);
+    if (block.area.size != 0) return true;
+    block.area.data = static_cast<std::byte*>(Sync::allocate(wanted, 1));
+    if (block.area.data != nullptr) blocks.note_allocated(block.area.size = wanted);
+    return block.area.data != nullptr;
+  }
+
+ private:
+  static constexpr std::uint64_t kSmallest = 8 * Sync::kMostCells;
+  static constexpr std::uint64_t kLargest = 512 * Sync::kMostCells;
+  static constexpr std::uint64_t kSmallBacklog = 2 * kLargest;
+  static constexpr std::uint32_t kMostHalvings = 4;
+
+  std::uint32_t typical_ = 0;  // The mean size in its last block.
+  std::uint32_t halvings_ = 0;
+};
+
+}  // namespace weir::internal

@@ -1,0 +1,360 @@
+// The whole of a push into a lane. With room it has no locked instruction, and reads no line that
+// another thread writes.
+//
+// A producer shows what it is about to spend, and then checks that the attention word is as it was.
+// A thread that recalls credit, closes the queue or shrinks it changes that word, makes a heavy
+// fence, and then reads what is being spent. So one of the two sees the other.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "weir/internal/core/admission.h"
+#include "weir/internal/lanes/victims.h"
+#include "weir/internal/track/leaving.h"
+
+namespace weir::internal {
+
+template <class Store>
+class LanePush {
+  using Sync = typename Store::Sync;
+  using Cells = typename Store::Cells;
+  using Input = typename Store::Input;
+  using LaneType = typename Store::LaneType;
+  using VisitType = typename Store::VisitType;
+  using OfferType = typename Store::OfferType;
+
+ public:
+  // The first try. `handle` is null for the calling thread's lane.
+  template <class Message>
+  WEIR_INLINE static PushStatus push(Store& store, LaneType* handle, Message& message,
+                                     std::uint64_t bytes, const Terms& terms) {
+    if (LaneType* const lane = find_lane(store, handle);
+        WEIR_LIKELY(lane != nullptr && is_free(*lane))) {
+      const Level tail = lane->tail.load_own();
+      if (WEIR_LIKELY(tail.count != lane->stop.count && bytes <= lane->stop.bytes - tail.bytes &&
+                      announce(store, *lane, tail + Level{1, bytes}))) {
+        publish(store, *lane, message, tail.bytes, bytes, 0);
+        finish(store, *lane, tail + Level{1, bytes}, 1);
+        return PushStatus::kAccepted;
+      }
+    }
+    return push_again(store, handle, Cells::to_input(message), bytes, terms);
+  }
+
+  // Queues as many as the lane has paid for in its block, and returns how many.
+  static std::size_t push_run(Store& store, LaneType* handle, Input* messages,
+                              std::span<const std::uint64_t> sizes) noexcept {
+    LaneType* const lane = find_lane(store, handle);
+    if (lane == nullptr) return 0;
+    const Level tail = lane->tail.load_own();
+    const Level amount = prefix_within(sizes, lane->stop - tail);
+    if (amount.count == 0 || !announce(store, *lane, tail + amount)) return 0;
+    for (std::size_t i = 0; i < amount.count; ++i)
+      publish(store, *lane, messages[i], 0, sizes[i], 0);
+    finish(store, *lane, tail + amount, amount.count);
+    return amount.count;
+  }
+
+  // The general path. See admission.h.
+  static std::optional<PushStatus> put(Store& store, VisitType& visit, OfferType& offer) {
+    for (int patience = Sync::kLooksAtAStall;;) {
+      typename Store::Borrowed borrowed(store, visit, offer.inlet);
+      if (borrowed.lane == nullptr) return PushStatus::kNoMemory;
+      LaneType& lane = *borrowed.lane;
+      if (!has_block(store, lane, offer)) return PushStatus::kNoMemory;
+      const std::uint64_t lots = store.budget.lots();
+      const Level lacking = pay(store, lane, offer, offer.rules.limit);
+      if (lacking == Level{}) return commit(store, visit, lane, offer, false);
+      if (is_recalled(store, lane)) return abandon(store, lane), std::nullopt;
+      if (!store.budget.had_no_lots(lots)) {
+        store.budget.recall_lots();
+        continue;
+      }
+      note_shortage(store, lane);
+      if (offer.rules.grows()) {
+        const Level beyond_all = pay(store, lane, offer, kMostLevel);
+        return beyond_all == Level{} ? commit(store, visit, lane, offer, true)
+                                     : refusal_for(beyond_all);
+      }
+      if (!offer.may_evict) return refusal_for(lacking);
+      const Level beside_batches =
+          store.hub.lacking_beside_batches(offer.cost(), offer.rules.limit);
+      if (beside_batches != Level{}) return refusal_for(beside_batches);
+      if (evict_for(store, visit, lane, offer, lacking)) continue;
+      // Calls in progress hold the room, and soon they will have freed it or be victims.
+      if (patience-- == 0) return refusal_for(lacking);
+      patience % 64 == 0 ? Sync::yield() : Sync::spin(1);
+    }
+  }
+
+  // While lots are out it cannot tell, and leaves that to put().
+  static PushStatus would_refuse(Store& store, VisitType& /*visit*/, OfferType& offer) noexcept {
+    const Level limit = offer.rules.limit;
+    if (offer.may_evict) return refusal_for(store.hub.lacking_beside_batches(offer.cost(), limit));
+    const std::uint64_t lots = store.budget.lots();
+    if (offer.rules.grows() || !store.budget.had_no_lots(lots)) return PushStatus::kAccepted;
+    const Level lacking = (store.budget.used() + offer.cost()).beyond(limit);
+    return store.budget.had_no_lots(lots) ? refusal_for(lacking) : PushStatus::kAccepted;
+  }
+  static void note_refusal(Store& /*store*/, const OfferType& /*offer*/,
+                           PushStatus /*why*/) noexcept {}
+
+ private:
+  static constexpr PushStatus kUndecided = PushStatus::kStopped;
+
+  WEIR_INLINE static LaneType* find_lane(Store& store, LaneType* handle) noexcept {
+    typename Store::Caller* me = nullptr;
+    if (handle != nullptr) return handle;
+    return WEIR_LIKELY(store.hub.callers.find(Side::kProducer, me)) ? me->state.lane.load(kRelaxed)
+                                                                    : nullptr;
+  }
+  // A record's `fill` may push, or leave its thread to another fiber that does.
+  WEIR_INLINE static bool is_free(const LaneType& lane) noexcept {
+    return !Cells::kEndsEarly || !lane.is_busy();
+  }
+
+  WEIR_INLINE static void show(LaneType& lane, Level spent) noexcept {
+    if constexpr (Cells::kEndsEarly) lane.filler.store(Sync::thread_pointer(), kRelaxed);
+    lane.spent.store(spent);
+  }
+  WEIR_INLINE static void withdraw(LaneType& lane) noexcept {
+    lane.spent.store(lane.tail.load_own());
+  }
+
+  // True if the lane's credit is still its own, and then the message is accepted.
+  WEIR_INLINE static bool announce(Store& store, LaneType& lane, Level spent) noexcept {
+    show(lane, spent);
+    Sync::light_fence();  // Pairs with the heavy fences of a recall, close() and shrink().
+    if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen)) return true;
+    withdraw(lane);
+    return false;
+  }
+
+  template <class Message>
+  WEIR_INLINE static void publish(Store& store, LaneType& lane, Message& message,
+                                  std::uint64_t position, std::uint64_t bytes, std::uint64_t flag) {
+    struct IfThrown {
+      WEIR_INLINE ~IfThrown() {
+        if (WEIR_UNLIKELY(is_armed)) abandon(store, lane);
+      }
+      Store& store;
+      LaneType& lane;
+      bool is_armed = true;
+    } if_thrown{store, lane};
+    auto* const cell = lane.cell;
+    Cells::write(*lane.block, cell->stored, position, bytes, message);
+    if_thrown.is_armed = false;
+    lane.cell = cell + 1;
+    // [published] release; pairs with [observed].
+    cell->word.store((bytes << kSizeShift) + flag + lane.parity, kRelease);
+  }
+
+  WEIR_INLINE static void finish(Store& store, LaneType& lane, Level tail,
+                                 std::uint64_t messages) noexcept {
+    Sync::light_fence();  // Pairs with the heavy fences of a sleeper and of set_limits().
+    if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen)) return lane.tail.store(tail);
+    finish_slowly(store, lane, messages);
+  }
+
+  [[gnu::noinline]] static void finish_slowly(Store& store, LaneType& lane,
+                                              std::uint64_t messages) noexcept {
+    VisitType visit(store.hub, Side::kProducer, VisitType::IfPaused::kGoOn);
+    finish_visit(store, visit, lane, messages);
+  }
+  static void finish_visit(Store& store, VisitType& visit, LaneType& lane,
+                           std::uint64_t messages) noexcept {
+    const std::uint64_t edition = lane.edition;
+    lane.tail.store(lane.spent.load_own());
+    const std::uint64_t word = store.hub.attention.load_after_stores();
+    store.hub.attention.note_traffic(word);
+    store.hub.announce_arrival(word, messages);
+    // The limits may have been lowered while this message could not be evicted.
+    if (WEIR_UNLIKELY(edition_of(word) != edition)) store.apply_rules(visit);
+  }
+
+  // A push that has been paid for does not go in after all.
+  [[gnu::noinline]] static void abandon(Store& store, LaneType& lane) noexcept {
+    VisitType visit(store.hub, Side::kProducer, VisitType::IfPaused::kGoOn);
+    lane.seen = kNeverSeen;
+    store.budget.settle(lane, 0);
+    withdraw(lane);
+    visit.count_exit(Exit::kEvicted, {});  // A blocked producer may have room now.
+  }
+
+  // The second try, for the end of a block or of a lot, and for a queue that is full.
+  [[gnu::noinline]] static PushStatus push_again(Store& store, LaneType* handle, Input& message,
+                                                 std::uint64_t bytes, const Terms& terms) {
+    PushStatus status = kUndecided;
+    {
+      VisitType visit(store.hub, Side::kProducer);
+      LaneType* const lane = handle != nullptr ? handle : visit.me().state.lane.load(kRelaxed);
+      if (WEIR_LIKELY(lane != nullptr && is_free(*lane))) {
+        status = WEIR_LIKELY(visit.word == lane->seen && bytes <= lane->rules.limit.bytes)
+                     ? try_again(store, visit, *lane, message, bytes)
+                     : give_way(store, *lane);
+      }
+    }
+    return WEIR_LIKELY(status != kUndecided) ? status : admit(store, handle, message, bytes, terms);
+  }
+
+  WEIR_INLINE static PushStatus try_again(Store& store, VisitType& visit, LaneType& lane,
+                                          Input& message, std::uint64_t bytes) {
+    const Level need = lane.tail.load_own() + Level{1, bytes};
+    if (!need.is_within(lane.ceiling.load_own())) {
+      const std::uint64_t lots = store.budget.lots();
+      show(lane, need);
+      const Level lacking = store.budget.buy(lane, need, lane.rules.limit);
+      if (lacking != Level{}) {
+        const bool is_plain = store.budget.had_no_lots(lots) && lane.shortages != 0 &&
+                              (lane.seen & (kDeadlines | kShelved)) == 0;
+        store.budget.note_shortage();
+        if (is_plain && lane.rules.evicts())
+          return barter(store, visit, lane, message, bytes, lacking);
+        if (!is_plain || lane.rules.overflow != Overflow::kReject) return give_way(store, lane);
+        withdraw(lane);
+        visit.me().tally.reject(refusal_for(lacking), bytes);
+        return refusal_for(lacking);
+      }
+    }
+    return has_cell(store, lane, bytes) && try_put(store, lane, message, bytes)
+               ? PushStatus::kAccepted
+               : retreat(store, lane);
+  }
+
+  // For a message that the lane has paid for.
+  WEIR_INLINE static bool try_put(Store& store, LaneType& lane, Input& message,
+                                  std::uint64_t bytes) {
+    const Level tail = lane.tail.load_own();
+    if (!announce(store, lane, tail + Level{1, bytes})) return false;
+    lane.aim();
+    publish(store, lane, message, tail.bytes, bytes, 0);
+    finish(store, lane, tail + Level{1, bytes}, 1);
+    return true;
+  }
+  // The general path may refuse the message, so the lane must keep no credit for it. A recall that
+  // saw it shown has left it some.
+  [[gnu::noinline]] static PushStatus give_way(Store& store, LaneType& lane) noexcept {
+    withdraw(lane);
+    return lane.is_hot && is_recalled(store, lane) ? retreat(store, lane) : kUndecided;
+  }
+  static bool is_recalled(Store& store, const LaneType& lane) noexcept {
+    return edition_of(store.hub.attention.load_after_stores()) != lane.edition;
+  }
+  static PushStatus retreat(Store& store, LaneType& lane) noexcept {
+    abandon(store, lane);
+    return kUndecided;
+  }
+
+  // A lane that is over its share pays with its own oldest messages. They reach the sink
+  // afterwards.
+  WEIR_INLINE static PushStatus barter(Store& store, VisitType& visit, LaneType& lane,
+                                       Input& message, std::uint64_t bytes, Level lacking) {
+    const Level need = lane.spent.load_own();
+    const Level missing = need.beyond(lane.ceiling.load_own());
+    typename Store::View view;
+    Level freed;
+    if (WEIR_LIKELY(lacking.is_within(missing) && lane.head.find_first(store.blocks, view) &&
+                    store.victims().pays_for_itself(lane, need - view.level, lacking)))
+      freed = lane.head.measure_enough(view, lacking);
+    if (WEIR_UNLIKELY(
+            !lacking.is_within(freed) ||
+            (!lane.has_cell_for(bytes) && !lane.next_block(store.blocks, store.lanes.awake())) ||
+            !lane.head.claim(view, freed))) {
+      return give_way(store, lane);
+    }
+    const Level ceiling = lane.ceiling.load_own();
+    const Level kept = freed.at_most(
+        (need + store.victims().change_for(need - view.level - freed)).beyond(ceiling));
+    lane.ceiling.store(ceiling + kept);
+    if (WEIR_UNLIKELY(kept != freed)) store.budget.refund(freed - kept);
+    visit.me().tally.count(visit.total_of(Exit::kEvicted), freed);
+    struct Losses {
+      WEIR_INLINE ~Losses() {
+        if (Cells::kEndsEarly) visit.resume_after_callback();
+        Store::Leave::lose(visit, view, freed, Exit::kEvicted);
+      }
+      VisitType& visit;
+      const typename Store::View& view;
+      Level freed;
+    } losses{visit, view, freed};
+    const bool is_paid =
+        need.is_within(ceiling + kept) || store.budget.buy(lane, need, lane.rules.limit) == Level{};
+    return is_paid && has_cell(store, lane, bytes) && try_put(store, lane, message, bytes)
+               ? PushStatus::kAccepted
+               : retreat(store, lane);
+  }
+
+  WEIR_INLINE static bool has_cell(Store& store, LaneType& lane, std::uint64_t bytes) noexcept {
+    if (WEIR_LIKELY(lane.has_cell_for(bytes))) return true;
+    const std::uint64_t lanes = store.lanes.awake();
+    if constexpr (Cells::kEndsEarly) {
+      return lane.next_block(store.blocks, lanes) && lane.make_area(store.blocks, bytes, lanes);
+    } else {
+      return lane.next_block(store.blocks, lanes);
+    }
+  }
+
+  // This comes before any eviction. A record's area comes after, so that it can be a victim's.
+  static bool has_block(Store& store, LaneType& lane, const OfferType& offer) noexcept {
+    return (lane.has_cell_for(offer.bytes) || lane.next_block(store.blocks, store.lanes.awake())) &&
+           (offer.deadline == kNever ||
+            store.blocks.side_words(*lane.block, lane.block->deadlines));
+  }
+
+  // Returns what is lacking. If nothing is, the push has been shown.
+  static Level pay(Store& store, LaneType& lane, const OfferType& offer, Level limit) noexcept {
+    const Level need = lane.tail.load_own() + offer.cost();
+    show(lane, need);
+    const bool is_new = std::exchange(lane.edition, edition_of(offer.word)) != lane.edition;
+    lane.rules = offer.rules;
+    if (is_new) lane.shortages = 0;
+    if (is_new || !lane.is_hot)
+      store.budget.settle(lane, need.count > lane.hot_from.load(kRelaxed) ? LaneState::kHot : 0);
+    // With a limit of 0 every push is too large, which only the general path says.
+    lane.seen =
+        lane.is_hot && offer.rules.limit.count != 0 ? for_first_tries(offer.word) : kNeverSeen;
+    if (need.is_within(lane.ceiling.load_own())) return {};
+    const Level lacking = store.budget.buy(lane, need, limit);
+    if (lacking != Level{}) withdraw(lane);
+    return lacking;
+  }
+
+  static std::optional<PushStatus> commit(Store& store, VisitType& visit, LaneType& lane,
+                                          OfferType& offer, bool is_over_limit) {
+    if (!has_cell(store, lane, offer.bytes)) return abandon(store, lane), PushStatus::kNoMemory;
+    const std::uint64_t word = store.hub.attention.load_after_stores();  // As in announce().
+    if (edition_of(word) != lane.edition || (word & kClosed) != 0)
+      return abandon(store, lane), std::nullopt;
+    lane.aim();
+    const auto index = static_cast<std::uint64_t>(&lane.block->cell(0) - lane.cell);
+    publish(store, lane, offer.message, lane.tail.load_own().bytes, offer.bytes,
+            lane.block->set_deadline(index, offer.deadline));
+    if (Cells::kEndsEarly) visit.resume_after_callback();
+    if (is_over_limit) visit.me().tally.count(visit.me().tally.over_limit, 1);
+    finish_visit(store, visit, lane, 1);
+    return PushStatus::kAccepted;
+  }
+
+  static void note_shortage(Store& store, LaneType& lane) noexcept {
+    store.budget.note_shortage();
+    if (lane.shortages++ % Sync::kRunLength == 0 || store.lanes.awake() <= 2) store.sample_peak();
+  }
+
+  // False if there is no victim.
+  static bool evict_for(Store& store, VisitType& visit, LaneType& lane, const OfferType& offer,
+                        Level lacking) noexcept {
+    const Level missing = (lane.tail.load_own() + offer.cost()).beyond(lane.ceiling.load_own());
+    const auto is_short = [&] {
+      return (store.budget.used() + missing).beyond(offer.rules.limit) != Level{};
+    };
+    const auto victim = store.victims().choose(&lane, offer.cost(), lacking, is_short);
+    if (victim.part == nullptr) return !is_short();
+    store.evict(visit, victim, {}, is_short);
+    return true;
+  }
+};
+
+}  // namespace weir::internal

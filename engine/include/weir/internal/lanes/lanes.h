@@ -1,0 +1,365 @@
+// The store of a LaneQueue and of a RecordQueue: a track for each producer, under one budget.
+// lane_push.h has the push, and this has the rest.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "weir/internal/lanes/lane_push.h"
+#include "weir/internal/lanes/lane_upkeep.h"
+
+namespace weir::internal {
+
+template <class CellsType, class SyncType>
+class Lanes {
+ public:
+  using Sync = SyncType;
+  using Cells = CellsType;
+  using Input = typename Cells::Input;
+  using Value = typename Cells::Value;
+  using Source = typename Loans<Value, Sync>::Source;
+  using LaneType = Lane<Cells, Source, Sync>;
+  using Inlet = LaneType;
+  using Push = LanePush<Lanes>;
+  static constexpr bool kMayBeShard = false;
+
+  // Where a consumer is among the lanes.
+  struct Round {
+    LaneType* source = nullptr;  // The one that it pops from.
+    LaneType* turn = nullptr;    // The last that it came to in turn.
+    std::uint64_t runs = 0;
+    std::uint64_t empty_looks = 0;
+  };
+  // The lanes are relaxed: the calls of the record's threads order them.
+  struct State {
+    void on_new_thread() noexcept {
+      if (LaneType* const old = lane.exchange(nullptr, kRelaxed)) former_lane.store(old, kRelaxed);
+    }
+
+    Atomic<Sync, LaneType*> lane{nullptr};
+    Round round;
+    Atomic<Sync, LaneType*> former_lane{nullptr};  // That of a thread which has exited.
+  };
+  using HubType = Hub<Value, State, Sync>;
+  using Caller = typename HubType::Caller;
+  using VisitType = Visit<HubType>;
+  using OfferType = Offer<Input, LaneType>;
+  using View = typename Head<Cells, Sync>::View;
+  using Leave = Leaving<Cells, HubType>;
+  using Garbage = typename Blocks<Cells, Sync>::Spares;
+
+  // The lane for a push: its handle's or its thread's. If that is busy it is one for the occasion.
+  struct Borrowed {
+    Borrowed(Lanes& from, VisitType& visit, LaneType* handle) noexcept
+        : store(from), lane(handle != nullptr ? handle : from.thread_lane(visit)) {
+      if (Cells::kEndsEarly && lane != nullptr && lane->is_busy()) lane = extra = from.acquire();
+    }
+    Borrowed(const Borrowed&) = delete;
+    ~Borrowed() {
+      if (extra != nullptr) store.release(*extra);
+    }
+
+    Lanes& store;
+    LaneType* lane;
+    LaneType* extra = nullptr;
+  };
+
+  explicit Lanes(const typename HubType::Setup& setup)
+      : hub(setup, budget.first_consumers_total), budget(hub.attention, hub.removers, lanes) {
+    blocks.reserve(setup.options.reserve, kPartlyUsedBlocks);
+  }
+  ~Lanes() {
+    lanes.tree.for_each([this](LaneType& lane) {
+      if (lane.block != nullptr) hub.refund(Leave::clear(lane.head, blocks));
+    });
+  }
+
+  // The first try of a pop: one CAS of a head that only evictions and other consumers touch.
+  WEIR_INLINE bool try_pop_plainly(std::optional<Value>& out) noexcept {
+    Caller* me = nullptr;
+    if (WEIR_UNLIKELY(!hub.callers.find(Side::kConsumer, me))) return false;
+    me->enter();
+    Sync::light_fence();  // Pairs with the heavy fence of shrink().
+    Level taken;
+    if (WEIR_LIKELY((hub.attention.load() & kStopsPops) == 0 && me->pops_left > 0)) {
+      taken = me->state.round.source->head.try_take_one(
+          [] { return true; }, [&out](Value&& message) { out.emplace(std::move(message)); });
+    }
+    if (WEIR_LIKELY(taken.count != 0)) {
+      --me->pops_left;
+      me->delivered->add_alone(taken);
+      hub.note_exit(taken);
+    }
+    me->leave();
+    return taken.count != 0;
+  }
+
+  // The rest is the general path. See core.h.
+
+  // Both need a visit. There is no lane if there is no memory.
+  LaneType* acquire() noexcept {
+    LaneType* const lane = lanes.acquire();
+    if (lane != nullptr) lane->source.lender = &hub.lender;
+    return lane;
+  }
+  void release(LaneType& lane) noexcept {
+    lane.seen = kNeverSeen;
+    budget.settle(lane, LaneState::kOrphan);
+  }
+
+  template <class Taker>
+  WEIR_INLINE Found remove(VisitType& visit, Request request, Taker& taker) {
+    request.longest_run = longest_run(Taker::kMayThrow);
+    for (;;) {
+      LaneType* const lane = choose_source(visit, request.most.count);
+      if (lane == nullptr) return Found::kNothing;
+      View view;
+      if (!lane->head.find_first(blocks, view)) continue;
+      Lending<Taker::kLends, Taker::kLends || Taker::kMayThrow> lending(*this, *lane);
+      const Found found =
+          Leave::take(visit, lane->source, lane->head, view, request, taker, lending.taken);
+      if (found != Found::kLostRace) return found;
+    }
+  }
+
+  std::size_t expire(VisitType& visit) noexcept {
+    std::size_t count = 0;
+    lanes.tree.for_each_ready([&](LaneType& lane) {
+      for (View view; lane.source.shelved.count() == 0 && lane.head.find_first(blocks, view);) {
+        const Level overdue = Leave::measure_overdue(hub, view);
+        if (overdue.count == 0 && lane.head.is_at(view)) break;
+        if (count == 0 && overdue.count != 0) sample_peak();
+        count += drop(visit, lane, view, overdue, Exit::kExpired).count;
+      }
+    });
+    return count;
+  }
+
+  WEIR_INLINE Victims<LaneType, Sync> victims() noexcept { return {lanes, budget}; }
+
+  // Evicts the victim's oldest, or enough to make up `enough`, unless its head has moved.
+  template <class IsShort>
+  Level evict(VisitType& visit, const Fullest<LaneType>& victim, Level enough,
+              IsShort is_short) noexcept {
+    LaneType& lane = *victim.part;
+    if (lane.source.shelved.count() != 0) {
+      victims().note_departures(1);
+      return Leave::evict_shelved(visit, lane.source, is_short);
+    }
+    View view;
+    if (!lane.head.find_first(blocks, view) || view.level.count != victim.head.count || !is_short())
+      return {};
+    return drop(visit, lane, view, lane.head.measure_enough(view, enough), Exit::kEvicted);
+  }
+
+  // These two make room in a pool.
+  Level evictable(const OfferType& /*offer*/) noexcept { return load() + hub.shelved.load(); }
+  template <class IsShort>
+  std::optional<Level> evict_one(VisitType& visit, const OfferType& /*offer*/, Price price,
+                                 IsShort is_short) noexcept {
+    if (hub.callers.is_alone()) sample_peak();
+    const auto victim = find_fullest([&] { return victims().count(nullptr, price); }, is_short);
+    if (victim.part != nullptr) return evict(visit, victim, {}, is_short);
+    return is_short() ? std::nullopt : std::optional(Level{});
+  }
+
+  std::optional<MessageInfo> front() noexcept {
+    std::optional<MessageInfo> info;
+    lanes.tree.find_ready(nullptr,
+                          [&](LaneType& lane) { return (info = first_of(lane)).has_value(); });
+    return info;
+  }
+  TimePoint first_deadline() noexcept {
+    TimePoint first = kNever;
+    lanes.tree.for_each_ready([&](LaneType& lane) {
+      if (lane.source.shelved.count() != 0) return;
+      first = std::min(first, first_of(lane).value_or(MessageInfo{}).deadline.value_or(kNever));
+    });
+    return first;
+  }
+
+  std::uint64_t count() noexcept { return load().count; }
+  Level add_to(Stats& stats) noexcept {
+    add_level(retired, stats.accepted, stats.accepted_bytes);
+    lanes.tree.for_each(
+        [&](LaneType& lane) { add_level(lane.tail.load(), stats.accepted, stats.accepted_bytes); });
+    return load();
+  }
+  [[gnu::noinline]] void sample_peak() noexcept {
+    const Level lent = hub.lent.load();
+    hub.raise_peak(load() + lent);
+  }
+
+  void begin_loan(Source& source, Level amount) noexcept {
+    LaneType::of(source).loans.fetch_add(amount.count, kRelaxed);
+  }
+  void end_loan(Source& source, Level amount, Exit exit) noexcept {
+    LaneType::of(source).loans.fetch_sub(amount.count, kRelaxed);
+    if (exit != Exit::kDelivered) budget.refund(amount);
+  }
+  void note_shelf(Source& /*source*/, Level change) noexcept {
+    if (change.count != 1) victims().note_departures(1);
+  }
+  bool was_replaced(const typename HubType::Receipt& /*receipt*/) noexcept { return false; }
+
+  void seal(std::uint64_t word) noexcept { hub.attention.fence_everyone(word); }
+  void void_ceilings() noexcept { budget.recall(); }
+  // Evicts down to limits that have been lowered.
+  [[gnu::noinline]] void apply_rules(VisitType& visit) noexcept {
+    Level excess;
+    const auto is_short = [&] {
+      const Rules rules = hub.rules.load();
+      excess = rules.evicts() ? held().beyond(rules.limit) : Level{};
+      return excess != Level{};
+    };
+    while (is_short()) {
+      const auto victim = victims().choose(nullptr, {}, excess, is_short);
+      if (victim.part == nullptr && (load() + hub.shelved.load()).count == 0) return;
+      // A 16th at a time keeps the shares even.
+      if (victim.part != nullptr) evict(visit, victim, excess.at_most(victim.held / 16), is_short);
+    }
+  }
+  void keep_to_limits(VisitType& /*visit*/) noexcept {}  // What is not delivered has kept its room.
+  [[nodiscard]] bool is_finished() noexcept {
+    return lanes.tree.find_ready(nullptr, [](LaneType& lane) { return !lane.is_empty(); }) ==
+           nullptr;
+  }
+
+  // A first try leaves no mark but this.
+  [[nodiscard]] bool is_at_rest() noexcept {
+    return lanes.tree.find_ready(nullptr, [](LaneType& lane) { return lane.is_busy(); }) == nullptr;
+  }
+  void shrink(Garbage& garbage) noexcept { LaneUpkeep<Lanes>::shrink(*this, garbage); }
+  void free(Garbage& garbage) noexcept { blocks.free_all(garbage); }
+  [[nodiscard]] std::size_t allocated_bytes() const noexcept {
+    return blocks.allocated_bytes() + lanes.tree.allocated_bytes();
+  }
+
+  void repair_messages() noexcept { LaneUpkeep<Lanes>::repair_after_fork(*this); }
+  void repair_room() noexcept { budget.repair_after_fork(held()); }
+
+  HubType hub;
+  LaneBudget<LaneType, Sync> budget;
+  Blocks<Cells, Sync> blocks;
+  LaneSet<LaneType, Sync> lanes;
+  Level retired;  // What the lanes that have been freed had accepted. Under the lock.
+
+ private:
+  static constexpr std::uint64_t kPartlyUsedBlocks = 14;
+  // Beyond this, a new thread carries on in the lane of one that has exited, to save their areas.
+  static constexpr std::uint64_t kMostRecordLanes = 64;
+
+  // Keeps a lane from being parked while a run of its messages may come back.
+  template <bool kLends, bool kMayComeBack>
+  struct Lending {
+    WEIR_INLINE Lending(Lanes& owner, LaneType& from) noexcept : store(owner), lane(from) {
+      if (kMayComeBack) lane.loans.fetch_add(1, kRelaxed);
+    }
+    WEIR_INLINE ~Lending() {
+      if (kMayComeBack) lane.loans.fetch_add((kLends ? taken.count : 0) - 1, kRelaxed);
+      if (kLends) store.victims().note_departures(taken.count);
+    }
+    Lanes& store;
+    LaneType& lane;
+    Level taken;
+  };
+
+  LaneType* thread_lane(VisitType& visit) noexcept {
+    if (visit.is_guest()) return nullptr;
+    State& me = visit.me().state;
+    if (LaneType* const own = me.lane.load(kRelaxed); WEIR_LIKELY(own != nullptr)) return own;
+    LaneType* lane = me.former_lane.exchange(nullptr, kRelaxed);
+    if (lane != nullptr && !(Cells::kEndsEarly && lanes.awake() >= kMostRecordLanes)) {
+      release(*std::exchange(lane, nullptr));
+    }
+    if (lane == nullptr) lane = acquire();
+    me.lane.store(lane, kRelaxed);
+    return lane;
+  }
+
+  // What a pop has claimed and not yet handed over cannot be evicted, so it must leave enough that
+  // can.
+  WEIR_INLINE Level longest_run(bool calls_user) const noexcept {
+    const Level run{Sync::kRunLength, kMostLevel.bytes};
+    if (!calls_user) return run;
+    const Rules rules = hub.rules.load();
+    return rules.evicts() ? run.at_most(rules.limit / 8) : run;
+  }
+
+  // Null if every lane was empty at some moment of the call.
+  WEIR_INLINE LaneType* choose_source(VisitType& visit, std::uint64_t pops) noexcept {
+    if (WEIR_UNLIKELY(visit.is_guest()))
+      return lanes.tree.find_ready(nullptr, [](LaneType& lane) { return lane.head.may_hold(); });
+    Caller& me = visit.me();
+    if ((me.pops_left <= 0 || !me.state.round.source->head.may_hold()) && !move_on(visit))
+      return nullptr;
+    me.pops_left -= static_cast<std::int64_t>(std::min(pops, Sync::kRunLength));
+    if (hub.callers.is_alone()) sample_peak();
+    return me.state.round.source;
+  }
+
+  // A run that ends goes on to the next lane in turn. A lane that is empty sends the consumer to
+  // its own first, and then round all of them.
+  [[gnu::noinline]] bool move_on(VisitType& visit) noexcept {
+    Caller& me = visit.me();
+    Round& round = me.state.round;
+    LaneType* const own = me.state.lane.load(kRelaxed);
+    if (me.pops_left > 0 && own != nullptr && own != round.source && own->block != nullptr &&
+        own->head.may_hold())
+      return round.source = own, true;
+    if (me.pops_left <= 0 && round.source != nullptr) lanes.pass_by(*round.source);
+    LaneType* const found = lanes.tree.find_ready(round.turn, [&](LaneType& lane) {
+      return lane.head.may_hold() || (lanes.pass_by(lane), ++round.empty_looks, false);
+    });
+    if (WEIR_UNLIKELY(round.empty_looks >= Sync::kLooksPerSweep)) {
+      round.empty_looks = 0;
+      LaneUpkeep<Lanes>::cool_idle_lanes(*this);
+    }
+    if (found == nullptr) {
+      if (hub.callers.is_alone()) me.pops_left = 0;  // So that its next pop samples the peak.
+      return false;
+    }
+    visit.total_of(Exit::kDelivered);
+    if (round.runs++ % (4 * lanes.awake()) == 0) sample_peak();
+    round.source = round.turn = found;
+    me.pops_left = Sync::kRunLength;
+    return true;
+  }
+
+  // Returns what it has removed, which is nothing if the head has moved.
+  Level drop(VisitType& visit, LaneType& lane, const View& view, Level amount, Exit exit) noexcept {
+    if (amount.count == 0 || !lane.head.claim(view, amount)) return {};
+    victims().note_departures(amount.count);
+    budget.refund(amount);
+    visit.count_exit(exit, amount);
+    if (exit == Exit::kEvicted) hub.announce_full();
+    Leave::lose(visit, view, amount, exit);
+    return amount;
+  }
+
+  std::optional<MessageInfo> first_of(LaneType& lane) noexcept {
+    for (View view; lane.head.find_first(blocks, view);) {
+      if (const auto info = Leave::describe_first(lane.head, view)) return info;
+    }
+    return std::nullopt;
+  }
+
+  [[gnu::noinline]] Level load() noexcept {
+    Level sum;
+    lanes.tree.for_each_ready([&sum](LaneType& lane) { sum += lane.load(); });
+    return sum;
+  }
+  // With the loans, and with the pushes in progress that have been paid for.
+  Level held() noexcept {
+    Level sum = hub.lent.load();
+    lanes.tree.for_each_ready([&sum](LaneType& lane) {
+      const Level paid = lane.spent.load().at_most(lane.ceiling.load());
+      sum += paid.beyond(lane.head.level.load());
+    });
+    return sum;
+  }
+};
+
+}  // namespace weir::internal

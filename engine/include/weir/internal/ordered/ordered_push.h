@@ -1,0 +1,348 @@
+// The whole of a push into a Queue: one CAS of the tail, and a plain store.
+//
+// A message has its room until it is counted as gone, so a lent one simply is not gone yet. Each
+// producer remembers a ceiling for the tail: the limit, on top of what it last saw gone. An
+// evicting push publishes first and trims afterwards, so no pop finds its victims gone and it not
+// there.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "weir/internal/core/admission.h"
+#include "weir/internal/track/leaving.h"
+
+namespace weir::internal {
+
+template <class Store>
+class OrderedPush {
+  using Sync = typename Store::Sync;
+  using T = typename Store::Input;
+  using Cells = typename Store::Cells;
+  using State = typename Store::State;
+  using Caller = typename Store::HubType::Caller;
+  using VisitType = typename Store::VisitType;
+  using OfferType = typename Store::OfferType;
+  using Track = typename Store::Track;
+  using View = typename Track::View;
+
+ public:
+  // The first try.
+  WEIR_INLINE static PushStatus push(Store& store, void* /*handle*/, T& message,
+                                     std::uint64_t bytes, const Terms& terms) noexcept {
+    Caller* me = nullptr;
+    if (WEIR_UNLIKELY(!store.hub.callers.find(Side::kProducer, me) || me->state.rivalry != 0))
+      return push_again(store, message, bytes, terms);
+    me->enter();
+    Sync::light_fence();  // Pairs with the heavy fence of shrink().
+    View view;
+    if (WEIR_UNLIKELY(!try_claim(store, me->state, bytes, view))) {
+      me->leave();
+      return push_again(store, message, bytes, terms);
+    }
+    if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me->state.seen))
+      return finish_first_try(store, *me, *view.block, view.index);
+    me->leave();
+    return PushStatus::kAccepted;
+  }
+
+  // Queues as many as have room in the tail's block, with one CAS, and returns how many.
+  static std::size_t push_run(Store& store, void* /*handle*/, T* messages,
+                              std::span<const std::uint64_t> sizes) noexcept {
+    VisitType visit(store.hub, Side::kProducer);
+    State& me = visit.me().state;
+    const View view = store.track.tail.view();
+    if (store.hub.attention.peek() != me.seen || !view.has_cell()) return 0;
+    const Level room = me.ceiling.beyond(view.level);
+    const Level amount = prefix_within(sizes, {std::min(room.count, view.index + 1), room.bytes});
+    if (amount.count == 0 || !store.track.tail.level.swap(view.level, view.level + amount))
+      return 0;
+    me.last = view.level.count + amount.count;
+    Claim claim{view, amount.count};
+    for (std::size_t i = 0; i < amount.count; ++i)
+      fill(store, claim, messages[i], sizes[i], kNever);
+    finish(store, visit, claim, amount.count, std::nullopt);
+    return amount.count;
+  }
+
+  // The general path. See admission.h.
+  static std::optional<PushStatus> put(Store& store, VisitType& visit, OfferType& offer) noexcept {
+    if (visit.is_guest()) return PushStatus::kNoMemory;
+    State& me = adopt_rules(store, visit.me().state, offer);
+    for (Track& track = store.track;;) {
+      const View view = track.tail.view();
+      if (view.level.count & Track::kClosedTail) return PushStatus::kClosed;
+      if (edition_of(store.hub.attention.load()) != me.edition) return std::nullopt;
+      const Level lacking = lacking_for(store, visit.me(), view.level, offer.bytes);
+      if (lacking != Level{}) {
+        const PushStatus refusal = judge(store, offer, lacking);
+        if (refusal != PushStatus::kAccepted) return refusal;
+      }
+      if (!view.has_cell()) {
+        if (!track.extend(view)) return PushStatus::kNoMemory;
+        continue;
+      }
+      if (!track.has_room_for(view, offer.deadline)) return PushStatus::kNoMemory;
+      const Level to = view.level + offer.cost();
+      if (!track.tail.level.swap(view.level, to)) continue;
+      me.last = to.count;
+      if (lacking != Level{} && offer.rules.grows())
+        visit.me().tally.count(visit.me().tally.over_limit, 1);
+      Claim claim{view, 1};
+      fill(store, claim, offer.message, offer.bytes, offer.deadline);
+      finish(store, visit, claim, 1, lacking != Level{} ? std::optional(to) : std::nullopt);
+      return PushStatus::kAccepted;
+    }
+  }
+
+  static PushStatus would_refuse(Store& store, VisitType& visit, OfferType& offer) noexcept {
+    if (visit.is_guest()) return PushStatus::kAccepted;
+    adopt_rules(store, visit.me().state, offer);
+    const Level lacking = lacking_for(store, visit.me(), store.track.tail_level(), offer.bytes);
+    return lacking == Level{} ? PushStatus::kAccepted : judge(store, offer, lacking);
+  }
+  static void note_refusal(Store& /*store*/, const OfferType& /*offer*/,
+                           PushStatus /*why*/) noexcept {}
+
+ private:
+  static constexpr std::uint8_t kCallsOfRivalry = 16;
+  static constexpr PushStatus kUndecided = PushStatus::kStopped;
+
+  // The cells that a call has claimed and not yet filled.
+  struct Claim {
+    View view;
+    std::uint64_t cells = 0;
+    bool has_moved = false;  // A cell was skipped, and so it has claimed another.
+  };
+
+  // The attention is read after the tail, so a CAS that succeeds proves that the rules still stood.
+  WEIR_INLINE static bool try_claim(Store& store, State& me, std::uint64_t bytes,
+                                    View& view) noexcept {
+    const Level tail = store.track.tail.level.load();
+    if (store.hub.attention.peek() != me.seen || tail.count != me.last) return false;
+    view = store.track.tail.view_from(tail);
+    const Level to = tail + Level{1, bytes};
+    if (static_cast<std::int64_t>(bytes) < 0 || !to.is_within(me.ceiling) || !view.has_cell() ||
+        !store.track.tail.level.swap(tail, to)) {
+      return false;
+    }
+    me.last = to.count;
+    prefetch_for_write(ahead_of(&view.block->cell(view.index), 3 * kLineBytes));
+    return true;
+  }
+
+  // Returns the attention as it is afterwards.
+  WEIR_INLINE static std::uint64_t publish(Store& store, const View& view, T& message,
+                                           std::uint64_t bytes, std::uint64_t flag) noexcept {
+    auto& cell = view.block->cell(view.index);
+    Cells::write(*view.block, cell.stored, 0, bytes, message);
+    // [published] release; pairs with [observed].
+    cell.word.store((bytes << kSizeShift) + flag + view.parity(), kRelease);
+    Sync::light_fence();  // Pairs with the heavy fences of a skipper and of a sleeper.
+    return store.hub.attention.peek();
+  }
+
+  // The second try, for a rival, the end of a block, a stale ceiling, and a queue that is full.
+  [[gnu::noinline]] static PushStatus push_again(Store& store, T& message, std::uint64_t bytes,
+                                                 const Terms& terms) noexcept {
+    PushStatus status = kUndecided;
+    {
+      VisitType visit(store.hub, Side::kProducer);
+      State& me = visit.me().state;
+      if (WEIR_LIKELY(visit.word == me.seen && bytes <= me.rules.limit.bytes))
+        status = try_again(store, visit, message, bytes);
+    }
+    return WEIR_LIKELY(status != kUndecided) ? status
+                                             : admit(store, nullptr, message, bytes, terms);
+  }
+
+  WEIR_INLINE static PushStatus try_again(Store& store, VisitType& visit, T& message,
+                                          std::uint64_t bytes) noexcept {
+    Track& track = store.track;
+    State& me = visit.me().state;
+    const bool is_plain = (me.seen & kDeadlines) == 0;
+    const bool evicts = me.rules.evicts() && is_plain && store.hub.lent.count() == 0;
+    if (me.rivalry != 0) expect_rival(track, me);
+    for (;;) {
+      const View view = track.tail.view();
+      if (WEIR_UNLIKELY(store.hub.attention.peek() != me.seen)) return kUndecided;
+      if (const Level lacking =
+              evicts ? Level{} : lacking_for(store, visit.me(), view.level, bytes);
+          lacking != Level{}) {
+        if (me.rules.overflow != Overflow::kReject || !is_plain) return kUndecided;
+        visit.me().tally.reject(refusal_for(lacking), bytes);
+        return refusal_for(lacking);
+      }
+      if (WEIR_UNLIKELY(!view.has_cell())) {
+        if (!track.extend(view)) return kUndecided;
+      } else if (WEIR_LIKELY(track.tail.level.swap(view.level, view.level + Level{1, bytes}))) {
+        finish_second_try(store, visit, view, message, bytes);
+        return PushStatus::kAccepted;
+      } else {
+        me.back_off.lose_race();
+      }
+    }
+  }
+
+  // A locked instruction waits for the stores before it, so ask for all the lines at once.
+  WEIR_INLINE static void expect_rival(Track& track, State& me) noexcept {
+    --me.rivalry;
+    me.back_off.begin_call();
+    prefetch_for_write(&track.tail);
+    if (!me.rules.evicts()) return;
+    prefetch_for_write(&track.head);
+    prefetch_for_write(me.likely_cell);
+  }
+
+  WEIR_INLINE static void finish_second_try(Store& store, VisitType& visit, const View& view,
+                                            T& message, std::uint64_t bytes) noexcept {
+    Caller& caller = visit.me();
+    State& me = caller.state;
+    const Level to = view.level + Level{1, bytes};
+    if (std::exchange(me.last, to.count) != view.level.count) me.rivalry = kCallsOfRivalry;
+    me.likely_cell = ahead_of(&view.block->cell(view.index), 2 * sizeof(view.block->cell(0)));
+    if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me.seen))
+      return recover(store, visit, *view.block, view.index, to);
+    if (!to.is_within(me.ceiling)) trim_quickly(store, visit, view.level, to);
+    if (WEIR_UNLIKELY(&visit.me() == &caller && me.back_off.has_lost()))
+      Store::time_the_gap(caller);
+  }
+
+  // Moves the head until what lies before `tail` fits, if one run will do and nothing is unusual.
+  WEIR_INLINE static void trim_quickly(Store& store, VisitType& visit, Level before,
+                                       Level tail) noexcept {
+    auto& hub = store.hub;
+    auto& head = store.track.head;
+    State& me = visit.me().state;
+    const View view = head.view();
+    const Level enough = (tail - me.rules.limit).beyond(view.level);
+    const Level amount =
+        enough != Level{} && view.has_cell() ? head.measure_enough(view, enough) : Level{};
+    hub.raise_peak(before - view.level);
+    store.expect_new_peak(visit.me());
+    if (WEIR_UNLIKELY(!enough.is_within(amount) || hub.lent.count() != 0 ||
+                      (amount.count != 0 &&
+                       (view.level.count + amount.count >= tail.count ||
+                        hub.attention.peek() != me.seen || !head.claim(view, amount))))) {
+      return store.trim(visit, me.rules, tail);
+    }
+    me.ceiling = view.level + amount + me.rules.limit;
+    hub.removers.enlist(visit.me().tally);
+    visit.total_of(Exit::kEvicted).add_alone(amount);
+    Store::Leave::lose(visit, view, amount, Exit::kEvicted);
+  }
+
+  [[gnu::noinline]] static PushStatus finish_first_try(Store& store, Caller& me,
+                                                       typename Track::BlockType& block,
+                                                       std::uint64_t index) noexcept {
+    VisitType visit(store.hub, Side::kProducer, VisitType::IfPaused::kGoOn);
+    me.leave();
+    recover(store, visit, block, index, {me.state.last, me.state.ceiling.bytes});
+    return PushStatus::kAccepted;
+  }
+
+  // The attention has changed since this push claimed its cell, which took the tail to `to`.
+  [[gnu::noinline]] static void recover(Store& store, VisitType& visit,
+                                        typename Track::BlockType& block, std::uint64_t index,
+                                        Level to) noexcept {
+    Claim claim{{{to.count - 1, 0}, &block, index, block.current_parity()}, 1};
+    keep(store, claim);
+    finish(store, visit, claim, 1,
+           to.is_within(visit.me().state.ceiling) ? std::nullopt : std::optional(to));
+  }
+
+  WEIR_INLINE static void fill(Store& store, Claim& claim, T& message, std::uint64_t bytes,
+                               TimePoint deadline) noexcept {
+    if (WEIR_UNLIKELY(claim.cells == 0)) claim_another(store, claim, deadline);
+    const std::uint64_t flag = claim.view.block->set_deadline(claim.view.index, deadline);
+    WEIR_UNLIKELY(publish(store, claim.view, message, bytes, flag) & (kHolds | kFenced))
+    ? keep(store, claim) : pass_cell(claim);
+  }
+  WEIR_INLINE static void pass_cell(Claim& claim) noexcept {
+    --claim.cells;
+    --claim.view.index;
+    ++claim.view.level.count;
+  }
+
+  // The cell that has just been published may have been skipped. Its message then goes into the
+  // next of the claim, so a batch keeps its order, and the last of the batch needs a new one.
+  [[gnu::noinline]] static void keep(Store& store, Claim& claim) noexcept {
+    while (store.track.late.was_skipped(claim.view)) {
+      std::optional<T> message;
+      MessageInfo info;
+      Run<Cells, Sync>(claim.view, 1).hand_next([&](T& late, std::uint64_t size, auto deadline_of) {
+        message.emplace(std::move(late));
+        info = {size, deadline_of()};
+      });
+      pass_cell(claim);
+      if (claim.cells == 0) claim_another(store, claim, *info.deadline);
+      publish(store, claim.view, *message, info.bytes,
+              claim.view.block->set_deadline(claim.view.index, *info.deadline));
+    }
+    pass_cell(claim);
+  }
+
+  // The message has its room already, and so is accepted: even once closed, and it waits for
+  // memory.
+  [[gnu::noinline]] static void claim_another(Store& store, Claim& claim,
+                                              TimePoint deadline) noexcept {
+    Track& track = store.track;
+    track.late.begin_replacing();
+    for (;;) {
+      const Level tail = track.tail.level.load();
+      claim = {track.tail.view_from(Track::open_level(tail)), 1, true};
+      if (claim.view.has_cell() ? !track.has_room_for(claim.view, deadline)
+                                : !track.extend(claim.view))
+        Sync::nap();
+      else if (claim.view.has_cell() && track.tail.level.swap(tail, tail + Level{1, 0}))
+        break;
+    }
+    track.late.end_replacing();
+  }
+
+  // `over` is where this push took the tail, if that may be past the limit.
+  [[gnu::noinline]] static void finish(Store& store, VisitType& visit, const Claim& claim,
+                                       std::uint64_t messages, std::optional<Level> over) noexcept {
+    const std::uint64_t word = store.hub.attention.load_after_stores();
+    const State& me = visit.me().state;
+    const bool has_new_rules = edition_of(word) != me.edition;
+    store.hub.attention.note_traffic(word);
+    store.hub.announce_arrival(word, messages);
+    if (over && !claim.has_moved) store.trim(visit, me.rules, *over);
+    if (claim.has_moved) store.trim(visit, me.rules, store.track.tail_level());
+    if (has_new_rules) store.apply_rules(visit);
+  }
+
+  WEIR_INLINE static State& adopt_rules(Store& store, State& me, const OfferType& offer) noexcept {
+    if (std::exchange(me.edition, edition_of(offer.word)) != me.edition)
+      me.ceiling = store.track.tail_level();
+    me.rules = offer.rules;
+    // With a limit of 0 every push is too large, which only the general path says.
+    me.seen = me.rules.limit.count != 0 ? for_first_tries(offer.word) : kNeverSeen;
+    return me;
+  }
+
+  // The tail only grows, so a message that does not fit on what is read after it did not fit then.
+  WEIR_INLINE static Level lacking_for(Store& store, Caller& me, Level tail,
+                                       std::uint64_t bytes) noexcept {
+    const Level to = tail + Level{1, bytes};
+    if (to.is_within(me.state.ceiling)) return {};
+    const Level gone = store.gone();
+    me.state.ceiling = gone + me.state.rules.limit;
+    store.expect_new_peak(me);
+    if (to.is_within(me.state.ceiling)) return {};
+    store.hub.raise_peak(Track::open_level(tail) - gone);
+    return to.beyond(me.state.ceiling);
+  }
+
+  static PushStatus judge(Store& store, const OfferType& offer, Level lacking) noexcept {
+    if (offer.rules.grows()) return refusal_for(lacking.beyond(kMostLevel - offer.rules.limit));
+    return refusal_for(offer.may_evict
+                           ? store.hub.lacking_beside_batches(offer.cost(), offer.rules.limit)
+                           : lacking);
+  }
+};
+
+}  // namespace weir::internal

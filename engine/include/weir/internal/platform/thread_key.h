@@ -1,0 +1,45 @@
+// Who is calling. A thread's key is made of its thread pointer and its id in the kernel, so every
+// shared library works out the same one, and nothing has to run when the thread exits.
+#pragma once
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+
+#include "weir/internal/platform/cpu.h"
+
+namespace weir::internal {
+
+class ThreadKey {
+ public:
+  // No thread's key until renew() has been called, and again after a fork().
+  WEIR_INLINE static std::uint64_t cached() noexcept { return thread_pointer() + offset_; }
+
+  [[gnu::noinline]] static std::uint64_t renew() noexcept {
+    const std::uint64_t key =
+        thread_pointer() / kLineBytes << kIdBits | static_cast<std::uint64_t>(syscall(SYS_gettid));
+    offset_ = key - thread_pointer();
+    return key;
+  }
+
+  // If two different keys share a thread pointer, the older thread has exited.
+  static bool share_a_pointer(std::uint64_t key, std::uint64_t other) noexcept {
+    return key >> kIdBits == other >> kIdBits;
+  }
+
+  static bool has_exited(std::uint64_t key) noexcept {
+    const std::uint64_t id = key % (std::uint64_t{1} << kIdBits);
+    return syscall(SYS_tgkill, getpid(), id, 0) != 0 && errno == ESRCH;
+  }
+
+ private:
+  static constexpr int kIdBits = 22;  // Linux's PID_MAX_LIMIT.
+
+  // An offset and not the key: a compiler may keep this variable's address while a fiber changes
+  // threads, and the sum is then nobody's key.
+  static constinit inline thread_local std::uint64_t offset_ = 0;
+};
+
+}  // namespace weir::internal
