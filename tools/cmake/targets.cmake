@@ -36,16 +36,16 @@ function(weir_add_test name)
   weir_label_test(${name} ${ARG_LABELS})
 endfunction()
 
-# Puts a test into the groups asan, tsan and arm64 as its labels say (see docs/development.md).
+# Puts a test into the groups that its folder and its labels say (see docs/development.md).
 # A group is both a label, and a target GROUP_tests that builds only what the group runs.
 function(weir_label_test name)
   set(labels ${ARGN})
   set(engine_tests ${PROJECT_SOURCE_DIR}/tests/engine)
   cmake_path(IS_PREFIX engine_tests ${CMAKE_CURRENT_SOURCE_DIR} is_engine_test)
-  if(is_engine_test)
-    list(APPEND labels engine)
-  endif()
   set(groups)
+  if(is_engine_test)
+    list(APPEND groups engine)
+  endif()
   if(NOT unsanitized IN_LIST labels)
     list(APPEND groups asan)
     if(threads IN_LIST labels)
