@@ -2,9 +2,11 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "tests/support/commands.h"
@@ -79,34 +81,56 @@ TEST(SoakAudit, HoldsLanesAndLoansToEachProducersOrder) {
     for (const Id id : {5U, 2U}) witness.saw_delivery(id);
     return witness.complaint;
   };
-  EXPECT_THAT(complaint_in({.lanes = true, .loans = true}), HasSubstr("reordered"));
-  EXPECT_THAT(complaint_in({.short_lived_threads = true, .lanes = true, .handles = true}),
+  for (const Type type : {Type::kLanes, Type::kRecords}) {
+    EXPECT_THAT(complaint_in({.type = type, .loans = true}), HasSubstr("reordered"));
+    EXPECT_THAT(complaint_in({.type = type, .short_lived_threads = true, .handles = true}),
+                HasSubstr("reordered"));
+    EXPECT_EQ(complaint_in({.type = type, .short_lived_threads = true}), "");
+  }
+  EXPECT_THAT(complaint_in({.type = Type::kFlows, .short_lived_threads = true}),
               HasSubstr("reordered"));
-  EXPECT_EQ(complaint_in({.short_lived_threads = true, .lanes = true}), "");
   EXPECT_EQ(complaint_in({.consumers = 2, .loans = true}), "");
+}
+
+TEST(SoakAudit, SeesDamageAnywhereInARecord) {
+  std::array<std::byte, 40> record{};
+  write_record(7, record);
+  EXPECT_EQ(id_of(record), 7U);
+  record.back() ^= std::byte{1};
+  EXPECT_EQ(id_of(record), kCorruptId);
 }
 
 TEST(SoakPhases, MeetEveryFeatureUnderEveryStrategy) {
   std::vector<std::string> phases;
   for (std::uint64_t i = 0; i < 500; ++i) phases.push_back(describe(draw_phase(1, i, 4, 1000)));
   for (const char* strategy : {"reject", "drop-incoming", "drop-oldest", "block", "grow"}) {
-    for (const char* feature : {"max_count", "max_bytes", "heap", "batches", "waiting", "expiry",
-                                "pool", "single_producer", "single_consumer", "set_limits",
-                                "shrink", "short-lived", "LaneQueue", "handles", "take"}) {
+    for (const char* feature : {"max_count",       "max_bytes",  "heap",        "batches",
+                                "waiting",         "expiry",     "pool",        "single_producer",
+                                "single_consumer", "set_limits", "shrink",      "short-lived",
+                                ", Queue",         "LaneQueue",  "RecordQueue", "FlowQueue",
+                                "ShardedQueue",    "handles",    "take",        "by_priority",
+                                "by_turns",        "total"}) {
       EXPECT_THAT(phases, testing::Contains(
                               testing::AllOf(testing::StartsWith(strategy), HasSubstr(feature))));
     }
   }
 }
 
-TEST(Soak, TheQueueAccountsForEveryMessage) {
+TEST(Soak, EveryTypeAccountsForEveryMessage) {
+  std::set<Type> delivering;
+  const auto noting = [&delivering](const Phase& phase) {
+    Evidence evidence = run_phase(phase);
+    if (evidence.stats.delivered > 0) delivering.insert(phase.type);
+    return evidence;
+  };
   const test::Outcome outcome = test::run_command(
-      soak_command(),
+      soak_command(noting),
       {"--operations", "300k", "--seed", "1", "--threads", "4", "--format", "json"});
   ASSERT_EQ(outcome.exit_code, 0) << outcome;
   const io::Json result = outcome.json();
   EXPECT_EQ(result["verdict"], "passed");
   EXPECT_GE(result["operations"].as_uint(), 300'000U);
+  EXPECT_EQ(delivering.size(), 6U);
   EXPECT_GE(result["phases"].as_uint(), 64U);
   for (const char* fate : {"delivered", "rejected", "evicted"}) {
     EXPECT_GT(result[fate].as_uint(), 0U) << fate;

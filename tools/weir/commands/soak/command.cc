@@ -117,7 +117,8 @@ absl::StatusOr<cli::Exit> run_soak(const SoakFlags& flags, const PhaseRunner& ru
   try {
     totals = soak(flags, runner);
   } catch (const std::system_error& error) {
-    return absl::UnavailableError(io::cat("cannot start a thread: ", error.what()));
+    return absl::UnavailableError(
+        io::cat("cannot start a thread or make a spill file: ", error.what()));
   }
   cli::print(flags.format == "json" ? as_json(flags, totals) : as_text(flags, totals));
   if (totals.fault) return absl::DataLossError(*totals.fault);
@@ -132,10 +133,11 @@ cli::Command soak_command(PhaseRunner runner) {
   const auto flags = std::make_shared<SoakFlags>();
   cli::Command command("soak", "Stress the queue on real threads, and account for every message");
   command.details(
-      "Each phase draws a strategy, limits and features, and runs them on a new Queue or "
-      "LaneQueue. It exits 3 if a message is lost or duplicated, a consumer sees a producer's "
-      "messages out of order, or "
-      "the statistics are wrong or above a limit. An operation is a push or a delivery. A seed "
+      "Each phase draws a strategy, limits and features, and runs them on a new Queue, "
+      "LaneQueue, RecordQueue, FlowQueue, ShardedQueue or SpillQueue. The last keeps a small file "
+      "in $TMPDIR, or else /var/tmp. It exits 3 if a message is lost or duplicated, a consumer "
+      "sees a producer's messages out of order, or the statistics are wrong or above a limit. An "
+      "operation is a push or a delivery. A seed "
       "repeats the phases, but not how the threads interleave.");
   command.option("--operations", flags->operations, "Stop after at least this many").value("N");
   command.option("--duration", flags->duration, io::parse_duration, "Stop after this long")

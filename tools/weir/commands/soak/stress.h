@@ -5,13 +5,13 @@
 #include <array>
 #include <chrono>
 #include <future>
-#include <memory>
 #include <span>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "tools/weir/commands/soak/audit.h"
+#include "tools/weir/commands/soak/records.h"
 #include "weir/memory_pool.h"
 
 namespace weir::tool::soak {
@@ -19,23 +19,22 @@ namespace weir::tool::soak {
 // On the type of queue, and with the payload, that the phase asks for.
 Evidence run_phase(const Phase& phase);
 
-using HeapMessage = std::unique_ptr<Id>;
-
-inline void write_id(Id& message, Id id) { message = id; }
-inline void write_id(HeapMessage& message, Id id) { message = std::make_unique<Id>(id); }
-inline Id id_of(Id message) { return message; }
-inline Id id_of(const HeapMessage& message) { return message ? *message : ~Id{0}; }
-
 // The sink runs on whichever thread calls the queue.
 inline constinit thread_local Witness* this_witness = nullptr;
 
 template <class Queue>
 class Stress {
  public:
-  explicit Stress(const Phase& phase)
-      : phase_(phase), queue_(options(), [](Message&& message, DropReason reason) {
-          this_witness->saw_drop(id_of(message), reason);
-        }) {}
+  // The queue is made from its options, its sink and `more`.
+  template <class... More>
+  explicit Stress(const Phase& phase, More&&... more)
+      : phase_(phase),
+        queue_(
+            options(),
+            [](Message&& message, DropReason reason) {
+              this_witness->saw_drop(id_of(message), reason);
+            },
+            std::forward<More>(more)...) {}
 
   Evidence run() {
     std::vector<Witness> witnesses(phase_.producers + phase_.consumers + 1, Witness(phase_));
@@ -62,6 +61,9 @@ class Stress {
   using Message = typename Queue::value_type;
   static constexpr std::size_t kLargestBatch = 80;
   static constexpr Duration kTtl{4};  // The clock moves by one at each meddling.
+
+  // Then it has one strategy, no push that waits, and no batch push.
+  static constexpr bool kSpills = requires(Queue & queue) { queue.stats().spilled; };
 
   struct Worker {
     Witness& witness;
@@ -102,13 +104,17 @@ class Stress {
     const Id first = index * phase_.messages_each;
     Worker worker{witness, {phase_.seed, index}, first, first + phase_.messages_each};
     if (index >= phase_.producers) return repeat(worker, [&] { return consume(worker); });
+    const auto produce_all = [&](auto&& inlet) {
+      repeat(worker, [&] { return produce(worker, inlet); });
+    };
     if constexpr (requires { queue_.producer(); }) {
-      if (phase_.handles) {
-        auto handle = queue_.producer();
-        return repeat(worker, [&] { return produce(worker, handle); });
-      }
+      if (phase_.handles) return produce_all(queue_.producer());
     }
-    repeat(worker, [&] { return produce(worker, queue_); });
+    if constexpr (requires { queue_.inlet_of(index); }) {
+      produce_all(queue_.inlet_of(index));
+    } else {
+      produce_all(queue_);
+    }
   }
 
   // Until `call` says false.
@@ -142,8 +148,8 @@ class Stress {
       // A producer must know who has a refused message, so no phase enters or leaves drop-incoming.
       constexpr std::array kOthers{Overflow::kReject, Overflow::kDropOldest, Overflow::kBlock,
                                    Overflow::kGrow};
-      queue_.set_limits(draw_limits(random, drops_incoming()
-                                                ? Overflow::kDropIncoming
+      queue_.set_limits(draw_limits(random, drops_incoming() || kSpills
+                                                ? phase_.limits.overflow
                                                 : kOthers[random.below(kOthers.size())]));
     }
   }
@@ -156,15 +162,13 @@ class Stress {
   bool produce(Worker& worker, Inlet& inlet) {
     bench::Random& random = worker.random;
     const Expiry expiry = phase_.expiry && random.below(2) == 0 ? Expiry::after(kTtl) : Expiry{};
-    if (phase_.batches && random.below(2) == 0) {
-      std::vector<Message> batch(
-          std::min(1 + random.below(kLargestBatch), worker.end - worker.next));
-      for (std::size_t i = 0; i < batch.size(); ++i) write_id(batch[i], worker.next + i);
-      const BatchResult result = inlet.push_batch(
-          std::span(batch), [](const Message& each) { return stated_bytes(id_of(each)); }, expiry);
-      for (std::size_t i = 0; i < result.count; ++i) worker.witness.accepted.add(worker.next++);
-      if (!result.accepted()) note_refusal(worker, batch[result.count]);
-    } else if (Message message{}; push(worker, inlet, message, expiry).accepted()) {
+    if constexpr (!kSpills) {
+      if (phase_.batches && random.below(2) == 0) {
+        push_batch(worker, inlet, expiry);
+        return worker.next < worker.end;
+      }
+    }
+    if (Message message{}; push(worker, inlet, message, expiry).accepted()) {
       worker.witness.accepted.add(worker.next++);
     } else {
       note_refusal(worker, message);
@@ -173,13 +177,29 @@ class Stress {
   }
 
   template <class Inlet>
-  static PushResult push(Worker& worker, Inlet& inlet, Message& message, const Expiry& expiry) {
+  void push_batch(Worker& worker, Inlet& inlet, const Expiry& expiry) {
+    std::vector<Message> batch(
+        std::min(1 + worker.random.below(kLargestBatch), worker.end - worker.next));
+    for (std::size_t i = 0; i < batch.size(); ++i) write_id(batch[i], worker.next + i);
+    const auto size_of = [this](const Message& each) {
+      return stated_bytes(phase_.type, id_of(each));
+    };
+    const BatchResult result = inlet.push_batch(std::span(batch), size_of, expiry);
+    for (std::size_t i = 0; i < result.count; ++i) worker.witness.accepted.add(worker.next++);
+    if (!result.accepted()) note_refusal(worker, batch[result.count]);
+  }
+
+  template <class Inlet>
+  PushResult push(Worker& worker, Inlet& inlet, Message& message, const Expiry& expiry) {
     write_id(message, worker.next);
-    const std::uint64_t bytes = stated_bytes(worker.next);
+    const std::uint64_t bytes = stated_bytes(phase_.type, worker.next);
     const std::uint64_t form = worker.random.below(16);
     if (form == 0) return inlet.try_push(std::move(message), bytes, expiry);
-    if (form > 1) return inlet.push(std::move(message), bytes, expiry);
-    return inlet.push_for(std::move(message), bytes, std::chrono::microseconds(20), expiry);
+    if constexpr (!kSpills) {
+      constexpr std::chrono::microseconds kTimeout{20};
+      if (form == 1) return inlet.push_for(std::move(message), bytes, kTimeout, expiry);
+    }
+    return inlet.push(std::move(message), bytes, expiry);
   }
 
   void note_refusal(Worker& worker, const Message& message) {

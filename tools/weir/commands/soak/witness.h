@@ -2,31 +2,36 @@
 // shares nothing, so it adds no ordering that could hide a race.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "tools/weir/commands/soak/message.h"
 #include "tools/weir/commands/soak/phase.h"
 #include "weir/results.h"
 #include "weir/stats.h"
 
 namespace weir::tool::soak {
 
-// Producer p offers the ids from p * messages_each upwards, each once and in order.
-using Id = std::uint64_t;
-
-constexpr std::uint64_t stated_bytes(Id id) { return (id * 0x9e3779b97f4a7c15 >> 32) % kSizeBound; }
+// A record has room for its id.
+constexpr std::uint64_t stated_bytes(Type type, Id id) {
+  const std::uint64_t bytes = (id * 0x9e3779b97f4a7c15 >> 32) % kSizeBound;
+  return type == Type::kRecords ? std::max<std::uint64_t>(bytes, sizeof id) : bytes;
+}
 
 // Adding a message twice leaves `count` above the number of bits.
 struct Messages {
-  explicit Messages(const Phase& phase) : bits(phase.producers * phase.messages_each / 64 + 1) {}
+  explicit Messages(const Phase& phase)
+      : type(phase.type), bits(phase.producers * phase.messages_each / 64 + 1) {}
 
   void add(Id id) {
     bits[id / 64] |= std::uint64_t{1} << id % 64;
     ++count;
-    bytes += stated_bytes(id);
+    bytes += stated_bytes(type, id);
   }
 
+  Type type;
   std::vector<std::uint64_t> bits;
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
