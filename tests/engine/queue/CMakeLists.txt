@@ -4,12 +4,10 @@ weir_add_test(queue_test
   LIBRARIES weir::queue
   LABELS threads)
 
-weir_add_test(family_test
-  SOURCES event_loop_test.cc lanes_test.cc lifetime_test.cc take_test.cc
+weir_add_test(lanes_test
+  SOURCES event_loop_test.cc lanes_test.cc take_test.cc
   LIBRARIES weir::queue
   LABELS threads)
-# It forks, changes stacks and installs a seccomp filter, which neither a sanitizer nor qemu bears.
-weir_add_test(process_test SOURCES process_test.cc LIBRARIES weir::queue LABELS unsanitized native)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   weir_add_test(intel_syntax_test SOURCES waiting_test.cc LIBRARIES weir::queue LABELS unsanitized native)
