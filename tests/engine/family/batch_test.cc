@@ -7,7 +7,6 @@ namespace {
 
 WEIR_FAMILY_SUITE(BatchPop, all_kinds());
 WEIR_FAMILY_SUITE(BatchPush, in_memory());
-WEIR_FAMILY_SUITE(StoppedBatch, all_but({Kind::kShards, Kind::kShardTotal, Kind::kSpill}));
 
 std::pair<int, PushStatus> outcome(const BatchResult& result) {
   return {static_cast<int>(result.count), result.status};
@@ -80,7 +79,7 @@ TEST_P(BatchPush, GivesEachMessageItsExpiry) {
   EXPECT_EQ(drain(*queue), range(101, 102));
 }
 
-TEST_P(StoppedBatch, SaysHowFarItGot) {
+TEST_P(BatchPush, ThatIsStoppedSaysHowFarItGot) {
   const auto queue = make({.max_count = 3, .overflow = Overflow::kBlock});
   std::stop_source stop;
   auto pushed = start_waiting([&] { return queue->push_batch(range(1, 5), 1, stop.get_token()); });
@@ -89,7 +88,7 @@ TEST_P(StoppedBatch, SaysHowFarItGot) {
   EXPECT_EQ(drain(*queue), range(1, 3));
 }
 
-TEST_P(StoppedBatch, GoesInWithItsExpiryIfItNeedNotWait) {
+TEST_P(BatchPush, ThatIsStoppedGoesInWithItsExpiryIfItNeedNotWait) {
   ManualClock clock;
   const auto queue = make({.max_count = 3, .overflow = Overflow::kBlock, .clock = &clock});
   std::stop_source stop;

@@ -7,7 +7,7 @@ namespace {
 
 WEIR_FAMILY_SUITE(Deadlines, all_kinds());
 WEIR_FAMILY_SUITE(DeadlinesUnderBlock, in_memory());
-WEIR_FAMILY_SUITE(Front, all_but({Kind::kShards, Kind::kShardTotal, Kind::kSpill}));
+WEIR_FAMILY_SUITE(Front, in_memory());
 
 TEST_P(Deadlines, AreMetAtTheHeadAndTheEarlierApplies) {
   ManualClock clock;

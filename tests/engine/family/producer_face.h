@@ -62,12 +62,8 @@ class ProducerFace : public Base {
   }
   BatchResult push_batch(const std::vector<int>& values, std::uint64_t bytes,
                          const std::stop_token& stop, const Expiry& expiry) override {
-    if constexpr (kHasKeys) {
-      lacks_the_call();
-    } else {
-      return many(values, bytes,
-                  [&](auto& to, auto... batch) { return to.push_batch(batch..., stop, expiry); });
-    }
+    return many(values, bytes,
+                [&](auto& to, auto... batch) { return to.push_batch(batch..., stop, expiry); });
   }
 
  protected:

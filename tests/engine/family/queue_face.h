@@ -94,19 +94,13 @@ class QueueFace final : public ProducerFace<AnyQueue, Parts> {
   void shrink() override { parts.queue.shrink(); }
 
   std::optional<MessageInfo> front() const override {
-    if constexpr (Base::kSpills || Base::kHasKeys) {
+    if constexpr (Base::kSpills) {
       lacks_the_call();
     } else {
       return parts.queue.front();
     }
   }
-  Limits limits() const override {
-    if constexpr (Base::kHasKeys) {
-      lacks_the_call();
-    } else {
-      return parts.queue.limits();
-    }
-  }
+  Limits limits() const override { return parts.queue.limits(); }
   std::size_t size() const override { return parts.queue.size(); }
   bool empty() const override { return parts.queue.empty(); }
   bool closed() const override { return parts.queue.closed(); }

@@ -116,6 +116,13 @@ TEST_P(NoMembarrier, FromTheStart) {
   with_filter_from_the_start(SYS_membarrier, kRefuseCall, run_every_scenario);
 }
 
+TEST_P(NoMembarrier, AfterItIsForbidden) {
+  with_filter_from_the_start(SYS_membarrier, SECCOMP_RET_KILL_PROCESS, [] {
+    forbid_membarrier();
+    run_every_scenario();
+  });
+}
+
 TEST_P(NoMembarrier, OnceTheQueueIsInUse) {
   for (const auto scenario : kScenarios) {
     in_child([scenario] { scenario([] { filter_call(SYS_membarrier); }); });

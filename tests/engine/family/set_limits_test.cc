@@ -11,9 +11,8 @@ namespace {
 
 WEIR_FAMILY_SUITE(NewLimits, all_but({Kind::kShardTotal}));
 WEIR_FAMILY_SUITE(NewStrategy, all_but({Kind::kShardTotal, Kind::kSpill}));
-WEIR_FAMILY_SUITE(LimitsInForce, all_but({Kind::kShards, Kind::kShardTotal}));
 
-TEST_P(LimitsInForce, AreThoseThatWereLastAccepted) {
+TEST_P(NewLimits, AreShownOnceTheyAreAccepted) {
   const auto queue = make({.max_count = 3});
   EXPECT_THROW(queue->set_limits({.max_count = kHuge}), std::invalid_argument);
   EXPECT_EQ(queue->limits(), Limits{.max_count = 3});
