@@ -12,7 +12,7 @@ std::string followed_by(const std::string& list, const std::string& more) {
 Guarantees limited_guarantees(const std::string& lacks) {
   return {.role = Role::kPeer,
           .has = "count limit, byte limit",
-          .lacks = followed_by("truthful full and empty, atomic eviction, statistics", lacks)};
+          .lacks = followed_by("truthful empty, atomic eviction, statistics", lacks)};
 }
 
 Guarantees bare_guarantees(const std::string& lacks) {

@@ -107,7 +107,7 @@ inline Contender weir_contender(const char* name, Contender::Make make, Promises
   return {.name = name,
           .guarantees = {.role = Role::kWeir,
                          .has = order == kOneOrder
-                                    ? "count limit, byte limit, truthful full and empty, atomic "
+                                    ? "count limit, byte limit, truthful empty, atomic "
                                       "eviction, lock-freedom, statistics"
                                     : "count limit, byte limit, lock-freedom, statistics",
                          .lacks = order == kOneOrder ? "" : "order between producers"},

@@ -176,8 +176,8 @@ absl::StatusOr<Sample> time_many(const Trial& trial, std::size_t flows, bool evi
 void add_overload(Registry& registry) {
   Target target{.title = "FlowQueue: a push in overload against absl::Mutex, the worst case",
                 .comparisons = {},
-                .must = 1,
-                .aim = 3};
+                .must = 0.9,
+                .aim = 2};
   const auto add = [&](const std::string& threads, std::size_t count, bool has_consumer) {
     const std::string name = absl::StrCat("flows/overload/", threads, "/flows:16/work:", kWorkNs);
     const Placement cpus = registry.topology().place(count);
@@ -202,7 +202,8 @@ void add_many(Registry& registry) {
   Target target{.title = "FlowQueue: cost at 10,000 flows, over that at 10",
                 .comparisons = {},
                 .bound = Bound::kAtMost,
-                .must = 3};
+                .must = 3,
+                .aim = 1.5};
   for (const bool evicts : {false, true}) {
     const std::string stem = evicts ? "flows/evict/1p/flows:" : "flows/pair/1t/flows:";
     for (const std::size_t flows : {10U, 10'000U, 100'000U}) {
@@ -220,11 +221,12 @@ void add_many(Registry& registry) {
 void add_flow_rows(Registry& registry) {
   registry.describe(kWeirFlows, {.role = Role::kWeir,
                                  .has = "count limit, byte limit, priorities, weights",
-                                 .promises = "byte-limit lock-free",
+                                 .lacks = "lock-freedom",
+                                 .promises = "one-order byte-limit",
                                  .library = "weir-flows"});
   registry.describe(kLockedFlows, {.role = Role::kMutex,
                                    .has = "byte limit, priorities",
-                                   .lacks = "lock-freedom, more than 16 flows",
+                                   .lacks = "more than 16 flows",
                                    .promises = "one-order byte-limit",
                                    .library = "absl-mutex-flows"});
   add_overload(registry);

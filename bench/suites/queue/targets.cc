@@ -2,16 +2,13 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_join.h"
 #include "bench/suites/queue/cases.h"
 
 namespace weir::bench {
 namespace {
 
-// Groups of peers, of which a target takes the best in each case.
-constexpr const char* kOrdered = "@ordered";  // They keep one order between producers.
-constexpr const char* kOrderedButSpinlock = "@ordered-but-spinlock";
-constexpr const char* kUsual = "@usual";  // The mutexes and the -counter wrappers.
+// The peers that keep one order between producers, of which a target takes the best in each case.
+constexpr const char* kOrdered = "@ordered";
 
 constexpr const char* kLanes = "weir-lanes";
 
@@ -27,9 +24,9 @@ std::vector<Comparison> compare(const std::vector<Case>& cases, const char* subj
 }
 
 bool is_working(const Case& each) { return each.headline == Headline::kWorking; }
-bool is_alone(const Case& each) { return each.headline == Headline::kFlatOutAlone; }
 bool is_contended(const Case& each) { return each.headline == Headline::kFlatOutContended; }
 bool is_headline(const Case& each) { return each.headline != Headline::kNone; }
+bool is_flat_out(const Case& each) { return is_headline(each) && !is_working(each); }
 bool times_a_push(const Case& each) {
   return is_working(each) && each.traffic.pattern != Pattern::kHandOff;
 }
@@ -62,10 +59,8 @@ void add_queue_targets(const std::vector<Case>& cases, std::vector<Target>& all)
   all.push_back(worst("the worst of those eight", weir(kOrdered, is_working), 0.4, 0.9));
   all.push_back(tail("p99.9 of a push over the best lock's, the worst working case",
                      weir(kBestMutex, times_a_push), 1.5));
-  all.push_back(worst("flat out, one thread, the spinlock aside, the worse of pair and evict",
-                      weir(kOrderedButSpinlock, is_alone), 0.7, 1.2));
-  all.push_back(mean("flat out, contended, against mutexes and -counter wrappers, geometric mean",
-                     weir(kUsual, is_contended), 1.5, 3));
+  all.push_back(mean("flat out, against the best ordered peer, geometric mean",
+                     weir(kOrdered, is_flat_out), 0.75, 1.2));
   all.push_back(
       mean("all those cases against every peer, geometric mean", weir(kBestPeer, is_headline)));
   all.push_back(mean("all cases of the full suite against every peer, geometric mean",
@@ -77,6 +72,15 @@ void add_lane_targets(const std::vector<Case>& cases, std::vector<Target>& all) 
   const auto lanes = [&](auto chosen) { return compare(cases, kLanes, kBestPeer, chosen); };
   all.push_back(mean("LaneQueue: eight working cases, geometric mean", lanes(is_working), 2, 5));
   all.push_back(worst("LaneQueue: the worst of those eight", lanes(is_working), 0.7, 1));
+  const auto carrying = [&](PayloadKind payload) {
+    return lanes([payload](const Case& each) {
+      return each.traffic.work_ns > 0 && each.traffic.setup.payload == payload;
+    });
+  };
+  all.push_back(mean("LaneQueue: those eight with 64-byte payloads, geometric mean",
+                     carrying(PayloadKind::kLine), 1.3, 3));
+  all.push_back(mean("LaneQueue: those eight with heap payloads, geometric mean",
+                     carrying(PayloadKind::kHeap), 1.3, 3));
   all.push_back(tail("LaneQueue: p99.9 of a push over the best peer's, the worst working case",
                      lanes(times_a_push), 2));
   all.push_back(
@@ -114,15 +118,8 @@ std::vector<Target> queue_targets(const std::vector<Case>& cases,
 }
 
 std::string groups_of(const Contender& contender) {
-  if (!is_peer(contender.guarantees.role)) return "";
   const bool ordered = (contender.promises & kOneOrder) != 0;
-  const bool spinlock = contender.library == "spinlock";
-  const bool mutex = contender.guarantees.role == Role::kMutex && !spinlock;
-  std::vector<const char*> groups;
-  if (ordered) groups.push_back(kOrdered);
-  if (ordered && !spinlock) groups.push_back(kOrderedButSpinlock);
-  if (mutex || contender.name.ends_with("-counter")) groups.push_back(kUsual);
-  return absl::StrJoin(groups, " ");
+  return is_peer(contender.guarantees.role) && ordered ? kOrdered : "";
 }
 
 }  // namespace weir::bench

@@ -41,6 +41,7 @@ void add_record_rows(Registry& registry) {
                .combine = Combine::kGeometricMean};
   Target quill{.title = "RecordQueue: working cases against quill's bare ring, geometric mean",
                .comparisons = {},
+               .must = 0.8,
                .aim = 1,
                .combine = Combine::kGeometricMean};
   for (const Case& working : queue_cases(registry.topology())) {

@@ -81,7 +81,7 @@ TEST(Rows, TheDefaultSuiteLeadsWithWorkAndLeavesOutNoPeerOfItsCases) {
 
 TEST(Rows, PeersAreGroupedByWhatTheyPromise) {
   const Registry registry = RowSource::collect(machine("core:2 pu:1"));
-  EXPECT_EQ(registry.guarantees_of("std-mutex").groups, "@ordered @ordered-but-spinlock @usual");
+  EXPECT_EQ(registry.guarantees_of("std-mutex").groups, "@ordered");
   EXPECT_EQ(registry.guarantees_of("spinlock-backoff").groups, "@ordered");
   EXPECT_EQ(registry.guarantees_of("moodycamel").groups, "");
   EXPECT_EQ(registry.guarantees_of("weir").groups, "");
