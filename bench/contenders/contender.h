@@ -3,8 +3,10 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,6 +26,10 @@ enum class PayloadKind : std::uint8_t { kWord, kLine, kHeap };
 
 inline constexpr std::size_t kBatchSize = 64;
 
+// So large that it always has room, and so long that nothing expires.
+inline constexpr std::uint64_t kRoomyPoolBytes = std::uint64_t{1} << 32;
+inline constexpr std::chrono::hours kDistantTtl{24};
+
 // Stated sizes are `smallest` plus pseudo-random bits under `mask`, which is at most 1023.
 struct Sizes {
   std::uint64_t smallest = 64;
@@ -39,7 +45,9 @@ struct Setup {
   std::string own_payload{};    // The name of a user's payload, which then replaces `payload`.
   std::size_t heap_bytes = 64;  // What a heap payload owns.
   Sizes sizes{};
-  std::size_t shards = 0;  // 0 is a plain queue. Limits are per shard.
+  std::size_t shards = 0;        // 0 is a plain queue. Limits are per shard.
+  bool limits_in_total = false;  // The limits are instead those of all shards together.
+  bool spills = false;           // What passes the limits goes to disk.
   bool batches = false;
   bool spsc = false;  // One producer and one consumer are promised.
   bool pool = false;
@@ -188,7 +196,7 @@ struct Contender {
   std::string name;
   Guarantees guarantees;
   Abilities abilities = 0;
-  Make make = nullptr;
+  std::function<std::unique_ptr<Subject>(const Setup&)> make{};
   Promises promises = 0;
   // False only for a queue whose design lets threads overtake each other. Its reorderings are then
   // counted, where anybody else's fail the run.

@@ -11,9 +11,22 @@
 
 namespace weir::bench {
 
-// So large that it always has room, and so long that nothing expires.
-inline constexpr std::uint64_t kRoomyPoolBytes = std::uint64_t{1} << 32;
-inline constexpr std::chrono::hours kDistantTtl{24};
+inline Options options_of(const Setup& setup, MemoryPool& pool) {
+  return {.max_count = setup.max_count,
+          .max_bytes = setup.max_bytes,
+          .overflow = setup.overflow,
+          .ttl = setup.ttl ? std::optional<Duration>(kDistantTtl) : std::nullopt,
+          .pool = setup.pool ? &pool : nullptr,
+          .single_producer = setup.spsc,
+          .single_consumer = setup.spsc};
+}
+
+inline OwnCounts own_counts_in(const Stats& stats) {
+  return {.accepted = stats.accepted,
+          .delivered = stats.delivered,
+          .dropped = stats.evicted + stats.expired,
+          .rejected = stats.rejected};
+}
 
 template <class Queue, class Message>
 concept KeyedQueue = requires(Queue& queue, Message message) {
@@ -32,23 +45,10 @@ class WeirAdapter {
   template <class... Shards>
   explicit WeirAdapter(const Setup& setup, Shards... shards)
       : pool_({.capacity_bytes = kRoomyPoolBytes}),
-        queue_(shards...,
-               {.max_count = setup.max_count,
-                .max_bytes = setup.max_bytes,
-                .overflow = setup.overflow,
-                .ttl = setup.ttl ? std::optional<Duration>(kDistantTtl) : std::nullopt,
-                .pool = setup.pool ? &pool_ : nullptr,
-                .single_producer = setup.spsc,
-                .single_consumer = setup.spsc},
+        queue_(shards..., options_of(setup, pool_),
                [](Message&& lost, DropReason why) { discard<Payload>(std::move(lost), why); }) {}
 
-  [[nodiscard]] OwnCounts own_counts() const {
-    const Stats stats = queue_.stats();
-    return {.accepted = stats.accepted,
-            .delivered = stats.delivered,
-            .dropped = stats.evicted + stats.expired,
-            .rejected = stats.rejected};
-  }
+  [[nodiscard]] OwnCounts own_counts() const { return own_counts_in(queue_.stats()); }
 
   class Handle {
    public:

@@ -109,11 +109,12 @@ absl::Status Session::check_answers(const Accounts& accounts) const {
   const std::uint64_t rejected = accounts.traffic.rejected;
   const std::uint64_t dropped = accounts.discards.dropped.count;
   const auto exceeds = [&](std::uint64_t value, std::optional<std::uint64_t> limit) {
-    return limit && value > *limit * shard_count(setup);
+    return limit && value > *limit * (setup.limits_in_total ? 1 : shard_count(setup));
   };
-  if (contender_.guarantees.role != Role::kBare && setup.overflow != Overflow::kGrow &&
-      (exceeds(left.delivered.count, setup.max_count) ||
-       exceeds(left.delivered_bytes, setup.max_bytes))) {
+  const bool unbounded = contender_.guarantees.role == Role::kBare ||
+                         setup.overflow == Overflow::kGrow || setup.spills;
+  if (!unbounded && (exceeds(left.delivered.count, setup.max_count) ||
+                     exceeds(left.delivered_bytes, setup.max_bytes))) {
     return absl::InternalError(absl::StrCat("ended above its limits, with ", left.delivered.count,
                                             " messages of ", left.delivered_bytes, " bytes"));
   }

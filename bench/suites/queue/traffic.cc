@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "bench/suites/queue/receiving.h"
 #include "bench/suites/queue/session.h"
 #include "bench/suites/queue/worker.h"
 #include "bench/suites/queue/working.h"
@@ -216,6 +217,7 @@ absl::StatusOr<Sample> run_backlog(const Traffic& traffic, const Contender& cont
 
 absl::StatusOr<Sample> run_pattern(const Traffic& traffic, const Contender& contender,
                                    const Trial& trial) {
+  if (traffic.pattern == Pattern::kReceive) return run_receiving(traffic, contender, trial);
   if (traffic.work_ns > 0) return run_working(traffic, contender, trial);
   switch (traffic.pattern) {
     case Pattern::kPingPong:
@@ -235,7 +237,9 @@ absl::StatusOr<Sample> run_pattern(const Traffic& traffic, const Contender& cont
 }  // namespace
 
 std::uint64_t Traffic::share_of_filling() const {
-  if (setup.overflow != Overflow::kBlock) return setup.most_queued() / producers + 1;
+  // Keys are not spread exactly, so it takes more than their sum to fill every shard.
+  const std::uint64_t rooms = setup.shards > 1 && !setup.limits_in_total ? 2 * setup.shards : 1;
+  if (setup.overflow != Overflow::kBlock) return rooms * setup.most_queued() / producers + 1;
   // No consumer has started yet, so only what is sure to fit.
   Setup largest = setup;
   largest.sizes.smallest =

@@ -26,6 +26,7 @@ enum class Pattern : std::uint8_t {
   kPoll,     // The consumer polls.
   kDrain,    // The consumer empties the queue every 50 microseconds.
   kHandOff,  // As kPoll, but timed from the push to the consumer.
+  kReceive,  // The consumer's call is timed, as receiving.h says.
 };
 
 enum class Keys : std::uint8_t {
@@ -44,7 +45,7 @@ struct Traffic {
   std::uint64_t consumer_work_ns = 0;  // After each message.
   bool starts_full = false;            // Where the consumers, if any, cannot keep up.
   Keys keys = Keys::kEven;
-  std::uint64_t backlog = 0;  // For kPair, queued beforehand.
+  std::uint64_t backlog = 0;  // For kPair, queued beforehand; for kReceive, before each call.
 
   // How many messages each producer offers beforehand, if the queue starts full.
   [[nodiscard]] std::uint64_t share_of_filling() const;

@@ -46,18 +46,12 @@ void pause_for_others(const Traffic& traffic, Idler& idler) {
 std::uint64_t calls_in_a_lap(const Traffic& traffic) {
   std::uint64_t spacing_ns = traffic.work_ns;
   const Overflow overflow = traffic.setup.overflow;
-  if (traffic.consumers > 0 && (overflow == Overflow::kReject || overflow == Overflow::kBlock)) {
+  const bool holds_back = overflow == Overflow::kReject || overflow == Overflow::kBlock;
+  if (traffic.consumers > 0 && holds_back && !traffic.setup.spills) {
     spacing_ns =
         std::max(spacing_ns, traffic.consumer_work_ns * traffic.producers / traffic.consumers);
   }
   return std::clamp<std::uint64_t>(1'024'000 / spacing_ns, 8, 1024);
-}
-
-// The median leaves out the laps that an interrupt fell into.
-double median_of(std::vector<double> laps) {
-  if (laps.empty()) return 0;
-  std::sort(laps.begin(), laps.end());
-  return (laps[(laps.size() - 1) / 2] + laps[laps.size() / 2]) / 2;
 }
 
 class alignas(kLineIsolation) WorkingProducer {
@@ -144,7 +138,7 @@ class alignas(kLineIsolation) WorkingProducer {
     const Ticks deadline = ticks() + to_ticks(kLongestRefusal);
     for (Idler idler; !progress_.stuck; pause_for_others(traffic_, idler)) {
       if (pairs_) port.pop(1);  // Nobody else makes room.
-      if (port.push(1, false) == 1) return;
+      if (port.push(1, false) > 0) return;
       if (ticks() > deadline) progress_.stuck = true;
     }
   }
@@ -189,11 +183,6 @@ void prepare_producer(const Traffic& traffic, Session& session, std::size_t inde
   }
 }
 
-Sample sample_of_cost(std::uint64_t operations, double cost_ns) {
-  return {.operations = operations,
-          .seconds = static_cast<double>(operations) * std::max(cost_ns, kLeastCostNs) / 1e9};
-}
-
 Sample tally_costs(const std::deque<WorkingProducer>& producers) {
   Histogram latency;
   std::vector<std::uint64_t> pushes;
@@ -231,6 +220,17 @@ Sample tally_hand_offs(const std::vector<Ticks>& sent, const std::vector<Ticks>&
 }
 
 }  // namespace
+
+double median_of(std::vector<double> laps) {
+  if (laps.empty()) return 0;
+  std::sort(laps.begin(), laps.end());
+  return (laps[(laps.size() - 1) / 2] + laps[laps.size() / 2]) / 2;
+}
+
+Sample sample_of_cost(std::uint64_t operations, double cost_ns) {
+  return {.operations = operations,
+          .seconds = static_cast<double>(operations) * std::max(cost_ns, kLeastCostNs) / 1e9};
+}
 
 absl::StatusOr<Sample> run_working(const Traffic& traffic, const Contender& contender,
                                    const Trial& trial) {

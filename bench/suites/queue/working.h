@@ -2,6 +2,9 @@
 // it adds to a loop of work, so a store that misses the cache in the shadow of the work is free.
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "bench/suites/queue/traffic.h"
 
@@ -11,5 +14,11 @@ namespace weir::bench {
 // under kHandOff the median time from a push to the consumer. The percentiles are of the same.
 absl::StatusOr<Sample> run_working(const Traffic& traffic, const Contender& contender,
                                    const Trial& trial);
+
+// The median leaves out the laps that an interrupt fell into.
+double median_of(std::vector<double> laps);
+
+// A cost that is too small to tell from noise is raised to the least that is not.
+Sample sample_of_cost(std::uint64_t operations, double cost_ns);
 
 }  // namespace weir::bench

@@ -18,10 +18,7 @@ class RecordAdapter {
                 .overflow = setup.overflow},
                [](Bytes lost, DropReason why) { discard<Payload>(Payload::skim(lost), why); }) {}
 
-  [[nodiscard]] OwnCounts own_counts() const {
-    const Stats stats = queue_.stats();
-    return {stats.accepted, stats.delivered, stats.evicted + stats.expired, stats.rejected};
-  }
+  [[nodiscard]] OwnCounts own_counts() const { return own_counts_in(queue_.stats()); }
 
   class Handle {
    public:

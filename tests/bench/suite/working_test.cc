@@ -10,8 +10,8 @@
 namespace weir::bench {
 namespace {
 
-enum class Quirk { kNone, kSlowPush, kLoses, kAlwaysFull };
-constexpr std::chrono::microseconds kSlowPush{2};
+enum class Quirk { kNone, kSlowPush, kSlowWait, kLoses, kAlwaysFull };
+constexpr std::chrono::microseconds kDelay{2};
 std::atomic<std::uint64_t> waiting_pops;
 
 template <Quirk kQuirk>
@@ -22,12 +22,13 @@ struct QuirkyDeque : LockedDeque<StdLocking, WordPayload> {
     using LockedDeque::Handle::Handle;
 
     bool push(MessageId id, std::uint64_t bytes) {
-      if (kQuirk == Quirk::kSlowPush) spin_until(ticks() + to_ticks(kSlowPush));
+      if (kQuirk == Quirk::kSlowPush) spin_until(ticks() + to_ticks(kDelay));
       if (kQuirk == Quirk::kLoses && (id >> kSequenceShift) == 9) return true;
       return kQuirk != Quirk::kAlwaysFull && LockedDeque::Handle::push(MessageId{id}, bytes);
     }
     bool pop_for(auto consume, std::chrono::microseconds /*patience*/) {
       ++waiting_pops;
+      if (kQuirk == Quirk::kSlowWait) spin_until(ticks() + to_ticks(kDelay));
       return pop(consume);
     }
   };
@@ -90,6 +91,30 @@ TEST(WorkingCases, AQueueThatNeverHasRoomFails) {
   EXPECT_THAT(
       std::string(run_quirky<Quirk::kAlwaysFull>(working_cases().front()).status().message()),
       testing::HasSubstr("stayed full"));
+}
+
+Case timing_the_consumer() {
+  Case contest = working_cases().front();
+  contest.traffic.pattern = Pattern::kReceive;
+  contest.traffic.backlog = 1;
+  return contest;
+}
+
+TEST(Receiving, TimesTheConsumersCall) {
+  // On a busy machine the two threads may not meet in so short a run.
+  Sample sample;
+  while (sample.operations == 0) {
+    sample = run_quirky<Quirk::kSlowWait>(timing_the_consumer()).value();
+  }
+  EXPECT_GE(sample.counters["added_ns"], 1900);
+}
+
+TEST(Receiving, NoticesALostMessage) {
+  absl::StatusOr<Sample> sample = Sample();
+  while (sample.ok() && sample->counters["accepted"] < 9) {
+    sample = run_quirky<Quirk::kLoses>(timing_the_consumer());
+  }
+  EXPECT_THAT(std::string(sample.status().message()), testing::HasSubstr("lost 1 of"));
 }
 
 }  // namespace
