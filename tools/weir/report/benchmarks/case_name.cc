@@ -119,8 +119,8 @@ std::string kind_of_load(std::string_view name) {
     const bool alone = threads->both + threads->producers + threads->consumers == 1;
     return alone ? "flat out, one thread" : "flat out, contended";
   }
-  const bool is_no_load =
-      is_among(family, {"pair", "stream", "evict", "evict-many", "enqueue", "refuse", "shards"});
+  const bool is_no_load = is_among(
+      family, {"pair", "stream", "evict", "evict-many", "enqueue", "refuse", "shards", "features"});
   return is_no_load ? "" : std::string(family);
 }
 
