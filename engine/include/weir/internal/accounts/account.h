@@ -29,13 +29,13 @@ class Account {
   }
 
   bool try_charge_up_to(Level cost, Level most) noexcept {
-    const Level unremarkable = most.at_most(peak_.load() + (is_alone() ? Level{} : slack_));
+    Level unremarkable = most.at_most(peak_.load() + (is_alone() ? Level{} : slack_));
     for (;;) {
-      const Level charged = charged_.load();
+      Level charged = charged_.load();
       Level after = charged + cost - known_refunds_.load();
       const bool is_exact = !after.is_within(unremarkable);
       if (is_exact) {
-        const Level refunds = refunded_.load();
+        Level refunds = refunded_.load();
         known_refunds_.store(refunds);  // Of two racing stores, the older is only too cautious.
         after = charged + cost - refunds;
         if (!after.is_within(most)) return false;
@@ -60,7 +60,7 @@ class Account {
 
   // Never too high, so never over the limit.
   [[nodiscard]] Level used() const noexcept {
-    const Level charged = charged_.load();
+    Level charged = charged_.load();
     return charged.beyond(refunded_.load());
   }
   // What would have to be freed before `cost` fits.

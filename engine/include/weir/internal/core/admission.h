@@ -206,10 +206,10 @@ class Admission {
   // even while the account is refusing.
   template <class AnyAccount, class Evictable, class Evict>
   bool charge(AnyAccount& account, Price price, Evictable evictable, Evict evict) noexcept {
-    const Level cost = price.of(offer_.cost());
+    Level cost = price.of(offer_.cost());
     if (WEIR_LIKELY(account.try_charge(cost))) return true;
     if (!offer_.may_evict || !cost.is_within(account.limit)) return false;
-    const Level most = account.limit.at_least(account.used());
+    Level most = account.limit.at_least(account.used());
     // A count that spans a stall can be too low, so it is taken twice.
     const auto is_hopeless = [&] {
       return !account.lacking(cost).is_within(price.of(evictable()));
@@ -235,7 +235,8 @@ class Admission {
     if (status == PushStatus::kBackPressure) hub_.pool->count_refusal();
     if (is_blocked && if_blocked != kOwnAnswer) status = if_blocked;
     Tally<Sync>& tally = visit.me().tally;
-    tally.reject(status, offer_.bytes);
+    tally.count(tally.rejections[static_cast<std::size_t>(status) - 1], 1);
+    tally.count(tally.rejected_bytes, offer_.bytes);
     Push::note_refusal(store_, offer_, status);
     if (offer_.rules.overflow != Overflow::kDropIncoming) return status;
     tally.count(tally.dropped, offer_.cost());

@@ -19,9 +19,9 @@ class Callers {
   struct alignas(kLineBytes) Caller : State {
     // The mark of a call in progress, which shrink() and the destructor wait on. A light fence, or
     // the call's own first release, publishes it.
-    WEIR_INLINE void enter() noexcept { depth.store(depth.load(kRelaxed) + 1, kRelaxed); }
+    WEIR_INLINE void enter() noexcept { Sync::add_alone(depth, 1, kRelaxed); }
     // [call-ended] release; pairs with [calls-read].
-    WEIR_INLINE void leave() noexcept { Sync::add_alone(depth, ~std::uint64_t{0}); }
+    WEIR_INLINE void leave() noexcept { Sync::add_alone(depth, ~std::uint64_t{0}, kRelease); }
     // For a call that ends on another thread, and for any on the common record.
     void leave_from_afar() noexcept { ended_afar.fetch_add(1, kRelease); }  // [call-ended]
 

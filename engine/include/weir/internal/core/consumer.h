@@ -119,8 +119,8 @@ class Consumer {
       if (taken.count == 0 && count < most.count)
         most.count = std::clamp(core.size(), count, most.count);
     }
-    WEIR_INLINE void operator()(T&& message, const auto& receipt) {
-      taken += {1, receipt.bytes};
+    WEIR_INLINE void count(Level amount) noexcept { taken += amount; }
+    WEIR_INLINE void operator()(T&& message, const auto& receipt) const {
       if constexpr (std::is_invocable_v<Consume&, T&&, std::uint64_t>) {
         consume(std::move(message), receipt.bytes);
       } else {
@@ -142,6 +142,7 @@ class Consumer {
       if (!loan) loan = std::make_unique<Loan<T, Sync>>(core.loans());
       loan->make_room(count);
     }
+    void count(Level /*amount*/) const noexcept {}
     WEIR_INLINE void operator()(T&& message, const auto& receipt) noexcept {
       loan->add(std::move(message), receipt);
     }

@@ -215,7 +215,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     store.repair_messages();
     if (hub.attention.load() & kClosed) store.seal(kSettled);
     const Stats s = counters();
-    hub.callers.common.delivered->add(
+    hub.count_in_common(Exit::kDelivered, 
         {s.accepted - s.delivered - s.evicted - s.expired - s.count,
          s.accepted_bytes - s.delivered_bytes - s.evicted_bytes - s.expired_bytes - s.bytes});
     store.repair_room();
@@ -239,7 +239,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     auto& hub = store.hub;
     if (hub.callers.is_alone()) store.sample_peak();
     store.end_loan(source, amount, exit);
-    hub.callers.common.tally.of(exit).add(amount);
+    hub.count_in_common(exit, amount);
     hub.lent.add(Level{} - amount);
     hub.after_exit(amount);
   }

@@ -101,8 +101,6 @@ struct Hub {
     checked_size("reserve", setup.options.reserve);
     most_ever.store(rules.load().most());
     callers.common.tally.is_shared = true;
-    callers.common.delivered = &callers.common.tally.of(Exit::kDelivered);
-    removers.enlist(callers.common.tally);
   }
 
   void note_deadline() noexcept {
@@ -130,7 +128,7 @@ struct Hub {
   // Once messages have been counted as gone: frees their charges, and wakes a blocked producer.
   WEIR_INLINE void note_exit(Level amount) noexcept {
     Sync::light_fence();  // Pairs with the heavy fence of a blocked producer.
-    if (WEIR_UNLIKELY(attention.peek() & (kFenced | kCharged | kHolds))) after_exit(amount);
+    if (WEIR_UNLIKELY(attention.has(kFenced | kCharged | kHolds))) after_exit(amount);
   }
   [[gnu::noinline]] void after_exit(Level amount) noexcept {
     refund(amount);
@@ -143,6 +141,12 @@ struct Hub {
   void refund(Level amount) noexcept {
     if (pool != nullptr) pool->refund(price.of(amount));
     if (top.total != nullptr) top.total->account.refund(amount);
+  }
+
+  // Any thread may count here.
+  void count_in_common(Exit exit, Level amount) noexcept {
+    removers.enlist(callers.common.tally);
+    callers.common.tally.of(exit).add(amount);
   }
 
   // The first in line looks again, whatever it waits for.

@@ -4,7 +4,8 @@
 //   kLends: the messages go on counting toward the limits, and the queue's mutex is held.
 //   kMayThrow: from a call, after which the rest of the run go on the shelf.
 //   prepare(count), before that many messages are claimed. It may throw.
-//   operator()(T&& message, const Receipt& receipt)
+//   operator()(T&& message, const Receipt& receipt), which may be called on a copy.
+//   count(amount), after messages that were not lent have been handed over.
 #pragma once
 
 #include <cstdint>
@@ -55,6 +56,7 @@ struct Into {
   static constexpr bool kLends = false;
   static constexpr bool kMayThrow = false;
   void prepare(std::uint64_t /*count*/) const noexcept {}
+  void count(Level /*amount*/) const noexcept {}
   WEIR_INLINE void operator()(T&& message, const auto& /*receipt*/) const noexcept {
     out.emplace(std::move(message));
   }
@@ -82,6 +84,7 @@ template <class Loans, class Timing, class Taker>
                                   : loans.remove(receipt, Exit::kDelivered));
   }
   taker(std::move(*message), receipt);
+  taker.count({1, receipt.bytes});
   return Found::kMessage;
 }
 

@@ -31,12 +31,14 @@ struct Tally {
     WEIR_UNLIKELY(is_shared) ? void(total.add(amount)) : total.add_alone(amount);
   }
   WEIR_INLINE void count(Atomic<Sync, std::uint64_t>& total, std::uint64_t amount) noexcept {
-    WEIR_UNLIKELY(is_shared) ? void(total.fetch_add(amount, kRelaxed))
-                             : Sync::add_alone(total, amount);
+    is_shared ? void(total.fetch_add(amount, kRelaxed)) : Sync::add_alone(total, amount, kRelaxed);
   }
-  WEIR_INLINE void reject(PushStatus status, std::uint64_t bytes) noexcept {
-    count(rejections[static_cast<std::size_t>(status) - 1], 1);
-    count(rejected_bytes, bytes);
+
+  // For a tally that is not shared.
+  WEIR_INLINE PushStatus reject(PushStatus status, std::uint64_t bytes) noexcept {
+    Sync::add_alone(rejections[static_cast<std::size_t>(status) - 1], 1, kRelaxed);
+    Sync::add_alone(rejected_bytes, bytes, kRelaxed);
+    return status;
   }
 
   void add_to(Stats& stats) noexcept {
@@ -63,7 +65,7 @@ struct Tally {
   Atomic<Sync, std::uint64_t> rejections[kPushStatusCount - 1]{};
   Atomic<Sync, std::uintptr_t> pending_losses{0};  // See discard.h.
   bool is_shared = false;
-  bool is_remover = false;
+  Atomic<Sync, bool> is_remover{false};
 };
 
 // The tallies of those who have removed a message, which are all that a producer has to read.
@@ -74,7 +76,7 @@ class Removers {
   explicit Removers(Pair<Sync>& first) noexcept : first_(first) {}
 
   WEIR_INLINE void enlist(Tally<Sync>& tally) noexcept {
-    if (WEIR_UNLIKELY(!tally.is_remover)) add(tally);
+    if (WEIR_UNLIKELY(!tally.is_remover.load(kRelaxed)) && !tally.is_remover.exchange(true, kRelaxed)) add(tally);
   }
   // Where a consumer is to count what it delivers from now on.
   Pair<Sync>& seat_for(Tally<Sync>& tally) noexcept {
@@ -100,13 +102,12 @@ class Removers {
   void repair_after_fork(AnyCallers& callers) noexcept {
     newest_.store(nullptr, kRelaxed);
     callers.for_each([this](auto& each) {
-      if (each.tally.is_remover) add(each.tally);
+      if (each.tally.is_remover.load(kRelaxed)) add(each.tally);
     });
   }
 
  private:
   [[gnu::noinline]] void add(Tally<Sync>& tally) noexcept {
-    tally.is_remover = true;
     tally.older_remover = newest_.load(kRelaxed);
     // [remover-added] release; pairs with [remover-seen].
     while (!newest_.compare_exchange_strong(tally.older_remover, &tally, kRelease, kRelaxed)) {

@@ -24,6 +24,12 @@ class Visit {
     enter();
     if (WEIR_UNLIKELY(word & kPaused) && if_paused == IfPaused::kWait) wait_out_pause();
   }
+  // For a producer that knows its record, and goes on only if the attention is as it has seen it.
+  WEIR_INLINE Visit(HubType& visited, Caller& me) noexcept
+      : hub(visited), side_(Side::kProducer), me_(&me), thread_(Sync::thread_pointer()) {
+    me.enter();
+    Sync::light_fence();  // Pairs with the heavy fence of shrink().
+  }
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
   WEIR_INLINE ~Visit() { leave(); }
@@ -32,7 +38,9 @@ class Visit {
   // Then the record is the common one, of which it may use only the tally.
   WEIR_INLINE bool is_guest() const noexcept { return thread_ == kGuest; }
   // False for a guest too.
-  WEIR_INLINE bool is_at_home() const noexcept { return thread_ == Sync::thread_pointer(); }
+  WEIR_INLINE bool is_at_home() const noexcept { return Sync::is_on_thread(thread_); }
+
+  WEIR_INLINE std::uint64_t thread() const noexcept { return thread_; }
 
   WEIR_INLINE void resume_after_callback() noexcept {
     if (WEIR_UNLIKELY(!is_at_home())) move();
@@ -40,7 +48,8 @@ class Visit {
 
   // Where this caller counts messages that leave that way.
   WEIR_INLINE Pair<Sync>& total_of(Exit exit) noexcept {
-    if (exit != Exit::kDelivered) return me_->tally.of(exit);
+    if (WEIR_UNLIKELY(is_guest())) hub.removers.enlist(me_->tally);
+    if (exit != Exit::kDelivered || is_guest()) return me_->tally.of(exit);
     if (WEIR_UNLIKELY(me_->delivered == nullptr))
       me_->delivered = &hub.removers.seat_for(me_->tally);
     return *me_->delivered;

@@ -83,7 +83,7 @@ class FlowPolicy {
   template <class Use>
   WEIR_INLINE Level remove_first(FlowType& flow, Use use) noexcept {
     Node& node = *std::exchange(flow.first, flow.first->next);
-    const Level cost{1, node.bytes};
+    Level cost{1, node.bytes};
     if (!serving_.by_turns) line_of(flow).by_arrival.remove(node);
     if (serving_.by_turns && flow.first == nullptr) line_of(flow).by_turns.remove(flow);
     use(node.message);

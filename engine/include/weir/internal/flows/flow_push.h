@@ -39,7 +39,7 @@ class FlowPush {
         flow->options.keep_latest || store.hub.line.reason() != PushStatus::kAccepted) {
       return 0;
     }
-    const Level limit = store.hub.rules.load().limit;
+    Level limit = store.hub.rules.load().limit;
     for (const std::uint64_t bytes : sizes) {
       if (bytes > limit.bytes || !(store.used() + Level{1, bytes}).is_within(limit) ||
           !store.policy.has_spare())
@@ -56,7 +56,7 @@ class FlowPush {
     FlowType& flow = *offer.inlet;
     Section section(visit, DropReason::kEvicted);
     if (store.hub.attention.load() & kClosed) return PushStatus::kClosed;
-    const Rules rules = store.hub.rules.load();
+    Rules rules = store.hub.rules.load();
     if (rules.limit != offer.rules.limit || rules.overflow != offer.rules.overflow)
       return std::nullopt;
     const bool replaces = is_replacing(flow);
@@ -80,7 +80,7 @@ class FlowPush {
   }
 
   static PushStatus would_refuse(Store& store, VisitType& /*visit*/, OfferType& offer) noexcept {
-    const Level used = store.used();
+    Level used = store.used();
     if ((used + offer.cost()).is_within(offer.rules.limit)) return PushStatus::kAccepted;
     const Locked locked(&store.hub.own.loans.mutex);
     return judge(store, offer, lacking_for(store, offer));
@@ -102,7 +102,7 @@ class FlowPush {
 
   // A new value needs room only for the bytes that it adds.
   WEIR_INLINE static Level lacking_for(Store& store, const OfferType& offer) noexcept {
-    const Level cost =
+    Level cost =
         is_replacing(*offer.inlet) ? offer.cost().beyond(offer.inlet->held) : offer.cost();
     return cost == Level{} ? cost : (store.used() + cost).beyond(offer.rules.limit);
   }
@@ -122,7 +122,7 @@ class FlowPush {
   // The new message keeps the old one's place in line, even on the shelf.
   [[gnu::noinline]] static void replace(Store& store, Section& section, OfferType& offer) noexcept {
     FlowType& flow = *offer.inlet;
-    const Level old = flow.held;
+    Level old = flow.held;
     const auto swap_in = [&](T& place) {
       section.lose(place);
       place.~T();

@@ -80,6 +80,7 @@ class Flows {
         count_exit(visit, *flow, Exit::kDelivered, cost);
       }
       taker(std::move(*message), Receipt{cost.bytes});
+      taker.count(cost);
       return Found::kMessage;
     }
   }
@@ -99,7 +100,7 @@ class Flows {
   WEIR_INLINE Level evict_first(Section& section, Inlet& flow) noexcept {
     hub.announce_full();
     if (WEIR_UNLIKELY(flow.source.shelved.count() != 0)) return evict_shelved(section, flow);
-    const Level cost = policy.remove_first(flow, [&](T& first) { section.lose(first); });
+    Level cost = policy.remove_first(flow, [&](T& first) { section.lose(first); });
     count_exit(section.visit, flow, Exit::kEvicted, cost);
     return cost;
   }
@@ -174,8 +175,8 @@ class Flows {
   void apply_rules(VisitType& visit) noexcept {
     for (;;) {
       for (Section section(visit, DropReason::kEvicted); !section.is_full();) {
-        const Rules rules = hub.rules.load();
-        const Level excess = rules.evicts() ? used().beyond(rules.limit) : Level{};
+        Rules rules = hub.rules.load();
+        Level excess = rules.evicts() ? used().beyond(rules.limit) : Level{};
         Inlet* const victim =
             excess != Level{} ? policy.victim(excess.count != 0, INT_MAX, nullptr) : nullptr;
         if (victim == nullptr) return;
@@ -222,7 +223,7 @@ class Flows {
       if ((found = judge(flow, request)) != Found::kMessage) break;
       const Receipt receipt{flow->first->bytes, flow->first->deadline, &flow->source,
                             hub.own.loans.next_ticket()};
-      const Level cost =
+      Level cost =
           policy.remove_first(*flow, [&](T& first) { taker(std::move(first), receipt); });
       policy.count_turn(*flow);
       flow->in_batches += cost;

@@ -67,7 +67,7 @@ struct alignas(kIsolationBytes) Lane {
 
   // A message counts here only once a pop can find it.
   WEIR_INLINE Level load() const noexcept {
-    const Level newest = tail.load();
+    Level newest = tail.load();
     return newest.beyond(head.level.load());
   }
   // No message is in it, or on its way.
@@ -85,21 +85,22 @@ struct alignas(kIsolationBytes) Lane {
 
   // The rest are the producer's.
 
+  WEIR_INLINE Lane* as_handle() noexcept { return caller == nullptr ? this : nullptr; }
   WEIR_INLINE bool has_cell_for(std::uint64_t bytes) const noexcept {
-    const Level at = tail.load_own();
+    Level at = tail.load_own();
     return at.count != block_end.count &&
            (!Cells::kEndsEarly || bytes <= block_end.bytes - at.bytes);
   }
   // Sets the ceiling of its first tries.
   WEIR_INLINE void aim() noexcept {
-    const Level paid = ceiling.load_own();
+    Level paid = ceiling.load_own();
     stop = paid.at_most(Cells::kEndsEarly ? block_end : Level{block_end.count, paid.bytes});
   }
 
   // Goes on to a new block, unless this one is unused. False if there is no memory.
   [[gnu::noinline]] bool next_block(BlocksType& blocks, std::uint64_t lanes) noexcept {
     if (block != nullptr && cell == &block->cell(block->capacity - 1)) return true;
-    const Level at = tail.load_own();
+    Level at = tail.load_own();
     // Each lane keeps a partly used block, so many lanes get large ones only for a backlog.
     const std::uint64_t most_passed =
         lanes > kLanesWithLargeBlocks ? 8 * Sync::kMostCells : kMostLevel.count;
@@ -127,7 +128,7 @@ struct alignas(kIsolationBytes) Lane {
                                    std::uint64_t lanes) noexcept {
     typename Head<Cells, Sync>::View view;
     head.find_first(blocks, view);  // So that a block which has just been emptied is spare.
-    const Level at = tail.load_own();
+    Level at = tail.load_own();
     if (!sizer.fit(blocks, *block, bytes, load().bytes, rules.limit.bytes / lanes)) return false;
     block->area.origin = at.bytes;
     block_end = at + Level{block->capacity, block->area.size};
@@ -150,11 +151,14 @@ struct alignas(kIsolationBytes) Lane {
   bool has_lot = false;
   bool is_noisy = false;  // It has been over its share, and has not fallen far below.
   bool is_hot = false;
+  // The strategy, once the general path has found the queue full and nothing else unusual.
+  Overflow if_full = Overflow::kBlock;
 
   Rules rules;
   std::uint64_t edition = ~std::uint64_t{0};  // Of `rules` and `ceiling`.
   std::uint64_t born = 0;                     // The tail's count when its producer took it.
   std::uint64_t shortages = 0;
+  void* caller = nullptr;  // Its thread's record, or null if it belongs to a handle.
   Lane* last_victim = nullptr;
   [[no_unique_address]] AreaSizer<Cells, Sync> sizer;
   Atomic<Sync, Lane*> next_spare{nullptr};

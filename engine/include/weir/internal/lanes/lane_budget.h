@@ -26,7 +26,7 @@ class LaneBudget {
   }
   // Never too high, if lots are left aside.
   WEIR_INLINE Level used() const noexcept {
-    const Level granted = granted_.load();
+    Level granted = granted_.load();
     return granted - delivered();
   }
   void refund(Level credit) noexcept {
@@ -41,12 +41,20 @@ class LaneBudget {
     return lots() == before && (before % kOneChange == 0 || before == given_up_at_.load(kRelaxed));
   }
 
+  // For a push that expects the queue to be full. False if lanes may have lots to give back.
+  WEIR_INLINE bool find_room(Level limit, Level& room) noexcept {
+    const std::uint64_t before = lots();
+    room = limit - used();
+    note_shortage();
+    return lots() == before && before % kOneChange == 0;
+  }
+
   // Raises the lane's ceiling to `need`, or says what the budget lacks for that.
   WEIR_INLINE Level buy(LaneType& lane, Level need, Level limit) noexcept {
     for (;;) {
-      const Level granted = granted_.load();
-      const Level room = limit + delivered() - granted;
-      const Level missing = need.beyond(lane.ceiling.load_own());
+      Level granted = granted_.load();
+      Level room = limit + delivered() - granted;
+      Level missing = need.beyond(lane.ceiling.load_own());
       if (WEIR_LIKELY(!lane.has_lot) && !missing.is_within(room)) return missing.beyond(room);
       if (try_buy(lane, need, granted, room)) return {};
     }
@@ -54,8 +62,8 @@ class LaneBudget {
 
   // The producer gives back all that it has not published, and sets the lane's state.
   [[gnu::noinline]] void settle(LaneType& lane, std::uint64_t flags) noexcept {
-    const Level tail = lane.tail.load();
-    const Level unspent = lane.ceiling.load_own() - tail;
+    Level tail = lane.tail.load();
+    Level unspent = lane.ceiling.load_own() - tail;
     lane.ceiling.store(tail);  // First, so that a recall cuts nothing more from the new state.
     lane.stop = tail;
     const bool is_orphan = (flags & LaneState::kOrphan) != 0;
@@ -83,11 +91,11 @@ class LaneBudget {
   }
   // For a lane whose producer can no longer spend under an edition before `edition`.
   void cut(LaneType& lane, std::uint64_t edition) noexcept {
-    const LaneState seen = lane.state();
+    LaneState seen = lane.state();
     const bool is_older = static_cast<std::int64_t>((seen.edition() - edition) * kOneEdition) < 0;
     if (!seen.is(LaneState::kHot) || !is_older) return;
-    const Level ceiling = lane.ceiling.load();
-    const Level unspent = ceiling.beyond(lane.spent.load()).at_most({kMostCut, kMostLevel.bytes});
+    Level ceiling = lane.ceiling.load();
+    Level unspent = ceiling.beyond(lane.spent.load()).at_most({kMostCut, kMostLevel.bytes});
     if (!lane.change(seen, seen.as_cut(unspent))) return;
     refund(unspent);
     if (seen.is(LaneState::kHasLot)) count_lots(-1);
@@ -132,14 +140,14 @@ class LaneBudget {
 
   // False if it has to look again.
   [[gnu::noinline]] bool try_buy(LaneType& lane, Level need, Level granted, Level room) noexcept {
-    const Level ceiling = lane.ceiling.load_own();
-    const Level missing = need.beyond(ceiling);
-    const Level lot = missing.is_within(room) ? lot_for(lane, need, room - missing) : Level{};
+    Level ceiling = lane.ceiling.load_own();
+    Level missing = need.beyond(ceiling);
+    Level lot = missing.is_within(room) ? lot_for(lane, need, room - missing) : Level{};
     if (lane.has_lot != (lot.count != 0)) {
       settle(lane, lane.has_lot ? LaneState::kHot : LaneState::kHot | LaneState::kHasLot);
       if (!lane.has_lot || lane.ceiling.load_own() != ceiling) return false;
     }
-    const Level amount = (need + lot).beyond(ceiling);
+    Level amount = (need + lot).beyond(ceiling);
     if (!granted_.swap(granted, granted + amount)) return false;
     lane.ceiling.store(ceiling + amount);
     return true;

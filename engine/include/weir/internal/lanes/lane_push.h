@@ -23,6 +23,8 @@ class LanePush {
   using Cells = typename Store::Cells;
   using Input = typename Store::Input;
   using LaneType = typename Store::LaneType;
+  using Caller = typename Store::Caller;
+  using View = typename Store::View;
   using VisitType = typename Store::VisitType;
   using OfferType = typename Store::OfferType;
 
@@ -31,17 +33,17 @@ class LanePush {
   template <class Message>
   WEIR_INLINE static PushStatus push(Store& store, LaneType* handle, Message& message,
                                      std::uint64_t bytes, const Terms& terms) {
-    if (LaneType* const lane = find_lane(store, handle);
-        WEIR_LIKELY(lane != nullptr && is_free(*lane))) {
-      const Level tail = lane->tail.load_own();
-      if (WEIR_LIKELY(tail.count != lane->stop.count && bytes <= lane->stop.bytes - tail.bytes &&
-                      announce(store, *lane, tail + Level{1, bytes}))) {
-        publish(store, *lane, message, tail.bytes, bytes, 0);
-        finish(store, *lane, tail + Level{1, bytes}, 1);
-        return PushStatus::kAccepted;
-      }
+    LaneType* const lane = find_lane(store, handle);
+    if (WEIR_UNLIKELY(lane == nullptr || !is_free(*lane)))
+      return push_again(store, handle, Cells::to_input(message), bytes, terms);
+    Level tail = lane->tail.load_own();
+    if (WEIR_UNLIKELY(tail.count == lane->stop.count || bytes > lane->stop.bytes - tail.bytes ||
+                      !announce(store, *lane, tail + Level{1, bytes}))) {
+      return push_if_full(store, *lane, Cells::to_input(message), bytes, terms);
     }
-    return push_again(store, handle, Cells::to_input(message), bytes, terms);
+    publish(store, *lane, message, tail.bytes, bytes, 0);
+    finish(store, *lane, tail + Level{1, bytes}, 1);
+    return PushStatus::kAccepted;
   }
 
   // Queues as many as the lane has paid for in its block, and returns how many.
@@ -49,8 +51,8 @@ class LanePush {
                               std::span<const std::uint64_t> sizes) noexcept {
     LaneType* const lane = find_lane(store, handle);
     if (lane == nullptr) return 0;
-    const Level tail = lane->tail.load_own();
-    const Level amount = prefix_within(sizes, lane->stop - tail);
+    Level tail = lane->tail.load_own();
+    Level amount = prefix_within(sizes, lane->stop - tail);
     if (amount.count == 0 || !announce(store, *lane, tail + amount)) return 0;
     for (std::size_t i = 0; i < amount.count; ++i)
       publish(store, *lane, messages[i], 0, sizes[i], 0);
@@ -66,7 +68,7 @@ class LanePush {
       LaneType& lane = *borrowed.lane;
       if (!has_block(store, lane, offer)) return PushStatus::kNoMemory;
       const std::uint64_t lots = store.budget.lots();
-      const Level lacking = pay(store, lane, offer, offer.rules.limit);
+      Level lacking = pay(store, lane, offer, offer.rules.limit);
       if (lacking == Level{}) return commit(store, visit, lane, offer, false);
       if (is_recalled(store, lane)) return abandon(store, lane), std::nullopt;
       if (!store.budget.had_no_lots(lots)) {
@@ -75,12 +77,12 @@ class LanePush {
       }
       note_shortage(store, lane);
       if (offer.rules.grows()) {
-        const Level beyond_all = pay(store, lane, offer, kMostLevel);
+        Level beyond_all = pay(store, lane, offer, kMostLevel);
         return beyond_all == Level{} ? commit(store, visit, lane, offer, true)
                                      : refusal_for(beyond_all);
       }
       if (!offer.may_evict) return refusal_for(lacking);
-      const Level beside_batches =
+      Level beside_batches =
           store.hub.lacking_beside_batches(offer.cost(), offer.rules.limit);
       if (beside_batches != Level{}) return refusal_for(beside_batches);
       if (evict_for(store, visit, lane, offer, lacking)) continue;
@@ -92,24 +94,30 @@ class LanePush {
 
   // While lots are out it cannot tell, and leaves that to put().
   static PushStatus would_refuse(Store& store, VisitType& /*visit*/, OfferType& offer) noexcept {
-    const Level limit = offer.rules.limit;
+    Level limit = offer.rules.limit;
     if (offer.may_evict) return refusal_for(store.hub.lacking_beside_batches(offer.cost(), limit));
     const std::uint64_t lots = store.budget.lots();
     if (offer.rules.grows() || !store.budget.had_no_lots(lots)) return PushStatus::kAccepted;
-    const Level lacking = (store.budget.used() + offer.cost()).beyond(limit);
+    Level lacking = (store.budget.used() + offer.cost()).beyond(limit);
     return store.budget.had_no_lots(lots) ? refusal_for(lacking) : PushStatus::kAccepted;
   }
   static void note_refusal(Store& /*store*/, const OfferType& /*offer*/,
                            PushStatus /*why*/) noexcept {}
 
  private:
+  // These never leave a second try.
   static constexpr PushStatus kUndecided = PushStatus::kStopped;
+  static constexpr PushStatus kAtBlockEnd = PushStatus::kTimedOut;
 
   WEIR_INLINE static LaneType* find_lane(Store& store, LaneType* handle) noexcept {
-    typename Store::Caller* me = nullptr;
+    Caller* me = nullptr;
     if (handle != nullptr) return handle;
     return WEIR_LIKELY(store.hub.callers.find(Side::kProducer, me)) ? me->state.lane.load(kRelaxed)
                                                                     : nullptr;
+  }
+  WEIR_INLINE static Caller* caller_of(Store& store, const LaneType& lane) noexcept {
+    auto* me = static_cast<Caller*>(lane.caller);
+    return WEIR_LIKELY(me != nullptr) || store.hub.callers.find(Side::kProducer, me) ? me : nullptr;
   }
   // A record's `fill` may push, or leave its thread to another fiber that does.
   WEIR_INLINE static bool is_free(const LaneType& lane) noexcept {
@@ -184,7 +192,86 @@ class LanePush {
     visit.count_exit(Exit::kEvicted, {});  // A blocked producer may have room now.
   }
 
-  // The second try, for the end of a block or of a lot, and for a queue that is full.
+  // An overloaded queue does little else, so a refusal and an eviction each have a try of their own.
+  WEIR_INLINE static PushStatus push_if_full(Store& store, LaneType& lane, Input& message,
+                                             std::uint64_t bytes, const Terms& terms) {
+    return lane.if_full == Overflow::kDropOldest ? barter(store, lane, message, bytes, terms)
+                                                 : refuse(store, lane, message, bytes, terms);
+  }
+
+  [[gnu::noinline]] static PushStatus refuse(Store& store, LaneType& lane, Input& message,
+                                             std::uint64_t bytes, const Terms& terms) {
+    Level room;
+    if (lane.if_full == Overflow::kReject && bytes <= lane.rules.limit.bytes &&
+        store.budget.find_room(lane.rules.limit, room) && !Level{1, bytes}.is_within(room) &&
+        store.hub.attention.peek() == lane.seen) {
+      const bool by_count = static_cast<std::int64_t>(room.count) <= 0;
+      const PushStatus status = by_count ? PushStatus::kCountLimit : PushStatus::kByteLimit;
+      if (Caller* const me = caller_of(store, lane)) return me->tally.reject(status, bytes);
+    }
+    return push_again(store, lane.as_handle(), message, bytes, terms);
+  }
+
+  // A lane that is over its share pays with its own oldest messages, and writes no shared line.
+  [[gnu::noinline]] static PushStatus barter(Store& store, LaneType& lane, Input& message,
+                                             std::uint64_t bytes, const Terms& terms) {
+    PushStatus status = kUndecided;
+    if (Caller* const me = caller_of(store, lane)) {
+      VisitType visit(store.hub, *me);
+      if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen && bytes <= lane.rules.limit.bytes))
+        status = try_barter(store, visit, lane, message, bytes);
+      if (WEIR_UNLIKELY(status == kAtBlockEnd) && !change_blocks(store, lane, bytes)) status = kUndecided;
+    }
+    if (WEIR_LIKELY(status == PushStatus::kAccepted)) return status;
+    return status == kAtBlockEnd ? barter(store, lane, message, bytes, terms) : push_again(store, lane.as_handle(), message, bytes, terms);
+  }
+
+  WEIR_INLINE static PushStatus try_barter(Store& store, VisitType& visit, LaneType& lane,
+                                           Input& message, std::uint64_t bytes) {
+    Level room;
+    if (WEIR_UNLIKELY(!store.budget.find_room(lane.rules.limit, room) || !Level{}.is_within(room))) return kUndecided;
+    Level need = lane.tail.load_own() + Level{1, bytes};
+    Level ceiling = lane.ceiling.load_own();
+    Level lacking = need.beyond(ceiling + room);
+    View view = lane.head.view();
+    if (WEIR_UNLIKELY(lacking == Level{} || !store.victims().pays_for_itself(lane, need - view.level, lacking)))
+      return kUndecided;
+    if (WEIR_UNLIKELY(!view.has_cell() || (!Cells::kEndsEarly && need.count - 1 == lane.block_end.count))) return kAtBlockEnd;
+    Level freed = lane.head.measure_enough(view, lacking);
+    if (Cells::kEndsEarly && freed.count == 0) return kAtBlockEnd;
+    if (WEIR_UNLIKELY(!lacking.is_within(freed) || !lane.head.claim(view, freed))) return kUndecided;
+    visit.me().tally.of(Exit::kEvicted).add_alone(freed);
+    // The victims reach the sink once the message is in, or its `fill` has thrown.
+    struct Losses {
+      WEIR_INLINE ~Losses() {
+        if (Cells::kEndsEarly) visit.resume_after_callback();
+        Store::Leave::lose(visit, run, Exit::kEvicted);
+      }
+      VisitType& visit;
+      Run<Cells, Sync> run;
+    } losses{visit, {view, freed.count}};
+    show(lane, need);
+    Level most = need + store.victims().change_for(need - view.level - freed);
+    if (WEIR_UNLIKELY(!need.is_within(ceiling + freed) || !(ceiling + freed).is_within(most)))
+      return even_up(store, lane, freed, most) ? put_paid(store, lane, message, bytes) : retreat(store, lane);
+    lane.ceiling.store(ceiling + freed);
+    if (WEIR_UNLIKELY(Cells::kEndsEarly && !lane.has_cell_for(bytes))) return put_paid(store, lane, message, bytes);
+    return try_put(store, lane, message, bytes) ? PushStatus::kAccepted : retreat(store, lane);
+  }
+  [[gnu::noinline]] static bool change_blocks(Store& store, LaneType& lane, std::uint64_t bytes) noexcept {
+    View view;
+    return lane.head.find_first(store.blocks, view) && (Cells::kEndsEarly || has_cell(store, lane, bytes));
+  }
+  // The budget takes what is more than the lane may keep, and gives what the victims have not freed.
+  [[gnu::noinline]] static bool even_up(Store& store, LaneType& lane, Level freed, Level most) noexcept {
+    Level kept = freed.at_most(most.beyond(lane.ceiling.load_own()));
+    lane.ceiling.add_alone(kept);
+    store.budget.refund(freed - kept);
+    Level need = lane.spent.load_own();
+    return need.is_within(lane.ceiling.load_own()) || store.budget.buy(lane, need, lane.rules.limit) == Level{};
+  }
+
+  // The second try, for the end of a block or of a lot.
   [[gnu::noinline]] static PushStatus push_again(Store& store, LaneType* handle, Input& message,
                                                  std::uint64_t bytes, const Terms& terms) {
     PushStatus status = kUndecided;
@@ -192,43 +279,25 @@ class LanePush {
       VisitType visit(store.hub, Side::kProducer);
       LaneType* const lane = handle != nullptr ? handle : visit.me().state.lane.load(kRelaxed);
       if (WEIR_LIKELY(lane != nullptr && is_free(*lane))) {
-        status = WEIR_LIKELY(visit.word == lane->seen && bytes <= lane->rules.limit.bytes)
-                     ? try_again(store, visit, *lane, message, bytes)
-                     : give_way(store, *lane);
+        Level need = lane->tail.load_own() + Level{1, bytes};
+        const bool is_paid = visit.word == lane->seen && bytes <= lane->rules.limit.bytes &&
+                             (show(*lane, need), need.is_within(lane->ceiling.load_own()) ||
+                              store.budget.buy(*lane, need, lane->rules.limit) == Level{});
+        status = is_paid ? put_paid(store, *lane, message, bytes) : give_way(store, *lane);
       }
     }
     return WEIR_LIKELY(status != kUndecided) ? status : admit(store, handle, message, bytes, terms);
   }
 
-  WEIR_INLINE static PushStatus try_again(Store& store, VisitType& visit, LaneType& lane,
-                                          Input& message, std::uint64_t bytes) {
-    const Level need = lane.tail.load_own() + Level{1, bytes};
-    if (!need.is_within(lane.ceiling.load_own())) {
-      const std::uint64_t lots = store.budget.lots();
-      show(lane, need);
-      const Level lacking = store.budget.buy(lane, need, lane.rules.limit);
-      if (lacking != Level{}) {
-        const bool is_plain = store.budget.had_no_lots(lots) && lane.shortages != 0 &&
-                              (lane.seen & (kDeadlines | kShelved)) == 0;
-        store.budget.note_shortage();
-        if (is_plain && lane.rules.evicts())
-          return barter(store, visit, lane, message, bytes, lacking);
-        if (!is_plain || lane.rules.overflow != Overflow::kReject) return give_way(store, lane);
-        withdraw(lane);
-        visit.me().tally.reject(refusal_for(lacking), bytes);
-        return refusal_for(lacking);
-      }
-    }
-    return has_cell(store, lane, bytes) && try_put(store, lane, message, bytes)
-               ? PushStatus::kAccepted
-               : retreat(store, lane);
+  [[gnu::noinline]] static PushStatus put_paid(Store& store, LaneType& lane, Input& message, std::uint64_t bytes) {
+    return has_cell(store, lane, bytes) && try_put(store, lane, message, bytes) ? PushStatus::kAccepted : retreat(store, lane);
   }
 
-  // For a message that the lane has paid for.
-  WEIR_INLINE static bool try_put(Store& store, LaneType& lane, Input& message,
-                                  std::uint64_t bytes) {
-    const Level tail = lane.tail.load_own();
-    if (!announce(store, lane, tail + Level{1, bytes})) return false;
+  // For a message that the lane has shown and paid for.
+  WEIR_INLINE static bool try_put(Store& store, LaneType& lane, Input& message, std::uint64_t bytes) {
+    Sync::light_fence();  // As in announce().
+    if (store.hub.attention.peek() != lane.seen) return false;
+    Level tail = lane.tail.load_own();
     lane.aim();
     publish(store, lane, message, tail.bytes, bytes, 0);
     finish(store, lane, tail + Level{1, bytes}, 1);
@@ -246,45 +315,6 @@ class LanePush {
   static PushStatus retreat(Store& store, LaneType& lane) noexcept {
     abandon(store, lane);
     return kUndecided;
-  }
-
-  // A lane that is over its share pays with its own oldest messages. They reach the sink
-  // afterwards.
-  WEIR_INLINE static PushStatus barter(Store& store, VisitType& visit, LaneType& lane,
-                                       Input& message, std::uint64_t bytes, Level lacking) {
-    const Level need = lane.spent.load_own();
-    const Level missing = need.beyond(lane.ceiling.load_own());
-    typename Store::View view;
-    Level freed;
-    if (WEIR_LIKELY(lacking.is_within(missing) && lane.head.find_first(store.blocks, view) &&
-                    store.victims().pays_for_itself(lane, need - view.level, lacking)))
-      freed = lane.head.measure_enough(view, lacking);
-    if (WEIR_UNLIKELY(
-            !lacking.is_within(freed) ||
-            (!lane.has_cell_for(bytes) && !lane.next_block(store.blocks, store.lanes.awake())) ||
-            !lane.head.claim(view, freed))) {
-      return give_way(store, lane);
-    }
-    const Level ceiling = lane.ceiling.load_own();
-    const Level kept = freed.at_most(
-        (need + store.victims().change_for(need - view.level - freed)).beyond(ceiling));
-    lane.ceiling.store(ceiling + kept);
-    if (WEIR_UNLIKELY(kept != freed)) store.budget.refund(freed - kept);
-    visit.me().tally.count(visit.total_of(Exit::kEvicted), freed);
-    struct Losses {
-      WEIR_INLINE ~Losses() {
-        if (Cells::kEndsEarly) visit.resume_after_callback();
-        Store::Leave::lose(visit, view, freed, Exit::kEvicted);
-      }
-      VisitType& visit;
-      const typename Store::View& view;
-      Level freed;
-    } losses{visit, view, freed};
-    const bool is_paid =
-        need.is_within(ceiling + kept) || store.budget.buy(lane, need, lane.rules.limit) == Level{};
-    return is_paid && has_cell(store, lane, bytes) && try_put(store, lane, message, bytes)
-               ? PushStatus::kAccepted
-               : retreat(store, lane);
   }
 
   WEIR_INLINE static bool has_cell(Store& store, LaneType& lane, std::uint64_t bytes) noexcept {
@@ -306,18 +336,18 @@ class LanePush {
 
   // Returns what is lacking. If nothing is, the push has been shown.
   static Level pay(Store& store, LaneType& lane, const OfferType& offer, Level limit) noexcept {
-    const Level need = lane.tail.load_own() + offer.cost();
+    Level need = lane.tail.load_own() + offer.cost();
     show(lane, need);
     const bool is_new = std::exchange(lane.edition, edition_of(offer.word)) != lane.edition;
     lane.rules = offer.rules;
-    if (is_new) lane.shortages = 0;
+    if (offer.word != lane.seen) lane.if_full = Overflow::kBlock;
     if (is_new || !lane.is_hot)
       store.budget.settle(lane, need.count > lane.hot_from.load(kRelaxed) ? LaneState::kHot : 0);
     // With a limit of 0 every push is too large, which only the general path says.
     lane.seen =
         lane.is_hot && offer.rules.limit.count != 0 ? for_first_tries(offer.word) : kNeverSeen;
     if (need.is_within(lane.ceiling.load_own())) return {};
-    const Level lacking = store.budget.buy(lane, need, limit);
+    Level lacking = store.budget.buy(lane, need, limit);
     if (lacking != Level{}) withdraw(lane);
     return lacking;
   }
@@ -340,13 +370,14 @@ class LanePush {
 
   static void note_shortage(Store& store, LaneType& lane) noexcept {
     store.budget.note_shortage();
+    if ((lane.seen & (kDeadlines | kShelved)) == 0) lane.if_full = lane.rules.overflow;
     if (lane.shortages++ % Sync::kRunLength == 0 || store.lanes.awake() <= 2) store.sample_peak();
   }
 
   // False if there is no victim.
   static bool evict_for(Store& store, VisitType& visit, LaneType& lane, const OfferType& offer,
                         Level lacking) noexcept {
-    const Level missing = (lane.tail.load_own() + offer.cost()).beyond(lane.ceiling.load_own());
+    Level missing = (lane.tail.load_own() + offer.cost()).beyond(lane.ceiling.load_own());
     const auto is_short = [&] {
       return (store.budget.used() + missing).beyond(offer.rules.limit) != Level{};
     };

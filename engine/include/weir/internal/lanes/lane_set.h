@@ -24,6 +24,7 @@ class LaneSet {
     lane->born = lane->tail.count();
     lane->hot_from.store(lane->born + Sync::kLeastLot, kRelaxed);
     lane->is_noisy = false;
+    lane->caller = nullptr;
     return lane;
   }
 
@@ -37,7 +38,7 @@ class LaneSet {
 
   // For a consumer that has found the lane empty. A few cost less to look at than to wake.
   WEIR_INLINE void pass_by(LaneType& lane) noexcept {
-    const LaneState seen = lane.state();
+    LaneState seen = lane.state();
     if (seen.is(LaneState::kHot)) return;
     if (seen.is(LaneState::kOrphan) || awake() > Sync::kLanesNeverParked) park_if_idle(lane);
   }
@@ -45,7 +46,7 @@ class LaneSet {
   // A push shows what it spends before it changes the state, so either the CAS fails or that is
   // seen.
   [[gnu::noinline]] void park_if_idle(LaneType& lane) noexcept {
-    const LaneState seen = lane.state();
+    LaneState seen = lane.state();
     if (seen.is(LaneState::kHot | LaneState::kParked) || !lane.is_idle()) return;
     if (!lane.change(seen, seen.as_parked())) return;
     awake_.fetch_sub(1, kRelaxed);
@@ -63,7 +64,7 @@ class LaneSet {
   void free_spares(OnFree on_free) noexcept {
     spares_.pop_all([](LaneType& /*spare*/) {});
     tree.keep_only([&](LaneType& lane) {
-      const LaneState seen = lane.state();
+      LaneState seen = lane.state();
       const bool is_spare = seen.is(LaneState::kOrphan) && seen.is(LaneState::kParked);
       return is_spare ? (on_free(lane), false) : true;
     });

@@ -58,7 +58,7 @@ class LaneUpkeep {
   // Each lane ends after its last published message, and has no credit.
   static void repair_after_fork(Store& store) noexcept {
     store.lanes.tree.for_each([](LaneType& lane) {
-      const LaneState seen = lane.state();
+      LaneState seen = lane.state();
       const bool is_filling_here =
           lane.is_busy() && lane.filler.load(kRelaxed) == Sync::thread_pointer();
       if (!is_filling_here) {

@@ -113,10 +113,9 @@ class Lanes {
   WEIR_INLINE Found remove(VisitType& visit, Request request, Taker& taker) {
     request.longest_run = longest_run(Taker::kMayThrow);
     for (;;) {
-      LaneType* const lane = choose_source(visit, request.most.count);
-      if (lane == nullptr) return Found::kNothing;
       View view;
-      if (!lane->head.find_first(blocks, view)) continue;
+      LaneType* const lane = choose_source(visit, request.most.count, view);
+      if (lane == nullptr) return Found::kNothing;
       Lending<Taker::kLends, Taker::kLends || Taker::kMayThrow> lending(*this, *lane);
       const Found found =
           Leave::take(visit, lane->source, lane->head, view, request, taker, lending.taken);
@@ -128,7 +127,7 @@ class Lanes {
     std::size_t count = 0;
     lanes.tree.for_each_ready([&](LaneType& lane) {
       for (View view; lane.source.shelved.count() == 0 && lane.head.find_first(blocks, view);) {
-        const Level overdue = Leave::measure_overdue(hub, view);
+        Level overdue = Leave::measure_overdue(hub, view);
         if (overdue.count == 0 && lane.head.is_at(view)) break;
         if (count == 0 && overdue.count != 0) sample_peak();
         count += drop(visit, lane, view, overdue, Exit::kExpired).count;
@@ -188,7 +187,7 @@ class Lanes {
     return load();
   }
   [[gnu::noinline]] void sample_peak() noexcept {
-    const Level lent = hub.lent.load();
+    Level lent = hub.lent.load();
     hub.raise_peak(load() + lent);
   }
 
@@ -210,7 +209,7 @@ class Lanes {
   [[gnu::noinline]] void apply_rules(VisitType& visit) noexcept {
     Level excess;
     const auto is_short = [&] {
-      const Rules rules = hub.rules.load();
+      Rules rules = hub.rules.load();
       excess = rules.evicts() ? held().beyond(rules.limit) : Level{};
       return excess != Level{};
     };
@@ -275,6 +274,7 @@ class Lanes {
       release(*std::exchange(lane, nullptr));
     }
     if (lane == nullptr) lane = acquire();
+    if (lane != nullptr) lane->caller = &visit.me();
     me.lane.store(lane, kRelaxed);
     return lane;
   }
@@ -282,21 +282,21 @@ class Lanes {
   // What a pop has claimed and not yet handed over cannot be evicted, so it must leave enough that
   // can.
   WEIR_INLINE Level longest_run(bool calls_user) const noexcept {
-    const Level run{Sync::kRunLength, kMostLevel.bytes};
+    Level run{Sync::kRunLength, kMostLevel.bytes};
     if (!calls_user) return run;
-    const Rules rules = hub.rules.load();
+    Rules rules = hub.rules.load();
     return rules.evicts() ? run.at_most(rules.limit / 8) : run;
   }
 
   // Null if every lane was empty at some moment of the call.
-  WEIR_INLINE LaneType* choose_source(VisitType& visit, std::uint64_t pops) noexcept {
+  WEIR_INLINE LaneType* choose_source(VisitType& visit, std::uint64_t pops, View& view) noexcept {
     if (WEIR_UNLIKELY(visit.is_guest()))
-      return lanes.tree.find_ready(nullptr, [](LaneType& lane) { return lane.head.may_hold(); });
+      return lanes.tree.find_ready(nullptr, [&](LaneType& lane) { return lane.head.find_first(blocks, view); });
     Caller& me = visit.me();
-    if ((me.pops_left <= 0 || !me.state.round.source->head.may_hold()) && !move_on(visit))
-      return nullptr;
+    while (me.pops_left <= 0 || !me.state.round.source->head.find_first(blocks, view)) {
+      if (!move_on(visit)) return nullptr;
+    }
     me.pops_left -= static_cast<std::int64_t>(std::min(pops, Sync::kRunLength));
-    if (hub.callers.is_alone()) sample_peak();
     return me.state.round.source;
   }
 
@@ -318,7 +318,7 @@ class Lanes {
       LaneUpkeep<Lanes>::cool_idle_lanes(*this);
     }
     if (found == nullptr) {
-      if (hub.callers.is_alone()) me.pops_left = 0;  // So that its next pop samples the peak.
+      if (hub.callers.is_alone()) me.pops_left = 0, round.runs = 0;  // So that its next pop samples the peak.
       return false;
     }
     visit.total_of(Exit::kDelivered);
@@ -335,7 +335,7 @@ class Lanes {
     budget.refund(amount);
     visit.count_exit(exit, amount);
     if (exit == Exit::kEvicted) hub.announce_full();
-    Leave::lose(visit, view, amount, exit);
+    Leave::lose(visit, {view, amount.count}, exit);
     return amount;
   }
 
@@ -355,7 +355,7 @@ class Lanes {
   Level held() noexcept {
     Level sum = hub.lent.load();
     lanes.tree.for_each_ready([&sum](LaneType& lane) {
-      const Level paid = lane.spent.load().at_most(lane.ceiling.load());
+      Level paid = lane.spent.load().at_most(lane.ceiling.load());
       sum += paid.beyond(lane.head.level.load());
     });
     return sum;

@@ -25,7 +25,7 @@ class Victims {
   WEIR_INLINE bool pays_for_itself(LaneType& lane, Level held, Level lacking) noexcept {
     if (lanes_.awake() == 1) return true;
     const std::uint64_t holders = known_holders();
-    const Level limit = lane.rules.limit - (lane.is_noisy ? lane.rules.limit / 16 : Level{});
+    Level limit = lane.rules.limit - (lane.is_noisy ? lane.rules.limit / 16 : Level{});
     return holders != 0 && (lane.is_noisy = is_over_share(held, limit, holders, lacking));
   }
 
@@ -114,8 +114,8 @@ class Victims {
   // The head is read first, so a victim whose head has not moved holds no less than it did.
   static Victim weigh(LaneType& lane, Price price) noexcept {
     Victim victim;
-    const Level head = lane.head.level.load();
-    const Level tail = lane.tail.load();
+    Level head = lane.head.level.load();
+    Level tail = lane.tail.load();
     victim.add(lane, head,
                (tail.count > head.count ? tail - head : Level{}) + lane.source.shelved.load(),
                price);
@@ -137,8 +137,8 @@ class Victims {
   }
 
   static bool keeps_too_much(LaneType& lane, Level held) noexcept {
-    const LaneState state = lane.state();
-    const Level ceiling = lane.ceiling.load();
+    LaneState state = lane.state();
+    Level ceiling = lane.ceiling.load();
     return state.is(LaneState::kHot) && !state.is(LaneState::kHasLot) &&
            !ceiling.beyond(lane.spent.load()).is_within(held / 32) &&
            lane.state().words == state.words;

@@ -42,9 +42,10 @@ class LateCells {
 
   // For the producer of a cell that it has published, and for a taker that has seen it published.
   WEIR_INLINE bool was_skipped(const View& view) noexcept {
-    return WEIR_UNLIKELY(attention_.load_after_stores() & kHolds) && any() &&
-           keep_unless_skipped(view);
+    return (attention_.load_after_stores() & kHolds) != 0 && any() && keep_unless_skipped(view);
   }
+  // The same for a taker, when it is quickly seen to be false.
+  WEIR_INLINE bool are_none_near() const noexcept { return !attention_.has(kHolds | kFenced); }
 
   // The producer of a skipped cell calls these before and after it claims another. So neither count
   // of wasted positions makes the tail look too good. Relaxed: the tail's CAS lies between them.
@@ -53,6 +54,7 @@ class LateCells {
     replaced_.fetch_add(1, kRelaxed);
     close();
   }
+  [[nodiscard]] bool is_replacing() const noexcept { return replaced() != abandoned(); }
   [[nodiscard]] std::uint64_t abandoned() const noexcept { return abandoned_.load(kRelaxed); }
   WEIR_INLINE std::uint64_t replaced() const noexcept { return replaced_.load(kRelaxed); }
 
@@ -60,7 +62,7 @@ class LateCells {
   void repair_after_fork() noexcept {
     open_.store(0, kRelaxed);
     replaced_.store(abandoned(), kRelaxed);
-    const View view = head_.view();
+    View view = head_.view();
     if (auto* const verdict = view.has_cell() ? verdict_of(view) : nullptr)
       verdict->store(0, kRelaxed);
   }

@@ -29,6 +29,7 @@ class Ordered {
     Level ceiling;
     std::uint64_t last = 0;    // Where its last push left the tail.
     std::uint8_t rivalry = 0;  // Calls for which to expect that another thread has the lines.
+    bool refuses = false;      // The general path has refused a push, and nothing else was unusual.
     BackOff<Sync> back_off;
     const void* likely_cell = nullptr;
     std::uint64_t edition = ~std::uint64_t{0};  // Of `rules` and `ceiling`.
@@ -63,7 +64,7 @@ class Ordered {
     if (WEIR_LIKELY((hub.attention.load() & kStopsPops) == 0)) {
       if (me->state.rivalry != 0) prefetch_for_write(&track.head);
       // The second look pairs with the heavy fence of a skipper.
-      taken = track.head.try_take_one([this] { return (hub.attention.peek() & kStopsPops) == 0; },
+      taken = track.head.try_take_one([this] { return !hub.attention.has(kStopsPops); },
                                       [&out](T&& message) { out.emplace(std::move(message)); });
     }
     if (WEIR_LIKELY(taken.count != 0)) {
@@ -101,11 +102,11 @@ class Ordered {
   std::size_t expire(VisitType& visit) noexcept {
     std::size_t count = 0;
     for (View view; source_.shelved.count() == 0 && track.find_first(view, true);) {
-      const Level overdue = Leave::measure_overdue(hub, view);
+      Level overdue = Leave::measure_overdue(hub, view);
       if (overdue.count == 0 && track.head.is_at(view)) break;
       sample_peak();
       if (overdue.count != 0 && claim(visit, view, overdue, Exit::kExpired)) {
-        Leave::lose(visit, view, overdue, Exit::kExpired);
+        Leave::lose(visit, {view, overdue.count}, Exit::kExpired);
         count += overdue.count;
       }
     }
@@ -119,13 +120,13 @@ class Ordered {
       Level amount;
       {
         // The loans are read after the head, so none that has passed it is missed.
-        const Level head = track.head.level.load();
+        Level head = track.head.level.load();
         const bool has_loans = hub.lent.count() != 0;
         const Locked locked(has_loans ? &hub.top.loans.mutex : nullptr);
-        const Level from = has_loans ? track.head.level.load() : head;
-        const Level lent = has_loans ? hub.lent.load() : Level{};
-        const Level ahead = tail.count > from.count ? tail.beyond(from) : Level{};
-        const Level enough = (ahead + lent).beyond(rules.limit);
+        Level from = has_loans ? track.head.level.load() : head;
+        Level lent = has_loans ? hub.lent.load() : Level{};
+        Level ahead = tail.count > from.count ? tail.beyond(from) : Level{};
+        Level enough = (ahead + lent).beyond(rules.limit);
         if (enough == Level{}) return;
         if (!has_loans || source_.shelved.count() == 0) {
           if (ahead.count == 0 || !track.find_first(view, true)) return;
@@ -136,7 +137,7 @@ class Ordered {
         }
       }
       if (amount.count != 0) {
-        Leave::lose(visit, view, amount, Exit::kEvicted);
+        Leave::lose(visit, {view, amount.count}, Exit::kEvicted);
       } else {
         Leave::evict_shelved(visit, source_, [&] {
           return !(tail.beyond(track.head.level.load()) + hub.lent.load()).is_within(rules.limit);
@@ -151,7 +152,7 @@ class Ordered {
   }
   Level evictable(const OfferType& /*offer*/) noexcept { return track.load() + hub.shelved.load(); }
   void weigh(Fullest<Ordered>& fullest, Price price) noexcept {
-    const Level head = track.head.level.load();
+    Level head = track.head.level.load();
     fullest.add(*this, head, track.tail_level().beyond(head) + hub.shelved.load(), price);
   }
   template <class IsShort>
@@ -166,12 +167,12 @@ class Ordered {
     if (hub.shelved.count() != 0) return Leave::evict_shelved(visit, source_, is_short);
     View view;
     if (!track.find_first(view, true)) return std::nullopt;
-    const Level amount = track.head.measure_enough(view, {});
+    Level amount = track.head.measure_enough(view, {});
     if (view.level.count != head.count || amount.count == 0 || !is_short() ||
         !claim(visit, view, amount, Exit::kEvicted)) {
       return Level{};
     }
-    Leave::lose(visit, view, amount, Exit::kEvicted);
+    Leave::lose(visit, {view, amount.count}, Exit::kEvicted);
     return amount;
   }
 
@@ -195,13 +196,13 @@ class Ordered {
   // The highest count of accepted messages is kept, since one that is skipped leaves it for a
   // while.
   Level add_to(Stats& stats) noexcept {
-    const Level tail = track.tail_level();
+    Level tail = track.tail_level();
     stats.accepted = raise_to(accepted_, tail.count - track.late.abandoned());
     stats.accepted_bytes = tail.bytes;
     return trimmed(track.snapshot());
   }
   void sample_peak() noexcept {
-    const Level lent = hub.lent.load();
+    Level lent = hub.lent.load();
     hub.raise_peak(trimmed(track.load()) + lent);
   }
 
@@ -233,7 +234,7 @@ class Ordered {
   void seal(std::uint64_t /*word*/) noexcept { track.close(); }
   void void_ceilings() noexcept { hub.attention.add(kOneEdition); }
   void apply_rules(VisitType& visit) noexcept {
-    const Level tail = track.tail_level();
+    Level tail = track.tail_level();
     trim(visit, hub.rules.load(), tail);
   }
   // Messages that had left the track have come back, which no ceiling allows for.
@@ -268,14 +269,14 @@ class Ordered {
 
   // Without the messages whose push has yet to evict.
   WEIR_INLINE Level trimmed(Level load) const noexcept {
-    const Rules rules = hub.rules.load();
+    Rules rules = hub.rules.load();
     return rules.evicts() ? load.at_most(rules.limit) : load;
   }
 
   WEIR_INLINE void count_pops(VisitType& visit, std::uint64_t pops) noexcept {
     Caller& me = visit.me();
     me.pops_left -= static_cast<std::int64_t>(pops);
-    if (me.pops_left < 0 || hub.callers.is_alone()) renew_pops(visit);
+    if (me.pops_left < 0) renew_pops(visit);
   }
   [[gnu::noinline]] void renew_pops(VisitType& visit) noexcept {
     Caller& me = visit.me();
@@ -288,9 +289,9 @@ class Ordered {
 
   // A push that has yet to evict must not let take() lend more than the limit.
   bool fits_beside_loans(const View& view, Request& request) noexcept {
-    const Rules rules = hub.rules.load();
+    Rules rules = hub.rules.load();
     if (!rules.evicts()) return true;
-    const Level room = rules.limit - hub.lent.load();
+    Level room = rules.limit - hub.lent.load();
     if (!track.head.measure_enough(view, {}).is_within(room) && track.head.is_at(view))
       return false;
     request.longest_run = room.beyond({});

@@ -33,12 +33,15 @@ class OrderedPush {
   WEIR_INLINE static PushStatus push(Store& store, void* /*handle*/, T& message,
                                      std::uint64_t bytes, const Terms& terms) noexcept {
     Caller* me = nullptr;
-    if (WEIR_UNLIKELY(!store.hub.callers.find(Side::kProducer, me) || me->state.rivalry != 0))
+    if (WEIR_UNLIKELY(!store.hub.callers.find(Side::kProducer, me) || static_cast<std::int64_t>(bytes) < 0))
       return push_again(store, message, bytes, terms);
+    Level tail = me->state.rivalry == 0 ? store.track.tail.level.load() : Level{~me->state.last, 0};
+    if (WEIR_UNLIKELY(tail.count != me->state.last || !(tail + Level{1, bytes}).is_within(me->state.ceiling)))
+      return refuse_or_push_again(store, *me, message, bytes, terms);
     me->enter();
     Sync::light_fence();  // Pairs with the heavy fence of shrink().
     View view;
-    if (WEIR_UNLIKELY(!try_claim(store, me->state, bytes, view))) {
+    if (WEIR_UNLIKELY(!try_claim(store, me->state, tail, bytes, view))) {
       me->leave();
       return push_again(store, message, bytes, terms);
     }
@@ -53,10 +56,10 @@ class OrderedPush {
                               std::span<const std::uint64_t> sizes) noexcept {
     VisitType visit(store.hub, Side::kProducer);
     State& me = visit.me().state;
-    const View view = store.track.tail.view();
+    View view = store.track.tail.view();
     if (store.hub.attention.peek() != me.seen || !view.has_cell()) return 0;
-    const Level room = me.ceiling.beyond(view.level);
-    const Level amount = prefix_within(sizes, {std::min(room.count, view.index + 1), room.bytes});
+    Level room = me.ceiling.beyond(view.level);
+    Level amount = prefix_within(sizes, {std::min(room.count, view.index + 1), room.bytes});
     if (amount.count == 0 || !store.track.tail.level.swap(view.level, view.level + amount))
       return 0;
     me.last = view.level.count + amount.count;
@@ -71,13 +74,16 @@ class OrderedPush {
   static std::optional<PushStatus> put(Store& store, VisitType& visit, OfferType& offer) noexcept {
     if (visit.is_guest()) return PushStatus::kNoMemory;
     State& me = adopt_rules(store, visit.me().state, offer);
-    for (Track& track = store.track;;) {
-      const View view = track.tail.view();
+    Track& track = store.track;
+    for (int patience = Sync::kLooksAtAStall;;) {
+      View view = track.tail.view();
       if (view.level.count & Track::kClosedTail) return PushStatus::kClosed;
       if (edition_of(store.hub.attention.load()) != me.edition) return std::nullopt;
-      const Level lacking = lacking_for(store, visit.me(), view.level, offer.bytes);
+      Level lacking = lacking_for(store, visit.me(), view.level, offer.bytes);
       if (lacking != Level{}) {
         const PushStatus refusal = judge(store, offer, lacking);
+        me.refuses = offer.rules.overflow == Overflow::kReject && (offer.word & kDeadlines) == 0;
+        if (refusal != PushStatus::kAccepted && track.late.is_replacing() && patience-- > 0) continue;
         if (refusal != PushStatus::kAccepted) return refusal;
       }
       if (!view.has_cell()) {
@@ -85,7 +91,7 @@ class OrderedPush {
         continue;
       }
       if (!track.has_room_for(view, offer.deadline)) return PushStatus::kNoMemory;
-      const Level to = view.level + offer.cost();
+      Level to = view.level + offer.cost();
       if (!track.tail.level.swap(view.level, to)) continue;
       me.last = to.count;
       if (lacking != Level{} && offer.rules.grows())
@@ -100,7 +106,7 @@ class OrderedPush {
   static PushStatus would_refuse(Store& store, VisitType& visit, OfferType& offer) noexcept {
     if (visit.is_guest()) return PushStatus::kAccepted;
     adopt_rules(store, visit.me().state, offer);
-    const Level lacking = lacking_for(store, visit.me(), store.track.tail_level(), offer.bytes);
+    Level lacking = lacking_for(store, visit.me(), store.track.tail_level(), offer.bytes);
     return lacking == Level{} ? PushStatus::kAccepted : judge(store, offer, lacking);
   }
   static void note_refusal(Store& /*store*/, const OfferType& /*offer*/,
@@ -114,21 +120,15 @@ class OrderedPush {
   struct Claim {
     View view;
     std::uint64_t cells = 0;
-    bool has_moved = false;  // A cell was skipped, and so it has claimed another.
+    std::optional<Level> moved_to{};  // The tail, if a cell was skipped and it has claimed another.
   };
 
   // The attention is read after the tail, so a CAS that succeeds proves that the rules still stood.
-  WEIR_INLINE static bool try_claim(Store& store, State& me, std::uint64_t bytes,
-                                    View& view) noexcept {
-    const Level tail = store.track.tail.level.load();
-    if (store.hub.attention.peek() != me.seen || tail.count != me.last) return false;
+  WEIR_INLINE static bool try_claim(Store& store, State& me, Level tail, std::uint64_t bytes, View& view) noexcept {
+    if (store.hub.attention.peek() != me.seen) return false;
     view = store.track.tail.view_from(tail);
-    const Level to = tail + Level{1, bytes};
-    if (static_cast<std::int64_t>(bytes) < 0 || !to.is_within(me.ceiling) || !view.has_cell() ||
-        !store.track.tail.level.swap(tail, to)) {
-      return false;
-    }
-    me.last = to.count;
+    if (!view.has_cell() || !store.track.tail.level.swap(tail, tail + Level{1, bytes})) return false;
+    ++me.last;
     prefetch_for_write(ahead_of(&view.block->cell(view.index), 3 * kLineBytes));
     return true;
   }
@@ -144,7 +144,21 @@ class OrderedPush {
     return store.hub.attention.peek();
   }
 
-  // The second try, for a rival, the end of a block, a stale ceiling, and a queue that is full.
+  // An overloaded queue does little else, so a refusal has a try of its own.
+  [[gnu::noinline]] static PushStatus refuse_or_push_again(Store& store, Caller& me, T& message,
+                                                           std::uint64_t bytes, const Terms& terms) noexcept {
+    if (me.state.refuses && bytes <= me.state.rules.limit.bytes) {
+      Level to = store.track.tail.level.load() + Level{1, bytes};
+      if (!to.is_within(me.state.ceiling)) {
+        Level lacking = to.beyond(store.gone() + me.state.rules.limit);
+        if (lacking != Level{} && store.hub.attention.peek() == me.state.seen)
+          return me.tally.reject(refusal_for(lacking), bytes);
+      }
+    }
+    return push_again(store, message, bytes, terms);
+  }
+
+  // The second try, for a rival, the end of a block, a stale ceiling, and an eviction.
   [[gnu::noinline]] static PushStatus push_again(Store& store, T& message, std::uint64_t bytes,
                                                  const Terms& terms) noexcept {
     PushStatus status = kUndecided;
@@ -162,19 +176,12 @@ class OrderedPush {
                                           std::uint64_t bytes) noexcept {
     Track& track = store.track;
     State& me = visit.me().state;
-    const bool is_plain = (me.seen & kDeadlines) == 0;
-    const bool evicts = me.rules.evicts() && is_plain && store.hub.lent.count() == 0;
+    const bool evicts = me.rules.evicts() && (me.seen & kDeadlines) == 0 && store.hub.lent.count() == 0;
     if (me.rivalry != 0) expect_rival(track, me);
     for (;;) {
-      const View view = track.tail.view();
+      View view = track.tail.view();
       if (WEIR_UNLIKELY(store.hub.attention.peek() != me.seen)) return kUndecided;
-      if (const Level lacking =
-              evicts ? Level{} : lacking_for(store, visit.me(), view.level, bytes);
-          lacking != Level{}) {
-        if (me.rules.overflow != Overflow::kReject || !is_plain) return kUndecided;
-        visit.me().tally.reject(refusal_for(lacking), bytes);
-        return refusal_for(lacking);
-      }
+      if (!evicts && lacking_for(store, visit.me(), view.level, bytes) != Level{}) return kUndecided;
       if (WEIR_UNLIKELY(!view.has_cell())) {
         if (!track.extend(view)) return kUndecided;
       } else if (WEIR_LIKELY(track.tail.level.swap(view.level, view.level + Level{1, bytes}))) {
@@ -200,7 +207,7 @@ class OrderedPush {
                                             T& message, std::uint64_t bytes) noexcept {
     Caller& caller = visit.me();
     State& me = caller.state;
-    const Level to = view.level + Level{1, bytes};
+    Level to = view.level + Level{1, bytes};
     if (std::exchange(me.last, to.count) != view.level.count) me.rivalry = kCallsOfRivalry;
     me.likely_cell = ahead_of(&view.block->cell(view.index), 2 * sizeof(view.block->cell(0)));
     if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me.seen))
@@ -216,9 +223,9 @@ class OrderedPush {
     auto& hub = store.hub;
     auto& head = store.track.head;
     State& me = visit.me().state;
-    const View view = head.view();
-    const Level enough = (tail - me.rules.limit).beyond(view.level);
-    const Level amount =
+    View view = head.view();
+    Level enough = (tail - me.rules.limit).beyond(view.level);
+    Level amount =
         enough != Level{} && view.has_cell() ? head.measure_enough(view, enough) : Level{};
     hub.raise_peak(before - view.level);
     store.expect_new_peak(visit.me());
@@ -231,7 +238,7 @@ class OrderedPush {
     me.ceiling = view.level + amount + me.rules.limit;
     hub.removers.enlist(visit.me().tally);
     visit.total_of(Exit::kEvicted).add_alone(amount);
-    Store::Leave::lose(visit, view, amount, Exit::kEvicted);
+    Store::Leave::lose(visit, {view, amount.count}, Exit::kEvicted);
   }
 
   [[gnu::noinline]] static PushStatus finish_first_try(Store& store, Caller& me,
@@ -291,8 +298,8 @@ class OrderedPush {
     Track& track = store.track;
     track.late.begin_replacing();
     for (;;) {
-      const Level tail = track.tail.level.load();
-      claim = {track.tail.view_from(Track::open_level(tail)), 1, true};
+      Level tail = track.tail.level.load();
+      claim = {track.tail.view_from(Track::open_level(tail)), 1, Track::open_level(tail) + Level{1, 0}};
       if (claim.view.has_cell() ? !track.has_room_for(claim.view, deadline)
                                 : !track.extend(claim.view))
         Sync::nap();
@@ -310,8 +317,7 @@ class OrderedPush {
     const bool has_new_rules = edition_of(word) != me.edition;
     store.hub.attention.note_traffic(word);
     store.hub.announce_arrival(word, messages);
-    if (over && !claim.has_moved) store.trim(visit, me.rules, *over);
-    if (claim.has_moved) store.trim(visit, me.rules, store.track.tail_level());
+    if (claim.moved_to || over) store.trim(visit, me.rules, claim.moved_to ? *claim.moved_to : *over);
     if (has_new_rules) store.apply_rules(visit);
   }
 
@@ -319,6 +325,7 @@ class OrderedPush {
     if (std::exchange(me.edition, edition_of(offer.word)) != me.edition)
       me.ceiling = store.track.tail_level();
     me.rules = offer.rules;
+    me.refuses = me.refuses && offer.word == me.seen;
     // With a limit of 0 every push is too large, which only the general path says.
     me.seen = me.rules.limit.count != 0 ? for_first_tries(offer.word) : kNeverSeen;
     return me;
@@ -327,9 +334,9 @@ class OrderedPush {
   // The tail only grows, so a message that does not fit on what is read after it did not fit then.
   WEIR_INLINE static Level lacking_for(Store& store, Caller& me, Level tail,
                                        std::uint64_t bytes) noexcept {
-    const Level to = tail + Level{1, bytes};
+    Level to = tail + Level{1, bytes};
     if (to.is_within(me.state.ceiling)) return {};
-    const Level gone = store.gone();
+    Level gone = store.gone();
     me.state.ceiling = gone + me.state.rules.limit;
     store.expect_new_peak(me);
     if (to.is_within(me.state.ceiling)) return {};

@@ -30,14 +30,18 @@ class SharedTrack {
 
   // Never more than the track has held at one time.
   WEIR_INLINE Level load() const noexcept {
-    const Level newest = tail_level();
+    Level newest = tail_level();
     return newest.beyond(head.level.load());
   }
   // The same, and its count and bytes are of the same messages.
   [[nodiscard]] Level snapshot() noexcept {
-    const Level newest = open_level(tail.level.snapshot());
-    const Level oldest = head.level.snapshot();
-    return newest.count > oldest.count ? newest - oldest : Level{};
+    for (int tries = 0;; ++tries) {
+      const std::uint64_t before = head.level.count();
+      Level newest = open_level(tail.level.snapshot());
+      Level oldest = head.level.snapshot();
+      if (newest.count > oldest.count && (oldest.count == before || tries >= 3)) return newest - oldest;
+      if (oldest.count == before) return {};
+    }
   }
 
   // For a view of the tail at the end of its block. False if there is no memory.
@@ -65,8 +69,10 @@ class SharedTrack {
   // of an answer, it is also false while the first cell is being filled.
   WEIR_INLINE bool find_first(View& view, bool needs_answer) noexcept {
     view = head.view();
-    if (WEIR_LIKELY(view.is_published() && !late.was_skipped(view))) return true;
-    return find_first_slowly(view, needs_answer);
+    if (WEIR_LIKELY(view.is_published() && late.are_none_near())) return true;
+    View found;
+    if (!find_first_slowly(found, needs_answer)) return false;
+    return view = found, true;
   }
 
   void close() noexcept {
@@ -127,7 +133,8 @@ class SharedTrack {
 
   // The head leaves a block only after the tail has, so the tail never names a retired one.
   [[gnu::noinline]] bool find_first_slowly(View& view, bool needs_answer) noexcept {
-    for (;; view = head.view()) {
+    for (;;) {
+      view = head.view();
       if (view.is_published()) {
         if (!late.was_skipped(view)) return true;
       } else if (!needs_answer && head.next_block(view) == nullptr) {

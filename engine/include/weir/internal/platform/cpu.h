@@ -73,21 +73,42 @@ WEIR_INLINE std::uint64_t thread_pointer() noexcept {
   return pointer;
 }
 
+// These two are a load and a test, which GCC would not join. The second is relaxed.
+WEIR_INLINE bool is_on_thread(std::uint64_t pointer) noexcept {
+#if defined(__x86_64__)
+  bool is_equal = false;
+  asm volatile("cmp{q %%fs:0, %1| %1, qword ptr fs:[0]}" : "=@ccz"(is_equal) : "r"(pointer));
+  return is_equal;
+#else
+  return thread_pointer() == pointer;
+#endif
+}
+WEIR_INLINE bool has_any(const std::atomic<std::uint64_t>& word, std::uint64_t bits) noexcept {
+#if defined(__x86_64__) && !WEIR_TSAN
+  bool has = false;
+  asm volatile("test{q %2, %1| %1, %2}" : "=@ccnz"(has) : "m"(reinterpret_cast<const std::uint64_t&>(word)), "er"(bits));
+  return has;
+#else
+  return (word.load(std::memory_order_relaxed) & bits) != 0;
+#endif
+}
+
 // Keeps a word in a general register. GCC would join two in a vector by way of the stack.
 WEIR_INLINE std::uint64_t scalar(std::uint64_t word) noexcept {
   asm("" : "+r"(word));
   return word;
 }
 
-// An addition by a word's only writer, with a release store. GCC would take three instructions.
-WEIR_INLINE void add_alone(std::atomic<std::uint64_t>& word, std::uint64_t amount) noexcept {
+// An addition by a word's only writer. GCC would take three instructions.
+WEIR_INLINE void add_alone(std::atomic<std::uint64_t>& word, std::uint64_t amount,
+                           [[maybe_unused]] std::memory_order order) noexcept {
 #if defined(__x86_64__) && !WEIR_TSAN
-  asm volatile("add{q %1, %0| qword ptr %0, %1}"
+  asm volatile("add{q %1, %0| %0, %1}"
                : "+m"(reinterpret_cast<std::uint64_t&>(word))
                : "er"(amount)
                : "cc", "memory");
 #else
-  word.store(word.load(std::memory_order_relaxed) + amount, std::memory_order_release);
+  word.store(word.load(std::memory_order_relaxed) + amount, order);
 #endif
 }
 

@@ -8,7 +8,8 @@
 
 namespace weir::internal {
 
-// Totals wrap, so levels compare by their difference.
+// Totals wrap, so levels compare by their difference. Hot paths declare theirs without const, since
+// GCC 12 keeps a const struct on the stack.
 struct Level {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
@@ -93,8 +94,8 @@ class alignas(16) Pair {
     words_[0].store(to.count, kRelease);
   }
   WEIR_INLINE void add_alone(Level amount) noexcept {
-    Sync::add_alone(words_[1], amount.bytes);  // [pair-written]
-    Sync::add_alone(words_[0], amount.count);
+    Sync::add_alone(words_[1], amount.bytes, kRelease);  // [pair-written]
+    Sync::add_alone(words_[0], amount.count, kRelease);
   }
 
  private:

@@ -49,6 +49,7 @@ struct NativeSync {
   static constexpr Duration kCooling = std::chrono::milliseconds(10);
 
   WEIR_INLINE static std::uint64_t thread_pointer() noexcept { return internal::thread_pointer(); }
+  WEIR_INLINE static bool is_on_thread(std::uint64_t pointer) noexcept { return internal::is_on_thread(pointer); }
 
   static void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
     if (alignment <= __STDCPP_DEFAULT_NEW_ALIGNMENT__) return ::operator new(bytes, std::nothrow);
@@ -70,9 +71,12 @@ struct NativeSync {
   // thread that is switched out has had a fence.
   static void outwait_stores() noexcept { internal::nap(20'000); }
 
-  WEIR_INLINE static void add_alone(std::atomic<std::uint64_t>& word,
-                                    std::uint64_t amount) noexcept {
-    internal::add_alone(word, amount);
+  WEIR_INLINE static bool has_any(const std::atomic<std::uint64_t>& word, std::uint64_t bits) noexcept {
+    return internal::has_any(word, bits);
+  }
+  WEIR_INLINE static void add_alone(std::atomic<std::uint64_t>& word, std::uint64_t amount,
+                                    std::memory_order order) noexcept {
+    internal::add_alone(word, amount, order);
   }
   WEIR_INLINE static bool swap_two(std::atomic<std::uint64_t>* words, std::uint64_t& first,
                                    std::uint64_t& second, std::uint64_t new_first,
@@ -87,6 +91,7 @@ struct NativeSync {
     std::uint64_t differ = 0;
     for (; count > 0 && (WEIR_TSAN || reinterpret_cast<std::uintptr_t>(marks) % 8 != 0); --count)
       differ |= marks++->load(kAcquire) ^ value;
+#pragma GCC unroll 4
     for (; count >= 8; count -= 8, marks += 8) {
       differ |= __atomic_load_n(reinterpret_cast<const Eight*>(marks), __ATOMIC_ACQUIRE) ^
                 (value * std::uint64_t{0x0101010101010101});

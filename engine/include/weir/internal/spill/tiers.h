@@ -248,6 +248,7 @@ class SpillTiers {
       log.pop();
     }
     taker(std::move(*message), receipt);
+    taker.count({1, receipt.bytes});
     return Found::kMessage;
   }
 

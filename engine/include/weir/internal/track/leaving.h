@@ -36,9 +36,11 @@ class Leaving {
   WEIR_INLINE static Found take(VisitType& visit, Source& source, HeadType& head, const View& view,
                                 const Request& request, Taker& taker, Level& taken) {
     auto& hub = visit.hub;
-    Level amount = HeadType::measure_plain(view, request.most.at_most(request.longest_run));
-    if (WEIR_UNLIKELY(amount.count == 0)) {
-      const Found found = measure_unusual(hub, view, request, Taker::kLends, amount);
+    Level amount = HeadType::measure_plain(view, std::min(request.most.count, std::max<std::uint64_t>(request.longest_run.count, 1)));
+    if (WEIR_UNLIKELY(amount.count == 0 || amount.bytes > std::min(request.most.bytes, request.longest_run.bytes))) {
+      Level unusual;
+      const Found found = measure_unusual(hub, View(view), request, Taker::kLends, unusual);
+      amount = unusual;
       if (found != Found::kMessage) return head.is_at(view) ? found : Found::kLostRace;
     }
     taker.prepare(amount.count);
@@ -59,6 +61,7 @@ class Leaving {
       }
     } else {
       deliver(visit, source, run, taker);
+      taker.count(amount);
     }
     return Found::kMessage;
   }
@@ -73,10 +76,8 @@ class Leaving {
   }
 
   // For a run that has been claimed, and counted as gone.
-  WEIR_INLINE static void lose(VisitType& visit, const View& view, Level amount,
-                               Exit exit) noexcept {
-    for (RunType run(view, amount.count); !run.is_empty();)
-      run.hand_next([&](Value& message, auto...) { visit.lose(message, reason_for(exit)); });
+  WEIR_INLINE static void lose(VisitType& visit, RunType run, Exit exit) noexcept {
+    while (!run.is_empty()) run.hand_next([&](Value& message, auto...) { visit.lose(message, reason_for(exit)); });
   }
 
   // Evicts the source's first shelved message, if `is_short()` under the lock. Returns what went.
@@ -99,10 +100,10 @@ class Leaving {
 
   // Empties a track that is being destroyed, and returns what it held.
   static Level clear(HeadType& head, Blocks<Cells, Sync>& blocks) noexcept {
-    const Level from = head.level.load();
+    Level from = head.level.load();
     View view;
     while (head.find_first(blocks, view)) {
-      const Level amount = HeadType::measure_enough(view, kMostLevel);
+      Level amount = HeadType::measure_enough(view, kMostLevel);
       head.level.store(view.level + amount);
       for (RunType run(view, amount.count); !run.is_empty();) run.hand_next([](auto&&...) {});
     }
@@ -111,16 +112,16 @@ class Leaving {
   }
 
  private:
-  // The first message has a deadline, or is over the bytes. A pop takes it alone, since a later one
-  // could be overdue by the time that its turn came.
+  // For deadlines, and for a run that is over the bytes. A pop takes no later message that has a
+  // deadline, since that could be overdue by the time that its turn came.
   [[gnu::noinline]] static Found measure_unusual(HubType& hub, const View& view,
                                                  const Request& request, bool lends,
                                                  Level& amount) noexcept {
-    const Level most = request.most.at_most(request.longest_run);
+    Level most = request.most.at_most(request.longest_run);
     std::optional<TimePoint> now;
     Found found = Found::kLostRace;
     amount = HeadType::measure(view, [&](Level before, std::uint64_t size, TimePoint deadline) {
-      if (before.count != 0 && (!lends || before.count >= most.count)) return false;
+      if (before.count != 0 && (before.count >= most.count || (deadline != kNever && !lends))) return false;
       if (deadline != kNever && !now) now = hub.timing.now();
       found = deadline != kNever && deadline <= *now ? Found::kOverdue : Found::kKept;
       return found == Found::kKept &&
@@ -131,7 +132,7 @@ class Leaving {
 
   // A message's room is free before the taker sees it, so the taker may push it again.
   template <class Taker>
-  WEIR_INLINE static void deliver(VisitType& visit, Source& source, RunType& run, Taker& taker) {
+  WEIR_INLINE static void deliver(VisitType& visit, Source& source, RunType& run, Taker taker) {
     struct Rest {
       WEIR_INLINE ~Rest() {
         if (Taker::kMayThrow && WEIR_UNLIKELY(!run.is_empty())) shelve(visit, source, run);
@@ -142,12 +143,14 @@ class Leaving {
     } rest{visit, source, run};
     auto& hub = visit.hub;
     Pair<Sync>* total = &visit.total_of(Exit::kDelivered);
+    std::uint64_t thread = visit.thread();
     do {
       run.hand_next([&](Value & message, std::uint64_t size, auto) __attribute__((always_inline)) {
-        if (WEIR_LIKELY(visit.is_at_home())) {
+        if (WEIR_LIKELY(Sync::is_on_thread(thread))) {
           total->add_alone({1, size});
         } else {
           total = count_from_afar(visit, size);
+          thread = visit.thread();
         }
         hub.note_exit({1, size});
         taker(std::move(message), Receipt{size});

@@ -22,7 +22,7 @@ class End {
   struct View {
     WEIR_INLINE bool has_cell() const noexcept { return index < block->capacity; }
     // The cells of its block before this one.
-    [[nodiscard]] std::uint64_t used() const noexcept { return block->capacity - (index + 1); }
+    WEIR_INLINE std::uint64_t used() const noexcept { return block->capacity - (index + 1); }
     WEIR_INLINE std::uint64_t parity() const noexcept { return place & kParityBit; }
     // A cell's word, with the parity bit clear if it is published.
     // [observed] acquire; pairs with [published].
@@ -41,12 +41,12 @@ class End {
 
   WEIR_INLINE View view() const noexcept { return view_from(level.load()); }
   WEIR_INLINE View view_from(Level at) const noexcept {
-    const Level in = place_.load();
+    Level in = place_.load();
     return {at, reinterpret_cast<BlockType*>(in.bytes), (in.count >> 1) - at.count - 1, in.count};
   }
 
   // The start of a block, whose first cell is at that level.
-  static View view_of(BlockType& block, Level at) noexcept {
+  WEIR_INLINE static View view_of(BlockType& block, Level at) noexcept {
     return {at, &block, block.capacity - 1,
             (at.count + block.capacity) << 1 | block.current_parity()};
   }
@@ -56,12 +56,12 @@ class End {
   void start(BlockType& block) noexcept { move_to(view_of(block, level.load())); }
 
   // True for the one caller that moves this end on from `view`, where its block ends.
-  bool step_into(const View& view, BlockType& next) noexcept {
+  WEIR_INLINE bool step_into(const View& view, BlockType& next) noexcept {
     return place_.swap(place_in(view), place_in(view_of(next, view.level)));
   }
   // Null unless the block of `view` ends there.
   WEIR_INLINE static BlockType* next_block(const View& view) noexcept {
-    const Level link = view.block->link.load();
+    Level link = view.block->link.load();
     return link.count == view.level.count ? reinterpret_cast<BlockType*>(link.bytes) : nullptr;
   }
   WEIR_INLINE bool is_in_place(const View& view) const noexcept {
@@ -91,10 +91,10 @@ class Head : public End<Cells, Sync> {
   // Returns what it took, which is nothing for an empty track and for anything unusual.
   template <class IsSound, class Use>
   WEIR_INLINE Level try_take_one(IsSound is_sound, Use use) noexcept {
-    const View view = this->view();
+    View view = this->view();
     if (WEIR_UNLIKELY(!view.has_cell())) return {};
     const std::uint64_t word = view.read(view.index);
-    const Level amount{1, word >> kSizeShift};
+    Level amount{1, word >> kSizeShift};
     if (WEIR_UNLIKELY((word & (kParityBit | kHasDeadline)) != 0 || !is_sound() ||
                       !claim(view, amount)))
       return {};
@@ -105,35 +105,40 @@ class Head : public End<Cells, Sync> {
 
   // False only if the track was empty at some moment of the call.
   WEIR_INLINE bool may_hold() const noexcept {
-    const View view = this->view();
+    View view = this->view();
     return view.is_published() || this->next_block(view) != nullptr || !this->is_at(view);
   }
 
   // Steps over the end of a block. False if the first cell is not published.
   WEIR_INLINE bool find_first(BlocksType& blocks, View& view) noexcept {
     view = this->view();
-    return WEIR_LIKELY(view.is_published()) || find_first_slowly(blocks, view);
-  }
-  // True if the view is out of date, perhaps because this call has moved the head.
-  bool try_step(BlocksType& blocks, const View& view) noexcept {
-    auto* const next = this->next_block(view);
-    if (next == nullptr) return !this->is_at(view);
-    if (this->step_into(view, *next)) blocks.retire(*view.block, view.used());
+    while (WEIR_UNLIKELY(!view.is_published())) {
+      if (this->next_block(view) == nullptr && this->is_at(view)) return false;
+      try_step(blocks, view);
+      view = this->view();
+    }
     return true;
   }
+  // Moves the head on, if the block of `view` ends there.
+  WEIR_INLINE void try_step(BlocksType& blocks, const View& view) noexcept {
+    auto* const next = this->next_block(view);
+    if (next != nullptr && this->step_into(view, *next)) blocks.retire(*view.block, view.used());
+  }
 
-  // The published messages from `view` on that have no deadline, within `most`.
-  WEIR_INLINE static Level measure_plain(const View& view, Level most) noexcept {
+  // The published messages from `view` on that have no deadline, and at most `most` of them.
+  WEIR_INLINE static Level measure_plain(const View& view, std::uint64_t most) noexcept {
     const auto* const first = &view.block->cell(view.index);
-    const auto* const end = first + std::min(most.count, view.index + 1);
-    const auto* cell = first;
-    std::uint64_t left = most.bytes;
-    for (; cell != end; ++cell) {
-      const std::uint64_t word = cell->word.load(kAcquire) ^ view.parity();  // [observed]
-      if ((word & (kParityBit | kHasDeadline)) != 0 || word >> kSizeShift > left) break;
-      left -= word >> kSizeShift;
+    const std::uint64_t cells = std::min(most, view.index + 1);
+    const std::uint64_t parity = view.parity();
+    std::uint64_t words = 0;
+    std::uint64_t count = 0;
+#pragma GCC unroll 4
+    for (; count < cells; ++count) {
+      const std::uint64_t word = first[count].word.load(kAcquire) ^ parity;  // [observed]
+      if ((word & (kParityBit | kHasDeadline)) != 0) break;
+      words += word;
     }
-    return {static_cast<std::uint64_t>(cell - first), most.bytes - left};
+    return {count, words >> kSizeShift};
   }
   // The published messages from `view` on, while `wanted(those before, size, deadline)`.
   template <class Wanted>
@@ -167,7 +172,7 @@ class Head : public End<Cells, Sync> {
 
   // While no call is in progress, and the track is empty: gives up all its blocks.
   void release(BlocksType& blocks) noexcept {
-    const View view = this->view();
+    View view = this->view();
     std::uint64_t used = view.used();
     for (auto* block = view.block; block != nullptr; used = 0) {
       auto* const next = reinterpret_cast<decltype(block)>(block->link.load().bytes);
@@ -179,7 +184,7 @@ class Head : public End<Cells, Sync> {
   [[nodiscard]] View walk_to_end() const noexcept {
     for (View view = this->view();;) {
       if (view.has_cell()) {
-        const Level amount = measure_enough(view, kMostLevel);
+        Level amount = measure_enough(view, kMostLevel);
         view.level += amount;
         view.index -= amount.count;
       }
@@ -187,15 +192,6 @@ class Head : public End<Cells, Sync> {
       if (next == nullptr) return view;
       view = this->view_of(*next, view.level);
     }
-  }
-
- private:
-  [[gnu::noinline]] bool find_first_slowly(BlocksType& blocks, View& view) noexcept {
-    while (try_step(blocks, view)) {
-      view = this->view();
-      if (view.is_published()) return true;
-    }
-    return false;
   }
 };
 

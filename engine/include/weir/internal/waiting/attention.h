@@ -52,8 +52,9 @@ class Attention {
   explicit Attention(std::uint64_t flags) noexcept
       : word_(flags | kFenced | kSettled | (Sync::has_heavy_fence() ? 0 : kPinned)) {}
 
-  // Relaxed: for a call that goes on only if nothing has changed.
+  // These two are relaxed: they are for a call that goes on only if nothing has changed.
   WEIR_INLINE std::uint64_t peek() const noexcept { return word_.load(kRelaxed); }
+  WEIR_INLINE bool has(std::uint64_t bits) const noexcept { return Sync::has_any(word_, bits); }
   // [attended] seq_cst; pairs with [changed].
   WEIR_INLINE std::uint64_t load() const noexcept { return word_.load(kSeqCst); }
 
