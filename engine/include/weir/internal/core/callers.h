@@ -58,6 +58,18 @@ class Callers {
     return slot.key.load(kRelaxed) == key;
   }
 
+  // A pointer that this producer has left beside its record's, which saves a first try one load.
+  WEIR_INLINE void* find_shortcut() const noexcept {
+    const std::uint64_t key = key_for(Side::kProducer, Sync::Thread::cached());
+    const Slot& slot = slot_for(key, 0);
+    void* const shortcut = slot.shortcut.load(kRelaxed);
+    return WEIR_LIKELY(slot.key.load(kRelaxed) == key) ? shortcut : nullptr;
+  }
+  void leave_shortcut(void* shortcut) noexcept {
+    const std::uint64_t key = key_for(Side::kProducer, Sync::Thread::cached());
+    if (Slot& slot = slot_for(key, 0); slot.key.load(kRelaxed) == key) slot.shortcut.store(shortcut, kRelaxed);
+  }
+
   // The common record if there is no memory for another.
   WEIR_INLINE Caller& find_or_add(Side side) noexcept {
     Caller* me = nullptr;
@@ -117,9 +129,10 @@ class Callers {
   static constexpr std::uint64_t kProbes = 4;
 
   // The table is only a cache of the list, so a larger one starts empty.
-  struct Slot {
+  struct alignas(32) Slot {
     Atomic<Sync, std::uint64_t> key{kNobody};
     Atomic<Sync, Caller*> caller{nullptr};
+    Atomic<Sync, void*> shortcut{nullptr};
   };
 
   static bool is_threads(std::uint64_t key) noexcept { return key + 1 > kNobody + 1; }
@@ -199,7 +212,7 @@ class Callers {
       std::uint64_t empty = kNobody;
       // [slot-taken] acquire; pairs with [slot-freed], so that its last owner's store comes first.
       if (slot.key.compare_exchange_strong(empty, key, kAcquire, kRelaxed))
-        return slot.caller.store(&me, kRelaxed), true;
+        return slot.caller.store(&me, kRelaxed), slot.shortcut.store(nullptr, kRelaxed), true;
     }
     return false;
   }

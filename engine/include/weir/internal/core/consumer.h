@@ -115,9 +115,9 @@ class Consumer {
 
     // It takes no more than was queued, or else producers, and `consume` itself, could keep it
     // going.
-    WEIR_INLINE void prepare(std::uint64_t count) noexcept {
+    WEIR_INLINE void prepare(std::uint64_t count, bool is_all) noexcept {
       if (taken.count == 0 && count < most.count)
-        most.count = std::clamp(core.size(), count, most.count);
+        most.count = is_all ? count : std::clamp(core.size(), count, most.count);
     }
     WEIR_INLINE void count(Level amount) noexcept { taken += amount; }
     WEIR_INLINE void operator()(T&& message, const auto& receipt) const {
@@ -138,7 +138,7 @@ class Consumer {
     static constexpr bool kLends = true;
     static constexpr bool kMayThrow = false;
 
-    void prepare(std::uint64_t count) {
+    void prepare(std::uint64_t count, bool /*is_all*/) {
       if (!loan) loan = std::make_unique<Loan<T, Sync>>(core.loans());
       loan->make_room(count);
     }

@@ -55,6 +55,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   template <class Taker>
   [[gnu::noinline]] Found pop(const Request& request, Taker& taker) {
     VisitType visit(store.hub, Side::kConsumer);
+    if ((Taker::kMayThrow || Taker::kLends) && request.is_first) visit.me().pace.fall_back();
     for (;;) {
       const Found found = try_once(visit, request, taker);
       if (WEIR_LIKELY(found < Found::kNothing) || found == Found::kUnsure) return found;
@@ -284,7 +285,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   // Needs the lock.
   Stats counters() noexcept {
     Stats stats;
-    add_level(store.hub.removers.first(), stats.delivered, stats.delivered_bytes);
+    add_level(store.hub.removers.first.load(), stats.delivered, stats.delivered_bytes);
     store.hub.callers.for_each([&stats](auto& each) { each.tally.add_to(stats); });
     add_level(store.add_to(stats) + store.hub.lent.load(), stats.count, stats.bytes);
     return stats;

@@ -14,6 +14,7 @@
 #include "weir/internal/core/tally.h"
 #include "weir/internal/waiting/arrivals.h"
 #include "weir/internal/waiting/attention.h"
+#include "weir/internal/waiting/pace.h"
 #include "weir/internal/waiting/waiting_line.h"
 #include "weir/memory_pool.h"
 
@@ -72,6 +73,7 @@ struct Hub {
     State state;
     std::int64_t pops_left = 0;       // First tries, before the general path has a look.
     Pair<Sync>* delivered = nullptr;  // Set by its first pop.
+    Pace<Sync> pace;
     Tally<Sync> tally;
   };
   using Caller = typename Callers<Record, Sync>::Caller;
@@ -84,10 +86,10 @@ struct Hub {
   };
 
   // Throws std::invalid_argument.
-  Hub(const Setup& setup, Pair<Sync>& first_consumers_total)
+  Hub(const Setup& setup, Removers<Sync>& stores_removers)
       : attention(flags_for(setup)),
         callers(setup.options.single_producer, setup.options.single_consumer),
-        removers(first_consumers_total),
+        removers(stores_removers),
         limits{setup.options.max_count, setup.options.max_bytes, setup.options.overflow},
         rules(Rules::from(limits)),
         timing(setup.options),
@@ -172,7 +174,7 @@ struct Hub {
   alignas(kIsolationBytes) Attention<Sync> attention;
   Callers<Record, Sync> callers;
 
-  Removers<Sync> removers;
+  Removers<Sync>& removers;
   Limits limits;  // As they were given. Under the lock.
   SharedRules<Sync> rules;
   Pair<Sync> most_ever;  // That the rules have allowed.

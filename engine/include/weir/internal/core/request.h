@@ -3,7 +3,8 @@
 // With a request comes a taker, which has
 //   kLends: the messages go on counting toward the limits, and the queue's mutex is held.
 //   kMayThrow: from a call, after which the rest of the run go on the shelf.
-//   prepare(count), before that many messages are claimed. It may throw.
+//   prepare(count, is_all), before that many messages are claimed. They may be known to be all that
+//     the queue has. It may throw.
 //   operator()(T&& message, const Receipt& receipt), which may be called on a copy.
 //   count(amount), after messages that were not lent have been handed over.
 #pragma once
@@ -24,6 +25,7 @@ struct Request {
   bool is_first = true;            // Then a first message is taken even if it is over the bytes.
   // A waiting pop gives no answer while it spins, so it can leave the producers' lines alone.
   bool needs_answer = true;
+  bool is_of_a_part = false;  // Then other parts may have more.
   std::uint64_t after_ticket = 0;  // A batch stays in order, so an older message ends it.
 
   [[nodiscard]] bool admits(std::uint64_t bytes) const noexcept {
@@ -55,7 +57,7 @@ template <class T>
 struct Into {
   static constexpr bool kLends = false;
   static constexpr bool kMayThrow = false;
-  void prepare(std::uint64_t /*count*/) const noexcept {}
+  void prepare(std::uint64_t /*count*/, bool /*is_all*/) const noexcept {}
   void count(Level /*amount*/) const noexcept {}
   WEIR_INLINE void operator()(T&& message, const auto& /*receipt*/) const noexcept {
     out.emplace(std::move(message));
@@ -71,7 +73,7 @@ template <class Loans, class Timing, class Taker>
                                     const Timing& timing, const Request& request, Taker& taker) {
   typename Loans::Receipt receipt;
   std::optional<decltype(loans.unshelve(receipt))> message;
-  taker.prepare(1);
+  taker.prepare(1, false);
   {
     const Locked locked(Taker::kLends ? nullptr : &loans.mutex);
     const auto* const first = loans.first(only);

@@ -72,25 +72,20 @@ struct Tally {
 template <class Sync>
 class Removers {
  public:
-  // The first consumer counts in `first`, which lies where producers are looking anyway.
-  explicit Removers(Pair<Sync>& first) noexcept : first_(first) {}
-
   WEIR_INLINE void enlist(Tally<Sync>& tally) noexcept {
     if (WEIR_UNLIKELY(!tally.is_remover.load(kRelaxed)) && !tally.is_remover.exchange(true, kRelaxed)) add(tally);
   }
   // Where a consumer is to count what it delivers from now on.
   Pair<Sync>& seat_for(Tally<Sync>& tally) noexcept {
-    if (!has_first_.exchange(true, kRelaxed)) return first_;  // Relaxed: nobody has written it.
+    if (!has_first_.exchange(true, kRelaxed)) return first;  // Relaxed: nobody has written it.
     enlist(tally);
     return tally.of(Exit::kDelivered);
   }
 
-  [[nodiscard]] Level first() const noexcept { return first_.load(); }
-
   // Each total only grows, so the sum is never too high.
   template <Exit... kExits>
   WEIR_INLINE Level sum() const noexcept {
-    Level sum = first_.load();
+    Level sum = first.load();
     // [remover-seen] acquire; pairs with [remover-added].
     for (auto* each = newest_.load(kAcquire); each != nullptr; each = each->older_remover)
       ((sum += each->of(kExits).load()), ...);
@@ -106,6 +101,9 @@ class Removers {
     });
   }
 
+  // The first consumer counts here, on a line that producers read anyway.
+  Pair<Sync> first;
+
  private:
   [[gnu::noinline]] void add(Tally<Sync>& tally) noexcept {
     tally.older_remover = newest_.load(kRelaxed);
@@ -114,7 +112,6 @@ class Removers {
     }
   }
 
-  Pair<Sync>& first_;
   Atomic<Sync, Tally<Sync>*> newest_{nullptr};
   Atomic<Sync, bool> has_first_{false};
 };

@@ -35,7 +35,7 @@ class Flows {
   using Section = FlowSection<HubType>;
 
   Flows(const typename HubType::Setup& setup, Serving serving)
-      : hub(setup, first_consumers_total_),
+      : hub(setup, removers_),
         policy(serving),
         directory(policy),
         reserved_(setup.options.reserve) {
@@ -66,7 +66,7 @@ class Flows {
     if constexpr (Taker::kLends) {
       return lend(request, taker);
     } else {
-      taker.prepare(1);
+      taker.prepare(1, false);
       std::optional<T> message;
       Level cost;
       {
@@ -216,7 +216,7 @@ class Flows {
   Found lend(Request request, Taker& taker) {
     Level lent;
     Found found = Found::kMessage;
-    taker.prepare(std::min({request.most.count, policy.queued.count(), Sync::kMostCells}));
+    taker.prepare(std::min({request.most.count, policy.queued.count(), Sync::kMostCells}), false);
     hub.lent.add({1, 0});
     while (lent.count < std::min(request.most.count, Sync::kMostCells)) {
       Inlet* const flow = policy.next_served();
@@ -244,7 +244,7 @@ class Flows {
     return {1, receipt.bytes};
   }
 
-  alignas(kLineBytes) Pair<Sync> first_consumers_total_;
+  alignas(kLineBytes) Removers<Sync> removers_;
   alignas(kLineBytes) Level replaced_;
   const std::uint64_t reserved_;
 };

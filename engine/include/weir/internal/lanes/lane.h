@@ -8,6 +8,7 @@
 #include "weir/internal/lanes/lane_tree.h"
 #include "weir/internal/track/track.h"
 #include "weir/internal/waiting/attention.h"
+#include "weir/internal/waiting/pace.h"
 
 namespace weir::internal {
 
@@ -158,6 +159,8 @@ struct alignas(kIsolationBytes) Lane {
   std::uint64_t edition = ~std::uint64_t{0};  // Of `rules` and `ceiling`.
   std::uint64_t born = 0;                     // The tail's count when its producer took it.
   std::uint64_t shortages = 0;
+  Pace<Sync> pace;
+  std::uint64_t caught_up_at = 0;  // The position at which it last found little room.
   void* caller = nullptr;  // Its thread's record, or null if it belongs to a handle.
   Lane* last_victim = nullptr;
   [[no_unique_address]] AreaSizer<Cells, Sync> sizer;

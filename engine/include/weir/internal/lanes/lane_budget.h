@@ -17,12 +17,12 @@ namespace weir::internal {
 template <class LaneType, class Sync>
 class LaneBudget {
  public:
-  LaneBudget(Attention<Sync>& attention, Removers<Sync>& removers,
+  LaneBudget(Attention<Sync>& attention, 
              LaneSet<LaneType, Sync>& lanes) noexcept
-      : attention_(attention), removers_(removers), lanes_(lanes) {}
+      : attention_(attention), lanes_(lanes) {}
 
   WEIR_INLINE Level delivered() const noexcept {
-    return removers_.template sum<Exit::kDelivered>();
+    return removers.template sum<Exit::kDelivered>();
   }
   // Never too high, if lots are left aside.
   WEIR_INLINE Level used() const noexcept {
@@ -43,10 +43,10 @@ class LaneBudget {
 
   // For a push that expects the queue to be full. False if lanes may have lots to give back.
   WEIR_INLINE bool find_room(Level limit, Level& room) noexcept {
-    const std::uint64_t before = lots();
+    if (lots() % kOneChange != 0) return false;
     room = limit - used();
     note_shortage();
-    return lots() == before && before % kOneChange == 0;
+    return lots() % kOneChange == 0;
   }
 
   // Raises the lane's ceiling to `need`, or says what the budget lacks for that.
@@ -58,6 +58,19 @@ class LaneBudget {
       if (WEIR_LIKELY(!lane.has_lot) && !missing.is_within(room)) return missing.beyond(room);
       if (try_buy(lane, need, granted, room)) return {};
     }
+  }
+
+  // For a lane that has paid with its own messages, and so has too much or too little. False if the
+  // rest is not to be had. Counts drift as sizes differ, so while they are plentiful it takes some.
+  bool even_up(LaneType& lane, Level freed, Level change) noexcept {
+    Level need = lane.spent.load_own();
+    Level kept = freed.at_most((need + change).beyond(lane.ceiling.load_own()));
+    lane.ceiling.add_alone(kept);
+    refund(freed - kept);
+    if (kept.count != freed.count && change.count != 0) settle(lane, LaneState::kHot);
+    if (need.is_within(lane.ceiling.load_own())) return true;
+    const bool is_plentiful = (lane.rules.limit - used()).count > 4 * change.count;
+    return buy(lane, need + Level{is_plentiful ? change.count / 2 : 0, 0}, lane.rules.limit) == Level{};
   }
 
   // The producer gives back all that it has not published, and sets the lane's state.
@@ -125,10 +138,7 @@ class LaneBudget {
   }
 
   // One cache line has all that a push into a full queue reads.
-  alignas(kIsolationBytes) Pair<Sync> first_consumers_total;
-  // These two are for victims.h.
-  Atomic<Sync, std::uint64_t> holders{0};
-  Atomic<Sync, std::uint64_t> other_departures{0};
+  alignas(kIsolationBytes) Removers<Sync> removers;
 
  private:
   static constexpr std::uint64_t kOneChange = std::uint64_t{1} << 32;
@@ -142,6 +152,7 @@ class LaneBudget {
   [[gnu::noinline]] bool try_buy(LaneType& lane, Level need, Level granted, Level room) noexcept {
     Level ceiling = lane.ceiling.load_own();
     Level missing = need.beyond(ceiling);
+    if (falls_back(lane, need, room)) return false;
     Level lot = missing.is_within(room) ? lot_for(lane, need, room - missing) : Level{};
     if (lane.has_lot != (lot.count != 0)) {
       settle(lane, lane.has_lot ? LaneState::kHot : LaneState::kHot | LaneState::kHasLot);
@@ -151,6 +162,15 @@ class LaneBudget {
     if (!granted_.swap(granted, granted + amount)) return false;
     lane.ceiling.store(ceiling + amount);
     return true;
+  }
+
+  // True if it has waited for more room to gather, which a small limit would not allow.
+  static bool falls_back(LaneType& lane, Level need, Level room) noexcept {
+    constexpr std::uint64_t kLittle = 8 * Sync::kLeastLot;
+    if (Level{kLittle, 0}.is_within(room) && room.bytes / kLittle >= need.bytes - lane.tail.load_own().bytes) return false;
+    if (lane.rules.limit.count < 4 * kLittle || lane.rules.evicts() || need.count == lane.caught_up_at) return false;
+    lane.pace.catch_up(need.count - std::exchange(lane.caught_up_at, need.count), 24);
+    return lane.pace.fall_back();
   }
 
   // Lots grow with a lane's traffic and shrink with the room. One is never over half of the limit.
@@ -185,9 +205,8 @@ class LaneBudget {
   Atomic<Sync, std::uint64_t> lots_{0};
   Atomic<Sync, std::int64_t> cooling_{0};  // When it ends; odd if there has been a shortage since.
 
-  alignas(kIsolationBytes) Atomic<Sync, std::uint64_t> given_up_at_{0};
+  Atomic<Sync, std::uint64_t> given_up_at_{0};
   Attention<Sync>& attention_;
-  Removers<Sync>& removers_;
   LaneSet<LaneType, Sync>& lanes_;
 };
 

@@ -107,13 +107,10 @@ class LanePush {
  private:
   // These never leave a second try.
   static constexpr PushStatus kUndecided = PushStatus::kStopped;
-  static constexpr PushStatus kAtBlockEnd = PushStatus::kTimedOut;
+  static constexpr PushStatus kStartOver = PushStatus::kTimedOut;
 
   WEIR_INLINE static LaneType* find_lane(Store& store, LaneType* handle) noexcept {
-    Caller* me = nullptr;
-    if (handle != nullptr) return handle;
-    return WEIR_LIKELY(store.hub.callers.find(Side::kProducer, me)) ? me->state.lane.load(kRelaxed)
-                                                                    : nullptr;
+    return handle != nullptr ? handle : static_cast<LaneType*>(store.hub.callers.find_shortcut());
   }
   WEIR_INLINE static Caller* caller_of(Store& store, const LaneType& lane) noexcept {
     auto* me = static_cast<Caller*>(lane.caller);
@@ -156,6 +153,7 @@ class LanePush {
     Cells::write(*lane.block, cell->stored, position, bytes, message);
     if_thrown.is_armed = false;
     lane.cell = cell + 1;
+    prefetch_for_write(ahead_of(cell, 4 * kLineBytes));
     // [published] release; pairs with [observed].
     cell->word.store((bytes << kSizeShift) + flag + lane.parity, kRelease);
   }
@@ -202,12 +200,11 @@ class LanePush {
   [[gnu::noinline]] static PushStatus refuse(Store& store, LaneType& lane, Input& message,
                                              std::uint64_t bytes, const Terms& terms) {
     Level room;
-    if (lane.if_full == Overflow::kReject && bytes <= lane.rules.limit.bytes &&
-        store.budget.find_room(lane.rules.limit, room) && !Level{1, bytes}.is_within(room) &&
-        store.hub.attention.peek() == lane.seen) {
-      const bool by_count = static_cast<std::int64_t>(room.count) <= 0;
-      const PushStatus status = by_count ? PushStatus::kCountLimit : PushStatus::kByteLimit;
-      if (Caller* const me = caller_of(store, lane)) return me->tally.reject(status, bytes);
+    if (lane.if_full == Overflow::kReject && store.budget.find_room(lane.rules.limit, room) &&
+        store.hub.attention.peek() == lane.seen && bytes <= lane.rules.limit.bytes) {
+      Caller* const me = caller_of(store, lane);
+      if (me != nullptr && static_cast<std::int64_t>(room.count) <= 0) return me->tally.reject(PushStatus::kCountLimit, bytes);
+      if (me != nullptr && static_cast<std::int64_t>(room.bytes - bytes) < 0) return me->tally.reject(PushStatus::kByteLimit, bytes);
     }
     return push_again(store, lane.as_handle(), message, bytes, terms);
   }
@@ -215,15 +212,15 @@ class LanePush {
   // A lane that is over its share pays with its own oldest messages, and writes no shared line.
   [[gnu::noinline]] static PushStatus barter(Store& store, LaneType& lane, Input& message,
                                              std::uint64_t bytes, const Terms& terms) {
+    LaneType* const handle = lane.as_handle();
     PushStatus status = kUndecided;
     if (Caller* const me = caller_of(store, lane)) {
       VisitType visit(store.hub, *me);
       if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen && bytes <= lane.rules.limit.bytes))
         status = try_barter(store, visit, lane, message, bytes);
-      if (WEIR_UNLIKELY(status == kAtBlockEnd) && !change_blocks(store, lane, bytes)) status = kUndecided;
     }
     if (WEIR_LIKELY(status == PushStatus::kAccepted)) return status;
-    return status == kAtBlockEnd ? barter(store, lane, message, bytes, terms) : push_again(store, lane.as_handle(), message, bytes, terms);
+    return status == kStartOver ? push(store, handle, message, bytes, terms) : push_again(store, handle, message, bytes, terms);
   }
 
   WEIR_INLINE static PushStatus try_barter(Store& store, VisitType& visit, LaneType& lane,
@@ -236,10 +233,13 @@ class LanePush {
     View view = lane.head.view();
     if (WEIR_UNLIKELY(lacking == Level{} || !store.victims().pays_for_itself(lane, need - view.level, lacking)))
       return kUndecided;
-    if (WEIR_UNLIKELY(!view.has_cell() || (!Cells::kEndsEarly && need.count - 1 == lane.block_end.count))) return kAtBlockEnd;
-    Level freed = lane.head.measure_enough(view, lacking);
-    if (Cells::kEndsEarly && freed.count == 0) return kAtBlockEnd;
-    if (WEIR_UNLIKELY(!lacking.is_within(freed) || !lane.head.claim(view, freed))) return kUndecided;
+    Level freed = view.has_cell() ? lane.head.measure_enough(view, lacking) : Level{};
+    if (WEIR_UNLIKELY(freed.count == 0 || (!Cells::kEndsEarly && need.count - 1 == lane.block_end.count)))
+      return change_blocks(store, lane, bytes) ? kStartOver : kUndecided;
+    Level change = store.victims().change_for(need - view.level);
+    // A run that its block cuts short is kept as change, toward the next try.
+    const bool is_enough = lacking.is_within(freed);
+    if (WEIR_UNLIKELY((!is_enough && !freed.is_within(change)) || !lane.head.claim(view, freed))) return kUndecided;
     visit.me().tally.of(Exit::kEvicted).add_alone(freed);
     // The victims reach the sink once the message is in, or its `fill` has thrown.
     struct Losses {
@@ -250,12 +250,13 @@ class LanePush {
       VisitType& visit;
       Run<Cells, Sync> run;
     } losses{visit, {view, freed.count}};
+    if (WEIR_UNLIKELY(!is_enough)) return lane.ceiling.store(ceiling + freed), kStartOver;
     show(lane, need);
-    Level most = need + store.victims().change_for(need - view.level - freed);
-    if (WEIR_UNLIKELY(!need.is_within(ceiling + freed) || !(ceiling + freed).is_within(most)))
-      return even_up(store, lane, freed, most) ? put_paid(store, lane, message, bytes) : retreat(store, lane);
+    if (WEIR_UNLIKELY(!need.is_within(ceiling + freed) || !(ceiling + freed).is_within(need + change) ||
+                      (Cells::kEndsEarly && !lane.has_cell_for(bytes)))) {
+      return even_up(store, lane, message, bytes, freed, change);
+    }
     lane.ceiling.store(ceiling + freed);
-    if (WEIR_UNLIKELY(Cells::kEndsEarly && !lane.has_cell_for(bytes))) return put_paid(store, lane, message, bytes);
     return try_put(store, lane, message, bytes) ? PushStatus::kAccepted : retreat(store, lane);
   }
   [[gnu::noinline]] static bool change_blocks(Store& store, LaneType& lane, std::uint64_t bytes) noexcept {
@@ -263,12 +264,9 @@ class LanePush {
     return lane.head.find_first(store.blocks, view) && (Cells::kEndsEarly || has_cell(store, lane, bytes));
   }
   // The budget takes what is more than the lane may keep, and gives what the victims have not freed.
-  [[gnu::noinline]] static bool even_up(Store& store, LaneType& lane, Level freed, Level most) noexcept {
-    Level kept = freed.at_most(most.beyond(lane.ceiling.load_own()));
-    lane.ceiling.add_alone(kept);
-    store.budget.refund(freed - kept);
-    Level need = lane.spent.load_own();
-    return need.is_within(lane.ceiling.load_own()) || store.budget.buy(lane, need, lane.rules.limit) == Level{};
+  [[gnu::noinline]] static PushStatus even_up(Store& store, LaneType& lane, Input& message,
+                                              std::uint64_t bytes, Level freed, Level change) {
+    return store.budget.even_up(lane, freed, change) ? put_paid(store, lane, message, bytes) : retreat(store, lane);
   }
 
   // The second try, for the end of a block or of a lot.
@@ -278,6 +276,7 @@ class LanePush {
     {
       VisitType visit(store.hub, Side::kProducer);
       LaneType* const lane = handle != nullptr ? handle : visit.me().state.lane.load(kRelaxed);
+      if (handle == nullptr) store.hub.callers.leave_shortcut(lane);
       if (WEIR_LIKELY(lane != nullptr && is_free(*lane))) {
         Level need = lane->tail.load_own() + Level{1, bytes};
         const bool is_paid = visit.word == lane->seen && bytes <= lane->rules.limit.bytes &&

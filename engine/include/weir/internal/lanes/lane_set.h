@@ -80,9 +80,12 @@ class LaneSet {
 
   Tree tree;
   Atomic<Sync, std::int64_t> next_sweep{0};  // By the steady clock. Relaxed: it is only a hint.
+  // These two are for victims.h.
+  alignas(kLineBytes) Atomic<Sync, std::uint64_t> holders{0};
+  Atomic<Sync, std::uint64_t> other_departures{0};
 
  private:
-  Atomic<Sync, std::int64_t> awake_{0};
+  alignas(kLineBytes) Atomic<Sync, std::int64_t> awake_{0};
   Stack<LaneType, Sync> spares_;
 };
 

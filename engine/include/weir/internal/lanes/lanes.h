@@ -67,7 +67,7 @@ class Lanes {
   };
 
   explicit Lanes(const typename HubType::Setup& setup)
-      : hub(setup, budget.first_consumers_total), budget(hub.attention, hub.removers, lanes) {
+      : hub(setup, budget.removers), budget(hub.attention, lanes) {
     blocks.reserve(setup.options.reserve, kPartlyUsedBlocks);
   }
   ~Lanes() {
@@ -112,6 +112,7 @@ class Lanes {
   template <class Taker>
   WEIR_INLINE Found remove(VisitType& visit, Request request, Taker& taker) {
     request.longest_run = longest_run(Taker::kMayThrow);
+    request.is_of_a_part = Taker::kMayThrow && lanes.awake() > 1;
     for (;;) {
       View view;
       LaneType* const lane = choose_source(visit, request.most.count, view);
@@ -322,6 +323,7 @@ class Lanes {
       return false;
     }
     visit.total_of(Exit::kDelivered);
+    if (me.pops_left > 0 && found == round.source) return true;
     if (round.runs++ % (4 * lanes.awake()) == 0) sample_peak();
     round.source = round.turn = found;
     me.pops_left = Sync::kRunLength;

@@ -78,7 +78,7 @@ class Victims {
 
   // For messages that leave a lane other than to a consumer, and may leave it empty.
   void note_departures(std::uint64_t count) noexcept {
-    budget_.other_departures.fetch_add(count, kRelaxed);
+    lanes_.other_departures.fetch_add(count, kRelaxed);
   }
 
  private:
@@ -96,16 +96,16 @@ class Victims {
 
   // These are relaxed: the head's CAS fails for a victim that was chosen on stale figures.
   WEIR_INLINE std::uint64_t departures() const noexcept {
-    return budget_.delivered().count + budget_.other_departures.load(kRelaxed);
+    return budget_.delivered().count + lanes_.other_departures.load(kRelaxed);
   }
   void remember(std::uint64_t holders, std::uint64_t until) noexcept {
     const std::uint64_t most = (std::uint64_t{1} << kHolderBits) - 1;
-    budget_.holders.store(until << kHolderBits | std::clamp<std::uint64_t>(holders, 1, most),
+    lanes_.holders.store(until << kHolderBits | std::clamp<std::uint64_t>(holders, 1, most),
                           kRelaxed);
   }
   // No more than there are, or 0 if that is not known.
   WEIR_INLINE std::uint64_t known_holders() const noexcept {
-    const std::uint64_t word = budget_.holders.load(kRelaxed);
+    const std::uint64_t word = lanes_.holders.load(kRelaxed);
     const bool is_valid = word - (departures() << kHolderBits) < (kLongestValidity + 1)
                                                                      << kHolderBits;
     return is_valid ? word % (std::uint64_t{1} << kHolderBits) : 0;

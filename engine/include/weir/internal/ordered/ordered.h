@@ -47,7 +47,7 @@ class Ordered {
   using Garbage = typename Blocks<Cells, Sync>::Spares;
 
   explicit Ordered(const typename HubType::Setup& setup)
-      : hub(setup, first_consumers_total_), track(hub.attention) {
+      : hub(setup, removers_), track(hub.attention) {
     source_.lender = &hub.lender;
     if (setup.parent != nullptr) hub.only_source = &source_;
     track.blocks.reserve(setup.options.reserve, kPartlyUsedBlocks);
@@ -86,9 +86,10 @@ class Ordered {
     if (me != nullptr) me->state.back_off.begin_call();
     for (View view; track.find_first(view, request.needs_answer);) {
       if (Taker::kLends && !fits_beside_loans(view, request)) return Found::kUnsure;
-      if (me != nullptr) count_pops(visit, std::min(request.most.count, Sync::kMostCells));
+      if (me != nullptr && me->pops_left <= 0) renew_pops(visit);
       Level taken;
       const Found found = Leave::take(visit, source_, track.head, view, request, taker, taken);
+      if (me != nullptr && (!Taker::kMayThrow || (visit.is_at_home() && &visit.me() == me))) me->pops_left -= static_cast<std::int64_t>(taken.count);
       if (kIsSingle && me != nullptr) {
         me->state.ceiling += taken;
         if (found == Found::kLostRace) me->state.back_off.lose_race();
@@ -208,7 +209,7 @@ class Ordered {
 
   // The messages that no longer take room, and the positions that never did.
   WEIR_INLINE Level gone() const noexcept {
-    return hub.removers.template sum<Exit::kDelivered, Exit::kEvicted, Exit::kExpired>() +
+    return removers_.template sum<Exit::kDelivered, Exit::kEvicted, Exit::kExpired>() +
            Level{track.late.replaced(), 0};
   }
 
@@ -273,11 +274,6 @@ class Ordered {
     return rules.evicts() ? load.at_most(rules.limit) : load;
   }
 
-  WEIR_INLINE void count_pops(VisitType& visit, std::uint64_t pops) noexcept {
-    Caller& me = visit.me();
-    me.pops_left -= static_cast<std::int64_t>(pops);
-    if (me.pops_left < 0) renew_pops(visit);
-  }
   [[gnu::noinline]] void renew_pops(VisitType& visit) noexcept {
     Caller& me = visit.me();
     visit.total_of(Exit::kDelivered);
@@ -310,13 +306,13 @@ class Ordered {
 
   bool claim(VisitType& visit, const View& view, Level amount, Exit exit) noexcept {
     if (!track.head.claim(view, amount)) return false;
-    hub.removers.enlist(visit.me().tally);
+    removers_.enlist(visit.me().tally);
     visit.count_exit(exit, amount);
     if (exit == Exit::kEvicted) hub.announce_full();
     return true;
   }
 
-  alignas(kLineBytes) Pair<Sync> first_consumers_total_;
+  alignas(kLineBytes) Removers<Sync> removers_;
   alignas(kLineBytes) Source source_;
   Atomic<Sync, std::uint64_t> accepted_{0};
 };

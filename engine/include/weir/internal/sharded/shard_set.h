@@ -68,6 +68,7 @@ class ShardSet {
     std::uint64_t popped = turn.popped.load(kRelaxed);
     if (popped >= Sync::kRunLength) index = next(index), popped = 0;
     request.most.count = std::min(request.most.count, Sync::kRunLength);
+    request.is_of_a_part = true;
     Found all = Found::kDrained;
     for (std::size_t left = shards.size(); left > 0; --left, index = next(index), popped = 0) {
       turn.shard.store(index, kRelaxed);

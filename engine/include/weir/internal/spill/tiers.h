@@ -55,6 +55,7 @@ class SpillTiers {
 
   template <class Taker>
   [[gnu::noinline]] Found pop(Request request, Taker& taker) {
+    request.is_of_a_part = true;
     for (;;) {
       const std::uint64_t seen = epoch();
       request.needs_answer = request.needs_answer || seen % 2 == 1;
@@ -221,7 +222,7 @@ class SpillTiers {
   template <class Taker>
   Found take_from_disk(const Request& request, Taker& taker) {
     const Stay stay(arrivals().waiting);
-    if (!Taker::kLends) taker.prepare(1);
+    if (!Taker::kLends) taker.prepare(1, false);
     std::optional<T> message;
     Receipt receipt{.source = &lender_.source};
     {
@@ -236,7 +237,7 @@ class SpillTiers {
       if (!decoded) return Found::kNothing;
       if constexpr (Taker::kLends) {
         const Locked locked(&loans().mutex);
-        taker.prepare(1);
+        taker.prepare(1, false);
         ++lender_.loans;
         ledger_.lent += {1, receipt.bytes};
         receipt.ticket = loans().next_ticket();

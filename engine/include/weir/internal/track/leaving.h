@@ -43,7 +43,10 @@ class Leaving {
       amount = unusual;
       if (found != Found::kMessage) return head.is_at(view) ? found : Found::kLostRace;
     }
-    taker.prepare(amount.count);
+    const bool has_caught_up = (Taker::kMayThrow || Taker::kLends) && amount.count < request.most.count &&
+                               amount.count <= view.index && (view.read(view.index - amount.count) & kParityBit) != 0;
+    if (has_caught_up && amount.count > 1 && !visit.is_guest()) visit.me().pace.catch_up(amount.count, 80);
+    taker.prepare(amount.count, has_caught_up && !request.is_of_a_part);
     if constexpr (Taker::kLends) hub.lent.add({1, 0});
     if (WEIR_UNLIKELY(!head.claim(view, amount))) {
       if constexpr (Taker::kLends) hub.lent.add(Level{} - Level{1, 0});

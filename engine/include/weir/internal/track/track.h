@@ -98,7 +98,6 @@ class Head : public End<Cells, Sync> {
     if (WEIR_UNLIKELY((word & (kParityBit | kHasDeadline)) != 0 || !is_sound() ||
                       !claim(view, amount)))
       return {};
-    __builtin_prefetch(ahead_of(&view.block->cell(view.index), 3 * kLineBytes));
     Cells::hand(*view.block, view.index, view.parity(), view.level.bytes, amount.bytes, use);
     return amount;
   }
@@ -166,6 +165,7 @@ class Head : public End<Cells, Sync> {
 
   // Where a block can end early, the head can leave it with its level unchanged.
   WEIR_INLINE bool claim(const View& view, Level amount) noexcept {
+    __builtin_prefetch(ahead_of(&view.block->cell(view.index), 3 * kLineBytes));
     return (!Cells::kEndsEarly || this->is_in_place(view)) &&
            this->level.swap(view.level, view.level + amount);
   }
