@@ -67,7 +67,8 @@ class Callers {
   }
   void leave_shortcut(void* shortcut) noexcept {
     const std::uint64_t key = key_for(Side::kProducer, Sync::Thread::cached());
-    if (Slot& slot = slot_for(key, 0); slot.key.load(kRelaxed) == key) slot.shortcut.store(shortcut, kRelaxed);
+    if (Slot& slot = slot_for(key, 0); slot.key.load(kRelaxed) == key)
+      slot.shortcut.store(shortcut, kRelaxed);
   }
 
   // The common record if there is no memory for another.

@@ -216,7 +216,8 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     store.repair_messages();
     if (hub.attention.load() & kClosed) store.seal(kSettled);
     const Stats s = counters();
-    hub.count_in_common(Exit::kDelivered, 
+    hub.count_in_common(
+        Exit::kDelivered,
         {s.accepted - s.delivered - s.evicted - s.expired - s.count,
          s.accepted_bytes - s.delivered_bytes - s.evicted_bytes - s.expired_bytes - s.bytes});
     store.repair_room();

@@ -25,7 +25,7 @@ struct Request {
   bool is_first = true;            // Then a first message is taken even if it is over the bytes.
   // A waiting pop gives no answer while it spins, so it can leave the producers' lines alone.
   bool needs_answer = true;
-  bool is_of_a_part = false;  // Then other parts may have more.
+  bool is_of_a_part = false;       // Then other parts may have more.
   std::uint64_t after_ticket = 0;  // A batch stays in order, so an older message ends it.
 
   [[nodiscard]] bool admits(std::uint64_t bytes) const noexcept {

@@ -73,7 +73,9 @@ template <class Sync>
 class Removers {
  public:
   WEIR_INLINE void enlist(Tally<Sync>& tally) noexcept {
-    if (WEIR_UNLIKELY(!tally.is_remover.load(kRelaxed)) && !tally.is_remover.exchange(true, kRelaxed)) add(tally);
+    if (WEIR_UNLIKELY(!tally.is_remover.load(kRelaxed)) &&
+        !tally.is_remover.exchange(true, kRelaxed))
+      add(tally);
   }
   // Where a consumer is to count what it delivers from now on.
   Pair<Sync>& seat_for(Tally<Sync>& tally) noexcept {

@@ -102,8 +102,7 @@ class FlowPush {
 
   // A new value needs room only for the bytes that it adds.
   WEIR_INLINE static Level lacking_for(Store& store, const OfferType& offer) noexcept {
-    Level cost =
-        is_replacing(*offer.inlet) ? offer.cost().beyond(offer.inlet->held) : offer.cost();
+    Level cost = is_replacing(*offer.inlet) ? offer.cost().beyond(offer.inlet->held) : offer.cost();
     return cost == Level{} ? cost : (store.used() + cost).beyond(offer.rules.limit);
   }
 

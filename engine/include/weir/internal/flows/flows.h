@@ -223,8 +223,7 @@ class Flows {
       if ((found = judge(flow, request)) != Found::kMessage) break;
       const Receipt receipt{flow->first->bytes, flow->first->deadline, &flow->source,
                             hub.own.loans.next_ticket()};
-      Level cost =
-          policy.remove_first(*flow, [&](T& first) { taker(std::move(first), receipt); });
+      Level cost = policy.remove_first(*flow, [&](T& first) { taker(std::move(first), receipt); });
       policy.count_turn(*flow);
       flow->in_batches += cost;
       if (flow->options.keep_latest) flow->newest_ticket = receipt.ticket;

@@ -161,7 +161,7 @@ struct alignas(kIsolationBytes) Lane {
   std::uint64_t shortages = 0;
   Pace<Sync> pace;
   std::uint64_t caught_up_at = 0;  // The position at which it last found little room.
-  void* caller = nullptr;  // Its thread's record, or null if it belongs to a handle.
+  void* caller = nullptr;          // Its thread's record, or null if it belongs to a handle.
   Lane* last_victim = nullptr;
   [[no_unique_address]] AreaSizer<Cells, Sync> sizer;
   Atomic<Sync, Lane*> next_spare{nullptr};

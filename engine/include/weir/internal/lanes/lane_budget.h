@@ -17,13 +17,10 @@ namespace weir::internal {
 template <class LaneType, class Sync>
 class LaneBudget {
  public:
-  LaneBudget(Attention<Sync>& attention, 
-             LaneSet<LaneType, Sync>& lanes) noexcept
+  LaneBudget(Attention<Sync>& attention, LaneSet<LaneType, Sync>& lanes) noexcept
       : attention_(attention), lanes_(lanes) {}
 
-  WEIR_INLINE Level delivered() const noexcept {
-    return removers.template sum<Exit::kDelivered>();
-  }
+  WEIR_INLINE Level delivered() const noexcept { return removers.template sum<Exit::kDelivered>(); }
   // Never too high, if lots are left aside.
   WEIR_INLINE Level used() const noexcept {
     Level granted = granted_.load();
@@ -70,7 +67,8 @@ class LaneBudget {
     if (kept.count != freed.count && change.count != 0) settle(lane, LaneState::kHot);
     if (need.is_within(lane.ceiling.load_own())) return true;
     const bool is_plentiful = (lane.rules.limit - used()).count > 4 * change.count;
-    return buy(lane, need + Level{is_plentiful ? change.count / 2 : 0, 0}, lane.rules.limit) == Level{};
+    return buy(lane, need + Level{is_plentiful ? change.count / 2 : 0, 0}, lane.rules.limit) ==
+           Level{};
   }
 
   // The producer gives back all that it has not published, and sets the lane's state.
@@ -167,8 +165,12 @@ class LaneBudget {
   // True if it has waited for more room to gather, which a small limit would not allow.
   static bool falls_back(LaneType& lane, Level need, Level room) noexcept {
     constexpr std::uint64_t kLittle = 8 * Sync::kLeastLot;
-    if (Level{kLittle, 0}.is_within(room) && room.bytes / kLittle >= need.bytes - lane.tail.load_own().bytes) return false;
-    if (lane.rules.limit.count < 4 * kLittle || lane.rules.evicts() || need.count == lane.caught_up_at) return false;
+    if (Level{kLittle, 0}.is_within(room) &&
+        room.bytes / kLittle >= need.bytes - lane.tail.load_own().bytes)
+      return false;
+    if (lane.rules.limit.count < 4 * kLittle || lane.rules.evicts() ||
+        need.count == lane.caught_up_at)
+      return false;
     lane.pace.catch_up(need.count - std::exchange(lane.caught_up_at, need.count), 24);
     return lane.pace.fall_back();
   }

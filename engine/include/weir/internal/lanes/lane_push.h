@@ -82,8 +82,7 @@ class LanePush {
                                      : refusal_for(beyond_all);
       }
       if (!offer.may_evict) return refusal_for(lacking);
-      Level beside_batches =
-          store.hub.lacking_beside_batches(offer.cost(), offer.rules.limit);
+      Level beside_batches = store.hub.lacking_beside_batches(offer.cost(), offer.rules.limit);
       if (beside_batches != Level{}) return refusal_for(beside_batches);
       if (evict_for(store, visit, lane, offer, lacking)) continue;
       // Calls in progress hold the room, and soon they will have freed it or be victims.
@@ -190,7 +189,8 @@ class LanePush {
     visit.count_exit(Exit::kEvicted, {});  // A blocked producer may have room now.
   }
 
-  // An overloaded queue does little else, so a refusal and an eviction each have a try of their own.
+  // An overloaded queue does little else, so a refusal and an eviction each have a try of their
+  // own.
   WEIR_INLINE static PushStatus push_if_full(Store& store, LaneType& lane, Input& message,
                                              std::uint64_t bytes, const Terms& terms) {
     return lane.if_full == Overflow::kDropOldest ? barter(store, lane, message, bytes, terms)
@@ -203,8 +203,10 @@ class LanePush {
     if (lane.if_full == Overflow::kReject && store.budget.find_room(lane.rules.limit, room) &&
         store.hub.attention.peek() == lane.seen && bytes <= lane.rules.limit.bytes) {
       Caller* const me = caller_of(store, lane);
-      if (me != nullptr && static_cast<std::int64_t>(room.count) <= 0) return me->tally.reject(PushStatus::kCountLimit, bytes);
-      if (me != nullptr && static_cast<std::int64_t>(room.bytes - bytes) < 0) return me->tally.reject(PushStatus::kByteLimit, bytes);
+      if (me != nullptr && static_cast<std::int64_t>(room.count) <= 0)
+        return me->tally.reject(PushStatus::kCountLimit, bytes);
+      if (me != nullptr && static_cast<std::int64_t>(room.bytes - bytes) < 0)
+        return me->tally.reject(PushStatus::kByteLimit, bytes);
     }
     return push_again(store, lane.as_handle(), message, bytes, terms);
   }
@@ -220,26 +222,31 @@ class LanePush {
         status = try_barter(store, visit, lane, message, bytes);
     }
     if (WEIR_LIKELY(status == PushStatus::kAccepted)) return status;
-    return status == kStartOver ? push(store, handle, message, bytes, terms) : push_again(store, handle, message, bytes, terms);
+    return status == kStartOver ? push(store, handle, message, bytes, terms)
+                                : push_again(store, handle, message, bytes, terms);
   }
 
   WEIR_INLINE static PushStatus try_barter(Store& store, VisitType& visit, LaneType& lane,
                                            Input& message, std::uint64_t bytes) {
     Level room;
-    if (WEIR_UNLIKELY(!store.budget.find_room(lane.rules.limit, room) || !Level{}.is_within(room))) return kUndecided;
+    if (WEIR_UNLIKELY(!store.budget.find_room(lane.rules.limit, room) || !Level{}.is_within(room)))
+      return kUndecided;
     Level need = lane.tail.load_own() + Level{1, bytes};
     Level ceiling = lane.ceiling.load_own();
     Level lacking = need.beyond(ceiling + room);
     View view = lane.head.view();
-    if (WEIR_UNLIKELY(lacking == Level{} || !store.victims().pays_for_itself(lane, need - view.level, lacking)))
+    if (WEIR_UNLIKELY(lacking == Level{} ||
+                      !store.victims().pays_for_itself(lane, need - view.level, lacking)))
       return kUndecided;
     Level freed = view.has_cell() ? lane.head.measure_enough(view, lacking) : Level{};
-    if (WEIR_UNLIKELY(freed.count == 0 || (!Cells::kEndsEarly && need.count - 1 == lane.block_end.count)))
+    if (WEIR_UNLIKELY(freed.count == 0 ||
+                      (!Cells::kEndsEarly && need.count - 1 == lane.block_end.count)))
       return change_blocks(store, lane, bytes) ? kStartOver : kUndecided;
     Level change = store.victims().change_for(need - view.level);
     // A run that its block cuts short is kept as change, toward the next try.
     const bool is_enough = lacking.is_within(freed);
-    if (WEIR_UNLIKELY((!is_enough && !freed.is_within(change)) || !lane.head.claim(view, freed))) return kUndecided;
+    if (WEIR_UNLIKELY((!is_enough && !freed.is_within(change)) || !lane.head.claim(view, freed)))
+      return kUndecided;
     visit.me().tally.of(Exit::kEvicted).add_alone(freed);
     // The victims reach the sink once the message is in, or its `fill` has thrown.
     struct Losses {
@@ -252,21 +259,26 @@ class LanePush {
     } losses{visit, {view, freed.count}};
     if (WEIR_UNLIKELY(!is_enough)) return lane.ceiling.store(ceiling + freed), kStartOver;
     show(lane, need);
-    if (WEIR_UNLIKELY(!need.is_within(ceiling + freed) || !(ceiling + freed).is_within(need + change) ||
+    if (WEIR_UNLIKELY(!need.is_within(ceiling + freed) ||
+                      !(ceiling + freed).is_within(need + change) ||
                       (Cells::kEndsEarly && !lane.has_cell_for(bytes)))) {
       return even_up(store, lane, message, bytes, freed, change);
     }
     lane.ceiling.store(ceiling + freed);
     return try_put(store, lane, message, bytes) ? PushStatus::kAccepted : retreat(store, lane);
   }
-  [[gnu::noinline]] static bool change_blocks(Store& store, LaneType& lane, std::uint64_t bytes) noexcept {
+  [[gnu::noinline]] static bool change_blocks(Store& store, LaneType& lane,
+                                              std::uint64_t bytes) noexcept {
     View view;
-    return lane.head.find_first(store.blocks, view) && (Cells::kEndsEarly || has_cell(store, lane, bytes));
+    return lane.head.find_first(store.blocks, view) &&
+           (Cells::kEndsEarly || has_cell(store, lane, bytes));
   }
-  // The budget takes what is more than the lane may keep, and gives what the victims have not freed.
+  // The budget takes what is more than the lane may keep, and gives what the victims have not
+  // freed.
   [[gnu::noinline]] static PushStatus even_up(Store& store, LaneType& lane, Input& message,
                                               std::uint64_t bytes, Level freed, Level change) {
-    return store.budget.even_up(lane, freed, change) ? put_paid(store, lane, message, bytes) : retreat(store, lane);
+    return store.budget.even_up(lane, freed, change) ? put_paid(store, lane, message, bytes)
+                                                     : retreat(store, lane);
   }
 
   // The second try, for the end of a block or of a lot.
@@ -279,21 +291,26 @@ class LanePush {
       if (handle == nullptr) store.hub.callers.leave_shortcut(lane);
       if (WEIR_LIKELY(lane != nullptr && is_free(*lane))) {
         Level need = lane->tail.load_own() + Level{1, bytes};
-        const bool is_paid = visit.word == lane->seen && bytes <= lane->rules.limit.bytes &&
-                             (show(*lane, need), need.is_within(lane->ceiling.load_own()) ||
-                              store.budget.buy(*lane, need, lane->rules.limit) == Level{});
+        const bool is_paid =
+            visit.word == lane->seen && bytes <= lane->rules.limit.bytes &&
+            (show(*lane, need), need.is_within(lane->ceiling.load_own()) ||
+                                    store.budget.buy(*lane, need, lane->rules.limit) == Level{});
         status = is_paid ? put_paid(store, *lane, message, bytes) : give_way(store, *lane);
       }
     }
     return WEIR_LIKELY(status != kUndecided) ? status : admit(store, handle, message, bytes, terms);
   }
 
-  [[gnu::noinline]] static PushStatus put_paid(Store& store, LaneType& lane, Input& message, std::uint64_t bytes) {
-    return has_cell(store, lane, bytes) && try_put(store, lane, message, bytes) ? PushStatus::kAccepted : retreat(store, lane);
+  [[gnu::noinline]] static PushStatus put_paid(Store& store, LaneType& lane, Input& message,
+                                               std::uint64_t bytes) {
+    return has_cell(store, lane, bytes) && try_put(store, lane, message, bytes)
+               ? PushStatus::kAccepted
+               : retreat(store, lane);
   }
 
   // For a message that the lane has shown and paid for.
-  WEIR_INLINE static bool try_put(Store& store, LaneType& lane, Input& message, std::uint64_t bytes) {
+  WEIR_INLINE static bool try_put(Store& store, LaneType& lane, Input& message,
+                                  std::uint64_t bytes) {
     Sync::light_fence();  // As in announce().
     if (store.hub.attention.peek() != lane.seen) return false;
     Level tail = lane.tail.load_own();

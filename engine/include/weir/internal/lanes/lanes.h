@@ -292,7 +292,8 @@ class Lanes {
   // Null if every lane was empty at some moment of the call.
   WEIR_INLINE LaneType* choose_source(VisitType& visit, std::uint64_t pops, View& view) noexcept {
     if (WEIR_UNLIKELY(visit.is_guest()))
-      return lanes.tree.find_ready(nullptr, [&](LaneType& lane) { return lane.head.find_first(blocks, view); });
+      return lanes.tree.find_ready(
+          nullptr, [&](LaneType& lane) { return lane.head.find_first(blocks, view); });
     Caller& me = visit.me();
     while (me.pops_left <= 0 || !me.state.round.source->head.find_first(blocks, view)) {
       if (!move_on(visit)) return nullptr;
@@ -319,7 +320,8 @@ class Lanes {
       LaneUpkeep<Lanes>::cool_idle_lanes(*this);
     }
     if (found == nullptr) {
-      if (hub.callers.is_alone()) me.pops_left = 0, round.runs = 0;  // So that its next pop samples the peak.
+      if (hub.callers.is_alone())
+        me.pops_left = 0, round.runs = 0;  // So that its next pop samples the peak.
       return false;
     }
     visit.total_of(Exit::kDelivered);

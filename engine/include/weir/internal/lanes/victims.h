@@ -101,7 +101,7 @@ class Victims {
   void remember(std::uint64_t holders, std::uint64_t until) noexcept {
     const std::uint64_t most = (std::uint64_t{1} << kHolderBits) - 1;
     lanes_.holders.store(until << kHolderBits | std::clamp<std::uint64_t>(holders, 1, most),
-                          kRelaxed);
+                         kRelaxed);
   }
   // No more than there are, or 0 if that is not known.
   WEIR_INLINE std::uint64_t known_holders() const noexcept {

@@ -89,7 +89,8 @@ class Ordered {
       if (me != nullptr && me->pops_left <= 0) renew_pops(visit);
       Level taken;
       const Found found = Leave::take(visit, source_, track.head, view, request, taker, taken);
-      if (me != nullptr && (!Taker::kMayThrow || (visit.is_at_home() && &visit.me() == me))) me->pops_left -= static_cast<std::int64_t>(taken.count);
+      if (me != nullptr && (!Taker::kMayThrow || (visit.is_at_home() && &visit.me() == me)))
+        me->pops_left -= static_cast<std::int64_t>(taken.count);
       if (kIsSingle && me != nullptr) {
         me->state.ceiling += taken;
         if (found == Found::kLostRace) me->state.back_off.lose_race();

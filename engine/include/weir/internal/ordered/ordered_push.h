@@ -33,10 +33,12 @@ class OrderedPush {
   WEIR_INLINE static PushStatus push(Store& store, void* /*handle*/, T& message,
                                      std::uint64_t bytes, const Terms& terms) noexcept {
     Caller* me = nullptr;
-    if (WEIR_UNLIKELY(!store.hub.callers.find(Side::kProducer, me) || static_cast<std::int64_t>(bytes) < 0))
+    if (WEIR_UNLIKELY(!store.hub.callers.find(Side::kProducer, me) ||
+                      static_cast<std::int64_t>(bytes) < 0))
       return push_again(store, message, bytes, terms);
     Level tail = me->state.rivalry == 0 ? store.track.tail.level.load() : Level{~me->state.last, 0};
-    if (WEIR_UNLIKELY(tail.count != me->state.last || !(tail + Level{1, bytes}).is_within(me->state.ceiling)))
+    if (WEIR_UNLIKELY(tail.count != me->state.last ||
+                      !(tail + Level{1, bytes}).is_within(me->state.ceiling)))
       return refuse_or_push_again(store, *me, message, bytes, terms);
     me->enter();
     Sync::light_fence();  // Pairs with the heavy fence of shrink().
@@ -83,7 +85,8 @@ class OrderedPush {
       if (lacking != Level{}) {
         const PushStatus refusal = judge(store, offer, lacking);
         me.refuses = offer.rules.overflow == Overflow::kReject && (offer.word & kDeadlines) == 0;
-        if (refusal != PushStatus::kAccepted && track.late.is_replacing() && patience-- > 0) continue;
+        if (refusal != PushStatus::kAccepted && track.late.is_replacing() && patience-- > 0)
+          continue;
         if (refusal != PushStatus::kAccepted) return refusal;
       }
       if (!view.has_cell()) {
@@ -124,10 +127,12 @@ class OrderedPush {
   };
 
   // The attention is read after the tail, so a CAS that succeeds proves that the rules still stood.
-  WEIR_INLINE static bool try_claim(Store& store, State& me, Level tail, std::uint64_t bytes, View& view) noexcept {
+  WEIR_INLINE static bool try_claim(Store& store, State& me, Level tail, std::uint64_t bytes,
+                                    View& view) noexcept {
     if (store.hub.attention.peek() != me.seen) return false;
     view = store.track.tail.view_from(tail);
-    if (!view.has_cell() || !store.track.tail.level.swap(tail, tail + Level{1, bytes})) return false;
+    if (!view.has_cell() || !store.track.tail.level.swap(tail, tail + Level{1, bytes}))
+      return false;
     ++me.last;
     prefetch_for_write(ahead_of(&view.block->cell(view.index), 3 * kLineBytes));
     return true;
@@ -146,7 +151,8 @@ class OrderedPush {
 
   // An overloaded queue does little else, so a refusal has a try of its own.
   [[gnu::noinline]] static PushStatus refuse_or_push_again(Store& store, Caller& me, T& message,
-                                                           std::uint64_t bytes, const Terms& terms) noexcept {
+                                                           std::uint64_t bytes,
+                                                           const Terms& terms) noexcept {
     if (me.state.refuses && bytes <= me.state.rules.limit.bytes) {
       Level to = store.track.tail.level.load() + Level{1, bytes};
       if (!to.is_within(me.state.ceiling)) {
@@ -176,12 +182,14 @@ class OrderedPush {
                                           std::uint64_t bytes) noexcept {
     Track& track = store.track;
     State& me = visit.me().state;
-    const bool evicts = me.rules.evicts() && (me.seen & kDeadlines) == 0 && store.hub.lent.count() == 0;
+    const bool evicts =
+        me.rules.evicts() && (me.seen & kDeadlines) == 0 && store.hub.lent.count() == 0;
     if (me.rivalry != 0) expect_rival(track, me);
     for (;;) {
       View view = track.tail.view();
       if (WEIR_UNLIKELY(store.hub.attention.peek() != me.seen)) return kUndecided;
-      if (!evicts && lacking_for(store, visit.me(), view.level, bytes) != Level{}) return kUndecided;
+      if (!evicts && lacking_for(store, visit.me(), view.level, bytes) != Level{})
+        return kUndecided;
       if (WEIR_UNLIKELY(!view.has_cell())) {
         if (!track.extend(view)) return kUndecided;
       } else if (WEIR_LIKELY(track.tail.level.swap(view.level, view.level + Level{1, bytes}))) {
@@ -299,7 +307,8 @@ class OrderedPush {
     track.late.begin_replacing();
     for (;;) {
       Level tail = track.tail.level.load();
-      claim = {track.tail.view_from(Track::open_level(tail)), 1, Track::open_level(tail) + Level{1, 0}};
+      claim = {track.tail.view_from(Track::open_level(tail)), 1,
+               Track::open_level(tail) + Level{1, 0}};
       if (claim.view.has_cell() ? !track.has_room_for(claim.view, deadline)
                                 : !track.extend(claim.view))
         Sync::nap();
@@ -317,7 +326,8 @@ class OrderedPush {
     const bool has_new_rules = edition_of(word) != me.edition;
     store.hub.attention.note_traffic(word);
     store.hub.announce_arrival(word, messages);
-    if (claim.moved_to || over) store.trim(visit, me.rules, claim.moved_to ? *claim.moved_to : *over);
+    if (claim.moved_to || over)
+      store.trim(visit, me.rules, claim.moved_to ? *claim.moved_to : *over);
     if (has_new_rules) store.apply_rules(visit);
   }
 

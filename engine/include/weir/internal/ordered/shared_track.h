@@ -39,7 +39,8 @@ class SharedTrack {
       const std::uint64_t before = head.level.count();
       Level newest = open_level(tail.level.snapshot());
       Level oldest = head.level.snapshot();
-      if (newest.count > oldest.count && (oldest.count == before || tries >= 3)) return newest - oldest;
+      if (newest.count > oldest.count && (oldest.count == before || tries >= 3))
+        return newest - oldest;
       if (oldest.count == before) return {};
     }
   }

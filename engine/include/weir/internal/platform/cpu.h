@@ -86,7 +86,9 @@ WEIR_INLINE bool is_on_thread(std::uint64_t pointer) noexcept {
 WEIR_INLINE bool has_any(const std::atomic<std::uint64_t>& word, std::uint64_t bits) noexcept {
 #if defined(__x86_64__) && !WEIR_TSAN
   bool has = false;
-  asm volatile("test{q %2, %1| %1, %2}" : "=@ccnz"(has) : "m"(reinterpret_cast<const std::uint64_t&>(word)), "er"(bits));
+  asm volatile("test{q %2, %1| %1, %2}"
+               : "=@ccnz"(has)
+               : "m"(reinterpret_cast<const std::uint64_t&>(word)), "er"(bits));
   return has;
 #else
   return (word.load(std::memory_order_relaxed) & bits) != 0;

@@ -49,7 +49,9 @@ struct NativeSync {
   static constexpr Duration kCooling = std::chrono::milliseconds(10);
 
   WEIR_INLINE static std::uint64_t thread_pointer() noexcept { return internal::thread_pointer(); }
-  WEIR_INLINE static bool is_on_thread(std::uint64_t pointer) noexcept { return internal::is_on_thread(pointer); }
+  WEIR_INLINE static bool is_on_thread(std::uint64_t pointer) noexcept {
+    return internal::is_on_thread(pointer);
+  }
 
   static void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
     if (alignment <= __STDCPP_DEFAULT_NEW_ALIGNMENT__) return ::operator new(bytes, std::nothrow);
@@ -71,7 +73,8 @@ struct NativeSync {
   // thread that is switched out has had a fence.
   static void outwait_stores() noexcept { internal::nap(20'000); }
 
-  WEIR_INLINE static bool has_any(const std::atomic<std::uint64_t>& word, std::uint64_t bits) noexcept {
+  WEIR_INLINE static bool has_any(const std::atomic<std::uint64_t>& word,
+                                  std::uint64_t bits) noexcept {
     return internal::has_any(word, bits);
   }
   WEIR_INLINE static void add_alone(std::atomic<std::uint64_t>& word, std::uint64_t amount,

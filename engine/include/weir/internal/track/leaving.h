@@ -36,16 +36,20 @@ class Leaving {
   WEIR_INLINE static Found take(VisitType& visit, Source& source, HeadType& head, const View& view,
                                 const Request& request, Taker& taker, Level& taken) {
     auto& hub = visit.hub;
-    Level amount = HeadType::measure_plain(view, std::min(request.most.count, std::max<std::uint64_t>(request.longest_run.count, 1)));
-    if (WEIR_UNLIKELY(amount.count == 0 || amount.bytes > std::min(request.most.bytes, request.longest_run.bytes))) {
+    Level amount = HeadType::measure_plain(
+        view, std::min(request.most.count, std::max<std::uint64_t>(request.longest_run.count, 1)));
+    if (WEIR_UNLIKELY(amount.count == 0 ||
+                      amount.bytes > std::min(request.most.bytes, request.longest_run.bytes))) {
       Level unusual;
       const Found found = measure_unusual(hub, View(view), request, Taker::kLends, unusual);
       amount = unusual;
       if (found != Found::kMessage) return head.is_at(view) ? found : Found::kLostRace;
     }
-    const bool has_caught_up = (Taker::kMayThrow || Taker::kLends) && amount.count < request.most.count &&
-                               amount.count <= view.index && (view.read(view.index - amount.count) & kParityBit) != 0;
-    if (has_caught_up && amount.count > 1 && !visit.is_guest()) visit.me().pace.catch_up(amount.count, 80);
+    const bool has_caught_up = (Taker::kMayThrow || Taker::kLends) &&
+                               amount.count < request.most.count && amount.count <= view.index &&
+                               (view.read(view.index - amount.count) & kParityBit) != 0;
+    if (has_caught_up && amount.count > 1 && !visit.is_guest())
+      visit.me().pace.catch_up(amount.count, 80);
     taker.prepare(amount.count, has_caught_up && !request.is_of_a_part);
     if constexpr (Taker::kLends) hub.lent.add({1, 0});
     if (WEIR_UNLIKELY(!head.claim(view, amount))) {
@@ -80,7 +84,8 @@ class Leaving {
 
   // For a run that has been claimed, and counted as gone.
   WEIR_INLINE static void lose(VisitType& visit, RunType run, Exit exit) noexcept {
-    while (!run.is_empty()) run.hand_next([&](Value& message, auto...) { visit.lose(message, reason_for(exit)); });
+    while (!run.is_empty())
+      run.hand_next([&](Value& message, auto...) { visit.lose(message, reason_for(exit)); });
   }
 
   // Evicts the source's first shelved message, if `is_short()` under the lock. Returns what went.
@@ -124,7 +129,8 @@ class Leaving {
     std::optional<TimePoint> now;
     Found found = Found::kLostRace;
     amount = HeadType::measure(view, [&](Level before, std::uint64_t size, TimePoint deadline) {
-      if (before.count != 0 && (before.count >= most.count || (deadline != kNever && !lends))) return false;
+      if (before.count != 0 && (before.count >= most.count || (deadline != kNever && !lends)))
+        return false;
       if (deadline != kNever && !now) now = hub.timing.now();
       found = deadline != kNever && deadline <= *now ? Found::kOverdue : Found::kKept;
       return found == Found::kKept &&
