@@ -58,17 +58,18 @@ class Callers {
     return slot.key.load(kRelaxed) == key;
   }
 
-  // A pointer that this producer has left beside its record's, which saves a first try one load.
-  WEIR_INLINE void* find_shortcut() const noexcept {
-    const std::uint64_t key = key_for(Side::kProducer, Sync::Thread::cached());
-    const Slot& slot = slot_for(key, 0);
-    void* const shortcut = slot.shortcut.load(kRelaxed);
-    return WEIR_LIKELY(slot.key.load(kRelaxed) == key) ? shortcut : nullptr;
+  // The same for a thread that keeps to one queue, with no load that waits for another. The pointer
+  // may be any that lasts as long as the record is the thread's; `look_up` gives it, or null.
+  template <class LookUp>
+  WEIR_INLINE auto* recall(Side side, LookUp look_up) const noexcept {
+    const Memo& memo = Sync::Thread::memo(static_cast<int>(side));
+    // The thread is in the tag, since a fiber that has moved may read its last thread's memo.
+    if (WEIR_UNLIKELY(memo.tag != name_ + Sync::thread_pointer())) return memorize(side, look_up);
+    if (memo.pointer == nullptr) __builtin_unreachable();
+    return static_cast<decltype(look_up(*newest()))>(memo.pointer);
   }
-  void leave_shortcut(void* shortcut) noexcept {
-    const std::uint64_t key = key_for(Side::kProducer, Sync::Thread::cached());
-    if (Slot& slot = slot_for(key, 0); slot.key.load(kRelaxed) == key)
-      slot.shortcut.store(shortcut, kRelaxed);
+  WEIR_INLINE Caller* recall(Side side) const noexcept {
+    return recall(side, [](Caller& me) { return &me; });
   }
 
   // The common record if there is no memory for another.
@@ -130,10 +131,9 @@ class Callers {
   static constexpr std::uint64_t kProbes = 4;
 
   // The table is only a cache of the list, so a larger one starts empty.
-  struct alignas(32) Slot {
+  struct alignas(16) Slot {
     Atomic<Sync, std::uint64_t> key{kNobody};
     Atomic<Sync, Caller*> caller{nullptr};
-    Atomic<Sync, void*> shortcut{nullptr};
   };
 
   static bool is_threads(std::uint64_t key) noexcept { return key + 1 > kNobody + 1; }
@@ -150,6 +150,15 @@ class Callers {
   }
   // [caller-seen] acquire; pairs with [caller-added].
   Caller* newest() const noexcept { return newest_.load(kAcquire); }
+
+  template <class LookUp>
+  [[gnu::noinline]] auto* memorize(Side side, LookUp look_up) const noexcept {
+    Caller* me = nullptr;
+    auto* const found = find(side, me) ? look_up(*me) : nullptr;
+    if (found != nullptr)
+      Sync::Thread::memo(static_cast<int>(side)) = {name_ + Sync::thread_pointer(), found};
+    return found;
+  }
 
   [[gnu::noinline]] Caller& search(Side side) noexcept {
     std::uint64_t key = key_for(side, Sync::Thread::cached());
@@ -213,7 +222,7 @@ class Callers {
       std::uint64_t empty = kNobody;
       // [slot-taken] acquire; pairs with [slot-freed], so that its last owner's store comes first.
       if (slot.key.compare_exchange_strong(empty, key, kAcquire, kRelaxed))
-        return slot.caller.store(&me, kRelaxed), slot.shortcut.store(nullptr, kRelaxed), true;
+        return slot.caller.store(&me, kRelaxed), true;
     }
     return false;
   }
@@ -249,6 +258,7 @@ class Callers {
     return true;
   }
 
+  const std::uint64_t name_ = Sync::Thread::new_name(this);
   Atomic<Sync, Slot*> slots_{first_slots_};
   Atomic<Sync, std::uint64_t> mask_{kFirstSlots - 1};
   const std::uint64_t producer_bits_;

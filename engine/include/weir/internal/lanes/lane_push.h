@@ -109,7 +109,9 @@ class LanePush {
   static constexpr PushStatus kStartOver = PushStatus::kTimedOut;
 
   WEIR_INLINE static LaneType* find_lane(Store& store, LaneType* handle) noexcept {
-    return handle != nullptr ? handle : static_cast<LaneType*>(store.hub.callers.find_shortcut());
+    if (handle != nullptr) return handle;
+    return store.hub.callers.recall(Side::kProducer,
+                                    [](Caller& me) { return me.state.lane.load(kRelaxed); });
   }
   WEIR_INLINE static Caller* caller_of(Store& store, const LaneType& lane) noexcept {
     auto* me = static_cast<Caller*>(lane.caller);
@@ -152,7 +154,6 @@ class LanePush {
     Cells::write(*lane.block, cell->stored, position, bytes, message);
     if_thrown.is_armed = false;
     lane.cell = cell + 1;
-    prefetch_for_write(ahead_of(cell, 4 * kLineBytes));
     // [published] release; pairs with [observed].
     cell->word.store((bytes << kSizeShift) + flag + lane.parity, kRelease);
   }
@@ -288,7 +289,6 @@ class LanePush {
     {
       VisitType visit(store.hub, Side::kProducer);
       LaneType* const lane = handle != nullptr ? handle : visit.me().state.lane.load(kRelaxed);
-      if (handle == nullptr) store.hub.callers.leave_shortcut(lane);
       if (WEIR_LIKELY(lane != nullptr && is_free(*lane))) {
         Level need = lane->tail.load_own() + Level{1, bytes};
         const bool is_paid =

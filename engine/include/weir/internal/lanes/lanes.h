@@ -78,8 +78,8 @@ class Lanes {
 
   // The first try of a pop: one CAS of a head that only evictions and other consumers touch.
   WEIR_INLINE bool try_pop_plainly(std::optional<Value>& out) noexcept {
-    Caller* me = nullptr;
-    if (WEIR_UNLIKELY(!hub.callers.find(Side::kConsumer, me))) return false;
+    Caller* const me = hub.callers.recall(Side::kConsumer);
+    if (WEIR_UNLIKELY(me == nullptr)) return false;
     me->enter();
     Sync::light_fence();  // Pairs with the heavy fence of shrink().
     Level taken;

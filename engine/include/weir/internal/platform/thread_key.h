@@ -12,8 +12,22 @@
 
 namespace weir::internal {
 
+// What a thread has looked up last, and the tag under which that is still right.
+struct Memo {
+  std::uint64_t tag = 0;
+  void* pointer = nullptr;
+};
+
 class ThreadKey {
  public:
+  // One for the thread as a producer, and one as a consumer.
+  WEIR_INLINE static Memo& memo(int which) noexcept { return memos_[which]; }
+  // For the tags of a new queue. No counter would do, since each shared library may have its own.
+  // Queues at one address differ in time, and any other two agree by a chance of one in 2^64.
+  static std::uint64_t new_name(const void* address) noexcept {
+    return quick_time() * 0x9e3779b97f4a7c15 + reinterpret_cast<std::uintptr_t>(address) * 3;
+  }
+
   // No thread's key until renew() has been called, and again after a fork().
   WEIR_INLINE static std::uint64_t cached() noexcept { return thread_pointer() + offset_; }
 
@@ -40,6 +54,7 @@ class ThreadKey {
   // An offset and not the key: a compiler may keep this variable's address while a fiber changes
   // threads, and the sum is then nobody's key.
   static constinit inline thread_local std::uint64_t offset_ = 0;
+  static constinit inline thread_local Memo memos_[2];
 };
 
 }  // namespace weir::internal

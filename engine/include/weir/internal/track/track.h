@@ -131,11 +131,21 @@ class Head : public End<Cells, Sync> {
     const std::uint64_t parity = view.parity();
     std::uint64_t words = 0;
     std::uint64_t count = 0;
+    const auto add_cells = [&](std::uint64_t at_once) __attribute__((always_inline)) {
+      std::uint64_t flags = 0;
+      std::uint64_t sum = 0;
 #pragma GCC unroll 4
-    for (; count < cells; ++count) {
-      const std::uint64_t word = first[count].word.load(kAcquire) ^ parity;  // [observed]
-      if ((word & (kParityBit | kHasDeadline)) != 0) break;
-      words += word;
+      for (std::uint64_t i = 0; i < at_once; ++i) {
+        const std::uint64_t word = first[count + i].word.load(kAcquire) ^ parity;  // [observed]
+        flags |= word;
+        sum += word;
+      }
+      if ((flags & (kParityBit | kHasDeadline)) != 0) return false;
+      return words += sum, count += at_once, true;
+    };
+    while (count < cells / 4 * 4 && add_cells(4)) {
+    }
+    while (count < cells && add_cells(1)) {
     }
     return {count, words >> kSizeShift};
   }
