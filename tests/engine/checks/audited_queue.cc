@@ -2,24 +2,34 @@
 
 #include <algorithm>
 
-#include "weir/internal/budget/load.h"
+#include "tests/engine/checks/model_sync.h"
+#include "weir/internal/core/rules.h"
 
 namespace weir::test {
 
-using internal::Load;
+using internal::Level;
 using internal::Rules;
+using Entry = Ledger::Entry;
 
-AuditedQueue::AuditedQueue(Family family, const Limits& limits)
-    : ledger_{{limits}, sim::random(2) == 0},
-      subject_(make_subject(family, limits,
-                            [this](std::uint64_t id, DropReason reason) { lose(id, reason); })) {
+AuditedQueue::AuditedQueue(Family family, const Options& options)
+    : has_records_(family == Family::kRecords),
+      ledger_{{{options.max_count, options.max_bytes, options.overflow}},
+              sim::random(2) == 0,
+              family == Family::kQueue,
+              family == Family::kLanes || has_records_ ? ModelSync::kMostLot : 0},
+      plain_(make_subject(family, options,
+                          [this](std::uint64_t id, DropReason reason) { lose(id, reason); })) {
+  for (Thread& thread : threads_) thread.stream = ++streams_;
+}
+
+AuditedQueue::AuditedQueue(std::unique_ptr<PlainSubject> ring, const Limits& limits)
+    : ledger_{{limits}, true, true}, plain_(std::move(ring)) {
   for (Thread& thread : threads_) thread.stream = ++streams_;
 }
 
 template <class Act>
 void AuditedQueue::record(const char* name, Act act) {
-  Ledger::Entry& call =
-      ledger_.calls.emplace_back(Ledger::Entry{name, sim::thread_index(), ++time_});
+  Entry& call = ledger_.calls.emplace_back(Entry{name, sim::thread_index(), ++time_});
   if (me().outermost == nullptr) me().outermost = &call;
   if (ledger_.is_fenced) sim::full_fence();
   act(call);
@@ -28,26 +38,72 @@ void AuditedQueue::record(const char* name, Act act) {
   call.ended = ++time_;
 }
 
-PushStatus AuditedQueue::offer(std::uint64_t bytes, bool waits, bool from_sink) {
-  Ledger::Message& message = ledger_.messages.emplace_back(
-      Ledger::Message{ledger_.messages.size() + 1, bytes, from_sink ? ++streams_ : me().stream});
-  record("push", [&](Ledger::Entry& call) {
-    message.arrivals.push_back(&call);
-    const bool overdue = has_overdue && sim::random(3) == 0;
-    message.status = subject_->push({message.id, bytes, sim::thread_index(), waits, overdue});
-  });
-  return message.status;
+Offer AuditedQueue::new_offer(Entry& call, unsigned stream) {
+  Offer offer{ledger_.messages.size() + 1, has_records_ ? 1 + sim::random(3) : sim::random(4),
+              sim::thread_index()};
+  if (has_deadlines && sim::random(2) == 0) offer.ttl = Duration(sim::random(2));
+  ledger_.messages.push_back({offer.id, offer.bytes, stream, PushStatus::kAccepted, {&call}});
+  return offer;
 }
 
-PushStatus AuditedQueue::push(bool waits) { return offer(sim::random(4), waits, false); }
+PushStatus AuditedQueue::offer(bool waits, unsigned stream) {
+  struct Thrown {};
+  PushStatus status = PushStatus::kAccepted;
+  record("push", [&](Entry& call) {
+    Offer offer = new_offer(call, stream);
+    offer.waits = waits;
+    if (has_odd_fills && sim::random(4) == 0) {
+      offer.inside_fill = [this] {
+        // Under kDropIncoming a refused record is filled too, and it counts even if that throws.
+        const bool drops =
+            std::ranges::count(ledger_.limits, Overflow::kDropIncoming, &Limits::overflow) > 0;
+        if (!drops && sim::random(2) == 0) throw Thrown{};
+        this->offer(false, ++streams_);
+      };
+    }
+    try {
+      status = plain_->push(offer);
+      ledger_.messages[offer.id - 1].status = status;
+    } catch (Thrown) {
+      ledger_.messages[offer.id - 1].is_withdrawn = true;
+    }
+  });
+  return status;
+}
+
+PushStatus AuditedQueue::push(bool waits) { return offer(waits, me().stream); }
+
+void AuditedQueue::push_batch() {
+  record("push_batch", [&](Entry& call) {
+    std::vector<Offer> offers;
+    for (unsigned i = 0; i < 3; ++i) offers.push_back(new_offer(call, me().stream));
+    const BatchResult result = subject_->push_batch(offers);
+    for (std::size_t i = result.count; i < offers.size(); ++i) {
+      Ledger::Message& message = ledger_.messages[offers[i].id - 1];
+      i == result.count ? void(message.status = result.status) : void(message.is_withdrawn = true);
+    }
+  });
+}
 
 Ledger::Message& AuditedQueue::depart(std::uint64_t id) {
-  if (id == 0 || id > ledger_.messages.size()) ledger_.fail("a message came out that nobody sent");
+  if (id == 0 || id > ledger_.messages.size()) fail("a message came out that nobody sent");
   Ledger::Message& message = ledger_.messages[id - 1];
   if (message.departures.size() == message.arrivals.size())
-    ledger_.fail("#" + std::to_string(id) + " came out twice");
+    fail("#" + std::to_string(id) + " came out twice");
   message.departures.push_back(me().outermost);
   return message;
+}
+
+void AuditedQueue::depart_in_order(const Ids& ids) {
+  for (auto id = ids.begin(); id != ids.end(); ++id) {
+    const Ledger::Message& message = depart(*id);
+    // One that another thread has just given back may follow later ones of a pop_batch().
+    const bool may_follow = me().outermost->name == "pop_batch" && message.arrivals.size() > 1;
+    const auto has_overtaken = [&](std::uint64_t other) {
+      return other > *id && ledger_.messages[other - 1].stream == message.stream;
+    };
+    if (!may_follow && std::any_of(ids.begin(), id, has_overtaken)) fail("a batch is out of order");
+  }
 }
 
 void AuditedQueue::end(Ledger::Message& message, std::uint64_t Stats::*fate) {
@@ -61,33 +117,45 @@ void AuditedQueue::lose(std::uint64_t id, DropReason reason) {
   end(depart(id), reason == DropReason::kEvicted ? &Stats::evicted : &Stats::expired);
   if (sink_pushes == 0) return;
   --sink_pushes;
-  offer(sim::random(4), false, true);
+  offer(false, ++streams_);
 }
 
 bool AuditedQueue::pop(bool waits) {
   std::optional<std::uint64_t> id;
-  record("pop", [&](Ledger::Entry& call) {
-    id = subject_->pop(waits);
+  record("pop", [&](Entry& call) {
+    id = plain_->pop(waits);
     if (id) end(depart(*id), &Stats::delivered);
     (waits ? call.found_drained : call.found_nothing) = !id;
   });
   return id.has_value();
 }
 
+bool AuditedQueue::pop_batch() {
+  Ids ids;
+  record("pop_batch", [&](Entry& call) {
+    const Budget budget{2 + sim::random(3), 2 + sim::random(8)};
+    ids = subject_->pop_batch(budget);
+    depart_in_order(ids);
+    Level sum;
+    for (const std::uint64_t id : ids) {
+      end(ledger_.messages[id - 1], &Stats::delivered);
+      sum += {1, ledger_.messages[id - 1].bytes};
+    }
+    if (sum.count > 1 && !sum.is_within({budget.max_count, budget.max_bytes}))
+      fail("a batch passed its budget");
+    call.found_nothing = ids.empty();
+  });
+  return !ids.empty();
+}
+
 bool AuditedQueue::take(bool waits) {
   settle();
   has_lent_ = true;
-  std::vector<std::uint64_t> ids;
-  record("take", [&](Ledger::Entry& call) {
+  Ids ids;
+  record("take", [&](Entry& call) {
     me().batch = subject_->take(1 + sim::random(3), waits);
     ids = me().batch->ids();
-    for (auto id = ids.begin(); id != ids.end(); ++id) {
-      const unsigned stream = depart(*id).stream;
-      const auto has_overtaken = [&](std::uint64_t other) {
-        return other > *id && ledger_.messages[other - 1].stream == stream;
-      };
-      if (std::any_of(ids.begin(), id, has_overtaken)) ledger_.fail("a batch is out of order");
-    }
+    depart_in_order(ids);
     (waits ? call.found_drained : call.found_nothing) = ids.empty();
   });
   return !ids.empty();
@@ -95,13 +163,15 @@ bool AuditedQueue::take(bool waits) {
 
 void AuditedQueue::settle() {
   if (me().batch == nullptr) return;
-  const std::vector<std::uint64_t> ids = me().batch->ids();
+  const Ids ids = me().batch->ids();
   const std::size_t count = sim::random(static_cast<unsigned>(ids.size()) + 1);
-  record("commit", [&](Ledger::Entry& /*call*/) {
+  record("commit", [&](Entry& call) {
+    call.holds_no_credit = true;
     me().batch->commit(count);
     for (std::size_t i = 0; i < count; ++i) end(ledger_.messages[ids[i] - 1], &Stats::delivered);
   });
-  record("give back", [&](Ledger::Entry& call) {
+  record("give back", [&](Entry& call) {
+    call.holds_no_credit = true;
     for (std::size_t i = count; i < ids.size(); ++i)
       ledger_.messages[ids[i] - 1].arrivals.push_back(&call);
     me().batch.reset();
@@ -110,31 +180,48 @@ void AuditedQueue::settle() {
 
 void AuditedQueue::open_handle() {
   me().stream = ++streams_;
-  record("producer",
-         [this](Ledger::Entry& /*call*/) { subject_->open_handle(sim::thread_index()); });
+  record("producer", [this](Entry& /*call*/) { subject_->open_handle(sim::thread_index()); });
+}
+
+void AuditedQueue::restart_thread() {
+  me().stream = ++streams_;
+  ModelThread::restart();
 }
 
 void AuditedQueue::close() {
-  record("close", [this](Ledger::Entry& /*call*/) { subject_->close(); });
+  record("close", [this](Entry& /*call*/) { subject_->close(); });
 }
 
 void AuditedQueue::set_limits(const Limits& limits) {
   ledger_.limits.push_back(limits);
-  record("set_limits", [&](Ledger::Entry& /*call*/) { subject_->set_limits(limits); });
+  record("set_limits", [&](Entry& /*call*/) { subject_->set_limits(limits); });
 }
 
 void AuditedQueue::shrink() {
-  record("shrink", [this](Ledger::Entry& /*call*/) { subject_->shrink(); });
+  record("shrink", [this](Entry& /*call*/) { subject_->shrink(); });
+}
+
+void AuditedQueue::expire() {
+  record("expire", [this](Entry& /*call*/) { subject_->expire(); });
 }
 
 void AuditedQueue::observe() {
-  record("stats", [this](Ledger::Entry& /*call*/) {
+  record("stats", [this](Entry& call) {
+    call.holds_no_credit = true;
     const Stats stats = subject_->stats();
     const Rules rules = Rules::from(ledger_.limits[0]);
-    if (ledger_.limits.size() == 1 && rules.overflow != Overflow::kGrow &&
-        !Load{stats.count, stats.bytes}.is_within(rules.limit)) {
-      ledger_.fail("stats() showed more than the limit");
-    }
+    if (ledger_.limits.size() == 1 && !Level{stats.count, stats.bytes}.is_within(rules.most()))
+      fail("stats() showed more than the limit");
+    if (stats.accepted > ledger_.messages.size()) fail("stats() showed pushes that nobody made");
+  });
+}
+
+void AuditedQueue::peek() {
+  record("front", [this](Entry& call) {
+    call.holds_no_credit = true;
+    const std::optional<MessageInfo> front = subject_->front();
+    if (front && front->bytes > 3) fail("front() showed a message that nobody sent");
+    call.found_nothing = !front || subject_->size() == 0;
   });
 }
 
@@ -144,26 +231,27 @@ std::uint64_t AuditedQueue::ended() const {
 }
 
 std::uint64_t AuditedQueue::queued() const {
-  return static_cast<std::uint64_t>(std::ranges::count_if(ledger_.messages, [](auto& each) {
-    return each.status == PushStatus::kAccepted && each.end == nullptr;
-  }));
+  return static_cast<std::uint64_t>(std::ranges::count_if(
+      ledger_.messages, [](auto& each) { return each.is_accepted() && each.end == nullptr; }));
 }
 
 void AuditedQueue::check() {
   sink_pushes = 0;
-  const Stats stats = subject_->stats();
-  if (stats.count != queued() || subject_->size() != queued())
-    ledger_.fail("the size is wrong at rest");
-  // What was lent while the limits were lowered stays, even once it has been given back.
   const Rules rules = Rules::from(ledger_.limits.back());
-  if (rules.evicts() && !(has_lent_ && ledger_.limits.size() > 1) &&
-      !Load{stats.count, stats.bytes}.is_within(rules.limit)) {
-    ledger_.fail("over the limit at rest");
+  if (subject_ != nullptr) {
+    const Stats stats = subject_->stats();
+    if (stats.count != queued() || subject_->size() != queued()) fail("the size is wrong at rest");
+    // What was lent while the limits were lowered stays, even once it has been given back.
+    if (rules.evicts() && !(has_lent_ && ledger_.limits.size() > 1) &&
+        !Level{stats.count, stats.bytes}.is_within(rules.limit))
+      fail("over the limit at rest");
   }
   while (pop()) {
   }
-  ledger_.audit(subject_->stats());
-  if (rules.overflow != Overflow::kGrow && !subject_->closed()) check_credit();
+  const std::string breach =
+      ledger_.audit(subject_ != nullptr ? std::optional(subject_->stats()) : std::nullopt);
+  if (!breach.empty()) fail(breach);
+  if (subject_ != nullptr && !rules.grows() && !subject_->closed()) check_credit();
 }
 
 void AuditedQueue::check_credit() {
@@ -172,11 +260,13 @@ void AuditedQueue::check_credit() {
   const std::uint64_t count = limits.max_count.value_or(1);
   for (std::uint64_t i = 1; i <= count; ++i)
     subject_->push({.id = i, .bytes = i == count ? limits.max_bytes.value_or(0) : 0});
-  if (subject_->size() != count) ledger_.fail("credit was lost");
+  if (subject_->size() != count) fail("credit was lost");
   subject_->push({.id = count + 1, .bytes = 1});
   const Stats stats = subject_->stats();
-  if (!Load{subject_->size(), stats.bytes}.is_within(Rules::from(limits).limit))
-    ledger_.fail("credit was made up");
+  const Level held{
+      stats.accepted - stats.delivered - stats.evicted - stats.expired,
+      stats.accepted_bytes - stats.delivered_bytes - stats.evicted_bytes - stats.expired_bytes};
+  if (!held.is_within(Rules::from(limits).limit)) fail("credit was made up");
 }
 
 }  // namespace weir::test

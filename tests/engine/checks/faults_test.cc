@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 #include <weir/faults.h>
 
-#include "tests/engine/checks/effort.h"
 #include "tests/engine/checks/hunt.h"
 #include "tests/engine/checks/in_child.h"
 

@@ -4,43 +4,50 @@
 #include <cstdlib>
 #include <list>
 
-#include "tests/engine/checks/effort.h"
-#include "tests/engine/checks/family_scenarios.h"
-#include "tests/engine/checks/scenarios.h"
-
 namespace weir::test {
+namespace {
+
+std::uint64_t setting(const char* name) {
+  const char* const text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : 1;
+}
+
+}  // namespace
+
+std::optional<sim::Failure> check(const Program& program, unsigned& steps) {
+  sim::Search search{setting("WEIR_CHECK_SEED"), program.executions * setting("WEIR_CHECK_EFFORT")};
+  for (unsigned longest = steps = 0; steps <= longest; ++steps, search.first_seed += search.seeds) {
+    search.first_stop = steps;
+    if (auto failure = sim::explore(search, program.make)) return failure;
+    longest = std::max(longest, sim::longest_stoppable_call());
+  }
+  return std::nullopt;
+}
 
 std::optional<sim::Failure> hunt(std::uint64_t executions, const std::string& weakened) {
-  constexpr std::uint64_t kShortestTurn = 16;
-  constexpr std::uint64_t kLongestTurn = 256;
-  std::list scenarios{overwriting_under_readers,
-                      racing_parts,
-                      one_after_another,
-                      change_during_eviction,
-                      early_destruction,
-                      racing_calls,
-                      event_loops,
-                      lane_traffic,
-                      sleepers,
-                      change_under_a_push,
-                      loan_traffic,
-                      lapped_calls,
-                      pool_traffic,
-                      shrinking_under_traffic,
-                      waiting_calls,
-                      shard_traffic,
-                      exiting_threads};
-  const sim::Search whole = search_of(executions);
-  for (std::uint64_t done = 0; done < whole.seeds;) {
-    const sim::Search turn{whole.first_seed + done, std::clamp(done, kShortestTurn, kLongestTurn),
-                           weakened, kMostStepsOfAHunt};
-    for (auto make = scenarios.begin(); make != scenarios.end();) {
-      if (auto failure = sim::explore(turn, *make)) return failure;
-      const bool misses_site =
-          !weakened.empty() && done >= 4 * kShortestTurn && sim::weakened_uses() == 0;
-      make = misses_site ? scenarios.erase(make) : std::next(make);
+  constexpr std::uint64_t kShortestTurn = 4;
+  constexpr std::uint64_t kLongestTurn = 128;
+  struct Quarry {
+    const Program* program;
+    unsigned steps = 1;  // Of its call, on average over the longest of each turn.
+    std::uint64_t uses = 0;
+  };
+  std::list<Quarry> left;
+  for (const Program& program : all_programs()) left.push_back({&program});
+  for (std::uint64_t done = 0; done < executions * setting("WEIR_CHECK_EFFORT");) {
+    const std::uint64_t turn = std::clamp(done, kShortestTurn, kLongestTurn);
+    for (Quarry& each : left) {
+      const sim::Search search{setting("WEIR_CHECK_SEED") + done, turn, weakened, 0, each.steps};
+      if (auto failure = sim::explore(search, each.program->make)) {
+        failure->cause += " in " + each.program->name;
+        return failure;
+      }
+      each.steps = (each.steps + sim::longest_stoppable_call() + 1) / 2;
+      each.uses += sim::weakened_uses();
     }
-    done += turn.seeds;
+    done += turn;
+    if (!weakened.empty() && done >= kGlance)
+      left.remove_if([](const Quarry& each) { return each.uses == 0; });
   }
   return std::nullopt;
 }
@@ -48,6 +55,11 @@ std::optional<sim::Failure> hunt(std::uint64_t executions, const std::string& we
 bool is_chosen(std::string_view name) {
   const char* const part = std::getenv("WEIR_CHECK_ONLY");
   return part == nullptr || name.find(part) != std::string_view::npos;
+}
+
+std::string report_of(const std::optional<sim::Failure>& failure) {
+  if (!failure) return "";
+  return failure->schedule + "\nseed " + std::to_string(failure->seed) + ": " + failure->cause;
 }
 
 }  // namespace weir::test

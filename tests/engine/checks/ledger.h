@@ -1,4 +1,4 @@
-// When each message came and went, and whether a queue that is not linearizable kept its promises.
+// When each message came and went, and whether the queue kept its promises.
 //
 // Only the beginning and the end of a call are known. So a message is surely queued from the end of
 // the call that brought it to the beginning of the one that removed it, and is possibly queued
@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Ledger {
     bool found_nothing = false;
     bool found_drained = false;
     bool evicted = false;
+    bool holds_no_credit = false;  // It is of a kind that never has any in hand.
   };
 
   struct Message {
@@ -36,14 +38,21 @@ struct Ledger {
     std::vector<const Entry*> departures{};  // Each pop, take or loss.
     const Entry* end = nullptr;              // The call that freed its room.
     std::uint64_t Stats::*fate = nullptr;
+    bool is_withdrawn = false;  // Its push threw, or its batch ended before it.
+
+    [[nodiscard]] bool is_accepted() const {
+      return status == PushStatus::kAccepted && !is_withdrawn;
+    }
   };
 
-  // Fails the execution unless every promise was kept. `stats` are those of the drained queue.
-  void audit(const Stats& stats) const;
-  [[noreturn]] void fail(const std::string& cause) const;
+  // The first promise that was broken, or nothing. `stats` are those of the drained queue.
+  [[nodiscard]] std::string audit(const std::optional<Stats>& stats) const;
+  [[nodiscard]] std::string describe() const;
 
   std::vector<Limits> limits;  // All that the queue has had.
   bool is_fenced = false;      // A call happens before each that begins after its end.
+  bool has_one_order = false;
+  std::uint64_t most_lot = 0;  // Messages that a lane may pay for ahead, if it has lanes.
   std::deque<Entry> calls{};
   std::deque<Message> messages{};
 };

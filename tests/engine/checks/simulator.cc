@@ -32,6 +32,8 @@ namespace rl { inline bool never() { return false; } }
 namespace weir::test::sim {
 namespace {
 
+constexpr unsigned kMostSteps = 100'000;  // A longer execution is a livelock.
+
 struct Allocation {
   std::unique_ptr<void, void (*)(void*)> memory{nullptr, std::free};
   std::size_t bytes = 0;
@@ -66,11 +68,12 @@ struct World {
   unsigned switch_odds = 1;
   unsigned stall_odds = 1;
   std::array<unsigned, kMaxThreads> steps_to_stall{};
+  std::array<unsigned, kMaxThreads> unfenced_steps{};
 
   std::optional<unsigned> stopping_thread;
-  unsigned steps_to_stop = 0;
+  unsigned stop_step = 0;
+  unsigned steps_of_call = 0;
   bool stop_is_decided = false;
-  bool was_stopped = false;
   bool resumed = false;
   rl::atomic<int> stop_news;
 };
@@ -78,8 +81,9 @@ struct World {
 World* world = nullptr;
 const std::function<std::unique_ptr<Scenario>()>* factory = nullptr;
 std::string failure_cause;
-std::string weakened_name;
+Search current_search;
 std::uint64_t weakened_count = 0;
+unsigned longest_call = 0;
 // Whether each site is the weakened one. A header's name may have several addresses.
 std::map<std::pair<const char*, int>, bool> sites;
 
@@ -103,13 +107,18 @@ const Allocation* home_of(const void* address) {
 
 enum class Access { kLoad, kStore, kBoth };
 
+bool is_weakened(Site site) {
+  if (site.line == 0) return false;
+  const auto [entry, added] = sites.try_emplace({site.file, site.line}, false);
+  if (added) entry->second = site.name() == current_search.weakened;
+  if (entry->second) ++weakened_count;
+  return entry->second;
+}
+
 rl::memory_order order_at(Site site, std::memory_order order, Access access) {
   if (order == std::memory_order::relaxed) return rl::mo_relaxed;
-  const auto [entry, added] = sites.try_emplace({site.file, site.line}, false);
-  if (added) entry->second = site.name() == weakened_name;
-  if (entry->second) ++weakened_count;
-  if (entry->second && order != std::memory_order::seq_cst) return rl::mo_relaxed;
-  if (entry->second) {
+  if (is_weakened(site)) {
+    if (order != std::memory_order::seq_cst) return rl::mo_relaxed;
     return access == Access::kLoad    ? rl::mo_acquire
            : access == Access::kStore ? rl::mo_release
                                       : rl::mo_acq_rel;
@@ -165,15 +174,15 @@ std::optional<Failure> explore(const Search& search,
                                const std::function<std::unique_ptr<Scenario>()>& make) {
   factory = &make;
   failure_cause.clear();
-  weakened_name = search.weakened;
-  weakened_count = 0;
-  for (auto& [site, weak] : sites) weak = Site{site.first, site.second}.name() == weakened_name;
+  current_search = search;
+  weakened_count = longest_call = 0;
+  for (auto& [site, weak] : sites) weak = Site{site.first, site.second}.name() == search.weakened;
   std::ostringstream output;
   std::ostringstream progress;
   rl::test_params params;
   params.initial_state = std::to_string(search.first_seed).c_str();
   params.iteration_count = search.first_seed + search.seeds - 1;
-  params.execution_depth_limit = static_cast<unsigned>(search.most_steps);
+  params.execution_depth_limit = kMostSteps;
   params.output_stream = &output;
   params.progress_stream = &progress;
   if (rl::simulate<Execution>(params)) return std::nullopt;
@@ -190,6 +199,7 @@ std::set<std::string> ordered_sites() {
 }
 
 std::uint64_t weakened_uses() { return weakened_count; }
+unsigned longest_stoppable_call() { return longest_call; }
 
 unsigned random(unsigned below) { return below < 2 ? 0 : rl::rand(below); }
 unsigned thread_index() { return rl::thread_index(); }
@@ -201,57 +211,59 @@ void fail(const std::string& cause) {
 }
 
 void step() {
-  if (world->stopping_thread == thread_index() && world->steps_to_stop-- == 0) {
-    world->stopping_thread.reset();
-    world->was_stopped = true;
+  if (world->stopping_thread == thread_index() && world->steps_of_call++ == world->stop_step) {
     tell(world->stop_is_decided);
     await_news(world->resumed);
   }
   const bool due = world->steps_to_stall[thread_index()]-- == 1;
-  if (!due && random(world->switch_odds) != 0) return;
-  // Now and then a thread falls far behind.
-  const bool stalls = due || random(world->stall_odds) == 0;
-  for (unsigned turns = stalls ? 1 + random(1000 / world->switch_odds) : 1; turns > 0; --turns) {
-    rl::ctx().sched();
+  if (due || random(world->switch_odds) == 0) {
+    // Now and then a thread falls far behind.
+    const bool stalls = due || random(world->stall_odds) == 0;
+    for (unsigned turns = stalls ? 1 + random(2000 / world->switch_odds) : 1; turns > 0; --turns)
+      rl::ctx().sched();
   }
+  if (unsigned& unfenced = world->unfenced_steps[thread_index()]; unfenced > 0) --unfenced;
 }
 
 void stall_after(unsigned steps) { world->steps_to_stall[thread_index()] = steps + 1; }
 
 void yield() { rl::yield(1, RL_INFO); }
 
-void stop_after(unsigned steps) {
+void stop_inside(const std::function<void()>& call) {
   world->stopping_thread = thread_index();
-  world->steps_to_stop = steps;
-}
-
-bool cancel_stop() {
+  world->stop_step = current_search.first_stop + random(current_search.stops);
+  call();
   world->stopping_thread.reset();
+  longest_call = std::max(longest_call, world->steps_of_call);
   tell(world->stop_is_decided);
-  return world->was_stopped;
 }
 
 void wait_until_stopped() { await_news(world->stop_is_decided); }
 void resume_stopped() { tell(world->resumed); }
 
-void full_fence() {
+void full_fence(Site site) {
+  if (is_weakened(site)) return;
   const rl::preemption_disabler no_switch(rl::ctx());
   rl::ctx().atomic_thread_fence_seq_cst();
 }
 
-void heavy_fence() {
+void heavy_fence(Site site) {
   step();
+  if (is_weakened(site)) return full_fence();
   ++world->heavy_fences;
   rl::thread_info_base*& current = rl::ctx().threadx_;
   rl::thread_info_base* const self = current;
   full_fence();
-  for (rl::thread_info_base* const other : world->started) {
-    current = other != nullptr ? other : self;
+  for (unsigned other = 0; other < kMaxThreads; ++other) {
+    if (world->started[other] == nullptr || world->unfenced_steps[other] > 0) continue;
+    current = world->started[other];
     full_fence();
   }
   current = self;
   full_fence();
 }
+
+void light_fence(Site site) { world->unfenced_steps[thread_index()] = is_weakened(site) ? 2 : 0; }
 
 void note_write(const void* address, Site site) { world->plain[address](info_of(site)) = 0; }
 
@@ -315,6 +327,21 @@ std::uint64_t Word::fetch_or(std::uint64_t value, std::memory_order order, Site 
 std::uint64_t Word::exchange(std::uint64_t value, std::memory_order order, Site site) {
   return access(state_, site, [&](auto& word) {
     return word.exchange(value, order_at(site, order, Access::kBoth), info_of(site));
+  });
+}
+
+bool Word::compare_exchange_with(Word& other, std::array<std::uint64_t, 2>& expected,
+                                 std::array<std::uint64_t, 2> values, Site site) {
+  return access(state_, site, [&](auto& first) {
+    const std::array words{&first, &other.state_->value};
+    const bool swaps = expected == std::array{words[0]->debug_value(), words[1]->debug_value()};
+    const rl::memory_order order = order_at(site, std::memory_order::seq_cst, Access::kBoth);
+    for (const std::size_t i : {1U, 0U}) {
+      if (!swaps) expected[i] = ~words[i]->debug_value();
+      words[i]->compare_exchange_strong(expected[i], values[i], order, info_of(site),
+                                        rl::mo_acquire, info_of(site));
+    }
+    return swaps;
   });
 }
 

@@ -2,10 +2,11 @@
 // compile time stay in simulator.cc.
 //
 // Added here is only what Relacy lacks: long stretches without a switch, a thread stopped at a
-// chosen step, a heavy fence, a futex without fences, and weakening one memory
-// order.
+// chosen step, light and heavy fences, a CAS of two words, a futex without fences, and weakening
+// one memory order or fence.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -41,8 +42,10 @@ class Scenario {
 struct Search {
   std::uint64_t first_seed = 1;
   std::uint64_t seeds = 1;
-  std::string weakened{};                // A site's name: its order is taken one step weaker.
-  std::uint64_t most_steps = 1'000'000;  // A longer execution is a livelock.
+  std::string weakened{};  // A site's name: its order is one step weaker, or its fence is gone.
+  // stop_inside() stops at one of these steps of its call.
+  unsigned first_stop = UINT32_MAX;
+  unsigned stops = 1;
 };
 
 struct Failure {
@@ -61,6 +64,9 @@ std::set<std::string> ordered_sites();
 // How often the last search came to its weakened site.
 std::uint64_t weakened_uses();
 
+// The most steps that a call in stop_inside() has had in the last search.
+unsigned longest_stoppable_call();
+
 // The rest is for use within a scenario.
 
 unsigned random(unsigned below);
@@ -72,16 +78,18 @@ void step();
 void yield();
 // Makes the calling thread fall behind at its `steps`th further step.
 void stall_after(unsigned steps);
-// Stops the calling thread before its `steps`th further step, until resume_stopped().
-void stop_after(unsigned steps);
-// Ends that request. True if the thread was stopped.
-bool cancel_stop();
+// Makes the call, and stops at the step that the search has chosen, until resume_stopped().
+void stop_inside(const std::function<void()>& call);
+// Or until that call has ended before that step.
 void wait_until_stopped();
 void resume_stopped();
 
-void full_fence();
+void full_fence(Site site = {});
 // A full fence on every thread, wherever it is.
-void heavy_fence();
+void heavy_fence(Site site = {});
+// It only restrains the compiler. Without it, a heavy fence passes the thread by from its last
+// store until after its next load, as if those two had changed places.
+void light_fence(Site site);
 
 // Races on plain memory fail the execution.
 void note_write(const void* address, Site site);
@@ -103,6 +111,9 @@ class Word {
   std::uint64_t fetch_add(std::uint64_t value, std::memory_order order, Site site);
   std::uint64_t fetch_or(std::uint64_t value, std::memory_order order, Site site);
   std::uint64_t exchange(std::uint64_t value, std::memory_order order, Site site);
+  // One seq_cst CAS of this word and `other`, which leaves what it found in `expected`.
+  bool compare_exchange_with(Word& other, std::array<std::uint64_t, 2>& expected,
+                             std::array<std::uint64_t, 2> values, Site site);
   void sleep_while(std::uint64_t value);
   void wake(unsigned sleepers);
 

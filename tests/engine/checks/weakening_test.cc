@@ -7,7 +7,6 @@
 #include <iostream>
 #include <set>
 
-#include "tests/engine/checks/effort.h"
 #include "tests/engine/checks/hunt.h"
 #include "tests/engine/checks/in_child.h"
 

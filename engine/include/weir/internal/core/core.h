@@ -64,9 +64,9 @@ class Core final : public StoreType::HubType::LoansType::Lender {
       } else if (found == Found::kLostRace) {
         continue;
       } else if (const std::uint64_t word = store.hub.attention.load(); (word & kShelved) == 0) {
-        return (word & kClosed) == 0 ? Found::kNothing
-               : is_drained(word)    ? Found::kDrained
-                                     : Found::kUnsure;
+        return (word & kClosed) == 0                      ? Found::kNothing
+               : is_drained(word, visit.me().calls() > 1) ? Found::kDrained
+                                                          : Found::kUnsure;
       }
     }
   }
@@ -208,6 +208,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   // What the vanished calls had claimed counts as delivered, as it will be in the parent.
   [[gnu::noinline]] void repair_calls_after_fork() noexcept {
     auto& hub = store.hub;
+    hub.has_forked = true;
     hub.attention.repair_after_fork();
     hub.line.repair_after_fork();
     hub.own.arrivals.repair_after_fork();
@@ -239,7 +240,8 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   void end_loan(Source& source, Level amount, std::uint64_t /*disk_bytes*/,
                 Exit exit) noexcept override {
     auto& hub = store.hub;
-    if (hub.callers.is_alone()) store.sample_peak();
+    // A push that evicts has taken its sample, and its own message may be in already.
+    if (exit != Exit::kEvicted && hub.callers.is_alone()) store.sample_peak();
     store.end_loan(source, amount, exit);
     hub.count_in_common(exit, amount);
     hub.lent.add(Level{} - amount);
@@ -278,9 +280,14 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     return store.remove(visit, request, taker);
   }
 
-  // A loan is counted before its claim and until it ends, so it is read last.
-  [[gnu::noinline]] bool is_drained(std::uint64_t word) noexcept {
-    return (word & kSealed) != 0 && store.is_finished() && store.hub.lent.count() == 0;
+  // A run is counted before its claim and until it is on the shelf, and a loan until it ends. So
+  // they are read in this order. A call from a callback does not wait for runs: one may be its own.
+  [[gnu::noinline]] bool is_drained(std::uint64_t word, bool is_nested) noexcept {
+    if ((word & kSealed) == 0 || !store.is_finished()) return false;
+    std::uint64_t runs = 0;
+    // [runs-read] acquire; pairs with [run-ended].
+    store.hub.callers.for_each([&runs](auto& each) { runs |= each.runs.load(kAcquire); });
+    return (runs == 0 || is_nested) && store.hub.lent.count() == 0;
   }
 
   // Needs the lock.

@@ -16,6 +16,10 @@ struct Fullest {
       *this = {&each, head_seen, held_there, weighs};
   }
 
+  // No part, because things have changed and the caller should look again.
+  static Fullest stale() noexcept { return {.weight = ~std::uint64_t{0}}; }
+  [[nodiscard]] bool is_stale() const noexcept { return part == nullptr && weight != 0; }
+
   Part* part = nullptr;
   Level head{};
   Level held{};
@@ -24,17 +28,16 @@ struct Fullest {
 
 // A thread can be preempted in the middle of a census, while the queue is drained and flooded anew,
 // and so meet only a quiet part. So it takes another, and believes the second if it bears out the
-// first. The caller evicts only from the head that was seen. There is no part if room has come
-// free.
+// first. The caller evicts only from the head that was seen. It is stale if room has come free.
 template <class Census, class IsShort>
 auto find_fullest(Census census, IsShort is_short) noexcept {
   for (auto first = census(); is_short();) {
     const auto second = census();
     if (second.weight >= first.weight - first.weight / 2)
-      return is_short() ? second : decltype(first){};
+      return is_short() ? second : first.stale();
     first = second;
   }
-  return decltype(census()){};
+  return decltype(census())::stale();
 }
 
 }  // namespace weir::internal

@@ -68,12 +68,16 @@ struct Hub {
 
   struct Record {
     void on_new_thread() noexcept { state.on_new_thread(); }
-    void on_lost_call() noexcept { tally.pending_losses.store(0, kRelaxed); }
+    void on_lost_call() noexcept {
+      tally.pending_losses.store(0, kRelaxed);
+      runs.store(0, kRelaxed);
+    }
 
     State state;
     std::int64_t pops_left = 0;       // First tries, before the general path has a look.
     Pair<Sync>* delivered = nullptr;  // Set by its first pop.
     Pace<Sync> pace;
+    Atomic<Sync, std::uint64_t> runs{0};  // Those it has claimed, and would shelve after a throw.
     Tally<Sync> tally;
   };
   using Caller = typename Callers<Record, Sync>::Caller;
@@ -185,6 +189,7 @@ struct Hub {
   const Discard<T, Sync> sink;
   typename LoansType::Lender& lender;
   Source* only_source = nullptr;  // Set in a part, which serves no other part's shelf.
+  bool has_forked = false;        // Then threads may have vanished with cells in hand.
   Outlet<T, Sync>& top;
   WaitingLine<Sync> line;
   Signal<Sync> room;

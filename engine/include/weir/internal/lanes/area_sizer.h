@@ -25,11 +25,16 @@ class AreaSizer {
     halvings_ = wastes ? std::min(halvings_ + 2, kMostHalvings) : halvings_ - (halvings_ > 0);
   }
 
+  // A block with more would run out of area with most of its cells unused.
+  [[nodiscard]] std::uint64_t most_cells(std::uint64_t share) const noexcept {
+    return 2 * largest_area(share) / std::max<std::uint64_t>(typical_, 1);
+  }
+
   // Gives an unused block an area for a record of `bytes`, and for others like it. `share` is the
   // lane's part of the byte limit. False if there is no memory.
   bool fit(Blocks<Cells, Sync>& blocks, Block<Cells, Sync>& block, std::uint64_t bytes,
            std::uint64_t backlog, std::uint64_t share) noexcept {
-    const std::uint64_t most = std::clamp(share / 32, kSmallest, kLargest) >> halvings_;
+    const std::uint64_t most = largest_area(share);
     const std::uint64_t each =
         typical_ != 0 ? typical_ : std::clamp<std::uint64_t>(bytes, 1, kLargest);
     std::uint64_t wanted = std::min(block.capacity * each, most);
@@ -56,6 +61,10 @@ class AreaSizer {
   }
 
  private:
+  [[nodiscard]] std::uint64_t largest_area(std::uint64_t share) const noexcept {
+    return std::clamp(share / 32, kSmallest, kLargest) >> halvings_;
+  }
+
   static constexpr std::uint64_t kSmallest = 8 * Sync::kMostCells;
   static constexpr std::uint64_t kLargest = 512 * Sync::kMostCells;
   static constexpr std::uint64_t kSmallBacklog = 2 * kLargest;

@@ -105,8 +105,12 @@ struct alignas(kIsolationBytes) Lane {
     // Each lane keeps a partly used block, so many lanes get large ones only for a backlog.
     const std::uint64_t most_passed =
         lanes > kLanesWithLargeBlocks ? 8 * Sync::kMostCells : kMostLevel.count;
-    BlockType* const next =
-        blocks.take(blocks.cells_for(load().count, std::min(at.count - born, most_passed)));
+    // Outgrown blocks of records keep their areas, so those grow sooner.
+    const std::uint64_t backlog = load().count * (Cells::kEndsEarly ? 4 : 1);
+    std::uint64_t cells = blocks.cells_for(backlog, std::min(at.count - born, most_passed));
+    if constexpr (Cells::kEndsEarly)
+      cells = std::min(cells, sizer.most_cells(rules.limit.bytes / lanes));
+    BlockType* const next = blocks.take(cells);
     if (next == nullptr) return false;
     if constexpr (Cells::kEndsEarly) {
       if (block != nullptr) sizer.note_end(*block, cell, at.bytes, load().bytes);

@@ -107,6 +107,7 @@ class LanePush {
   // These never leave a second try.
   static constexpr PushStatus kUndecided = PushStatus::kStopped;
   static constexpr PushStatus kStartOver = PushStatus::kTimedOut;
+  static constexpr std::uint64_t kLargestBarter = 512 * Sync::kMostCells;
 
   WEIR_INLINE static LaneType* find_lane(Store& store, LaneType* handle) noexcept {
     if (handle != nullptr) return handle;
@@ -217,6 +218,9 @@ class LanePush {
                                              std::uint64_t bytes, const Terms& terms) {
     LaneType* const handle = lane.as_handle();
     PushStatus status = kUndecided;
+    // The victims keep their memory until the message is in, which a large record cannot afford.
+    if (Cells::kEndsEarly && bytes > kLargestBarter)
+      return push_again(store, handle, message, bytes, terms);
     if (Caller* const me = caller_of(store, lane)) {
       VisitType visit(store.hub, *me);
       if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen && bytes <= lane.rules.limit.bytes))
@@ -398,7 +402,7 @@ class LanePush {
       return (store.budget.used() + missing).beyond(offer.rules.limit) != Level{};
     };
     const auto victim = store.victims().choose(&lane, offer.cost(), lacking, is_short);
-    if (victim.part == nullptr) return !is_short();
+    if (victim.part == nullptr) return victim.is_stale();
     store.evict(visit, victim, {}, is_short);
     return true;
   }

@@ -26,8 +26,8 @@ class LaneTree {
     unsigned slot = 0;
   };
 
-  // Half of the slots are for lanes. Tests make groups tiny, to have a deep tree.
-  static constexpr unsigned kWidth = Sync::kMostCells < 8 ? 2 : 16;
+  // Half of the slots are for lanes.
+  static constexpr unsigned kWidth = Sync::kLanesInAGroup;
 
   struct Group {
     Atomic<Sync, std::uint64_t> ready{0};  // A count of its changes, above a bit for each slot.

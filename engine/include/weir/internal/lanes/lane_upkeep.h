@@ -48,6 +48,7 @@ class LaneUpkeep {
       if (lane.block == nullptr || !lane.state().is(LaneState::kParked)) return;
       lane.head.release(store.blocks);
       lane.block = nullptr;
+      lane.is_hot = false;  // Or else its next push would wake it before it has a block.
       lane.block_end = lane.tail.load();
       lane.born = lane.block_end.count;
     });

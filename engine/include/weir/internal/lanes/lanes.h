@@ -74,6 +74,7 @@ class Lanes {
     lanes.tree.for_each([this](LaneType& lane) {
       if (lane.block != nullptr) hub.refund(Leave::clear(lane.head, blocks));
     });
+    if (!hub.has_forked) blocks.await_readers();
   }
 
   // The first try of a pop: one CAS of a head that only evictions and other consumers touch.
@@ -162,7 +163,7 @@ class Lanes {
     if (hub.callers.is_alone()) sample_peak();
     const auto victim = find_fullest([&] { return victims().count(nullptr, price); }, is_short);
     if (victim.part != nullptr) return evict(visit, victim, {}, is_short);
-    return is_short() ? std::nullopt : std::optional(Level{});
+    return victim.is_stale() ? std::optional(Level{}) : std::nullopt;
   }
 
   std::optional<MessageInfo> front() noexcept {

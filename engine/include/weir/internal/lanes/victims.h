@@ -73,7 +73,7 @@ class Victims {
         holders > 32 * std::min(small, kShortValidity) ? std::min(small, kShortValidity) : 0;
     remember(holders - left_out, departed + (left_out > 0 ? kShortValidity : fewest - 1));
     if (has_stale_change) budget_.recall();
-    return has_stale_change ? Victim{.weight = ~std::uint64_t{0}} : fullest;
+    return has_stale_change ? Victim::stale() : fullest;
   }
 
   // For messages that leave a lane other than to a consumer, and may leave it empty.

@@ -34,7 +34,7 @@ class OrderedPush {
                                      std::uint64_t bytes, const Terms& terms) noexcept {
     Caller* me = nullptr;
     if (WEIR_UNLIKELY(!store.hub.callers.find(Side::kProducer, me) ||
-                      static_cast<std::int64_t>(bytes) < 0))
+                      bytes / (kMostLevel.bytes + 1) != 0))
       return push_again(store, message, bytes, terms);
     Level tail = me->state.rivalry == 0 ? store.track.tail.level.load() : Level{~me->state.last, 0};
     if (WEIR_UNLIKELY(tail.count != me->state.last ||
@@ -59,8 +59,10 @@ class OrderedPush {
     VisitType visit(store.hub, Side::kProducer);
     State& me = visit.me().state;
     View view = store.track.tail.view();
-    if (store.hub.attention.peek() != me.seen || !view.has_cell()) return 0;
-    Level room = me.ceiling.beyond(view.level);
+    if (store.hub.attention.peek() != me.seen || !view.has_cell() ||
+        !view.level.is_within(me.ceiling))
+      return 0;
+    Level room = me.ceiling - view.level;
     Level amount = prefix_within(sizes, {std::min(room.count, view.index + 1), room.bytes});
     if (amount.count == 0 || !store.track.tail.level.swap(view.level, view.level + amount))
       return 0;
@@ -241,6 +243,7 @@ class OrderedPush {
                       (amount.count != 0 &&
                        (view.level.count + amount.count >= tail.count ||
                         hub.attention.peek() != me.seen || !head.claim(view, amount))))) {
+      me.ceiling = store.gone() + me.rules.limit;  // One that fell 2^63 behind would seem ahead.
       return store.trim(visit, me.rules, tail);
     }
     me.ceiling = view.level + amount + me.rules.limit;

@@ -53,6 +53,8 @@ class SharedTrack {
       const std::uint64_t position = view.level.count;
       next = blocks.take(blocks.cells_for(position - head.level.count(), position - started_at_));
       if (next == nullptr) return !tail.is_at(view);
+      // `next` may already have had its turn at this position, and then a late rival would link it.
+      if (view.block->link.load() != Level{position, 0}) return blocks.retire(*next, 0), true;
       next->link.store({position + next->capacity, 0});
       // Positions are not given twice, so this fails on a block that has been reused.
       if (!view.block->link.swap({position, 0}, {position, reinterpret_cast<std::uintptr_t>(next)}))

@@ -41,6 +41,7 @@ struct NativeSync {
   static constexpr std::uint64_t kMostLot = 2048;   // Messages that a lane may pay for ahead.
   static constexpr std::uint64_t kLeastLot = 8;     // And the pushes that earn it a lot.
   static constexpr std::uint64_t kRunLength = 64;   // Pops from one lane or shard in a row.
+  static constexpr unsigned kLanesInAGroup = 16;
   static constexpr std::uint64_t kLanesNeverParked = 4;
   static constexpr std::uint64_t kLooksPerSweep = 4096;  // At empty lanes.
   static constexpr std::uint64_t kCalmCalls = 256;       // With no sleeper, before real fences end.

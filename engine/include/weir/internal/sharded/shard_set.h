@@ -198,7 +198,7 @@ class ShardSet {
         return fullest;
       };
       const auto victim = find_fullest(census, is_short);
-      if (victim.part == nullptr) return is_short() ? std::nullopt : std::optional(Level{});
+      if (victim.part == nullptr) return victim.is_stale() ? std::optional(Level{}) : std::nullopt;
       typename Part::VisitType visit(victim.part->hub, Side::kOther);
       return victim.part->evict_at(visit, victim.head, is_short).value_or(Level{});
     }

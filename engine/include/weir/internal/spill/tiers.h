@@ -1,4 +1,4 @@
-// A lock-free queue in memory with a log on disk behind it, kept in one order.
+// A Queue in memory with a log on disk behind it, kept in one order.
 //
 // Invariant: a message in memory was not pushed after one on disk. A push goes to memory only if
 // it saw the disk empty, and a message leaves the disk, under the lock, only for the tail of

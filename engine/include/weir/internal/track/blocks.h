@@ -100,6 +100,11 @@ class Blocks {
     }
   }
 
+  // For the destructor, since a record is read after its pop has freed its room.
+  void await_readers() noexcept {
+    for (sweep(); set_aside_.load(kRelaxed) != 0; sweep()) Sync::nap();
+  }
+
   // While no call is in progress. The caller frees `garbage` once calls may go on.
   void shrink(Spares& garbage) noexcept {
     sweep();
@@ -160,6 +165,8 @@ class Blocks {
       block.cell(i).word.store(other, kRelaxed);
       block.left(i).store(other, kRelaxed);
     }
+    // The position goes first, or else a late producer could find the link free.
+    block.link.store({BlockType::kNoEnd, block.link.load_own().bytes});
     block.link.store({BlockType::kNoEnd, 0});
     spares_[block.size_class].push(block);
     return true;

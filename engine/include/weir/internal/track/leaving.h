@@ -52,6 +52,7 @@ class Leaving {
       visit.me().pace.catch_up(amount.count, 80);
     taker.prepare(amount.count, has_caught_up && !request.is_of_a_part);
     if constexpr (Taker::kLends) hub.lent.add({1, 0});
+    const RunMark<Taker::kMayThrow> mark(visit);
     if (WEIR_UNLIKELY(!head.claim(view, amount))) {
       if constexpr (Taker::kLends) hub.lent.add(Level{} - Level{1, 0});
       return Found::kLostRace;
@@ -120,6 +121,19 @@ class Leaving {
   }
 
  private:
+  // Keeps a closed queue from saying that it is drained while messages may come back.
+  template <bool kIsNeeded>
+  struct RunMark {
+    // Relaxed: the claim publishes it.
+    WEIR_INLINE explicit RunMark(VisitType& visit) noexcept : runs(visit.me().runs) {
+      if (kIsNeeded) runs.fetch_add(1, kRelaxed);
+    }
+    WEIR_INLINE ~RunMark() {
+      if (kIsNeeded) runs.fetch_sub(1, kRelease);  // [run-ended]; pairs with [runs-read].
+    }
+    Atomic<Sync, std::uint64_t>& runs;
+  };
+
   // For deadlines, and for a run that is over the bytes. A pop takes no later message that has a
   // deadline, since that could be overdue by the time that its turn came.
   [[gnu::noinline]] static Found measure_unusual(HubType& hub, const View& view,
