@@ -3,8 +3,8 @@
 // Order: FIFO across memory and disk, for any number of threads. While anything is
 //   on disk new messages follow it there, and pushes move the oldest back as memory has room.
 // Limits: the Options bound the memory part, as does their pool; the DiskBuffer bounds the rest.
-// Progress: while nothing is on disk, a push that fits and any try_pop are lock-free and make no
-//   system call. Everything else takes this queue's mutex, and may wait for the disk.
+// Progress: while nothing is on disk, a push that fits and any try_pop are those of a Queue.
+//   Everything else takes this queue's mutex, and may wait for the disk.
 // Failure: a full disk or a failed write refuses the new message and loses no other. A message
 //   that comes back damaged is counted and reported, never delivered.
 // Not promised: persistence. Nothing outlives the queue.

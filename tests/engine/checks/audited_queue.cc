@@ -46,13 +46,14 @@ Offer AuditedQueue::new_offer(Entry& call, unsigned stream) {
   return offer;
 }
 
-PushStatus AuditedQueue::offer(bool waits, unsigned stream) {
+PushStatus AuditedQueue::offer(bool waits, unsigned stream, const std::function<void()>& inside_fill) {
   struct Thrown {};
   PushStatus status = PushStatus::kAccepted;
   record("push", [&](Entry& call) {
     Offer offer = new_offer(call, stream);
     offer.waits = waits;
-    if (has_odd_fills && sim::random(4) == 0) {
+    offer.inside_fill = inside_fill;
+    if (has_records_ && has_odd_fills && sim::random(4) == 0) {
       offer.inside_fill = [this] {
         // Under kDropIncoming a refused record is filled too, and it counts even if that throws.
         const bool drops =
@@ -71,7 +72,7 @@ PushStatus AuditedQueue::offer(bool waits, unsigned stream) {
   return status;
 }
 
-PushStatus AuditedQueue::push(bool waits) { return offer(waits, me().stream); }
+PushStatus AuditedQueue::push(bool waits, const std::function<void()>& inside_fill) { return offer(waits, me().stream, inside_fill); }
 
 void AuditedQueue::push_batch() {
   record("push_batch", [&](Entry& call) {
@@ -113,7 +114,6 @@ void AuditedQueue::end(Ledger::Message& message, std::uint64_t Stats::*fate) {
 
 void AuditedQueue::lose(std::uint64_t id, DropReason reason) {
   if (reason == DropReason::kRefused || is_checking_credit_) return;
-  me().outermost->evicted = me().outermost->evicted || reason == DropReason::kEvicted;
   end(depart(id), reason == DropReason::kEvicted ? &Stats::evicted : &Stats::expired);
   if (sink_pushes == 0) return;
   --sink_pushes;
@@ -239,12 +239,16 @@ void AuditedQueue::check() {
   sink_pushes = 0;
   const Rules rules = Rules::from(ledger_.limits.back());
   if (subject_ != nullptr) {
-    const Stats stats = subject_->stats();
-    if (stats.count != queued() || subject_->size() != queued()) fail("the size is wrong at rest");
+    Level held;
+    for (const Ledger::Message& message : ledger_.messages) {
+      if (message.is_accepted() && message.end == nullptr) held += {1, message.bytes};
+    }
     // What was lent while the limits were lowered stays, even once it has been given back.
-    if (rules.evicts() && !(has_lent_ && ledger_.limits.size() > 1) &&
-        !Level{stats.count, stats.bytes}.is_within(rules.limit))
+    if (rules.evicts() && !(has_lent_ && ledger_.limits.size() > 1) && !held.is_within(rules.limit))
       fail("over the limit at rest");
+    const Stats stats = subject_->stats();
+    if (held != Level{stats.count, stats.bytes} || subject_->size() != held.count)
+      fail("the size is wrong at rest");
   }
   while (pop()) {
   }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -19,7 +20,7 @@ class AuditedQueue {
   AuditedQueue(std::unique_ptr<PlainSubject> ring, const Limits& limits);
 
   // Messages have random sizes. Each thread is one producer.
-  PushStatus push(bool waits = false);
+  PushStatus push(bool waits = false, const std::function<void()>& inside_fill = {});
   void push_batch();
   // These say whether they found anything. A thread holds one batch at a time.
   bool pop(bool waits = false);
@@ -59,7 +60,7 @@ class AuditedQueue {
   template <class Act>
   void record(const char* name, Act act);
   Offer new_offer(Ledger::Entry& call, unsigned stream);
-  PushStatus offer(bool waits, unsigned stream);
+  PushStatus offer(bool waits, unsigned stream, const std::function<void()>& inside_fill = {});
   void depart_in_order(const Ids& ids);
   Ledger::Message& depart(std::uint64_t id);
   void end(Ledger::Message& message, std::uint64_t Stats::*fate);

@@ -3,7 +3,6 @@
 #include <weir/faults.h>
 
 #include "tests/engine/checks/hunt.h"
-#include "tests/engine/checks/in_child.h"
 
 namespace weir::test {
 namespace {
@@ -11,12 +10,10 @@ namespace {
 TEST(Faults, NoneIsFoundUntilItIsSeeded) { EXPECT_EQ(report_of(hunt(kGlance)), ""); }
 
 TEST(Faults, EachIsFound) {
-  for (const std::string_view fault : kFaults) {
-    if (!is_chosen(fault)) continue;
-    EXPECT_TRUE(fails_in_child([fault] {
-      seeded_fault = fault;
-      return hunt(kLongHunt).has_value();
-    })) << fault;
+  for (const Fault& fault : kFaults) {
+    if (!is_chosen(fault.name)) continue;
+    seeded_fault = fault.name;
+    EXPECT_TRUE(is_found_by_a_hunt(fault.name, {.programs = fault.programs})) << fault.name;
   }
 }
 

@@ -1,8 +1,13 @@
 #include "tests/engine/checks/hunt.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <iostream>
 #include <list>
+#include <stdexcept>
 
 namespace weir::test {
 namespace {
@@ -24,32 +29,52 @@ std::optional<sim::Failure> check(const Program& program, unsigned& steps) {
   return std::nullopt;
 }
 
-std::optional<sim::Failure> hunt(std::uint64_t executions, const std::string& weakened) {
+std::optional<sim::Failure> hunt(std::uint64_t executions, const Quarry& quarry) {
   constexpr std::uint64_t kShortestTurn = 4;
   constexpr std::uint64_t kLongestTurn = 128;
-  struct Quarry {
+  struct Ground {
     const Program* program;
-    unsigned steps = 1;  // Of its call, on average over the longest of each turn.
+    unsigned steps = 1;  // Of its call. It follows the longest of each turn.
     std::uint64_t uses = 0;
   };
-  std::list<Quarry> left;
-  for (const Program& program : all_programs()) left.push_back({&program});
+  std::list<Ground> left;
+  for (const Program& program : all_programs()) {
+    if (program.name.find(quarry.programs) != std::string::npos) left.push_back({&program});
+  }
   for (std::uint64_t done = 0; done < executions * setting("WEIR_CHECK_EFFORT");) {
     const std::uint64_t turn = std::clamp(done, kShortestTurn, kLongestTurn);
-    for (Quarry& each : left) {
-      const sim::Search search{setting("WEIR_CHECK_SEED") + done, turn, weakened, 0, each.steps};
+    for (Ground& each : left) {
+      const sim::Search search{setting("WEIR_CHECK_SEED") + done, turn, quarry.weakened, 0,
+                               each.steps};
       if (auto failure = sim::explore(search, each.program->make)) {
-        failure->cause += " in " + each.program->name;
+        failure->cause = each.program->name + ": " + failure->cause;
         return failure;
       }
       each.steps = (each.steps + sim::longest_stoppable_call() + 1) / 2;
       each.uses += sim::weakened_uses();
     }
     done += turn;
-    if (!weakened.empty() && done >= kGlance)
-      left.remove_if([](const Quarry& each) { return each.uses == 0; });
+    if (!quarry.weakened.empty() && done >= kGlance)
+      left.remove_if([](const Ground& each) { return each.uses == 0; });
   }
   return std::nullopt;
+}
+
+bool is_found_by_a_hunt(const std::string& name, const Quarry& quarry) {
+  std::cout << name << ": " << std::flush;
+  const pid_t child = fork();
+  if (child == 0) {
+    if (getenv("ALARM")) alarm(atoi(getenv("ALARM")));
+    const std::optional<sim::Failure> failure = hunt(kLongHunt, quarry);
+    if (failure) std::cout << failure->cause.substr(0, failure->cause.find('\n'));
+    if (failure) std::cout << ", at seed " << failure->seed << std::flush;
+    std::_Exit(failure ? 1 : 0);
+  }
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) != child) throw std::runtime_error("cannot fork");
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) return std::cout << "MISSED\n", false;
+  std::cout << (WIFSIGNALED(status) ? "a crash\n" : "\n");
+  return status != 0;
 }
 
 bool is_chosen(std::string_view name) {

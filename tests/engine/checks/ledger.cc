@@ -72,8 +72,8 @@ void audit_limits(const Ledger& ledger, const Stats& stats) {
   }
 }
 
-// Whether the messages, and the credit that other calls may hold, can have been beyond the limit.
-bool may_have_been_full(const Ledger& ledger, const Entry& call, Level limit) {
+// The messages, and the credit of other calls, that can have taken room during the call.
+Level possible_load(const Ledger& ledger, const Entry& call, Level limit) {
   Level possible;
   for (const Message& message : ledger.messages) {
     const Entry& last = message.is_accepted() ? *message.end : *message.arrivals[0];
@@ -89,22 +89,42 @@ bool may_have_been_full(const Ledger& ledger, const Entry& call, Level limit) {
   // Each may have one lot in hand, and a lot is never more than half of the limit.
   for (std::size_t i = 0; i < rivals.size() && ledger.most_lot != 0; ++i)
     possible += Level{ledger.most_lot, limit.bytes}.at_most(limit / 2);
-  return !possible.is_within(limit);
+  return possible;
+}
+
+void audit_refusal(const Ledger& ledger, const Message& refused, Rules rules) {
+  const Entry& push = *refused.arrivals[0];
+  Level load = possible_load(ledger, push, rules.limit);
+  for (const Message& message : ledger.messages) {
+    if (rules.evicts() && is_on_offer_throughout(ledger, message, push)) load -= {1, message.bytes};
+  }
+  if (load.is_within(rules.limit))
+    throw Breach{name_of(refused) + " was refused though there was room, or a victim"};
+}
+
+// Even with all of its other victims gone, the queue must have been too full for the largest.
+void audit_evictions(const Ledger& ledger, const Entry& call, Rules rules) {
+  Level victims;
+  Level largest;
+  for (const Message& message : ledger.messages) {
+    if (message.end != &call || message.fate != &Stats::evicted) continue;
+    victims += {1, message.bytes};
+    largest = largest.at_least({1, message.bytes});
+  }
+  if (victims.count == 0) return;
+  const Level load = possible_load(ledger, call, rules.limit) - victims + largest;
+  if (!rules.evicts() || load.is_within(rules.limit))
+    throw Breach{"a needless eviction at " + std::to_string(call.began)};
 }
 
 void audit_overflow(const Ledger& ledger) {
   if (ledger.limits.size() > 1) return;
   const Rules rules = Rules::from(ledger.limits[0]);
   for (const Message& message : ledger.messages) {
-    if ((message.status == PushStatus::kCountLimit || message.status == PushStatus::kByteLimit) &&
-        !may_have_been_full(ledger, *message.arrivals[0], rules.limit)) {
-      throw Breach{name_of(message) + " was refused though there was room"};
-    }
+    if (message.status == PushStatus::kCountLimit || message.status == PushStatus::kByteLimit)
+      audit_refusal(ledger, message, rules);
   }
-  for (const Entry& call : ledger.calls) {
-    if (call.evicted && !(rules.evicts() && may_have_been_full(ledger, call, rules.limit)))
-      throw Breach{"a needless eviction at " + std::to_string(call.began)};
-  }
+  for (const Entry& call : ledger.calls) audit_evictions(ledger, call, rules);
 }
 
 bool must_precede(const Ledger& ledger, const Message& earlier, const Message& later) {

@@ -25,7 +25,6 @@ struct Ledger {
     std::uint64_t ended = 0;
     bool found_nothing = false;
     bool found_drained = false;
-    bool evicted = false;
     bool holds_no_credit = false;  // It is of a kind that never has any in hand.
   };
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 #include <utility>
 
@@ -210,9 +211,11 @@ struct ModelSync {
 // A thread can be stopped inside its move, and two threads that touch it unordered are a race.
 class Parcel {
  public:
-  explicit Parcel(std::uint64_t id) : id_(id) { touch(); }
+  explicit Parcel(std::uint64_t id, const std::function<void()>* inside_first_move = nullptr)
+      : id_(id), inside_first_move_(inside_first_move) { touch(); }
   Parcel(Parcel&& other) noexcept {
     sim::step();
+    if (other.inside_first_move_ != nullptr) (*other.inside_first_move_)();
     other.touch();
     id_ = std::exchange(other.id_, 0);
     touch();
@@ -229,6 +232,7 @@ class Parcel {
   void touch() const { sim::note_write(this, sim::Site::here()); }
 
   std::uint64_t id_ = 0;
+  const std::function<void()>* inside_first_move_ = nullptr;
 };
 
 }  // namespace weir::test

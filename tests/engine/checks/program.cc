@@ -69,8 +69,11 @@ void Audited::make(Move move) {
 }
 
 void Audited::warm_up(unsigned most_calls) {
-  for (unsigned calls = sim::random(most_calls); calls > 0; --calls)
+  for (unsigned calls = sim::random(most_calls); calls > 0; --calls) {
     make(sim::random(3) > 0 ? Move::kPush : Move::kPop);
+    if (sim::random(4) == 0) sim::stand_in_for(sim::random(3));
+  }
+  sim::stand_in_for(0);
 }
 
 }  // namespace weir::test

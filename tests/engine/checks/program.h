@@ -81,7 +81,7 @@ class Audited : public sim::Scenario {
 
  protected:
   void make(Move move);
-  // Leaves some messages, and the blocks, lots and fences anywhere in their cycles.
+  // For a constructor. Leaves some messages, and the blocks, lots and fences anywhere in their cycles.
   void warm_up(unsigned most_calls);
 
   AuditedQueue queue;

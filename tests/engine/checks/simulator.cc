@@ -64,6 +64,7 @@ struct World {
   std::map<const void*, Allocation> allocations;
   std::map<const void*, rl::var<int>> lifetimes;
   std::array<rl::thread_info_base*, kMaxThreads> started{};
+  std::optional<unsigned> stand_in = 0;
   unsigned heavy_fences = 0;
   unsigned switch_odds = 1;
   unsigned stall_odds = 1;
@@ -148,6 +149,7 @@ struct Execution : rl::test_suite<Execution, kMaxThreads> {
     world->switch_odds = 4U << (2 * random(3));
     world->stall_odds = 256 / world->switch_odds;
     scenario = (*factory)().release();
+    world->stand_in.reset();
   }
 
   void thread(unsigned index) const {
@@ -157,6 +159,7 @@ struct Execution : rl::test_suite<Execution, kMaxThreads> {
   }
 
   void after() const {
+    world->stand_in = 0;
     scenario->check();
     delete scenario;
     for (const auto& [address, allocation] : world->allocations) {
@@ -202,7 +205,8 @@ std::uint64_t weakened_uses() { return weakened_count; }
 unsigned longest_stoppable_call() { return longest_call; }
 
 unsigned random(unsigned below) { return below < 2 ? 0 : rl::rand(below); }
-unsigned thread_index() { return rl::thread_index(); }
+unsigned thread_index() { return world->stand_in.value_or(rl::thread_index()); }
+void stand_in_for(unsigned index) { world->stand_in = index; }
 
 void fail(const std::string& cause) {
   failure_cause = cause;

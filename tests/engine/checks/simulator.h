@@ -71,6 +71,8 @@ unsigned longest_stoppable_call();
 
 unsigned random(unsigned below);
 unsigned thread_index();
+// For the constructor, which begins as thread 0, so that other threads can have a past too.
+void stand_in_for(unsigned index);
 [[noreturn]] void fail(const std::string& cause);
 
 // A point where the thread can be switched or stopped. Every atomic access is one.

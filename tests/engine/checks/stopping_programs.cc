@@ -56,6 +56,7 @@ class ChangeUnderACall final : public Stopping {
         stopped_(stopped),
         change_(change) {
     warm_up(8);
+    for (unsigned calls = sim::random(5); calls > 0; --calls) make(stopped == Move::kPop && calls % 2 == 1 ? stopped : Move::kPush);
   }
 
   void thread(unsigned index) override {
@@ -64,7 +65,8 @@ class ChangeUnderACall final : public Stopping {
     sim::wait_until_stopped();
     if (sim::random(4) == 0) sim::resume_stopped();
     if (change_ == Move::kSetLimits) {
-      queue.set_limits({.max_count = 1, .overflow = Overflow::kDropOldest});
+      queue.set_limits(
+          {.max_count = 1, .max_bytes = 1 + 2 * sim::random(2), .overflow = Overflow::kDropOldest});
     } else {
       make(change_);
     }
@@ -85,6 +87,38 @@ class ChangeUnderACall final : public Stopping {
   const Move change_;
 };
 
+// A pop stops as it skips the cell of a late push. That push then goes on, and another pop comes.
+class StoppedInASkip final : public Stopping {
+ public:
+  explicit StoppedInASkip(Family family) : Stopping(family, {.max_count = 8}) {
+    sim::stand_in_for(1);
+    for (unsigned pairs = sim::random(5); pairs > 0; --pairs) queue.push(), queue.pop();
+  }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      while (!is_late_) sim::yield();
+      sim::full_fence();
+      sim::stop_inside([this] { queue.pop(); });
+    } else if (index == 1) {
+      queue.push(false, [this] {
+        is_late_ = true;
+        sim::wait_until_stopped();
+        sim::stall_after(sim::random(8));
+      });
+    } else if (index == 2) {
+      sim::wait_until_stopped();
+      for (unsigned turns = sim::random(10); turns > 0; --turns) sim::yield();
+      if (sim::random(2) == 0) sim::resume_stopped();
+      queue.pop();
+      sim::resume_stopped();
+    }
+  }
+
+ private:
+  bool is_late_ = false;
+};
+
 // shrink() stops, and goes on while another thread uses its lane, perhaps for the first time.
 class CallsUnderAShrink final : public Stopping {
  public:
@@ -95,9 +129,7 @@ class CallsUnderAShrink final : public Stopping {
       while (!is_warm_) sim::yield();
       sim::stop_inside([this] { queue.shrink(); });
     } else if (index == 1) {
-      warm_up(6);
-      while (queue.pop()) {
-      }
+      for (unsigned pairs = sim::random(6); pairs > 0; --pairs) queue.push(), queue.pop();
       is_warm_ = true;
       sim::wait_until_stopped();
       sim::resume_stopped();
@@ -137,7 +169,7 @@ class StoppedEviction final : public sim::Scenario {
       flood(first_noisy_);
       sim::stop_inside([this] {
         move_ == Move::kPush
-            ? push(sim::random(2) == 0 ? first_noisy_ : kNewcomer)
+            ? push(stopped_producer_)
             : queue_->set_limits({.max_count = kRoom - 2, .overflow = Overflow::kDropOldest});
       });
     } else if (index == 1) {
@@ -146,8 +178,9 @@ class StoppedEviction final : public sim::Scenario {
       while (queue_->pop(false)) {
       }
       if (move_ == Move::kPush && sim::random(4) == 0) lend_one();
-      if (sim::random(4) > 0) push(kQuiet, kQuietMessage);
+      if (sim::random(4) > 0) push(quiet_, kQuietMessage);
       if (sim::random(2) == 0) flood(2 - first_noisy_);
+      if (sim::random(4) == 0) push(quiet_, kQuietMessage);
       sim::resume_stopped();
     }
   }
@@ -157,7 +190,6 @@ class StoppedEviction final : public sim::Scenario {
   static constexpr std::uint64_t kRoom = 16;
   // The noisy ones are 0 and 2, so that a search can meet either of them first.
   static constexpr unsigned kProducers = 4;
-  static constexpr unsigned kQuiet = 1;
   static constexpr unsigned kNewcomer = 3;
   static constexpr std::uint64_t kQuietMessage = 2;
 
@@ -175,6 +207,9 @@ class StoppedEviction final : public sim::Scenario {
 
   const Move move_;
   const unsigned first_noisy_ = 2 * sim::random(2);
+  const unsigned stopped_producer_ = sim::random(2) == 0 ? first_noisy_ : kNewcomer;
+  // The one that was noisy may be the quiet one now.
+  const unsigned quiet_ = stopped_producer_ == kNewcomer && sim::random(2) == 0 ? first_noisy_ : 1;
   std::optional<MemoryPool> pool_;
   std::unique_ptr<Subject> queue_;
   std::unique_ptr<Borrowed> batch_;
@@ -237,6 +272,7 @@ void add_stopping_programs(std::vector<Program>& programs) {
     if (family == Family::kQueue) continue;
     programs.push_back(program_of<StoppedEviction>("QuietBesideAPush", family, many, kPush));
   }
+  programs.push_back(program_of<StoppedInASkip>("StoppedInASkip", Family::kQueue, 30));
   programs.push_back(program_of<StoppedMove>("StoppedInProducer", Family::kLanes, 6, kOpenHandle));
   programs.push_back(
       program_of<StoppedEviction>("QuietBesideSetLimits", Family::kLanes, 3, kSetLimits));

@@ -164,8 +164,9 @@ class SubjectOf final : public Subject {
                           : inlet.try_push(offer.bytes, fill, expiry))
           .status;
     } else {
-      return (offer.waits ? inlet.push(Parcel(offer.id), offer.bytes, expiry)
-                          : inlet.try_push(Parcel(offer.id), offer.bytes, expiry))
+      Parcel parcel(offer.id, offer.inside_fill ? &offer.inside_fill : nullptr);
+      return (offer.waits ? inlet.push(std::move(parcel), offer.bytes, expiry)
+                          : inlet.try_push(std::move(parcel), offer.bytes, expiry))
           .status;
     }
   }

@@ -23,7 +23,7 @@ struct Offer {
   unsigned producer = 0;  // It chooses the shard or flow, or the handle if that has been opened.
   bool waits = false;
   std::optional<Duration> ttl{};        // The clock stands still, so only 0 is overdue.
-  std::function<void()> inside_fill{};  // For a record. It may throw.
+  std::function<void()> inside_fill{};  // Or inside the message's move. Only a fill may throw.
 };
 
 using Ids = std::vector<std::uint64_t>;

@@ -134,7 +134,8 @@ class EarlyDestruction final : public sim::Scenario {
   static constexpr bool kStops = false;
 
   explicit EarlyDestruction(Family family)
-      : subject_(make_subject(family, {.max_count = 1, .overflow = Overflow::kBlock})) {
+      : subject_(make_subject(
+            family, {.max_count = sign_ == Sign::kRoom || sim::random(2) == 0 ? 1 : 16, .overflow = Overflow::kBlock})) {
     for (unsigned pairs = sim::random(4); pairs > 0; --pairs)
       subject_->push({.id = 1, .producer = 1}), subject_->pop(false);
     if (sign_ == Sign::kRoom) subject_->push({.id = 1});
@@ -146,7 +147,8 @@ class EarlyDestruction final : public sim::Scenario {
       await_sign();
       subject_.reset();
     } else if (sign_ == Sign::kLastMessage) {
-      if (index <= senders_) subject->push({.id = index, .producer = index, .waits = true});
+      for (unsigned i = 0; i < messages_each_ && index <= senders_; ++i)
+        subject->push({.id = index, .producer = index, .waits = true});
     } else if (index == 1 && sign_ == Sign::kClosed) {
       subject->close();
     } else if (index == 1) {
@@ -162,7 +164,8 @@ class EarlyDestruction final : public sim::Scenario {
   void await_sign() {
     const bool waits = sim::random(2) == 0;
     if (sign_ == Sign::kLastMessage) {
-      for (unsigned left = senders_; left > 0;) subject_->pop(waits) ? void(--left) : sim::yield();
+      for (unsigned left = senders_ * messages_each_; left > 0;)
+        subject_->pop(waits) ? void(--left) : sim::yield();
     } else if (sign_ == Sign::kRoom) {
       while (subject_->push({.id = 2, .waits = waits}) != PushStatus::kAccepted) sim::yield();
     } else if (waits) {
@@ -174,6 +177,7 @@ class EarlyDestruction final : public sim::Scenario {
 
   const Sign sign_ = static_cast<Sign>(sim::random(3));
   const unsigned senders_ = 1 + sim::random(2);
+  const unsigned messages_each_ = 1 + sim::random(5);
   std::unique_ptr<Subject> subject_;
   Subject* const shared_ = subject_.get();
 };

@@ -8,29 +8,13 @@
 #include <set>
 
 #include "tests/engine/checks/hunt.h"
-#include "tests/engine/checks/in_child.h"
 
 namespace weir::test {
 namespace {
 
 // Orders that C++20 needs, for a reason that the checks cannot show. Each is named by its
 // statement.
-constexpr std::array kExcused{
-    // These keep a read of an atomic ahead of another thread's later write to it. Relacy never lets
-    // a load see a store that has yet to run.
-    "sentinel_passage_.load(kAcquire)", "sentinel_passage_.store(passage, kRelease)",
-    "marks.passage.load(kAcquire)", "marks->passage.store(passage, kRelease)",
-    "sleepers_.compare_exchange_strong(",
-    // These make a reader that sees them see the head's CAS before them. Relacy never lets a
-    // seq_cst load miss a seq_cst store that has run.
-    "count.store(load.count, kRelease)", "bytes.store(load.bytes, kRelease)",
-    "bytes.fetch_add(load.bytes, kRelease)", "word_.fetch_sub(flag, kRelease)",
-    // These hand over a RecordQueue writer's plain memory. A LaneQueue's lane has none.
-    "has_producer.exchange(true, kAcquire)", "has_producer.store(false, kRelease)",
-    // Relacy keeps C++11's rule that a thread's later stores continue its release sequence.
-    "record->visitor.store(kNoThread, kRelease)",
-    // These publish a descriptor, which is in the kernel and not in the model.
-    "opened_.load(kAcquire)", "opened_.compare_exchange_strong("};
+constexpr std::array kExcused{"NOTHING"};
 
 // "FILE:LINE", with FILE relative to the build folder or absolute.
 std::string source_line(const std::string& site) {
@@ -60,7 +44,7 @@ TEST(Weakening, EachOrderIsNeeded) {
       continue;
     }
     if (!is_chosen(site)) continue;
-    EXPECT_TRUE(fails_in_child([&site] { return hunt(kLongHunt, site).has_value(); }))
+    EXPECT_TRUE(is_found_by_a_hunt(site.substr(site.rfind("weir/")), {.weakened = site, .programs = getenv("HINT") ? getenv("HINT") : ""}))
         << "a needless order, or a blind spot: " << site << '\n'
         << line;
   }

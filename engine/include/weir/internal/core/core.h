@@ -160,8 +160,11 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     const VisitType visit(hub, Side::kOther);
     const Locked locked(&loans().mutex);
     Stats stats = counters();
-    const Level load = Level{stats.count, stats.bytes}.at_most(hub.most_ever.load());
-    const Level excess = load.beyond(hub.rules.load().limit);
+    const Rules rules = hub.rules.load();
+    const Level lent = hub.lent.load();
+    const Level queued = rules.trimmed(Level{stats.count, stats.bytes} - lent);
+    const Level load = (queued + lent).at_most(hub.most_ever.load());
+    const Level excess = load.beyond(rules.limit);
     const Level peak = hub.peak.raise(load);
     stats.count = stats.bytes = 0;
     add_level(load, stats.count, stats.bytes);

@@ -44,6 +44,10 @@ struct Rules {
   [[nodiscard]] bool grows() const noexcept { return overflow == Overflow::kGrow; }
   // What the queue may hold, which under kGrow is more than its limit.
   [[nodiscard]] Level most() const noexcept { return grows() ? kMostLevel : limit; }
+  // Without the messages whose push has yet to evict.
+  WEIR_INLINE Level trimmed(Level load) const noexcept {
+    return evicts() ? load.at_most(limit) : load;
+  }
   [[nodiscard]] bool is_too_large(std::uint64_t bytes) const noexcept {
     return most().count == 0 || bytes > most().bytes;
   }

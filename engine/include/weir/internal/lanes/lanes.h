@@ -312,7 +312,7 @@ class Lanes {
     if (me.pops_left > 0 && own != nullptr && own != round.source && own->block != nullptr &&
         own->head.may_hold())
       return round.source = own, true;
-    if (me.pops_left <= 0 && round.source != nullptr) lanes.pass_by(*round.source);
+    if (round.source != nullptr) lanes.pass_by(*round.source);
     LaneType* const found = lanes.tree.find_ready(round.turn, [&](LaneType& lane) {
       return lane.head.may_hold() || (lanes.pass_by(lane), ++round.empty_looks, false);
     });

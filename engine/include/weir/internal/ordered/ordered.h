@@ -192,8 +192,9 @@ class Ordered {
   // Cells that are still being filled count only beside one that a pop would find.
   std::uint64_t count() noexcept {
     View view;
-    return track.find_first(view, true) ? std::max<std::uint64_t>(trimmed(track.load()).count, 1)
-                                        : 0;
+    return track.find_first(view, true)
+               ? std::max<std::uint64_t>(hub.rules.load().trimmed(track.load()).count, 1)
+               : 0;
   }
   // The highest count of accepted messages is kept, since one that is skipped leaves it for a
   // while.
@@ -201,11 +202,11 @@ class Ordered {
     Level tail = track.tail_level();
     stats.accepted = raise_to(accepted_, tail.count - track.late.abandoned());
     stats.accepted_bytes = tail.bytes;
-    return trimmed(track.snapshot());
+    return track.snapshot();
   }
   void sample_peak() noexcept {
     Level lent = hub.lent.load();
-    hub.raise_peak(trimmed(track.load()) + lent);
+    hub.raise_peak(hub.rules.load().trimmed(track.load()) + lent);
   }
 
   // The messages that no longer take room, and the positions that never did.
@@ -268,12 +269,6 @@ class Ordered {
  private:
   static constexpr std::uint64_t kPartlyUsedBlocks = 6;
   static constexpr auto kPopsPerSample = static_cast<std::int64_t>(4 * Sync::kRunLength);
-
-  // Without the messages whose push has yet to evict.
-  WEIR_INLINE Level trimmed(Level load) const noexcept {
-    Rules rules = hub.rules.load();
-    return rules.evicts() ? load.at_most(rules.limit) : load;
-  }
 
   [[gnu::noinline]] void renew_pops(VisitType& visit) noexcept {
     Caller& me = visit.me();
