@@ -18,7 +18,8 @@ weir_add_library(weir_programs SOURCES audited_queue.cc claim_then_fill_ring.cc 
 target_compile_options(weir_programs PRIVATE -O1)
 
 # The only code here that instantiates the queues, and with their assertions.
-weir_add_library(weir_subject SOURCES subject.cc PUBLIC weir_programs weir::queue)
+set(with_engine part_programs.cc subject.cc)
+weir_add_library(weir_subject SOURCES ${with_engine} PUBLIC weir_simulator weir::queue)
 target_compile_options(weir_subject PRIVATE -O1 -UNDEBUG)
 
 weir_add_test(checks_test SOURCES checks_test.cc ledger_test.cc
@@ -38,7 +39,7 @@ if(NOT EXISTS ${DESTINATION}/weir/faults.h)
 endif()
 add_custom_command(OUTPUT ${DESTINATION}/weir/faults.h COMMAND ${make_faulty}
   DEPENDS faults.cmake ${headers} VERBATIM)
-weir_add_test(faults_test SOURCES faults_test.cc subject.cc ${DESTINATION}/weir/faults.h
+weir_add_test(faults_test SOURCES faults_test.cc ${with_engine} ${DESTINATION}/weir/faults.h
   LIBRARIES weir_programs LABELS unsanitized native)
 target_include_directories(faults_test SYSTEM PRIVATE ${DESTINATION})
 target_compile_options(faults_test PRIVATE -O1 -UNDEBUG)

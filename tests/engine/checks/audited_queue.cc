@@ -16,7 +16,8 @@ AuditedQueue::AuditedQueue(Family family, const Options& options)
       ledger_{{{options.max_count, options.max_bytes, options.overflow}},
               sim::random(2) == 0,
               family == Family::kQueue,
-              family == Family::kLanes || has_records_ ? ModelSync::kMostLot : 0},
+              family == Family::kLanes || has_records_ ? ModelSync::kMostLot : 0,
+              family == Family::kQueue || family == Family::kShards},
       plain_(make_subject(family, options,
                           [this](std::uint64_t id, DropReason reason) { lose(id, reason); })) {
   for (Thread& thread : threads_) thread.stream = ++streams_;
@@ -46,7 +47,8 @@ Offer AuditedQueue::new_offer(Entry& call, unsigned stream) {
   return offer;
 }
 
-PushStatus AuditedQueue::offer(bool waits, unsigned stream, const std::function<void()>& inside_fill) {
+PushStatus AuditedQueue::offer(bool waits, unsigned stream,
+                               const std::function<void()>& inside_fill) {
   struct Thrown {};
   PushStatus status = PushStatus::kAccepted;
   record("push", [&](Entry& call) {
@@ -72,7 +74,9 @@ PushStatus AuditedQueue::offer(bool waits, unsigned stream, const std::function<
   return status;
 }
 
-PushStatus AuditedQueue::push(bool waits, const std::function<void()>& inside_fill) { return offer(waits, me().stream, inside_fill); }
+PushStatus AuditedQueue::push(bool waits, const std::function<void()>& inside_fill) {
+  return offer(waits, me().stream, inside_fill);
+}
 
 void AuditedQueue::push_batch() {
   record("push_batch", [&](Entry& call) {

@@ -81,11 +81,15 @@ Level possible_load(const Ledger& ledger, const Entry& call, Level limit) {
       possible += {1, message.bytes};
   }
   std::set<unsigned> rivals;
+  std::set<unsigned> pushers;
   for (const Entry& other : ledger.calls) {
-    if (other.thread != call.thread && !other.holds_no_credit && other.began < call.ended &&
-        !happens_before(ledger, other, call))
-      rivals.insert(other.thread);
+    if (other.thread == call.thread || other.began > call.ended ||
+        happens_before(ledger, other, call))
+      continue;
+    if (!other.holds_no_credit) rivals.insert(other.thread);
+    if (other.name.starts_with("push")) pushers.insert(other.thread);
   }
+  if (ledger.skips_cells) possible += {pushers.size(), 0};
   // Each may have one lot in hand, and a lot is never more than half of the limit.
   for (std::size_t i = 0; i < rivals.size() && ledger.most_lot != 0; ++i)
     possible += Level{ledger.most_lot, limit.bytes}.at_most(limit / 2);

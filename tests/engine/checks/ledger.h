@@ -52,6 +52,7 @@ struct Ledger {
   bool is_fenced = false;      // A call happens before each that begins after its end.
   bool has_one_order = false;
   std::uint64_t most_lot = 0;  // Messages that a lane may pay for ahead, if it has lanes.
+  bool skips_cells = false;    // Then a push whose cell was skipped may hold two places.
   std::deque<Entry> calls{};
   std::deque<Message> messages{};
 };

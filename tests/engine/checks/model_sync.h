@@ -80,6 +80,7 @@ class ModelThread {
   }
   // The calling thread exits, and a new one goes on in its place, perhaps with its pointer.
   static void restart() {
+    sim::full_fence();  // The kernel orders an exit before whoever learns of it.
     ++last_id_;
     me() = {sim::random(2) == 0 ? pointer() : last_id_, last_id_, 0, {}};
   }
@@ -91,7 +92,8 @@ class ModelThread {
     return key / kIds == other / kIds;
   }
   static bool has_exited(std::uint64_t key) {
-    return std::ranges::count(threads_, key % kIds, &Identity::id) == 0;
+    if (std::ranges::count(threads_, key % kIds, &Identity::id) != 0) return false;
+    return sim::full_fence(), true;
   }
   static internal::Memo& memo(int which) { return me().memos.at(static_cast<unsigned>(which)); }
   static std::uint64_t new_name(const void* address) {
@@ -212,7 +214,9 @@ struct ModelSync {
 class Parcel {
  public:
   explicit Parcel(std::uint64_t id, const std::function<void()>* inside_first_move = nullptr)
-      : id_(id), inside_first_move_(inside_first_move) { touch(); }
+      : id_(id), inside_first_move_(inside_first_move) {
+    touch();
+  }
   Parcel(Parcel&& other) noexcept {
     sim::step();
     if (other.inside_first_move_ != nullptr) (*other.inside_first_move_)();

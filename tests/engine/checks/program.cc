@@ -5,6 +5,7 @@ namespace weir::test {
 const std::vector<Program>& all_programs() {
   static const std::vector<Program> all = [] {
     std::vector<Program> programs;
+    add_part_programs(programs);
     add_racing_programs(programs);
     add_stopping_programs(programs);
     add_waiting_programs(programs);

@@ -30,6 +30,7 @@ inline constexpr std::array kFamilies{Family::kQueue, Family::kLanes, Family::kR
                                       Family::kShards, Family::kFlows};
 inline constexpr std::array kLaneFamilies{Family::kLanes, Family::kRecords};
 
+void add_part_programs(std::vector<Program>& programs);
 void add_racing_programs(std::vector<Program>& programs);
 void add_stopping_programs(std::vector<Program>& programs);
 void add_waiting_programs(std::vector<Program>& programs);
@@ -81,7 +82,8 @@ class Audited : public sim::Scenario {
 
  protected:
   void make(Move move);
-  // For a constructor. Leaves some messages, and the blocks, lots and fences anywhere in their cycles.
+  // For a constructor. Leaves some messages, and the blocks, lots and fences anywhere in their
+  // cycles.
   void warm_up(unsigned most_calls);
 
   AuditedQueue queue;

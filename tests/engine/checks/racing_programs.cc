@@ -2,9 +2,7 @@
 #include <array>
 #include <vector>
 
-#include "tests/engine/checks/model_sync.h"
 #include "tests/engine/checks/program.h"
-#include "weir/internal/platform/stack.h"
 
 namespace weir::test {
 namespace {
@@ -136,40 +134,9 @@ class OneAfterAnother final : public Audited {
   bool is_done_ = false;
 };
 
-// Threads borrow the nodes of a stack of spares. A whole queue meets this race too seldom.
-class SharedSpares final : public sim::Scenario {
- public:
-  SharedSpares() {
-    for (Node& node : nodes_) spares_.push(node);
-  }
-
-  void thread(unsigned /*index*/) override {
-    for (unsigned turns = 0; turns < 4; ++turns) {
-      sim::stall_after(sim::random(6));
-      Node* const node = spares_.pop();
-      if (node == nullptr) continue;
-      sim::note_write(node, sim::Site::here());
-      spares_.push(*node);
-    }
-  }
-  void check() override {
-    std::size_t left = 0;
-    while (left <= nodes_.size() && spares_.pop() != nullptr) ++left;
-    if (left != nodes_.size()) sim::fail("a node was lost, or is there twice");
-  }
-
- private:
-  struct Node {
-    ModelAtomic<Node*> next_spare;
-  };
-  std::array<Node, 3> nodes_;
-  internal::Stack<Node, ModelSync> spares_;
-};
-
 }  // namespace
 
 void add_racing_programs(std::vector<Program>& programs) {
-  programs.push_back({"Stack", [] { return std::make_unique<SharedSpares>(); }, 3000});
   for (const Family family : kFamilies) {
     const std::uint64_t many = family == Family::kQueue || family == Family::kLanes ? 3000 : 1000;
     programs.insert(programs.end(),

@@ -189,7 +189,6 @@ class Callers {
         const bool is_free = takes_any ? old == kNobody
                                        : is_threads(old) && is_threads(key) &&
                                              Sync::Thread::share_a_pointer(old, key);
-        // Reading its calls orders this thread after the last one.
         if (is_free && each->calls() == 0 && change_key(*each, old, key))
           return each->on_new_thread(), each;
       }
@@ -198,8 +197,9 @@ class Callers {
   }
 
   bool change_key(Caller& caller, std::uint64_t from, std::uint64_t to) noexcept {
-    // Relaxed: the record's memory is ordered by its calls.
-    if (!caller.key.compare_exchange_strong(from, to, kRelaxed, kRelaxed)) return false;
+    // [key-changed] pairs with itself: whoever saw the last thread exit passes that on.
+    if (!caller.key.compare_exchange_strong(from, to, std::memory_order_acq_rel, kRelaxed))
+      return false;
     forget(from);
     return true;
   }

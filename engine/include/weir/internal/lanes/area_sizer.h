@@ -21,7 +21,7 @@ class AreaSizer {
     const auto records = static_cast<std::uint64_t>(cell - &block.cell(block.capacity - 1));
     const std::uint64_t used = position - block.area.origin;
     typical_ = static_cast<std::uint32_t>(std::min(used / records, kLargest));
-    const bool wastes = block.area.size - used > block.area.size / 8 && backlog > kSmallBacklog;
+    const bool wastes = block.area.size - used > block.area.size / 16 && backlog > kSmallBacklog;
     halvings_ = wastes ? std::min(halvings_ + 2, kMostHalvings) : halvings_ - (halvings_ > 0);
   }
 
@@ -65,7 +65,7 @@ class AreaSizer {
     return std::clamp(share / 32, kSmallest, kLargest) >> halvings_;
   }
 
-  static constexpr std::uint64_t kSmallest = 8 * Sync::kMostCells;
+  static constexpr std::uint64_t kSmallest = 16 * Sync::kMostCells;
   static constexpr std::uint64_t kLargest = 512 * Sync::kMostCells;
   static constexpr std::uint64_t kSmallBacklog = 2 * kLargest;
   static constexpr std::uint32_t kMostHalvings = 4;

@@ -106,7 +106,7 @@ struct alignas(kIsolationBytes) Lane {
     const std::uint64_t most_passed =
         lanes > kLanesWithLargeBlocks ? 8 * Sync::kMostCells : kMostLevel.count;
     // Outgrown blocks of records keep their areas, so those grow sooner.
-    const std::uint64_t backlog = load().count * (Cells::kEndsEarly ? 4 : 1);
+    const std::uint64_t backlog = load().count * (Cells::kEndsEarly ? 16 : 1);
     std::uint64_t cells = blocks.cells_for(backlog, std::min(at.count - born, most_passed));
     if constexpr (Cells::kEndsEarly)
       cells = std::min(cells, sizer.most_cells(rules.limit.bytes / lanes));

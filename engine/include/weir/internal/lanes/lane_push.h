@@ -391,7 +391,9 @@ class LanePush {
   static void note_shortage(Store& store, LaneType& lane) noexcept {
     store.budget.note_shortage();
     if ((lane.seen & (kDeadlines | kShelved)) == 0) lane.if_full = lane.rules.overflow;
-    if (lane.shortages++ % Sync::kRunLength == 0 || store.lanes.awake() <= 2) store.sample_peak();
+    // A sample reads every lane.
+    const std::uint64_t lanes = store.lanes.awake();
+    if (lane.shortages++ % (Sync::kRunLength * lanes) == 0 || lanes <= 2) store.sample_peak();
   }
 
   // False if there is no victim.

@@ -216,8 +216,14 @@ class Lanes {
       return excess != Level{};
     };
     while (is_short()) {
-      const auto victim = victims().choose(nullptr, {}, excess, is_short);
-      if (victim.part == nullptr && (load() + hub.shelved.load()).count == 0) return;
+      auto victim = victims().choose(nullptr, {}, excess, is_short);
+      if (victim.part == nullptr && (load() + hub.shelved.load()).count == 0) {
+        // A push that has had its last look at the rules may have yet to move its tail.
+        victim.part =
+            lanes.tree.find_ready(nullptr, [](auto& lane) { return lane.head.may_hold(); });
+        if (victim.part == nullptr) return;
+        victim.head = victim.part->head.level.load();
+      }
       // A 16th at a time keeps the shares even.
       if (victim.part != nullptr) evict(visit, victim, excess.at_most(victim.held / 16), is_short);
     }
@@ -336,7 +342,7 @@ class Lanes {
   // Returns what it has removed, which is nothing if the head has moved.
   Level drop(VisitType& visit, LaneType& lane, const View& view, Level amount, Exit exit) noexcept {
     if (amount.count == 0 || !lane.head.claim(view, amount)) return {};
-    victims().note_departures(amount.count);
+    victims().note_departures(lane, amount.count);
     budget.refund(amount);
     visit.count_exit(exit, amount);
     if (exit == Exit::kEvicted) hub.announce_full();

@@ -46,7 +46,9 @@ class Victims {
       if (mine.part != nullptr && pays_for_itself(*own, mine.held + cost, lacking)) return mine;
       if (const Victim other = probe(*own, price, lacking); other.part != nullptr) return other;
     }
-    return find_fullest([&] { return count(own, price); }, is_short);
+    const Victim fullest = find_fullest([&] { return count(own, price); }, is_short);
+    if (own != nullptr) own->last_victim = fullest.part;
+    return fullest;
   }
 
   // Finds the fullest lane, and renews the count of holders. A lane that has been drained since it
@@ -80,12 +82,16 @@ class Victims {
   void note_departures(std::uint64_t count) noexcept {
     lanes_.other_departures.fetch_add(count, kRelaxed);
   }
+  // They need no note if their lane has enough left to outlast the count of holders.
+  void note_departures(LaneType& lane, std::uint64_t count) noexcept {
+    if (lane.load().count <= validity_left()) note_departures(count);
+  }
 
  private:
   static constexpr int kHolderBits = 24;
   static constexpr std::uint64_t kShortValidity = Sync::kLeastLot;
   static constexpr std::uint64_t kLongestValidity = 16 * Sync::kRunLength;
-  static constexpr int kProbes = 4;
+  static constexpr int kProbes = 16;
 
   WEIR_INLINE static bool is_over_share(Level held, Level limit, std::uint64_t holders,
                                         Level lacking) noexcept {
@@ -102,6 +108,10 @@ class Victims {
     const std::uint64_t most = (std::uint64_t{1} << kHolderBits) - 1;
     lanes_.holders.store(until << kHolderBits | std::clamp<std::uint64_t>(holders, 1, most),
                          kRelaxed);
+  }
+  // It is huge once the count has lapsed.
+  std::uint64_t validity_left() const noexcept {
+    return (lanes_.holders.load(kRelaxed) - (departures() << kHolderBits)) >> kHolderBits;
   }
   // No more than there are, or 0 if that is not known.
   WEIR_INLINE std::uint64_t known_holders() const noexcept {
