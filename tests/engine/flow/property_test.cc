@@ -12,12 +12,10 @@
 namespace weir::test {
 namespace {
 
-using internal::Load;
+using internal::Level;
 
-// Groups of two flows, so that a few flows make a deep tree, and positions that soon wrap.
 struct TinySync : internal::NativeSync {
-  static constexpr std::uint64_t kFirstPosition = (std::uint64_t{1} << 34) - 8;
-  static constexpr std::uint32_t kMaxBlockNodes = 2;
+  static constexpr std::uint64_t kMostCells = 2;
 };
 
 struct Message {
@@ -72,8 +70,8 @@ class Trial {
   std::uint64_t pick(std::uint64_t below) { return random_() % below; }
   int priority_of(const Message& message) const { return flows_[message.flow].options.priority; }
 
-  Load used() const {
-    Load sum;
+  Level used() const {
+    Level sum;
     for (const Message& each : queued_) sum += {1, each.bytes};
     for (const Loan& loan : loans_) {
       for (const Message& each : loan.messages) sum += {1, each.bytes};
@@ -105,7 +103,7 @@ class Trial {
     flows_[message.flow].stats.evicted_bytes += message.bytes;
   }
 
-  void evict(Load lacking, auto in_reach) {
+  void evict(Level lacking, auto in_reach) {
     ASSERT_FALSE(losses_.empty());
     const auto lost = first_of([&](const Message& m) { return m.id == losses_.front().first; });
     ASSERT_TRUE(lost != queued_.end() && in_reach(*lost));
@@ -125,15 +123,15 @@ class Trial {
     queued_.erase(lost);
   }
 
-  PushStatus admit(Load cost, auto in_reach) {
-    if (cost == Load{} || rules_.overflow == Overflow::kGrow) return PushStatus::kAccepted;
+  PushStatus admit(Level cost, auto in_reach) {
+    if (cost == Level{} || rules_.overflow == Overflow::kGrow) return PushStatus::kAccepted;
     const auto lacking = [&] { return (used() + cost).beyond(rules_.limit); };
-    Load evictable;
+    Level evictable;
     for (const Message& each : queued_) {
       if (rules_.evicts() && in_reach(each)) evictable += {1, each.bytes};
     }
-    if (!lacking().is_within(evictable)) return (used() + cost).refusal(rules_.limit);
-    while (lacking() != Load{} && !testing::Test::HasFailure()) evict(lacking(), in_reach);
+    if (!lacking().is_within(evictable)) return internal::refusal_for(lacking());
+    while (lacking() != Level{} && !testing::Test::HasFailure()) evict(lacking(), in_reach);
     return PushStatus::kAccepted;
   }
 
@@ -148,7 +146,7 @@ class Trial {
     const auto in_reach = [&](const Message& m) {
       return priority_of(m) <= flow.options.priority && !(replaces && m.flow == message.flow);
     };
-    const Load cost = Load{1, message.bytes}.beyond(replaces ? Load{1, old->bytes} : Load{});
+    const Level cost = Level{1, message.bytes}.beyond(replaces ? Level{1, old->bytes} : Level{});
     ASSERT_EQ(answer,
               rules_.is_too_large(message.bytes) ? PushStatus::kTooLarge : admit(cost, in_reach));
     if (answer != PushStatus::kAccepted) {
@@ -235,7 +233,7 @@ class Trial {
     for (const ModelFlow& flow : flows_) sum += flow.stats;
     const Stats total = queue_.stats();
     EXPECT_EQ(counters(total), counters(sum));
-    EXPECT_EQ((Load{total.count, total.bytes}), used());
+    EXPECT_EQ((Level{total.count, total.bytes}), used());
     EXPECT_EQ(queue_.size(), used().count);
     const ModelFlow& flow = flows_[pick(flows_.size())];
     const Stats own = flow.handle.stats();

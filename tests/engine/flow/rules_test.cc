@@ -41,9 +41,9 @@ TEST(FlowTurns, AFlowThatKeepsLosingItsOldestKeepsItsTurn) {
   }
 }
 
-TEST(FlowLimits, SizesWhoseSumWouldWrapEvict) {
+TEST(FlowLimits, SizesWhoseSumIsTooLargeEvict) {
   FlowQueue<int> queue({.max_count = 10, .overflow = kEvict});
-  push_each(queue.flow("a"), range(1, 3), kHuge / 2 + 1);
+  push_each(queue.flow("a"), range(1, 3), std::uint64_t{1} << 61);
   EXPECT_THAT(drain(queue), ElementsAre(3));
 }
 

@@ -140,7 +140,7 @@ TEST(Metrics, ShowDepthBytesPeaksAndLossesByReason) {
            R"(weir_queue_delivered_bytes_total{queue="logs"} 20)",
            R"(weir_queue_lost_messages_total{queue="logs",reason="evicted"} 3)",
            R"(weir_queue_lost_bytes_total{queue="logs",reason="expired"} 10)",
-           R"(weir_queue_lost_bytes_total{queue="logs",reason="rejected"} 51)",
+           R"(weir_queue_lost_bytes_total{queue="logs",reason="rejected"} 0)",
            R"(weir_queue_rejections_total{queue="logs",reason="too_large"} 1)",
            R"(weir_queue_depth_messages{queue="topics",shard="0"} 0)",
            R"(weir_queue_depth_messages{queue="topics",shard="1"} 3)",
@@ -165,6 +165,52 @@ TEST(Metrics, ShowDepthBytesPeaksAndLossesByReason) {
   EXPECT_THAT(text, Not(HasSubstr(R"(weir_queue_limit_messages{queue="logs"})")));
   EXPECT_THAT(text, Not(HasSubstr("weir_queue_total_limit_bytes")));
   EXPECT_THAT(text, Not(HasSubstr("freed")));
+}
+
+TEST(Metrics, AReplacedValueIsNotCountedAsEvicted) {
+  FlowQueue<std::string> queue({.max_count = 2, .overflow = Overflow::kDropOldest});
+  auto latest = queue.flow("latest", {.priority = 1, .keep_latest = true});
+  for (int i = 0; i < 4; ++i) latest.push("", 10);
+  for (int i = 0; i < 3; ++i) queue.flow("log").push("", 7);
+  Metrics page;
+  page.add("q", queue);
+  for (const char* line : {
+           R"(weir_queue_lost_messages_total{queue="q",reason="replaced"} 3)",
+           R"(weir_queue_lost_bytes_total{queue="q",reason="replaced"} 30)",
+           R"(weir_queue_lost_messages_total{queue="q",reason="evicted"} 2)",
+           R"(weir_queue_lost_bytes_total{queue="q",reason="evicted"} 14)",
+           R"(weir_flow_lost_messages_total{flow="latest",queue="q",reason="replaced"} 3)",
+           R"(weir_flow_lost_messages_total{flow="latest",queue="q",reason="evicted"} 0)",
+           R"(weir_flow_lost_messages_total{flow="log",queue="q",reason="replaced"} 0)",
+       }) {
+    EXPECT_THAT(page.text(), has_line(line));
+  }
+}
+
+TEST(Metrics, ARefusalIsALossOnlyIfTheCallerDoesNotKeepTheMessage) {
+  Queue<std::string> queue({.max_count = 1});
+  FlowQueue<std::string> flows({.max_count = 1});
+  const auto push_to_both = [&](std::uint64_t bytes) {
+    queue.push("", bytes);
+    flows.flow("f").push("", bytes);
+  };
+  for (int i = 0; i < 3; ++i) push_to_both(100);
+  queue.set_limits({.max_count = 1, .overflow = Overflow::kDropIncoming});
+  flows.set_limits(queue.limits());
+  push_to_both(7);
+  Metrics page;
+  page.add("a", queue);
+  page.add("b", flows);
+  for (const char* line : {
+           R"(weir_queue_rejections_total{queue="a",reason="count_limit"} 3)",
+           R"(weir_queue_lost_messages_total{queue="a",reason="rejected"} 1)",
+           R"(weir_queue_lost_bytes_total{queue="a",reason="rejected"} 7)",
+           R"(weir_queue_rejections_total{queue="b",reason="count_limit"} 3)",
+           R"(weir_queue_lost_bytes_total{queue="b",reason="rejected"} 7)",
+           R"(weir_flow_lost_bytes_total{flow="f",queue="b",reason="rejected"} 7)",
+       }) {
+    EXPECT_THAT(page.text(), has_line(line));
+  }
 }
 
 TEST(Metrics, ANameCanBeUsedOnce) {
