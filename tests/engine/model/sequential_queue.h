@@ -34,12 +34,15 @@ class SequentialQueue {
 
   PushStatus try_push(const Message& message) {
     const PushStatus status = admission(message.bytes);
-    if (status == PushStatus::kTooLarge || status == PushStatus::kClosed) trim();
     if (status != PushStatus::kAccepted) {
       ++counters_.rejected;
       ++counters_.rejections[static_cast<std::size_t>(status)];
       counters_.rejected_bytes += message.bytes;
-      if (limits_.overflow == Overflow::kDropIncoming) lose(message, DropReason::kRefused);
+      if (limits_.overflow == Overflow::kDropIncoming) {
+        ++counters_.dropped;
+        counters_.dropped_bytes += message.bytes;
+        lose(message, DropReason::kRefused);
+      }
       return status;
     }
     messages_.push_back(message);
@@ -48,7 +51,7 @@ class SequentialQueue {
     trim();
     if (over_limit()) ++counters_.accepted_over_limit;
     counters_.peak_count = std::max(counters_.peak_count, count());
-    counters_.peak_bytes = std::max(counters_.peak_bytes, saturated(bytes()));
+    counters_.peak_bytes = std::max(counters_.peak_bytes, bytes());
     return status;
   }
 
@@ -60,7 +63,7 @@ class SequentialQueue {
   std::vector<Message> try_pop_batch(Budget budget) {
     std::vector<Message> taken;
     const std::uint64_t most = std::min(budget.max_count, count());
-    for (Wide bytes = 0; taken.size() < most && bytes <= budget.max_bytes;) {
+    for (std::uint64_t bytes = 0; taken.size() < most && bytes <= budget.max_bytes;) {
       expire();
       if (messages_.empty()) break;
       bytes += messages_.front().bytes;
@@ -73,8 +76,7 @@ class SequentialQueue {
   // Lent messages keep their room, and their place in the order.
   std::vector<Message> take(Budget budget) {
     std::vector<Message> taken;
-    for (Wide bytes = 0;
-         taken.size() < budget.max_count && (taken.empty() || bytes < budget.max_bytes);) {
+    for (std::uint64_t bytes = 0; taken.size() < budget.max_count && bytes <= budget.max_bytes;) {
       expire();
       if (messages_.empty()) break;
       bytes += messages_.front().bytes;
@@ -105,15 +107,11 @@ class SequentialQueue {
 
   // A batch that was lent while the limits were lowered is trimmed by the next push or change.
   void set_limits(const Limits& limits) {
-    trim();
     limits_ = limits;
     trim();
   }
 
-  void close() {
-    trim();
-    closed_ = true;
-  }
+  void close() { closed_ = true; }
   void set_time(TimePoint now) { now_ = now; }
 
   [[nodiscard]] const std::vector<Message>& messages() const { return messages_; }
@@ -124,33 +122,29 @@ class SequentialQueue {
   [[nodiscard]] Stats stats() const {
     Stats stats = counters_;
     stats.count = count();
-    stats.bytes = static_cast<std::uint64_t>(bytes());
+    stats.bytes = bytes();
     stats.excess_count = excess(stats.count, limits_.max_count);
-    stats.excess_bytes = excess(saturated(bytes()), limits_.max_bytes);
+    stats.excess_bytes = excess(bytes(), limits_.max_bytes);
     return stats;
   }
 
  private:
-  __extension__ using Wide = unsigned __int128;
+  static constexpr std::uint64_t kMostBytes = (std::uint64_t{1} << 62) - 1;
 
-  static bool exceeds(Wide amount, std::optional<std::uint64_t> limit) {
-    return limit && amount > *limit;
-  }
-
-  static std::uint64_t saturated(Wide amount) {
-    return static_cast<std::uint64_t>(std::min<Wide>(amount, UINT64_MAX));
+  static bool exceeds(std::uint64_t amount, std::optional<std::uint64_t> limit) {
+    return amount > std::min(limit.value_or(kMostBytes), kMostBytes);
   }
 
   static std::uint64_t excess(std::uint64_t amount, std::optional<std::uint64_t> limit) {
     return limit && amount > *limit ? amount - *limit : 0;
   }
 
-  static Wide bytes_of(const std::vector<Message>& messages) {
-    Wide total = 0;
+  static std::uint64_t bytes_of(const std::vector<Message>& messages) {
+    std::uint64_t total = 0;
     for (const Message& message : messages) total += message.bytes;
     return total;
   }
-  [[nodiscard]] Wide bytes() const { return bytes_of(messages_) + bytes_of(lent_); }
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_of(messages_) + bytes_of(lent_); }
   [[nodiscard]] std::uint64_t count() const { return messages_.size() + lent_.size(); }
 
   Message end_loan(std::uint64_t id) {
@@ -176,7 +170,11 @@ class SequentialQueue {
 
   PushStatus admission(std::uint64_t size) {
     if (closed_) return PushStatus::kClosed;
-    if (limits_.overflow == Overflow::kGrow) return PushStatus::kAccepted;
+    if (size > kMostBytes) return PushStatus::kTooLarge;
+    if (limits_.overflow == Overflow::kGrow) {
+      if (bytes() + size > kMostBytes) expire();
+      return bytes() + size > kMostBytes ? PushStatus::kByteLimit : PushStatus::kAccepted;
+    }
     if (limits_.max_count == 0U || exceeds(size, limits_.max_bytes)) return PushStatus::kTooLarge;
     if (room_for(size) != PushStatus::kAccepted) expire();
     if (limits_.overflow != Overflow::kDropOldest) return room_for(size);

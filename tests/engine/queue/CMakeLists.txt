@@ -9,6 +9,8 @@ weir_add_test(lanes_test
   LIBRARIES weir::queue
   LABELS threads)
 
+weir_add_test(fences_test SOURCES fences_test.cc LIBRARIES weir::queue LABELS threads)
+
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   weir_add_test(intel_syntax_test SOURCES waiting_test.cc LIBRARIES weir::queue LABELS unsanitized native)
   target_compile_options(intel_syntax_test PRIVATE -masm=intel -fPIC -O1)

@@ -34,15 +34,15 @@ class AuditedLanes {
     peak_ = peak_.at_least(held_);
     if (below(8) > 0) return;
     const Stats stats = queue_.stats();
-    RC_ASSERT(
-        (std::vector{stats.count, stats.bytes, queue_.size(), stats.peak_count, stats.peak_bytes,
-                     stats.accepted}) ==
-        (std::vector{held_.count, held_.bytes, held_.count, peak_.count, peak_.bytes, accepted_}));
+    RC_ASSERT((std::vector{stats.count, stats.bytes, queue_.size(), stats.accepted}) ==
+              (std::vector{held_.count, held_.bytes, held_.count, accepted_}));
+    const Level sampled{stats.peak_count, stats.peak_bytes};
+    RC_ASSERT(held_.is_within(sampled) && sampled.is_within(peak_));
     RC_ASSERT(stats.accepted_bytes == stats.delivered_bytes + stats.evicted_bytes + stats.bytes);
   }
 
  private:
-  using Load = internal::Load;
+  using Level = internal::Level;
   struct Message {
     std::size_t lane;
     std::uint64_t id;
@@ -55,21 +55,22 @@ class AuditedLanes {
     if (below(3) > 0) limits.max_bytes = below(300);
     return limits;
   }
-  [[nodiscard]] Load limit() const { return internal::Rules::from(limits_).limit; }
+  [[nodiscard]] Level limit() const { return internal::Rules::from(limits_).limit; }
 
   void push(std::size_t lane) {
     const Message message{lane, accepted_, below(10)};
-    const Load cost{1, message.bytes};
-    const Load lent = Load{batch_.size(), batch_.bytes()} + cost;
+    const Level cost{1, message.bytes};
+    const Level lent = Level{batch_.size(), batch_.bytes()} + cost;
     const bool evicts = limits_.overflow == Overflow::kDropOldest;
-    const Load decisive = evicts ? lent : held_ + cost;
+    const Level decisive = evicts ? lent : held_ + cost;
     incoming_ = message;
     const PushStatus status = producers_[lane].try_push(message, message.bytes).status;
     incoming_.reset();
     RC_ASSERT((status == PushStatus::kAccepted) == decisive.is_within(limit()));
     if (status != PushStatus::kAccepted) {
-      RC_ASSERT(evicts || status == (cost.is_within(limit()) ? decisive.refusal(limit())
-                                                             : PushStatus::kTooLarge));
+      RC_ASSERT(evicts ||
+                status == (cost.is_within(limit()) ? internal::refusal_for(decisive.beyond(limit()))
+                                                   : PushStatus::kTooLarge));
       return;
     }
     ++accepted_;
@@ -84,7 +85,7 @@ class AuditedLanes {
       batch_ = queue_.take({1 + below(8)});
       for (const Message& message : batch_) remove_oldest(message);
     } else if (below(2) == 0) {
-      held_ = held_ - Load{batch_.size(), batch_.bytes()};
+      held_ = held_ - Level{batch_.size(), batch_.bytes()};
       batch_.commit();
     } else {
       for (std::size_t i = batch_.size(); i-- > 0;) lanes_[batch_[i].lane].push_front(batch_[i]);
@@ -99,23 +100,23 @@ class AuditedLanes {
   }
   void remove(const Message& message) {
     remove_oldest(message);
-    held_ = held_ - Load{1, message.bytes};
+    held_ = held_ - Level{1, message.bytes};
     RC_ASSERT_FALSE(out_of_order_);
   }
 
   // The sink must not throw, so it only takes notes.
   void lose(const Message& message) {
-    const Load wanted = held_ + (incoming_ ? Load{1, incoming_->bytes} : Load{});
+    const Level wanted = held_ + (incoming_ ? Level{1, incoming_->bytes} : Level{});
     evicted_needlessly_ = evicted_needlessly_ || wanted.is_within(limit());
     remove_oldest(message);
-    held_ = held_ - Load{1, message.bytes};
+    held_ = held_ - Level{1, message.bytes};
   }
 
   const std::uint64_t pushing_ = 40 + below(45);
   Limits limits_ = random_limits();
   std::vector<std::deque<Message>> lanes_{1 + below(20)};
-  Load held_;
-  Load peak_;
+  Level held_;
+  Level peak_;
   std::uint64_t accepted_ = 0;
   std::optional<Message> incoming_;
   bool evicted_needlessly_ = false;

@@ -68,13 +68,38 @@ TEST(Limits, ATooLargeMessageEvictsAndWaitsForNothing) {
   }
 }
 
-TEST(Limits, ABacklogPastTwoToTheSixtyFourIsNotTakenForASmallOne) {
+TEST(Limits, TheBytesOfABacklogStayBelowTwoToTheSixtyTwo) {
+  constexpr std::uint64_t kBound = std::uint64_t{1} << 62;
+  for (const Overflow overflow : {Overflow::kReject, Overflow::kGrow}) {
+    Queue<int> queue({.overflow = overflow});
+    EXPECT_EQ(queue.push(0, kBound).status, PushStatus::kTooLarge);
+    EXPECT_EQ(push_all(queue, range(1, 3), kBound / 4), 3);
+    EXPECT_EQ(queue.push(4, kBound / 4).status, PushStatus::kByteLimit);
+    EXPECT_TRUE(queue.push(4, kBound / 4 - 1).accepted());
+    queue.set_limits({.max_bytes = 100});
+    EXPECT_EQ(queue.push(5, 1).status, PushStatus::kByteLimit);
+    queue.set_limits({.max_bytes = 100, .overflow = Overflow::kDropOldest});
+    EXPECT_EQ(queue.stats().evicted, 4U);
+  }
+}
+
+TEST(Limits, HoldWhileTheTotalOfAllBytesWraps) {
+  constexpr std::uint64_t kSize = std::uint64_t{1} << 60;
+  Queue<int> queue({.max_bytes = 2 * kSize});
+  for (int i = 0; i < 40; ++i) {
+    ASSERT_EQ(push_all(queue, range(1, 3), kSize), 2);
+    ASSERT_EQ(queue.stats().bytes, 2 * kSize);
+    ASSERT_EQ(drain(queue), range(1, 2));
+  }
+}
+
+TEST(Limits, ABacklogPastALoweredByteLimitRefusesEvenABatchOfEmptyMessages) {
   Queue<int> queue;
-  EXPECT_EQ(push_all(queue, range(1, 4), std::uint64_t{1} << 63), 4);
+  push_all(queue, range(1, 1001), 10);
   queue.set_limits({.max_bytes = 100});
-  EXPECT_EQ(queue.push(5, 1).status, PushStatus::kByteLimit);
-  queue.set_limits({.max_bytes = 100, .overflow = Overflow::kDropOldest});
-  EXPECT_EQ(queue.stats().evicted, 4U);
+  EXPECT_EQ(queue.push(0, 0).status, PushStatus::kByteLimit);
+  Ints values = range(1, 3);
+  EXPECT_EQ(queue.try_push_batch(values, [](int) { return 0U; }).count, 0U);
 }
 
 TEST(Limits, ARefusedMessageKeepsItsValue) {

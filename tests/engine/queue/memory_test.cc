@@ -37,43 +37,49 @@ std::size_t footprint(const WatchedQueue<T>& queue) {
   return bytes;
 }
 
-TEST(Memory, ASmallQueueTakesAtMostFourKiBWhateverItsLimits) {
+// By then a queue's blocks have their full size.
+constexpr int kBusy = 10'000;
+
+template <class T>
+void pass_through(WatchedQueue<T>& queue, int messages) {
+  for (int i = 0; i < messages; ++i) ASSERT_TRUE(queue.push({}, 1).accepted() && queue.try_pop());
+}
+
+TEST(Memory, ASmallBacklogTakesLittleWhateverTheLimits) {
   for (const Options& options :
        {Options{}, Options{.max_bytes = 1U << 30}, Options{.max_count = kLargestLimit}}) {
     WatchedQueue<std::string> queue(options);
-    for (int i = 0; i < 10'000; ++i) {
-      queue.push("few", 3);
-      if (i >= 10) std::ignore = queue.try_pop();
-    }
+    for (int i = 0; i < 10; ++i) queue.push("few", 3);
+    pass_through(queue, 100);
     EXPECT_LE(footprint(queue), 4096U);
+    pass_through(queue, 10 * kBusy);
+    EXPECT_LE(footprint(queue), 32'768U) << "two blocks of each size";
   }
 }
 
 TEST(Memory, AMillionMessagesCostLittleMoreThanThemselvesAndShrinkGivesItBack) {
   constexpr int kMillion = 1'000'000;
-  WatchedQueue<int> queue;
+  WatchedQueue<std::int64_t> queue;
   for (int i = 0; i < kMillion; ++i) queue.push(i, 1);
   const std::size_t peak = footprint(queue);
-  EXPECT_LE(peak, kMillion * (sizeof(int) + 64));
-  queue.try_pop_batch({kMillion - 2}, [](int) {});
+  EXPECT_LE(peak, kMillion * 24U);
+  queue.try_pop_batch({kMillion - 2}, [](std::int64_t) {});
   queue.shrink();
   EXPECT_LE(footprint(queue), peak / 4);
-  EXPECT_THAT(drain(queue), ElementsAre(kMillion - 2, kMillion - 1));
+  EXPECT_EQ(queue.try_pop(), kMillion - 2);
+  EXPECT_EQ(queue.try_pop(), kMillion - 1);
   queue.shrink();
   EXPECT_LE(footprint(queue), 4096U);
   queue.push(7, 1);
-  EXPECT_THAT(drain(queue), ElementsAre(7));
+  EXPECT_EQ(queue.try_pop(), 7);
 }
 
-TEST(Memory, ABacklogThatNeverEmptiesMovesOutOfTheBurstsMemory) {
+TEST(Memory, ABacklogThatNeverEmptiesKeepsOneBlockOfABurst) {
   WatchedQueue<int> queue;
   for (int i = 0; i < 100'000; ++i) queue.push(i, 1);
   queue.try_pop_batch({99'999}, [](int) {});
-  for (int round = 0; round < 2; ++round) {
-    for (int i = 0; i < 3; ++i) EXPECT_TRUE(queue.push(i, 1).accepted() && queue.try_pop());
-    queue.shrink();
-  }
-  EXPECT_LE(footprint(queue), 4096U);
+  queue.shrink();
+  EXPECT_LE(footprint(queue), 8192U);
 }
 
 TEST(Memory, LargeMessagesGrowInSmallSteps) {
@@ -123,29 +129,34 @@ TEST(Memory, ShrinkTakesBackTheBlocksOfIdleThreads) {
   EXPECT_LE(footprint(queue), 4096U);
 }
 
-TEST(Memory, ABacklogThatFitsWhatWasReservedOrGrownAllocatesNothing) {
-  for (const std::uint64_t reserve : {0U, 5000U}) {
-    WatchedQueue<int> queue(
-        {.max_count = 5000, .overflow = Overflow::kDropOldest, .reserve = reserve});
-    for (int i = 0; i < (reserve == 0 ? 6000 : 1); ++i) queue.push(i, 1);
-    drain(queue);
-    if (reserve > 0) queue.shrink();
-    const int before = WatchedSync::allocations;
-    for (int i = 0; i < 100'000; ++i) queue.push(i, 1);
-    EXPECT_EQ(WatchedSync::allocations, before);
-  }
+TEST(Memory, ABacklogThatFitsWhatWasReservedAllocatesNothing) {
+  WatchedQueue<int> queue({.max_count = 5000, .overflow = Overflow::kDropOldest, .reserve = 5000});
+  pass_through(queue, 1);
+  queue.shrink();
+  const int before = WatchedSync::allocations;
+  for (int i = 0; i < 100'000; ++i) queue.push(i, 1);
+  EXPECT_EQ(WatchedSync::allocations, before);
 }
 
-TEST(Memory, ABacklogThatHasFittedOnceFitsAgainWhereverItLies) {
+TEST(Memory, SteadyEvictionAllocatesNothing) {
+  WatchedQueue<int> queue({.max_count = 5000, .overflow = Overflow::kDropOldest});
+  push_all(queue, range(1, 2 * kBusy));
+  const int before = WatchedSync::allocations;
+  push_all(queue, range(1, 100'000));
+  EXPECT_EQ(WatchedSync::allocations, before);
+}
+
+TEST(Memory, ABacklogThatHasFittedABusyQueueNeedsAtMostOneMoreBlockWhereverItLies) {
   Ints backlogs = range(1, 200);
   backlogs.insert(backlogs.end(), {255, 280, 500, 550, 1000, 1024, 1060, 2048, 4096});
   for (const int backlog : backlogs) {
     WatchedQueue<int> queue;
+    pass_through(queue, kBusy);
     for (int i = 0; i < backlog; ++i) queue.push(i, 1);
     const int before = WatchedSync::allocations;
-    for (int i = 0; i < 3 * backlog + 100; ++i)
+    for (int i = 0; i < 3 * backlog + 1000; ++i)
       ASSERT_TRUE(queue.try_pop() && queue.push(i, 1).accepted());
-    ASSERT_EQ(WatchedSync::allocations, before) << backlog;
+    ASSERT_LE(WatchedSync::allocations, before + 1) << backlog;
   }
 }
 
@@ -157,7 +168,7 @@ void fill_and_drain(WatchedQueue<int>& queue, int backlog, int batch) {
   drain(queue);
 }
 
-TEST(Memory, ABacklogThatHasFittedSinceAShrinkFitsAgain) {
+TEST(Memory, NorDoesOneThatHasFittedSinceAShrinkNeedMore) {
   for (const Options& options : {Options{}, Options{.max_count = 5, .overflow = Overflow::kGrow},
                                  Options{.overflow = Overflow::kDropOldest}}) {
     for (const int batch : {1, 64}) {
@@ -165,10 +176,11 @@ TEST(Memory, ABacklogThatHasFittedSinceAShrinkFitsAgain) {
         WatchedQueue<int> queue(options);
         fill_and_drain(queue, backlog, batch);
         queue.shrink();
+        pass_through(queue, kBusy);
         fill_and_drain(queue, backlog, batch);
         const int before = WatchedSync::allocations;
         for (int round = 0; round < 6; ++round) fill_and_drain(queue, backlog, batch);
-        ASSERT_EQ(WatchedSync::allocations, before) << backlog << ", " << batch << " at a time";
+        ASSERT_LE(WatchedSync::allocations, before + 1) << backlog << ", " << batch << " at a time";
       }
     }
   }
@@ -184,13 +196,14 @@ TEST(Memory, AFailedAllocationIsARefusalThatLosesNothing) {
   while (queue.push(std::move(message = std::to_string(accepted)), 1).accepted()) ++accepted;
   EXPECT_EQ(message, std::to_string(accepted));
   // NOLINTEND(bugprone-use-after-move)
-  // A new thread can have no record either.
+  // A new thread can have no record either, so it can only pop.
   std::jthread([&] {
     for (std::size_t i = 0; i < accepted; ++i) EXPECT_EQ(queue.try_pop(), std::to_string(i));
-    EXPECT_TRUE(queue.push("again", 1).accepted());
+    EXPECT_EQ(queue.push("refused", 1).status, PushStatus::kNoMemory);
   }).join();
+  EXPECT_TRUE(queue.push("again", 1).accepted());
   WatchedSync::failing = false;
-  EXPECT_EQ(queue.stats().rejected_for(PushStatus::kNoMemory), 1U);
+  EXPECT_EQ(queue.stats().rejected_for(PushStatus::kNoMemory), 2U);
   EXPECT_EQ(queue.stats().delivered, accepted);
   EXPECT_EQ(queue.stats().evicted, 0U);
 }

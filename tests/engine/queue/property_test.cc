@@ -6,11 +6,10 @@
 namespace weir::test {
 namespace {
 
-// Positions and byte totals cross their wrap-around in the middle of a program.
-struct NearWrapSync : internal::NativeSync {
-  static constexpr std::uint64_t kFirstPosition = (std::uint64_t{1} << 34) - 40;
-  static constexpr std::uint64_t kFirstByteTotal = kHuge - 150;
-  static constexpr std::uint32_t kMaxBlockNodes = 4;
+// A program crosses many blocks, and reuses them.
+struct TinySync : internal::NativeSync {
+  static constexpr std::uint64_t kMostCells = 4;
+  static constexpr std::uint64_t kCalmCalls = 4;
 };
 
 Limits any_limits() {
@@ -21,11 +20,12 @@ Limits any_limits() {
 }
 
 auto all_of(const Stats& s) {
-  return std::tuple(std::vector{s.count, s.bytes, s.accepted, s.delivered, s.evicted, s.expired,
-                                s.rejected, s.accepted_bytes, s.delivered_bytes, s.evicted_bytes,
-                                s.expired_bytes, s.rejected_bytes, s.peak_count, s.peak_bytes,
-                                s.excess_count, s.excess_bytes, s.accepted_over_limit},
-                    s.rejections);
+  return std::tuple(
+      std::vector{s.count, s.bytes, s.accepted, s.delivered, s.evicted, s.expired, s.rejected,
+                  s.accepted_bytes, s.delivered_bytes, s.evicted_bytes, s.expired_bytes,
+                  s.rejected_bytes, s.peak_count, s.peak_bytes, s.excess_count, s.excess_bytes,
+                  s.accepted_over_limit, s.dropped, s.dropped_bytes},
+      s.rejections);
 }
 
 template <class Sync>
@@ -69,7 +69,7 @@ class Twins {
     BatchResult expected;
     while (ids.size() < count) {
       ids.push_back(sizes_.size());
-      sizes_.push_back(huge_sizes_ && below(4) == 0 ? kHuge >> below(3) : below(10));
+      sizes_.push_back(huge_sizes_ && below(4) == 0 ? kHuge >> below(5) : below(10));
       if (expected.accepted())
         expected.status = model_.try_push({ids.back(), sizes_.back(), deadline});
       if (expected.accepted()) ++expected.count;
@@ -134,8 +134,8 @@ class Twins {
 TEST(Property, MatchesTheModel) {
   EXPECT_TRUE(holds_in_random_programs<Twins<internal::NativeSync>>());
 }
-TEST(Property, MatchesTheModelAcrossTheWrapAround) {
-  EXPECT_TRUE(holds_in_random_programs<Twins<NearWrapSync>>());
+TEST(Property, MatchesTheModelInTinyBlocks) {
+  EXPECT_TRUE(holds_in_random_programs<Twins<TinySync>>());
 }
 
 }  // namespace

@@ -81,9 +81,9 @@ TEST(Sharded, TheFullestShardPaysForTheTotal) {
   EXPECT_EQ(losses.size(), 3U);
 }
 
-TEST(Sharded, SizesWhoseSumWouldWrapEvict) {
+TEST(Sharded, SizesWhoseSumIsTooLargeEvict) {
   ShardedQueue<int> queue({.shards = 2, .total_count = 10}, {.overflow = Overflow::kDropOldest});
-  EXPECT_EQ(push_all(queue.shard(0), range(1, 3), kHuge / 2 + 1), 3);
+  EXPECT_EQ(push_all(queue.shard(0), range(1, 3), std::uint64_t{1} << 61), 3);
   EXPECT_THAT(drain(queue), ElementsAre(3));
 }
 

@@ -28,6 +28,18 @@ struct NotingSync : internal::NativeSync {
       return std::atomic<Value>::compare_exchange_strong(from, to, order, failure);
     }
   };
+  static bool has_any(const Atomic<std::uint64_t>& word, std::uint64_t bits) {
+    return (word.load(internal::kRelaxed) & bits) != 0;
+  }
+  static void add_alone(Atomic<std::uint64_t>& word, std::uint64_t amount,
+                        std::memory_order order) {
+    word.store(word.load(internal::kRelaxed) + amount, order);
+  }
+  static bool swap_two(Atomic<std::uint64_t>* words, std::uint64_t& first, std::uint64_t& second,
+                       std::uint64_t new_first, std::uint64_t new_second) {
+    written.insert({words, words + 1});
+    return NativeSync::swap_two(words, first, second, new_first, new_second);
+  }
 
   static inline thread_local Words read;
   static inline thread_local Words written;
@@ -60,14 +72,16 @@ int calls_that_read(const Words& words, Queue<int, NotingSync>& queue, int count
   return readers;
 }
 
-TEST(Sharing, PushesReadWhatAPopWritesOnlyToLearnOfRoom) {
+TEST(Sharing, PushesReadWhatAPopWritesOnlyToLearnOfRoomOrToSizeABlock) {
   constexpr int kLimit = 2000;
   constexpr int kRoom = 1000;
+  constexpr int kBlocks = kRoom / NotingSync::kMostCells + 1;
   for (const int batch : {1, 10}) {
     for (const int refusals : {0, 1, 3}) {
       Queue<int, NotingSync> queue({.max_count = kLimit});
       for (const int i : range(1, kLimit + refusals)) queue.try_push(i, 1);
-      EXPECT_EQ(calls_that_read(pop_on_another_thread(queue, kRoom), queue, kRoom, batch), 1)
+      EXPECT_THAT(calls_that_read(pop_on_another_thread(queue, kRoom), queue, kRoom, batch),
+                  ::testing::AllOf(::testing::Ge(1), ::testing::Le(1 + kBlocks)))
           << batch << " at a time, after " << refusals << " refusals";
     }
   }

@@ -6,25 +6,21 @@
 namespace weir::test {
 namespace {
 
-// Runs `interruption` on another thread, just before each swap of a word by this one.
+// Runs `interruption` on another thread, just before each swap of two words by this one.
 struct StagedSync : internal::NativeSync {
   template <class Value>
   struct Atomic : std::atomic<Value> {
     using std::atomic<Value>::atomic;
-    bool compare_exchange_strong(Value& from, Value to, std::memory_order order,
-                                 std::memory_order failure) {
-      // The head and the tail are the only such words that are never 0.
-      if (interruption && order == std::memory_order_seq_cst && from != Value{}) {
-        std::jthread(interruption).join();
-      }
-      return std::atomic<Value>::compare_exchange_strong(from, to, order, failure);
-    }
     Value load(std::memory_order order) const {
       ++loads;
       return std::atomic<Value>::load(order);
     }
   };
-  static constexpr int kPatienceNaps = 2;
+  static bool swap_two(Atomic<std::uint64_t>* words, std::uint64_t& first, std::uint64_t& second,
+                       std::uint64_t new_first, std::uint64_t new_second) {
+    if (interruption) std::jthread(interruption).join();
+    return NativeSync::swap_two(words, first, second, new_first, new_second);
+  }
 
   static inline thread_local std::function<void()> interruption;
   static inline thread_local std::uint64_t loads = 0;
@@ -42,7 +38,7 @@ TEST(Stalls, PopsDoNotMakeALongEvictionStartAgain) {
   queue.set_limits({.max_count = 10, .overflow = Overflow::kDropOldest});
   StagedSync::interruption = nullptr;
   EXPECT_EQ(pops, 50);
-  EXPECT_LT(StagedSync::loads, 15U * kQueued) << "one walk to find the end, and one to discard";
+  EXPECT_LT(StagedSync::loads, 15U * kQueued) << "a lost race costs one block's walk";
   EXPECT_EQ(drain(queue), range(kQueued - 9, kQueued));
 }
 
@@ -58,7 +54,7 @@ TEST(Stalls, ATrimOfEverythingIsFinishedAfterALostRace) {
   EXPECT_THAT(drain(queue), IsEmpty());
 }
 
-TEST(Stalls, StatisticsLeaveOutAPushThatHasYetToEvict) {
+TEST(Stalls, StatisticsStayWithinTheLimitWhileAPushHasYetToEvict) {
   StagedQueue queue({.max_bytes = 10, .overflow = Overflow::kDropOldest});
   queue.push(1, 3);
   queue.push(2, 3);
@@ -66,7 +62,9 @@ TEST(Stalls, StatisticsLeaveOutAPushThatHasYetToEvict) {
   StagedSync::interruption = [&] { seen.push_back(queue.stats().bytes); };
   queue.push(3, 10);
   StagedSync::interruption = nullptr;
-  EXPECT_THAT(seen, ElementsAre(6, 6)) << "before the link, and before the eviction";
+  ASSERT_GE(seen.size(), 2U) << "before it has its room, and before the eviction";
+  EXPECT_EQ(seen.front(), 6U);
+  EXPECT_THAT(seen, ::testing::Each(::testing::Le(10U)));
   EXPECT_EQ(queue.stats().bytes, 10U);
 }
 

@@ -80,7 +80,7 @@ TEST(Threads, PeaksAreSampledOftenEnoughWhileAnotherThreadPops) {
     std::jthread([&queue] { drain(queue); }).join();
   }
   EXPECT_THAT(queue.stats().peak_count,
-              ::testing::AllOf(::testing::Ge(1000U - 128), ::testing::Le(1000U)));
+              ::testing::AllOf(::testing::Ge(1000U - 256), ::testing::Le(1000U)));
 }
 
 }  // namespace
