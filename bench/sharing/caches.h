@@ -1,6 +1,8 @@
 // Cores with caches of their own, simulated on one thread through the queues' Sync seam.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <bitset>
 #include <cstddef>
@@ -66,21 +68,44 @@ class CountedAtomic {
     return owned().compare_exchange_strong(expected, value);
   }
 
- private:
   std::atomic<Value>& owned() { return caches.write(this), word_; }
 
+ private:
   std::atomic<Value> word_{};
+};
+
+// Each core runs one thread, which never exits.
+class CoreKey {
+ public:
+  static internal::Memo& memo(int which) {
+    return memos_[caches.core][static_cast<std::size_t>(which)];
+  }
+  static std::uint64_t new_name(const void* /*address*/) { return ++queues_ << 32; }
+  static std::uint64_t cached() { return kFirstKey + caches.core; }
+  static std::uint64_t renew() { return cached(); }
+  static bool share_a_pointer(std::uint64_t key, std::uint64_t other) { return key == other; }
+  static bool has_exited(std::uint64_t /*key*/) { return false; }
+
+ private:
+  static constexpr std::uint64_t kFirstKey = 8192;
+  static inline std::uint64_t queues_ = 0;
+  static inline std::array<std::array<internal::Memo, 2>, kMaxCores> memos_;
 };
 
 struct CountingSync : internal::NativeSync {
   template <class Value>
   using Atomic = CountedAtomic<Value>;
 
-  static internal::ThreadId thread_id() { return 8192 + sizeof(internal::ProcessId) * caches.core; }
-  static internal::ThreadId assign_thread_id() { return thread_id(); }
-  static std::uint32_t thread_serial() { return caches.core + 1; }
-  static bool is_here(internal::ThreadId /*id*/) { return true; }
+  using Thread = CoreKey;
+
+  static std::uint64_t thread_pointer() { return CoreKey::cached(); }
+  static bool is_on_thread(std::uint64_t pointer) { return pointer == thread_pointer(); }
   static bool has_heavy_fence() { return true; }
+  static bool heavy_fence() { return true; }
+  static void spin(unsigned /*beats*/) {}
+  static std::uint64_t quick_time() {
+    return static_cast<std::uint64_t>(caches.now.time_since_epoch().count());
+  }
   static TimePoint steady_now() { return caches.now; }
 
   // On lines of its own, so that the counts do not depend on the allocator.
@@ -91,9 +116,25 @@ struct CountingSync : internal::NativeSync {
     NativeSync::deallocate(memory, internal::kIsolationBytes);
   }
 
-  static void add_alone(Atomic<std::uint64_t>& word, std::uint64_t amount) {
-    word.fetch_add(amount, internal::kRelaxed);
+  static bool has_any(const Atomic<std::uint64_t>& word, std::uint64_t bits) {
+    return (word.load(internal::kRelaxed) & bits) != 0;
   }
+  static void add_alone(Atomic<std::uint64_t>& word, std::uint64_t amount,
+                        std::memory_order order) {
+    word.fetch_add(amount, order);
+  }
+  // Even one that fails takes the line.
+  static bool swap_two(Atomic<std::uint64_t>* words, std::uint64_t& first, std::uint64_t& second,
+                       std::uint64_t new_first, std::uint64_t new_second) {
+    return NativeSync::swap_two(&words->owned(), first, second, new_first, new_second);
+  }
+  static bool are_all(const Atomic<std::uint8_t>* marks, std::size_t count, std::uint8_t value) {
+    return std::all_of(marks, marks + count, [value](const auto& mark) {
+      return mark.load(internal::kAcquire) == value;
+    });
+  }
+  static void sleep_on(Atomic<std::uint32_t>& /*word*/, std::uint32_t /*seen*/,
+                       TimePoint /*until*/) {}
   static void wake_on(Atomic<std::uint32_t>& /*word*/, int /*sleepers*/) {}
 };
 

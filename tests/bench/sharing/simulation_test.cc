@@ -35,7 +35,10 @@ TEST(Sharing, ALanesPushStaysFlatAsProducersAreAdded) {
 }
 
 TEST(Sharing, AQueuesPushDoesNot) {
-  EXPECT_GT(simulate_queue(kBelowTheLimit, 64).push, simulate_queue(kBelowTheLimit, 8).push + 1);
+  for (const Traffic& traffic : {kBelowTheLimit, kRejecting, kEvicting}) {
+    EXPECT_GT(simulate_queue(traffic, 64).push, simulate_queue(traffic, 2).push + 0.75)
+        << traffic.name;
+  }
 }
 
 }  // namespace

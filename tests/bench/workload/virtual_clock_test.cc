@@ -123,8 +123,9 @@ TEST(VirtualClock, TotalsLetAHotShardUseTheOthersRoom) {
 }
 
 TEST(VirtualClock, MemoryIncludesOverheadAndDoesNotFollowTheRunsLength) {
-  const Measurement brief = simulate(steady(2'000), {2000, 1000}, "reject", {.max_count = 100});
-  const Measurement longer = simulate(steady(20'000), {2000, 1000}, "reject", {.max_count = 100});
+  // Even the brief one is long enough for the queue's blocks to reach their full size.
+  const Measurement brief = simulate(steady(20'000), {2000, 1000}, "reject", {.max_count = 100});
+  const Measurement longer = simulate(steady(200'000), {2000, 1000}, "reject", {.max_count = 100});
   EXPECT_EQ(brief.peak_bytes, 10'000U);
   EXPECT_GT(brief.peak_memory_bytes, 10'000 + 100 * kBodyOverheadBytes);
   EXPECT_EQ(longer.peak_memory_bytes, brief.peak_memory_bytes);
