@@ -34,6 +34,13 @@ TEST(Sharing, ALanesPushStaysFlatAsProducersAreAdded) {
   }
 }
 
+TEST(Sharing, ALanesPushFetchesFewLinesEvenAmongManyProducers) {
+  EXPECT_LT(simulate_lane_queue(kBelowTheLimit, 64).push, 1.5);
+  EXPECT_LT(simulate_lane_queue(kRejecting, 64).push, 1.35);
+  EXPECT_LT(simulate_lane_queue(kEvicting, 64).push, 1.8);
+  EXPECT_LT(simulate_lane_queue(kEvictingSmallShares, 64).push, 4.45);
+}
+
 TEST(Sharing, AQueuesPushDoesNot) {
   for (const Traffic& traffic : {kBelowTheLimit, kRejecting, kEvicting}) {
     EXPECT_GT(simulate_queue(traffic, 64).push, simulate_queue(traffic, 2).push + 0.75)
