@@ -36,7 +36,8 @@ TEST(Counts, RepeatExactlyUnderCallgrind) {
   Costs& costs = baseline.begin()->second;
   EXPECT_EQ(costs.at("push_pop/reject").allocations, 0);
   EXPECT_GT(costs.at("full/grow").allocations, 0);
-  EXPECT_GT(costs.at("push_pop/reject").instructions, costs.at("pop/empty").instructions);
+  EXPECT_GT(costs.at("shards/push_pop/total").instructions,
+            costs.at("push_pop/reject").instructions);
 
   costs.at("pop/empty").instructions -= 1;
   scratch.write("b.json", write_baseline(baseline));
