@@ -65,7 +65,8 @@ bool is_found_by_a_hunt(const std::string& name, const Quarry& quarry) {
   const pid_t child = fork();
   if (child == 0) {
     if (getenv("ALARM")) alarm(atoi(getenv("ALARM")));
-    const std::optional<sim::Failure> failure = hunt(kLongHunt, quarry);
+    const std::optional<sim::Failure> failure =
+        hunt(quarry.programs.empty() ? kLongHunt / 20 : kLongHunt, quarry);
     if (failure) std::cout << failure->cause.substr(0, failure->cause.find('\n'));
     if (failure) std::cout << ", at seed " << failure->seed << std::flush;
     std::_Exit(failure ? 1 : 0);

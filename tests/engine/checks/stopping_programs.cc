@@ -56,7 +56,12 @@ class ChangeUnderACall final : public Stopping {
         stopped_(stopped),
         change_(change) {
     warm_up(8);
-    for (unsigned calls = sim::random(5); calls > 0; --calls) make(stopped == Move::kPop && calls % 2 == 1 ? stopped : Move::kPush);
+    for (unsigned calls = sim::random(5); calls > 0; --calls)
+      make(stopped == Move::kPop && calls % 2 == 1 ? stopped : Move::kPush);
+    if (stopped == Move::kPush && sim::random(3) == 0) {
+      while (queue.pop()) {
+      }
+    }
   }
 
   void thread(unsigned index) override {

@@ -32,6 +32,9 @@ class Consumer {
 
   [[gnu::noinline]] std::optional<T> try_pop() {
     std::optional<T> message;
+    if constexpr (requires { core_.store.is_plainly_empty(); }) {
+      if (core_.store.is_plainly_empty()) return message;
+    }
     Into<T> into{message};
     look({}, into);
     return message;

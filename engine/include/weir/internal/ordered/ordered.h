@@ -77,6 +77,13 @@ class Ordered {
     return taken.count != 0;
   }
 
+  // The second try, for a consumer that polls. It reads no block, and so needs no mark.
+  WEIR_INLINE bool is_plainly_empty() const noexcept {
+    const std::uint64_t oldest = track.head.level.count();
+    return track.tail.level.count() == oldest &&
+           (hub.attention.load() & (kShelved | kWatched)) == 0;
+  }
+
   // The rest is the general path. See core.h.
 
   template <class Taker>

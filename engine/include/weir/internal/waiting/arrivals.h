@@ -83,14 +83,15 @@ class Arrivals {
     readable_.store(false, kRelaxed);
     eventfd_t count = 0;
     eventfd_read(descriptor(), &count);
-    watching_.store(true, kRelaxed);
-    Sync::full_fence();  // [watching]; pairs with [watch-seen].
+    watching_.store(true, kRelease);  // [watch-begun]; pairs with [watch-ended].
+    Sync::full_fence();               // [watching]; pairs with [watch-seen].
     if (may_have_message()) raise();
   }
 
-  // Only the push that ends the watch makes a system call. Relaxed: the kernel orders the rest.
+  // Only the push that ends the watch makes a system call. [watch-ended] acquire; pairs with
+  // [watch-begun], so that it sees the descriptor. The kernel orders the rest.
   [[gnu::noinline]] void raise() noexcept {
-    if (!watching_.exchange(false, kRelaxed) || descriptor() < 0) return;
+    if (!watching_.exchange(false, kAcquire) || descriptor() < 0) return;
     // Also before the write, for a pop that it wakes at once; and after, for one that came between.
     readable_.store(true, kRelaxed);
     eventfd_write(descriptor(), 1);
