@@ -64,7 +64,6 @@ bool is_found_by_a_hunt(const std::string& name, const Quarry& quarry) {
   std::cout << name << ": " << std::flush;
   const pid_t child = fork();
   if (child == 0) {
-    if (getenv("ALARM")) alarm(atoi(getenv("ALARM")));
     const std::optional<sim::Failure> failure =
         hunt(quarry.programs.empty() ? kLongHunt / 20 : kLongHunt, quarry);
     if (failure) std::cout << failure->cause.substr(0, failure->cause.find('\n'));
@@ -73,7 +72,6 @@ bool is_found_by_a_hunt(const std::string& name, const Quarry& quarry) {
   }
   int status = 0;
   if (child < 0 || waitpid(child, &status, 0) != child) throw std::runtime_error("cannot fork");
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) return std::cout << "MISSED\n", false;
   std::cout << (WIFSIGNALED(status) ? "a crash\n" : "\n");
   return status != 0;
 }

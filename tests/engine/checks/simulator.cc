@@ -267,7 +267,13 @@ void heavy_fence(Site site) {
   full_fence();
 }
 
-void light_fence(Site site) { world->unfenced_steps[thread_index()] = is_weakened(site) ? 2 : 0; }
+void light_fence(Site site) {
+  const bool is_gone = is_weakened(site);
+  world->unfenced_steps[thread_index()] = is_gone ? 2 : 0;
+  // It can matter only to a thread that is held up just after its load, so a call stops there.
+  if (is_gone && world->stopping_thread == thread_index() && !world->stop_is_decided)
+    world->stop_step = world->steps_of_call + 1;
+}
 
 void note_write(const void* address, Site site) { world->plain[address](info_of(site)) = 0; }
 

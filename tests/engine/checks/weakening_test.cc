@@ -29,8 +29,9 @@ const std::vector<Remark> kRemarks{
     {"ordered.h", "light_fence", "ShrinkUnderAPop_Queue"},
     {"ordered_push.h", "fence of shrink()", "ShrinkUnderAPush_Queue"},
     {"ordered_push.h", "fences of a skipper", "StoppedInPush_Queue"},
+    {"visit.h", "light_fence", "ShrinkUnderAPush"},
     {"hub.h", "light_fence", "SleepUnderAPop"},
-    {"arrivals.h", "compare_exchange", "EventLoops"},
+    {"level.h", "words_[1].store", "Reuse_Records"},
     {"callers.h", "mask_.", "Callers"},
 
     // Weakened, these are still acquire or release. They differ only if a seq_cst load can miss a
@@ -56,7 +57,6 @@ const std::vector<Remark> kRemarks{
     {"core.h", "full_fence", kNotShown},
     {"hub.h", "full_fence();  // Pairs with that of a sleeper", kNotShown},
     {"late_cells.h", "full_fence", kNotShown},
-    {"visit.h", "light_fence", kNotShown},
     // No program has what these guard: a `consume` that throws, a sink that changes threads, a flow
     // that is freed, and a descriptor, which is in the kernel.
     {"core.h", "runs.load", kNotShown},
@@ -64,7 +64,7 @@ const std::vector<Remark> kRemarks{
     {"discard.h", "pending.", kNotShown},
     {"flow.h", "references_", kNotShown},
     {"arrivals.h", "kAcquire", kNotShown},
-    {"arrivals.h", "[watch-begun]", kNotShown}};
+    {"arrivals.h", "kRelease", kNotShown}};
 
 // A site is "FILE:LINE", with FILE relative to the build folder or absolute.
 const Remark* remark_on(const std::string& site) {

@@ -22,7 +22,7 @@ inline constexpr int kSizeShift = 2;
 
 // `Cells` says what a cell holds beside its word, and what a block holds beside its cells.
 template <class Cells, class Sync>
-struct alignas(kLineBytes) Block {
+struct Block {
   using Word = Atomic<Sync, std::uint64_t>;
   using Mark = Atomic<Sync, std::uint8_t>;
   struct Cell {
@@ -90,14 +90,14 @@ struct alignas(kLineBytes) Block {
 
   Pair<Sync> link;  // The position at which it ends, and the block that begins there.
   const std::uint64_t capacity;
-  Atomic<Sync, Block*> next_spare{nullptr};
-  // A word beside each cell, in a block that has needed one.
-  Atomic<Sync, Word*> deadlines{nullptr};
-  Atomic<Sync, Word*> verdicts{nullptr};  // See ordered/late_cells.h.
+  Atomic<Sync, Word*> deadlines{nullptr};  // A word beside each cell, once one has needed it.
   Atomic<Sync, std::uint8_t> parity{1};
   const std::uint8_t size_class;
   std::uint32_t used = 0;  // Cells, once it has been retired.
   [[no_unique_address]] typename Cells::Area area;
+  // These come last, since in a block of records they share a cache line with the marks.
+  Atomic<Sync, Word*> verdicts{nullptr};  // Like `deadlines`. See ordered/late_cells.h.
+  Atomic<Sync, Block*> next_spare{nullptr};
 
  private:
   static constexpr std::size_t bytes_before(std::uint64_t cells) noexcept {
