@@ -21,19 +21,21 @@ class AreaSizer {
     const auto records = static_cast<std::uint64_t>(cell - &block.cell(block.capacity - 1));
     const std::uint64_t used = position - block.area.origin;
     typical_ = static_cast<std::uint32_t>(std::min(used / records, kLargest));
-    const bool wastes = block.area.size - used > block.area.size / 16 && backlog > kSmallBacklog;
-    halvings_ = wastes ? std::min(halvings_ + 2, kMostHalvings) : halvings_ - (halvings_ > 0);
+    has_wasted_ = block.area.size - used > block.area.size / 16 && backlog > kSmallBacklog;
   }
 
   // A block with more would run out of area with most of its cells unused.
   [[nodiscard]] std::uint64_t most_cells(std::uint64_t share) const noexcept {
-    return 2 * largest_area(share) / std::max<std::uint64_t>(typical_, 1);
+    return 2 * largest_area(share) / std::clamp<std::uint64_t>(typical_, 1, 256);
   }
 
   // Gives an unused block an area for a record of `bytes`, and for others like it. `share` is the
   // lane's part of the byte limit. False if there is no memory.
   bool fit(Blocks<Cells, Sync>& blocks, Block<Cells, Sync>& block, std::uint64_t bytes,
            std::uint64_t backlog, std::uint64_t share) noexcept {
+    // Small records waste little, and smaller areas would only make that worse.
+    const int change = has_wasted_ && bytes > kSmallest / 2 ? 2 : -1;
+    halvings_ = static_cast<std::uint16_t>(std::clamp(halvings_ + change, 0, kMostHalvings));
     const std::uint64_t most = largest_area(share);
     const std::uint64_t each =
         typical_ != 0 ? typical_ : std::clamp<std::uint64_t>(bytes, 1, kLargest);
@@ -68,10 +70,11 @@ class AreaSizer {
   static constexpr std::uint64_t kSmallest = 16 * Sync::kMostCells;
   static constexpr std::uint64_t kLargest = 512 * Sync::kMostCells;
   static constexpr std::uint64_t kSmallBacklog = 2 * kLargest;
-  static constexpr std::uint32_t kMostHalvings = 4;
+  static constexpr int kMostHalvings = 4;
 
   std::uint32_t typical_ = 0;  // The mean size in its last block.
-  std::uint32_t halvings_ = 0;
+  std::uint16_t halvings_ = 0;
+  bool has_wasted_ = false;
 };
 
 }  // namespace weir::internal

@@ -23,7 +23,7 @@ class Blocks {
   Blocks& operator=(const Blocks&) = delete;
   ~Blocks() {
     free_all(aside_);
-    free_all(bare_);
+    for (Spares& each : bare_) free_all(each);
     for (Spares& each : spares_) free_all(each);
   }
 
@@ -48,14 +48,11 @@ class Blocks {
   // Of about `cells`, or null if there is no memory.
   [[gnu::noinline]] BlockType* take(std::uint64_t cells) noexcept {
     const unsigned wanted = class_for(cells);
-    BlockType* block = pop(wanted, reserved_ != 0);
+    BlockType* block = pop(spares_, wanted, reserved_ != 0);
     if (WEIR_LIKELY(block != nullptr)) return block;
-    if (sweep_if_due() && (block = pop(wanted, reserved_ != 0)) != nullptr) return block;
-    while (Cells::kEndsEarly && (block = bare_.pop()) != nullptr) {
-      if (block->size_class >= wanted) return block;
-      spares_[block->size_class].push(*block);
-    }
-    return (block = make(wanted)) != nullptr ? block : pop(wanted, true);
+    if (sweep_if_due() && (block = pop(spares_, wanted, reserved_ != 0)) != nullptr) return block;
+    if (Cells::kEndsEarly && (block = pop(bare_, wanted, reserved_ != 0)) != nullptr) return block;
+    return (block = make(wanted)) != nullptr ? block : pop(spares_, wanted, true);
   }
 
   // For a block that no track has any more, of which `used` cells were filled.
@@ -94,7 +91,7 @@ class Blocks {
     for (Spares& each : spares_) {
       while (BlockType* const block = each.pop()) {
         const bool is_done = strip(block->area);
-        bare_.push(*block);
+        bare_[block->size_class].push(*block);
         if (is_done) return;
       }
     }
@@ -108,7 +105,8 @@ class Blocks {
   // While no call is in progress. The caller frees `garbage` once calls may go on.
   void shrink(Spares& garbage) noexcept {
     sweep();
-    bare_.pop_all([this](BlockType& block) { spares_[block.size_class].push(block); });
+    for (Spares& each : bare_)
+      each.pop_all([this](BlockType& block) { spares_[block.size_class].push(block); });
     std::uint64_t kept = 0;
     for (Spares& each : spares_) {
       each.pop_all([&](BlockType& block) {
@@ -139,9 +137,9 @@ class Blocks {
     return size_class;
   }
 
-  BlockType* pop(unsigned wanted, bool takes_smaller) noexcept {
+  static BlockType* pop(Spares* by_class, unsigned wanted, bool takes_smaller) noexcept {
     for (unsigned i = 0; i < (takes_smaller ? kClasses : kClasses - wanted); ++i) {
-      if (BlockType* const block = spares_[(wanted + i) % kClasses].pop()) return block;
+      if (BlockType* const block = by_class[(wanted + i) % kClasses].pop()) return block;
     }
     return nullptr;
   }
@@ -187,8 +185,8 @@ class Blocks {
   }
 
   alignas(kLineBytes) Spares spares_[kClasses];
-  Spares aside_;  // A taker still had a cell of these when they were retired.
-  Spares bare_;   // These have given up their areas.
+  Spares aside_;           // A taker still had a cell of these when they were retired.
+  Spares bare_[kClasses];  // These have given up their areas.
   Atomic<Sync, std::uint32_t> set_aside_{0};
   Atomic<Sync, std::uint32_t> misses_{0};
   Atomic<Sync, std::size_t> bytes_{0};

@@ -2,6 +2,7 @@
 // block's area, so a block ends early if its area runs out first.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -73,6 +74,8 @@ struct RecordCells {
   using Value = PinnedRecord<Sync>;
   static constexpr bool kEndsEarly = true;
 
+  static constexpr std::uint64_t kBytesAhead = 1536;
+
   struct Stored {};
   // Only a cell's producer and its taker read this, so a vacant block's can be replaced at once.
   struct Area {
@@ -94,6 +97,12 @@ struct RecordCells {
   WEIR_INLINE static void write(Block& block, Stored& /*stored*/, std::uint64_t position,
                                 std::uint64_t size, Fill& fill) {
     fill(std::span<std::byte>(block.area.at(position), size));
+    // The lines of the next record are still in the cache of the consumer that last read them.
+    const std::uint64_t end = position - block.area.origin + size;
+    const std::uint64_t last = std::min(end + kBytesAhead, block.area.size);
+    for (std::uint64_t at = end + kBytesAhead - std::min(size, kBytesAhead - kLineBytes); at < last;
+         at += kLineBytes)
+      prefetch_for_write(block.area.data + at);
   }
 
   template <class Block, class Use>
