@@ -245,6 +245,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     auto& hub = store.hub;
     // A push that evicts has taken its sample, and its own message may be in already.
     if (exit != Exit::kEvicted && hub.callers.is_alone()) store.sample_peak();
+    assert(amount.is_within(hub.lent.load_own()));
     store.end_loan(source, amount, exit);
     hub.count_in_common(exit, amount);
     hub.lent.add(Level{} - amount);

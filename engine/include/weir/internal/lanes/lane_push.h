@@ -152,6 +152,8 @@ class LanePush {
       bool is_armed = true;
     } if_thrown{store, lane};
     auto* const cell = lane.cell;
+    assert(cell <= &lane.block->cell(0) && (cell->word.load(kRelaxed) & kParityBit) != lane.parity);
+    assert(lane.spent.load_own().is_within(lane.ceiling.load_own()));
     Cells::write(*lane.block, cell->stored, position, bytes, message);
     if_thrown.is_armed = false;
     lane.cell = cell + 1;

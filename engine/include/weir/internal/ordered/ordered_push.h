@@ -144,6 +144,7 @@ class OrderedPush {
   WEIR_INLINE static std::uint64_t publish(Store& store, const View& view, T& message,
                                            std::uint64_t bytes, std::uint64_t flag) noexcept {
     auto& cell = view.block->cell(view.index);
+    assert(view.has_cell() && (cell.word.load(kRelaxed) & kParityBit) != view.parity());
     Cells::write(*view.block, cell.stored, 0, bytes, message);
     // [published] release; pairs with [observed].
     cell.word.store((bytes << kSizeShift) + flag + view.parity(), kRelease);

@@ -96,6 +96,7 @@ struct RecordCells {
   template <class Block, class Fill>
   WEIR_INLINE static void write(Block& block, Stored& /*stored*/, std::uint64_t position,
                                 std::uint64_t size, Fill& fill) {
+    assert(position - block.area.origin + size <= block.area.size);
     fill(std::span<std::byte>(block.area.at(position), size));
     // The lines of the next record are still in the cache of the consumer that last read them.
     const std::uint64_t end = position - block.area.origin + size;

@@ -234,6 +234,7 @@ class Run {
     const std::uint64_t index = index_--;
     const std::uint64_t word =
         block_->cell(index).word.load(kRelaxed);  // It was [observed] before.
+    assert(index < block_->capacity && (word & kParityBit) == parity_);
     const std::uint64_t size = word >> kSizeShift;
     Cells::hand(
         *block_, index, parity_, std::exchange(position_, position_ + size),
