@@ -9,8 +9,9 @@
 
 namespace weir::internal {
 
-// kOther is for calls that are not traffic. They use a thread's record only if it has one.
-enum class Side : std::uint8_t { kProducer, kConsumer, kOther };
+// The last two are for calls that are not traffic. kOther uses a thread's record only if it has
+// one. kEvictor needs one, or else its losses could reach the sink on another thread.
+enum class Side : std::uint8_t { kProducer, kConsumer, kEvictor, kOther };
 
 // `State` has on_new_thread(), for the thread that takes it over, and on_lost_call(), for a fork.
 template <class State, class Sync>

@@ -73,7 +73,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
 
   [[gnu::noinline]] std::size_t expire() noexcept {
     if ((store.hub.attention.load() & kDeadlines) == 0) return 0;
-    VisitType visit(store.hub, Side::kOther);
+    VisitType visit(store.hub, Side::kEvictor);
     return expire_all(store, visit);
   }
 
@@ -139,7 +139,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   [[gnu::noinline]] void set_limits(const Limits& limits) {
     const Rules rules = Rules::from(limits);
     auto& hub = store.hub;
-    VisitType visit(hub, Side::kOther);
+    VisitType visit(hub, Side::kEvictor);
     store.sample_peak();
     {
       const Locked locked(&loans().mutex);
@@ -237,7 +237,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     store.begin_loan(source, amount);
   }
   void keep_to_limits() noexcept override {
-    VisitType visit(store.hub, Side::kOther);
+    VisitType visit(store.hub, Side::kEvictor);
     store.keep_to_limits(visit);
   }
   void end_loan(Source& source, Level amount, std::uint64_t /*disk_bytes*/,
@@ -264,7 +264,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     return store.was_replaced(receipt);
   }
   void lose(Value& message, DropReason reason) noexcept override {
-    VisitType(store.hub, Side::kOther).lose(message, reason);
+    VisitType(store.hub, Side::kEvictor).lose(message, reason);
   }
 
   Store store;

@@ -46,7 +46,7 @@ class LaneUpkeep {
       store.lanes.park_if_idle(lane);
       lane.last_victim = nullptr;
       if (lane.block == nullptr || !lane.state().is(LaneState::kParked)) return;
-      assert(lane.is_idle());
+      assert(lane.load().count == 0);
       lane.head.release(store.blocks);
       lane.block = nullptr;
       lane.is_hot = false;  // Or else its next push would wake it before it has a block.

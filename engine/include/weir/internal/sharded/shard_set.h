@@ -199,7 +199,7 @@ class ShardSet {
       };
       const auto victim = find_fullest(census, is_short);
       if (victim.part == nullptr) return victim.is_stale() ? std::optional(Level{}) : std::nullopt;
-      typename Part::VisitType visit(victim.part->hub, Side::kOther);
+      typename Part::VisitType visit(victim.part->hub, Side::kEvictor);
       return victim.part->evict_at(visit, victim.head, is_short).value_or(Level{});
     }
 
