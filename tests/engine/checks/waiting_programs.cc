@@ -134,8 +134,9 @@ class EarlyDestruction final : public sim::Scenario {
   static constexpr bool kStops = false;
 
   explicit EarlyDestruction(Family family)
-      : subject_(make_subject(
-            family, {.max_count = sign_ == Sign::kRoom || sim::random(2) == 0 ? 1 : 16, .overflow = Overflow::kBlock})) {
+      : subject_(
+            make_subject(family, {.max_count = sign_ == Sign::kRoom || sim::random(2) == 0 ? 1 : 16,
+                                  .overflow = Overflow::kBlock})) {
     for (unsigned pairs = sim::random(4); pairs > 0; --pairs)
       subject_->push({.id = 1, .producer = 1}), subject_->pop(false);
     if (sign_ == Sign::kRoom) subject_->push({.id = 1});
