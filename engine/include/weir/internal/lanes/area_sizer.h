@@ -57,7 +57,7 @@ class AreaSizer {
     }
     blocks.note_allocated(0 - freed);
     if (block.area.size != 0) return true;
-    block.area.data = static_cast<std::byte*>(Sync::allocate(wanted, 1));
+    block.area.data = Cells::allocate(wanted);
     if (block.area.data != nullptr) blocks.note_allocated(block.area.size = wanted);
     return block.area.data != nullptr;
   }

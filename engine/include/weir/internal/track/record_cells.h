@@ -76,6 +76,11 @@ struct RecordCells {
 
   static constexpr std::uint64_t kBytesAhead = 1536;
 
+  // Null if there is no memory. A sanitizer would end the process at a size that is out of reach.
+  static std::byte* allocate(std::uint64_t size) noexcept {
+    return size >> 39 == 0 ? static_cast<std::byte*>(Sync::allocate(size, 1)) : nullptr;
+  }
+
   struct Stored {};
   // Only a cell's producer and its taker read this, so a vacant block's can be replaced at once.
   struct Area {
@@ -119,8 +124,7 @@ struct RecordCells {
   }
   // It is empty if there is no memory.
   static Value to_value(const Draft& fill, std::uint64_t size) {
-    auto* const data =
-        size < PTRDIFF_MAX ? static_cast<std::byte*>(Sync::allocate(size, 1)) : nullptr;
+    std::byte* const data = allocate(size);
     Value record(data, data != nullptr ? size : 0, nullptr, 0);
     if (data != nullptr) fill({data, size});
     return record;
