@@ -15,8 +15,9 @@ TEST(Threads, AThousandShortLivedProducersLeaveTheWholeCapacity) {
   EXPECT_EQ(push_all(queue, range(1, 1001)), 1000);
 }
 
+// The bytes leave no slack. The count does, since each of the other pushes may hold a second place.
 TEST(Threads, ThoseThatPopThenPushOnAFullQueueAreNeverRefused) {
-  Queue<int> queue({.max_count = 4, .max_bytes = 40});
+  Queue<int> queue({.max_count = 4 + 3, .max_bytes = 40});
   push_all(queue, range(1, 4), 10);
   on_threads(4, [&queue](int) {
     for (int i = 0; i < 30'000; ++i) {
