@@ -28,7 +28,6 @@ Program stopped_in_a_ring(bool pushes);
 
 inline constexpr std::array kFamilies{Family::kQueue, Family::kLanes, Family::kRecords,
                                       Family::kShards, Family::kFlows};
-inline constexpr std::array kLaneFamilies{Family::kLanes, Family::kRecords};
 
 void add_part_programs(std::vector<Program>& programs);
 void add_racing_programs(std::vector<Program>& programs);
