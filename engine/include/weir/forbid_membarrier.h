@@ -2,11 +2,11 @@
 // be interrupted.
 #pragma once
 
-#include "weir/internal/platform/heavy_fence.h"
+#include "weir/internal/platform/kernel.h"
 
 namespace weir {
 
 // Call it before the first queue is made. Every queue then works as before, but more slowly.
-inline void forbid_membarrier() noexcept { internal::HeavyFence::forbid(); }
+inline void forbid_membarrier() noexcept { internal::Kernel::forbid_heavy_fence(); }
 
 }  // namespace weir

@@ -30,17 +30,17 @@ class PopCalls {
   // These wait for a message, until the queue is closed and drained, or until a stop is requested.
 
   [[nodiscard]] PopResult<T> pop(const std::stop_token& stop = {}) noexcept(is_nothrow()) {
-    return pop_by([&] { return internal::Wait{.stop = &stop}; });
+    return pop_by([&] { return internal::Wait().or_until(stop); });
   }
   template <class OtherClock, class OtherDuration>
   [[nodiscard]] PopResult<T> pop_until(std::chrono::time_point<OtherClock, OtherDuration> deadline,
                                        const std::stop_token& stop = {}) noexcept(is_nothrow()) {
-    return pop_by([&] { return internal::Wait::until(deadline, &stop); });
+    return pop_by([&] { return internal::Wait::until(deadline).or_until(stop); });
   }
   template <class Rep, class Period>
   [[nodiscard]] PopResult<T> pop_for(std::chrono::duration<Rep, Period> timeout,
                                      const std::stop_token& stop = {}) noexcept(is_nothrow()) {
-    return pop_by([&] { return internal::Wait::at_most(timeout, &stop); });
+    return pop_by([&] { return internal::Wait::at_most(timeout).or_until(stop); });
   }
 
   // Pops what is queued, within the budget, and returns how many: 0 only if the queue is empty.
@@ -72,8 +72,8 @@ class PopCalls {
   [[nodiscard]] BatchType wait_batch_for(Budget budget, std::chrono::duration<Rep, Period> linger,
                                          Timeout timeout, const std::stop_token& stop = {}) {
     BatchType batch;
-    consumer().wait_and_lend(batch.loan_, budget, internal::Wait::at_most(timeout, &stop),
-                             internal::Wait::at_most(linger, &stop));
+    consumer().wait_and_lend(batch.loan_, budget, internal::Wait::at_most(timeout).or_until(stop),
+                             internal::Wait::at_most(linger).or_until(stop));
     return batch;
   }
 

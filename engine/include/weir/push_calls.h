@@ -69,17 +69,19 @@ class PushCalls {
   template <class Message = T, std::same_as<std::stop_token> Token>
   PushResult push(Message&& message, std::uint64_t bytes, const Token& stop,
                   const Expiry& expiry = {}) {
-    return push_any(std::forward<Message>(message), bytes, expiry, {.stop = &stop});
+    return push_any(std::forward<Message>(message), bytes, expiry, Wait().or_until(stop));
   }
   template <class Message = T, class Deadline, std::same_as<std::stop_token> Token>
   PushResult push_until(Message&& message, std::uint64_t bytes, Deadline deadline,
                         const Token& stop, const Expiry& expiry = {}) {
-    return push_any(std::forward<Message>(message), bytes, expiry, Wait::until(deadline, &stop));
+    return push_any(std::forward<Message>(message), bytes, expiry,
+                    Wait::until(deadline).or_until(stop));
   }
   template <class Message = T, class Timeout, std::same_as<std::stop_token> Token>
   PushResult push_for(Message&& message, std::uint64_t bytes, Timeout timeout, const Token& stop,
                       const Expiry& expiry = {}) {
-    return push_any(std::forward<Message>(message), bytes, expiry, Wait::at_most(timeout, &stop));
+    return push_any(std::forward<Message>(message), bytes, expiry,
+                    Wait::at_most(timeout).or_until(stop));
   }
 
   // These push in order, and stop at the first refusal. `size_of(message)` gives its bytes.
@@ -96,7 +98,7 @@ class PushCalls {
   template <std::invocable<const T&> SizeOf, std::same_as<std::stop_token> Token>
   BatchResult push_batch(std::span<T> messages, SizeOf size_of, const Token& stop,
                          const Expiry& expiry = {}) {
-    return push_each(messages, size_of, expiry, {true, {.stop = &stop}});
+    return push_each(messages, size_of, expiry, {true, Wait().or_until(stop)});
   }
 
  private:

@@ -43,17 +43,17 @@ class RecordPushCalls {
 
   template <FillsRoom Fill, std::same_as<std::stop_token> Token>
   PushResult push(std::size_t size, Fill&& fill, const Token& stop, const Expiry& expiry = {}) {
-    return push_by(size, fill, expiry, {true, {.stop = &stop}});
+    return push_by(size, fill, expiry, {true, Wait().or_until(stop)});
   }
   template <FillsRoom Fill, class Deadline, std::same_as<std::stop_token> Token>
   PushResult push_until(std::size_t size, Fill&& fill, Deadline deadline, const Token& stop,
                         const Expiry& expiry = {}) {
-    return push_by(size, fill, expiry, {true, Wait::until(deadline, &stop)});
+    return push_by(size, fill, expiry, {true, Wait::until(deadline).or_until(stop)});
   }
   template <FillsRoom Fill, class Timeout, std::same_as<std::stop_token> Token>
   PushResult push_for(std::size_t size, Fill&& fill, Timeout timeout, const Token& stop,
                       const Expiry& expiry = {}) {
-    return push_by(size, fill, expiry, {true, Wait::at_most(timeout, &stop)});
+    return push_by(size, fill, expiry, {true, Wait::at_most(timeout).or_until(stop)});
   }
 
   // These push a record for each item, in order, and stop at the first refusal. `size_of(item)`

@@ -5,10 +5,10 @@
 #include <stdexcept>
 #include <utility>
 
-#include "rabbitmq/lock.h"
 #include "rabbitmq/moment.h"
 #include "rabbitmq/rules.h"
 #include "rabbitmq/sequence_map.h"
+#include "weir/internal/platform/lock.h"
 
 namespace weir::rabbitmq {
 
@@ -43,7 +43,7 @@ struct ConfirmWindow::State {
   }
 
   const WindowOptions options;
-  internal::Lock lock;
+  weir::internal::Lock lock;
   Map pending;  // One timeout serves all, so deadlines rise with the numbers.
   std::uint64_t bytes = 0;
 };

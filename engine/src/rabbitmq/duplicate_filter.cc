@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
-#include "rabbitmq/lock.h"
+#include "weir/internal/platform/lock.h"
 
 namespace weir::rabbitmq {
 
@@ -14,7 +14,7 @@ struct DuplicateFilter::State {
   using Ids = std::list<std::string>;
 
   std::size_t capacity = 0;
-  internal::Lock lock;
+  weir::internal::Lock lock;
   Ids ids;  // Oldest first.
   absl::flat_hash_map<std::string_view, Ids::iterator> index;
 };

@@ -17,12 +17,14 @@
 #include "absl/container/flat_hash_set.h"
 #include "rabbitmq/dead_letter.h"
 #include "rabbitmq/exchange.h"
-#include "rabbitmq/lock.h"
 #include "rabbitmq/policy_set.h"
 #include "rabbitmq/queue_state.h"
+#include "weir/internal/platform/lock.h"
 #include "weir/rabbitmq/broker.h"
 
 namespace weir::rabbitmq::internal {
+
+using weir::internal::Lock;
 
 // Reused from one message to the next, so that routing allocates nothing.
 struct Route : Destinations {

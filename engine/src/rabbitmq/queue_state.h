@@ -12,7 +12,6 @@
 
 #include "rabbitmq/dead_letter.h"
 #include "rabbitmq/held_letters.h"
-#include "rabbitmq/lock.h"
 #include "rabbitmq/moment.h"
 #include "rabbitmq/quorum_gate.h"
 #include "rabbitmq/ready_list.h"

@@ -9,10 +9,12 @@
 #include <mutex>
 
 #include "absl/container/flat_hash_map.h"
-#include "rabbitmq/lock.h"
 #include "rabbitmq/rules.h"
+#include "weir/internal/platform/lock.h"
 
 namespace weir::rabbitmq::internal {
+
+using weir::internal::Lock;
 
 // A channel, as quorum queues know it. It carries their records of it, so they end with it.
 struct Sender {

@@ -32,8 +32,7 @@ constinit std::atomic<bool> forking{false};
 constinit std::mutex fork_mutex;  // Held for as long as `forking` is set.
 
 constinit std::mutex watches_mutex;  // Taken only with forks held off.
-constinit ForkWatch* oldest_watch = nullptr;
-constinit ForkWatch* newest_watch = nullptr;
+constinit List<ForkWatch> watches;
 
 void before_fork() noexcept {
   if (own_depth > 0) --own_counter->holders;  // A thread cannot wait for itself.
@@ -83,21 +82,17 @@ ForkWatch::ForkWatch(std::function<void()> in_child) : in_child_(std::move(in_ch
   }
   const NoFork no_fork;
   const std::lock_guard lock(watches_mutex);
-  older_ = std::exchange(newest_watch, this);
-  (older_ != nullptr ? older_->newer_ : oldest_watch) = this;
+  watches.append(*this);
 }
 
 ForkWatch::~ForkWatch() {
   const NoFork no_fork;
   const std::lock_guard lock(watches_mutex);
-  (older_ != nullptr ? older_->newer_ : oldest_watch) = newer_;
-  (newer_ != nullptr ? newer_->older_ : newest_watch) = older_;
+  watches.remove(*this);
 }
 
 void ForkWatch::run_all() noexcept {
-  for (const ForkWatch* watch = oldest_watch; watch != nullptr; watch = watch->newer_) {
-    watch->in_child_();
-  }
+  watches.for_each([](const ForkWatch& watch) { watch.in_child_(); });
 }
 
 }  // namespace weir::internal

@@ -31,10 +31,11 @@ class ForkWatch {
 
   static void run_all() noexcept;
 
+  ForkWatch* older = nullptr;
+  ForkWatch* newer = nullptr;
+
  private:
   std::function<void()> in_child_;
-  ForkWatch* older_ = nullptr;
-  ForkWatch* newer_ = nullptr;
 };
 
 }  // namespace weir::internal

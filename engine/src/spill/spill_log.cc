@@ -186,12 +186,12 @@ void SpillLog::pop_as_corrupt() noexcept {
   pop();
 }
 
-void SpillLog::lose(SpillTally lost) noexcept {
+void SpillLog::lose(Level lost) noexcept {
   count_corrupt(lost);
   removed_ += lost;
 }
 
-void SpillLog::count_corrupt(SpillTally lost) noexcept {
+void SpillLog::count_corrupt(Level lost) noexcept {
   corrupt_ += lost;
   unreported_ += lost;
   space_.count_corrupt(lost.count);

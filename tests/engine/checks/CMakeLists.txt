@@ -6,7 +6,7 @@ endif()
 
 weir_add_library(weir_simulator SOURCES simulator.cc PRIVATE weir::queue)
 # Relacy's fibers jump between stacks, which a fortified longjmp takes for a fault.
-target_compile_options(weir_simulator PRIVATE -U_FORTIFY_SOURCE)
+target_compile_options(weir_simulator PRIVATE -U_FORTIFY_SOURCE -O3)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # Relacy's operator new is malloc.
   target_compile_options(weir_simulator PRIVATE -Wno-mismatched-new-delete)
 endif()

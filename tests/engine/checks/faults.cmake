@@ -70,15 +70,15 @@ fault(new-rules-missed-by-a-lane lanes/lane_push.h "store.apply_rules(visit)" "v
   SetLimitsUnderAPush_Lanes)
 fault(quiet-lane-pays lanes/victims.h "holders != 0 && (lane.is_noisy = is_over_share(held, limit, holders, lacking))" true
   QuietBesideAPush_Lanes)
-fault(victim-from-a-moved-head lanes/lanes.h "view.level.count != victim.head.count" false
+fault(victim-from-a-moved-head track/leaving.h "view.level.count != head.count" false
   QuietBesideAPush_Lanes)
 fault(one-census core/fullest.h "second.weight >= first.weight - first.weight / 2" true
   QuietBeside)
-fault(fill-shares-its-lane lanes/lanes.h "lane->is_busy()" false)
+fault(fill-shares-its-lane lanes/lane_push.h "is_free(*own)" true)
 
 # Shards and flows.
 fault(total-overdrawn accounts/account.h "!after.is_within(most)" "!after.is_within(most + Level{1, 0})")
-fault(total-not-refunded core/admission.h "hub.top.total->account.refund(cost)" "void()")
+fault(total-not-refunded core/admission.h "hub_.top.total->account.refund(cost)" "void()")
 fault(room-came-free-is-no-victim sharded/shard_set.h "victim.is_stale()" "!is_short()"
   QuietBesideAPush_Shards)
 
@@ -91,7 +91,7 @@ fault(watch-unfenced core/consumer.h "each.fence_everyone(each.set(kWatched))" "
 fault(watch-without-a-look waiting/arrivals.h "may_have_message()" false)
 fault(room-wakes-no-one core/hub.h "(word & kHolds) == 0" true)
 fault(old-ceilings-stand core/core.h "store.void_ceilings()" "void()")
-fault(line-stands-still waiting/waiting_line.h "next_->turn.wake_one()" "void()")
+fault(line-stands-still waiting/waiting_line.h "newer->turn.wake_one()" "void()")
 fault(lower-limits-evict-nothing core/core.h "store.apply_rules(visit)" "void()")
 fault(returns-passed-by core/core.h "WEIR_UNLIKELY(hub.attention.load() & kShelved)" false)
 fault(return-wakes-no-one core/core.h "hub.announce(1)" "void()")

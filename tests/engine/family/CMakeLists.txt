@@ -1,8 +1,8 @@
 # The only code here that instantiates the queues, but for the plugin.
 weir_add_library(weir_any_queue SOURCES any_queue.cc PUBLIC weir::queue PRIVATE weir::spill)
+# So the tests of all types run the code that users get.
+target_compile_options(weir_any_queue PRIVATE $<$<CONFIG:Release>:-O2>)
 weir_add_library(weir_family SOURCES family.cc threads.cc PUBLIC weir_any_queue GTest::gmock)
-# The tests' own code gains nothing from being optimised, and compiles several times faster.
-target_compile_options(weir_family PUBLIC -O0)
 
 weir_add_test(family_test
   SOURCES batch_test.cc event_loop_test.cc expiry_test.cc lifetime_test.cc limits_test.cc
@@ -16,7 +16,7 @@ target_include_directories(weir_test_plugin PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(weir_test_plugin PRIVATE weir::queue)
 weir_configure_target(weir_test_plugin)
 # A library that has one of GCC's unique symbols is never unloaded.
-target_compile_options(weir_test_plugin PRIVATE -O0 $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+target_compile_options(weir_test_plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 
 # It forks, changes stacks, reads malloc's figures and installs seccomp filters, which the
 # sanitizers and qemu do not bear.

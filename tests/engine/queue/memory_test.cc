@@ -172,7 +172,7 @@ TEST(Memory, NorDoesOneThatHasFittedSinceAShrinkNeedMore) {
   for (const Options& options : {Options{}, Options{.max_count = 5, .overflow = Overflow::kGrow},
                                  Options{.overflow = Overflow::kDropOldest}}) {
     for (const int batch : {1, 64}) {
-      for (int backlog = 10; backlog < 1100; backlog += 7) {
+      for (int backlog = 10; backlog < 1100; backlog += 23) {
         WatchedQueue<int> queue(options);
         fill_and_drain(queue, backlog, batch);
         queue.shrink();

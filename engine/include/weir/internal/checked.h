@@ -1,27 +1,26 @@
 // How a bad option is refused.
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include <cstdio>
 #include <stdexcept>
-#include <string>
 
+#include "weir/internal/platform/cpu.h"
 #include "weir/options.h"
 
 namespace weir::internal {
 
-[[noreturn, gnu::noinline, gnu::cold]] inline void bad_option(const char* option,
-                                                              std::uint64_t value,
-                                                              const char* fault) {
-  std::string text = "weir: ";
-  throw std::invalid_argument(
-      text.append(option).append(" is ").append(std::to_string(value)).append(fault));
+// Throws std::invalid_argument. The arguments are those of printf.
+template <class... Values>
+[[noreturn]] WEIR_COLD void bad_option(const char* format, Values... values) {
+  char text[128];
+  std::snprintf(text, sizeof text, format, values...);
+  throw std::invalid_argument(text);
 }
 
 // Throws std::invalid_argument, naming the option.
 inline std::uint64_t checked_size(const char* option, std::optional<std::uint64_t> value) {
   if (value > kLargestLimit)
-    bad_option(option, *value, ", above 2^63-1. Was it a negative number?");
+    bad_option("weir: %s is %lu, above 2^63-1. Was it a negative number?", option, *value);
   return value.value_or(kLargestLimit);
 }
 

@@ -4,12 +4,32 @@
 // Once it has run short it refuses everything, until its bytes have fallen to the resume level.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 
+#include "weir/internal/platform/lambdas.h"
 #include "weir/internal/platform/level.h"
 #include "weir/internal/waiting/signal.h"
 
 namespace weir::internal {
+
+// What a queue's messages cost in an account, and so which lane or shard weighs most there.
+struct Price {
+  std::uint64_t per_message = 0;
+  bool counts_bytes = true;
+
+  // Saturates, so that a huge size is refused and does not wrap.
+  WEIR_INLINE Level of(Level load) const noexcept {
+    std::uint64_t sum = 0;
+    const bool wrapped = __builtin_mul_overflow(load.count, per_message, &sum) ||
+                         __builtin_add_overflow(sum, counts_bytes ? load.bytes : 0, &sum);
+    return {load.count, wrapped || sum > kMostLevel.bytes ? kMostLevel.bytes : sum};
+  }
+
+  // The price by which to rank victims, when `lacking` is what stands in the way.
+  [[nodiscard]] Price for_shortage(Level lacking) const noexcept {
+    return lacking.count != 0 || !counts_bytes ? Price{1, false} : *this;
+  }
+};
 
 template <class Sync>
 class Account {
@@ -28,7 +48,7 @@ class Account {
     return try_charge_up_to(cost, limit);
   }
 
-  bool try_charge_up_to(Level cost, Level most) noexcept {
+  [[gnu::noinline]] bool try_charge_up_to(Level cost, Level most) noexcept {
     Level unremarkable = most.at_most(peak_.load() + (is_alone() ? Level{} : slack_));
     for (;;) {
       Level charged = charged_.load();
@@ -46,7 +66,26 @@ class Account {
     }
   }
 
-  void refund(Level cost) noexcept {
+  // For a `cost` that has found no room. It evicts only if that can make the room. `evict` gives
+  // nothing if it loses a race, and no value if there is no victim. A message that has freed as
+  // much as it costs gets in even while the account is refusing.
+  WEIR_COLD bool charge_by_evicting(Level cost, Price price, FunctionRef<Level> evictable,
+                                    FunctionRef<std::optional<Level>> evict) noexcept {
+    Level most = limit.at_least(used());
+    // A count that spans a stall can be too low, so it is taken twice.
+    for (int looks = 1; !lacking(cost).is_within(price.of(evictable())); ++looks) {
+      if (looks == 2) return try_charge(cost);
+    }
+    for (Level freed; !try_charge(cost);) {
+      if (cost.is_within(freed) && try_charge_up_to(cost, most)) break;
+      const std::optional<Level> evicted = evict();
+      if (!evicted) return try_charge(cost);
+      freed += price.of(*evicted);
+    }
+    return true;
+  }
+
+  [[gnu::noinline]] void refund(Level cost) noexcept {
     is_alone();
     refunded_.add(cost);
     room.wake_all();
@@ -59,12 +98,12 @@ class Account {
   void count_refusal() noexcept { refusals_.fetch_add(1, kRelaxed); }
 
   // Never too high, so never over the limit.
-  [[nodiscard]] Level used() const noexcept {
+  [[gnu::noinline]] Level used() const noexcept {
     Level charged = charged_.load();
     return charged.beyond(refunded_.load());
   }
   // What would have to be freed before `cost` fits.
-  [[nodiscard]] Level lacking(Level cost) const noexcept {
+  [[gnu::noinline]] Level lacking(Level cost) const noexcept {
     return is_refusing() ? Level{0, cost.bytes} : (used() + cost).beyond(limit);
   }
   [[nodiscard]] bool has_room(Level cost) const noexcept {
@@ -100,25 +139,6 @@ class Account {
   mutable Pair<Sync> peak_;
   Atomic<Sync, std::uint64_t> refusals_{0};
   alignas(kIsolationBytes) Pair<Sync> refunded_;
-};
-
-// What a queue's messages cost in an account, and so which lane or shard weighs most there.
-struct Price {
-  std::uint64_t per_message = 0;
-  bool counts_bytes = true;
-
-  // Saturates, so that a huge size is refused and does not wrap.
-  WEIR_INLINE Level of(Level load) const noexcept {
-    std::uint64_t sum = 0;
-    const bool wrapped = __builtin_mul_overflow(load.count, per_message, &sum) ||
-                         __builtin_add_overflow(sum, counts_bytes ? load.bytes : 0, &sum);
-    return {load.count, wrapped || sum > kMostLevel.bytes ? kMostLevel.bytes : sum};
-  }
-
-  // The price by which to rank victims, when `lacking` is what stands in the way.
-  [[nodiscard]] Price for_shortage(Level lacking) const noexcept {
-    return lacking.count != 0 || !counts_bytes ? Price{1, false} : *this;
-  }
 };
 
 }  // namespace weir::internal

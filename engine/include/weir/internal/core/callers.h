@@ -2,9 +2,6 @@
 // no registration: a new one takes over the record of one that has exited.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-
 #include "weir/internal/platform/level.h"
 
 namespace weir::internal {
@@ -44,7 +41,7 @@ class Callers {
         consumer_bits_(single_consumer ? 0 : ~std::uint64_t{0}) {}
   Callers(const Callers&) = delete;
   Callers& operator=(const Callers&) = delete;
-  ~Callers() {
+  WEIR_COLD ~Callers() {
     for (Caller* each = newest(); each != &common;) destroy<Sync>(std::exchange(each, each->older));
     for (Slot* slots = slots_.load(kRelaxed); slots != first_slots_;)
       Sync::deallocate(std::exchange(slots, smaller_than(slots)) - 1, alignof(Slot));
@@ -59,24 +56,35 @@ class Callers {
     return slot.key.load(kRelaxed) == key;
   }
 
-  // The same for a thread that keeps to one queue, with no load that waits for another. The pointer
-  // may be any that lasts as long as the record is the thread's; `look_up` gives it, or null.
-  template <class LookUp>
-  WEIR_INLINE auto* recall(Side side, LookUp look_up) const noexcept {
+  // The same for a thread that keeps to one queue, with no load that waits for another. It gives
+  // what was memorized, which must last as long as the record is the thread's.
+  template <class Memorized>
+  WEIR_INLINE bool recall(Side side, Memorized*& pointer) const noexcept {
     const Memo& memo = Sync::Thread::memo(static_cast<int>(side));
+    pointer = static_cast<Memorized*>(memo.pointer);
     // The thread is in the tag, since a fiber that has moved may read its last thread's memo.
-    if (WEIR_UNLIKELY(memo.tag != name_ + Sync::thread_pointer())) return memorize(side, look_up);
-    if (memo.pointer == nullptr) __builtin_unreachable();
-    return static_cast<decltype(look_up(*newest()))>(memo.pointer);
+    return memo.tag == name_ + Sync::thread_pointer();
   }
-  WEIR_INLINE Caller* recall(Side side) const noexcept {
-    return recall(side, [](Caller& me) { return &me; });
+  auto* memorize(Side side, auto* pointer) const noexcept {
+    if (pointer != nullptr)
+      Sync::Thread::memo(static_cast<int>(side)) = {name_ + Sync::thread_pointer(), pointer};
+    return pointer;
   }
 
+  // Null if the calling thread has yet to make a call.
+  [[gnu::noinline]] Caller* search(Side side) const noexcept {
+    const std::uint64_t key = key_for(side, Sync::Thread::cached());
+    for (std::uint64_t probe = 0; probe < kProbes; ++probe) {
+      const Slot& slot = slot_for(key, probe);
+      if (slot.key.load(kRelaxed) == key) return slot.caller.load(kRelaxed);
+    }
+    return nullptr;
+  }
   // The common record if there is no memory for another.
   WEIR_INLINE Caller& find_or_add(Side side) noexcept {
     Caller* me = nullptr;
-    return WEIR_LIKELY(find(side, me)) ? *me : search(side);
+    if (WEIR_LIKELY(find(side, me)) || (me = search(side)) != nullptr) return *me;
+    return side == Side::kOther ? common : enrol(side);
   }
 
   template <class Act>
@@ -97,7 +105,7 @@ class Callers {
   }
 
   // Frees the records of threads that have exited for new ones to take. Returns how many are left.
-  std::uint64_t release_departed() noexcept {
+  WEIR_COLD std::uint64_t release_departed() noexcept {
     std::uint64_t left = 0;
     for_each([&](Caller& each) {
       const std::uint64_t key = each.key.load(kRelaxed);
@@ -111,7 +119,7 @@ class Callers {
   }
 
   // Only the forking thread's calls go on, under its new key. True if another was in progress.
-  bool repair_after_fork() noexcept {
+  WEIR_COLD bool repair_after_fork() noexcept {
     const std::uint64_t own_key = Sync::Thread::renew();
     bool was_busy = false;
     for_each([&](Caller& each) {
@@ -152,23 +160,8 @@ class Callers {
   // [caller-seen] acquire; pairs with [caller-added].
   Caller* newest() const noexcept { return newest_.load(kAcquire); }
 
-  template <class LookUp>
-  [[gnu::noinline]] auto* memorize(Side side, LookUp look_up) const noexcept {
-    Caller* me = nullptr;
-    auto* const found = find(side, me) ? look_up(*me) : nullptr;
-    if (found != nullptr)
-      Sync::Thread::memo(static_cast<int>(side)) = {name_ + Sync::thread_pointer(), found};
-    return found;
-  }
-
-  [[gnu::noinline]] Caller& search(Side side) noexcept {
-    std::uint64_t key = key_for(side, Sync::Thread::cached());
-    for (std::uint64_t probe = 1; probe < kProbes; ++probe) {
-      const Slot& slot = slot_for(key, probe);
-      if (slot.key.load(kRelaxed) == key) return *slot.caller.load(kRelaxed);
-    }
-    if (side == Side::kOther) return common;
-    key = key_for(side, Sync::Thread::renew());
+  WEIR_COLD Caller& enrol(Side side) noexcept {
+    const std::uint64_t key = key_for(side, Sync::Thread::renew());
     Caller* me = take_over(key);
     if (me == nullptr && count_.load(kRelaxed) >= next_release_.load(kRelaxed)) {
       next_release_.store(2 * (release_departed() + kFirstSlots), kRelaxed);
@@ -182,7 +175,7 @@ class Callers {
   }
 
   // This key's record; or else that of a thread which had its pointer; or else a released one.
-  Caller* take_over(std::uint64_t key) noexcept {
+  WEIR_COLD Caller* take_over(std::uint64_t key) noexcept {
     for (const bool takes_any : {false, true}) {
       for (Caller* each = newest(); each != &common; each = each->older) {
         const std::uint64_t old = each->key.load(kRelaxed);
@@ -197,7 +190,7 @@ class Callers {
     return nullptr;
   }
 
-  bool change_key(Caller& caller, std::uint64_t from, std::uint64_t to) noexcept {
+  WEIR_COLD bool change_key(Caller& caller, std::uint64_t from, std::uint64_t to) noexcept {
     // [key-changed] pairs with itself: whoever saw the last thread exit passes that on.
     if (!caller.key.compare_exchange_strong(from, to, std::memory_order_acq_rel, kRelaxed))
       return false;
@@ -227,7 +220,7 @@ class Callers {
     }
     return false;
   }
-  void forget(std::uint64_t key) noexcept {
+  WEIR_COLD void forget(std::uint64_t key) noexcept {
     for (std::uint64_t probe = 0; probe < kProbes && key != kNobody; ++probe) {
       std::uint64_t seen = key;
       slot_for(key, probe)

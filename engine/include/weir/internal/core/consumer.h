@@ -1,21 +1,13 @@
 // Every way to pop, wait and borrow, written once over a core's one try.
 //
 // The core is a Core, or that of a queue which is made of several. It has try_pop_plainly(), pop(),
-// size(), may_have_message(), closed(), is_full(), arrivals(), loans() and for_each_attention().
+// is_plainly_empty(), size(), may_have_message(), closed(), is_full(), outlet(), arrivals() and
+// for_each_attention().
 #pragma once
 
-#include <algorithm>
-#include <chrono>
-#include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <type_traits>
 
 #include "weir/internal/core/loan.h"
-#include "weir/internal/core/request.h"
-#include "weir/internal/core/rules.h"
-#include "weir/internal/waiting/arrivals.h"
 #include "weir/internal/waiting/hold.h"
 #include "weir/internal/waiting/wait.h"
 
@@ -32,9 +24,7 @@ class Consumer {
 
   [[gnu::noinline]] std::optional<T> try_pop() {
     std::optional<T> message;
-    if constexpr (requires { core_.store.is_plainly_empty(); }) {
-      if (core_.store.is_plainly_empty()) return message;
-    }
+    if (core_.is_plainly_empty()) return message;
     Into<T> into{message};
     look({}, into);
     return message;
@@ -82,19 +72,8 @@ class Consumer {
       last = lend(loan, budget, needs_answer);
       return has_any() ? Found::kMessage : last;
     });
-    if (has_any() && is_nothing(last) && linger.timeout > Duration::zero()) {
-      const typename Presence<Sync>::Stay lingering(core_.arrivals().lingering);
-      const std::uint32_t times_full = core_.arrivals().times_full();
-      wait_for(
-          linger,
-          [&](bool needs_answer) {
-            last = lend(loan, budget, needs_answer);
-            const bool is_over = core_.closed() || core_.arrivals().times_full() != times_full ||
-                                 (needs_answer && core_.is_full());
-            return is_nothing(last) && is_over ? Found::kKept : last;
-          },
-          kBeatsBetweenLoans);
-    }
+    if (has_any() && is_nothing(last) && linger.timeout > Duration::zero())
+      last = gather(loan, budget, linger.started<Sync>());
     // This call may have been woken for a message that it has left.
     if (has_any() && !is_nothing(last)) core_.arrivals().sleepers.wake_one();
   }
@@ -109,6 +88,7 @@ class Consumer {
   }
 
  private:
+  using Look = FunctionRef<Found, bool>;
   static constexpr int kBeatsBetweenLoans = 16;
 
   template <class Consume>
@@ -142,7 +122,7 @@ class Consumer {
     static constexpr bool kMayThrow = false;
 
     void prepare(std::uint64_t count, bool /*is_all*/) {
-      if (!loan) loan = std::make_unique<Loan<T, Sync>>(core.loans());
+      if (!loan) loan = std::make_unique<Loan<T, Sync>>(core.outlet());
       loan->make_room(count);
     }
     void count(Level /*amount*/) const noexcept {}
@@ -164,8 +144,7 @@ class Consumer {
 
   // Calls `look(needs_answer)` until it finds something. It spins for a few microseconds, and then
   // sleeps.
-  template <class Look>
-  PopStatus wait_for(const Wait& given, Look look, int beats = 1) {
+  [[gnu::noinline]] PopStatus wait_for(const Wait& given, Look look, int beats = 1) {
     constexpr int kBeatsPerClockRead = 16;
     Found found = look(false);
     const Wait wait = is_nothing(found) ? given.started<Sync>() : given;
@@ -179,21 +158,44 @@ class Consumer {
     return found == Found::kDrained ? PopStatus::kClosed : PopStatus::kDelivered;
   }
 
-  template <class Look>
-  Found sleep(const Wait& wait, Look& look) {
+  WEIR_COLD Found sleep(const Wait& wait, Look look) {
     constexpr std::chrono::milliseconds kUnsureSleep{1};
     Arrivals<Sync>& arrivals = core_.arrivals();
     const typename Presence<Sync>::Stay stay(arrivals.waiting);
-    const auto stopper = wait.on_stop([&arrivals] { arrivals.sleepers.wake_all(); });
-    for (Hold<CoreType, Sync> hold(core_);;) {
-      const TimePoint latest = hold.latest_wake();
-      typename Signal<Sync>::Sleeper sleeper(arrivals.sleepers);
-      Sync::full_fence();  // Pairs with that of an announcement.
-      const Found found = look(true);
-      if (!is_nothing(found) || wait.is_over<Sync>()) return found;
-      const TimePoint again = found == Found::kUnsure ? Sync::steady_now() + kUnsureSleep : kNever;
-      sleeper.sleep(std::min({wait.deadline, latest, again}));
+    Found found = Found::kNothing;
+    const auto look_and_sleep = [&] {
+      for (Hold<CoreType, Sync> hold(core_);;) {
+        const TimePoint latest = hold.latest_wake();
+        typename Signal<Sync>::Sleeper sleeper(arrivals.sleepers);
+        Sync::full_fence();  // Pairs with that of an announcement.
+        if (!is_nothing(found = look(true)) || wait.is_over<Sync>()) return;
+        const TimePoint soon = found == Found::kUnsure ? Sync::steady_now() + kUnsureSleep : kNever;
+        sleeper.sleep(std::min({wait.deadline, latest, soon}));
+      }
+    };
+    wait.run(look_and_sleep, [&arrivals] { arrivals.sleepers.wake_all(); });
+    return found;
+  }
+
+  // Adds to a batch that has its first message. Each arrival starts a new wait, so while they come
+  // quickly it does not sleep, and no push has to wake it.
+  Found gather(LoanPointer& loan, Budget budget, const Wait& wait) {
+    const typename Presence<Sync>::Stay lingering(core_.arrivals().lingering);
+    const std::uint32_t times_full = core_.arrivals().times_full();
+    Found last = Found::kNothing;
+    std::size_t had = 0;
+    const auto look_for_more = [&](bool needs_answer) {
+      last = lend(loan, budget, needs_answer);
+      const bool is_over = core_.closed() || core_.arrivals().times_full() != times_full ||
+                           (needs_answer && core_.is_full());
+      if (is_over) had = SIZE_MAX;
+      return is_nothing(last) && had != loan->size() ? Found::kKept : last;
+    };
+    while (is_nothing(last) && had < loan->size() && !wait.is_over<Sync>()) {
+      had = loan->size();
+      wait_for(wait, look_for_more, kBeatsBetweenLoans);
     }
+    return last;
   }
 
   CoreType& core_;

@@ -4,15 +4,7 @@
 // the observers, closing, new limits, shrink() and the repair after a fork.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <utility>
-
 #include "weir/internal/core/admission.h"
-#include "weir/stats.h"
 
 namespace weir::internal {
 
@@ -28,21 +20,21 @@ class Core final : public StoreType::HubType::LoansType::Lender {
 
   // A part leaves forks to its parent. Throws std::invalid_argument or std::bad_alloc.
   template <class... More>
-  Core(const Options& options, Sink<Value> sink, Outlet<Value, Sync>* parent, const More&... more)
+  WEIR_COLD Core(const Options& options, Sink<Value> sink, Outlet<Value, Sync>* parent,
+                 const More&... more)
       : store({options, sink, parent, *this}, more...) {
-    if (parent == nullptr) repair_.emplace(*this, loans().mutex);
+    if (parent == nullptr) repair_.emplace(*this, mutex());
   }
-  ~Core() {
+  WEIR_COLD ~Core() {
     await_stragglers();
     repair_.reset();
-    while (const Receipt* const first = loans().first(store.hub.only_source))
-      loans().remove(*first, Exit::kDelivered);
+    outlet().shelf.clear(store.hub.only_source);
   }
   // A queue may be destroyed as soon as the effect of another thread's last call has been seen.
-  [[gnu::noinline]] void await_stragglers() noexcept {
+  WEIR_COLD void await_stragglers() noexcept {
     store.hub.own.arrivals.waiting.await_absence();
     while (!store.is_at_rest() || !store.hub.callers.are_idle()) Sync::nap();
-    const Locked locked(&loans().mutex);
+    const Locked locked(&mutex());
   }
 
   // What PopCalls needs.
@@ -50,12 +42,13 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   WEIR_INLINE bool try_pop_plainly(std::optional<Value>& out) noexcept {
     return store.try_pop_plainly(out);
   }
+  WEIR_INLINE bool is_plainly_empty() noexcept { return store.is_plainly_empty(); }
 
   // Gives one run of messages to `taker`. Overdue ones at the front go to the sink first.
   template <class Taker>
   [[gnu::noinline]] Found pop(const Request& request, Taker& taker) {
     VisitType visit(store.hub, Side::kConsumer);
-    if ((Taker::kMayThrow || Taker::kLends) && request.is_first) visit.me().pace.fall_back();
+    if (!kTakesOne<Taker> && request.is_first) visit.me().pace.fall_back();
     for (;;) {
       const Found found = try_once(visit, request, taker);
       if (WEIR_LIKELY(found < Found::kNothing) || found == Found::kUnsure) return found;
@@ -84,7 +77,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
         (visit.word & kClosed) != 0 && !((visit.word & kSealed) != 0 && store.is_finished());
     std::uint64_t count = store.count();
     if (store.hub.lent.count() != 0) {
-      const Locked locked(&loans().mutex);
+      const Locked locked(&mutex());
       count = store.count() + store.hub.lent.count();
     }
     return std::clamp<std::uint64_t>(count, is_arriving,
@@ -94,12 +87,9 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   // Even if it is overdue.
   [[gnu::noinline]] std::optional<MessageInfo> front() noexcept {
     const VisitType visit(store.hub, Side::kOther);
-    if (visit.word & kShelved) {
-      const Locked locked(&loans().mutex);
-      if (const Receipt* const first = loans().first(store.hub.only_source))
-        return describe(first->bytes, first->deadline);
-    }
-    return store.front();
+    const auto given_back =
+        visit.word & kShelved ? outlet().shelf.front(store.hub.only_source) : std::nullopt;
+    return given_back ? given_back : store.front();
   }
 
   bool may_have_message() noexcept { return closed() || front().has_value(); }
@@ -113,16 +103,13 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   }
 
   Arrivals<Sync>& arrivals() noexcept { return store.hub.own.arrivals; }
-  auto& loans() noexcept { return store.hub.top.loans; }
-  template <class Act>
-  void for_each_attention(Act act) noexcept {
-    act(store.hub.attention);
-  }
+  auto& outlet() noexcept { return store.hub.top; }
+  void for_each_attention(auto act) noexcept { act(store.hub.attention); }
 
   // What UpkeepCalls needs.
 
   [[nodiscard]] bool closed() const noexcept { return (store.hub.attention.load() & kClosed) != 0; }
-  [[gnu::noinline]] void close() noexcept {
+  WEIR_COLD void close() noexcept {
     const VisitType visit(store.hub, Side::kOther);
     const std::uint64_t word = store.hub.attention.set(kClosed);
     if (word & kSealed) return;
@@ -133,16 +120,16 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   }
 
   [[nodiscard]] Limits limits() noexcept {
-    const Locked locked(&loans().mutex);
+    const Locked locked(&mutex());
     return store.hub.limits;
   }
-  [[gnu::noinline]] void set_limits(const Limits& limits) {
+  WEIR_COLD void set_limits(const Limits& limits) {
     const Rules rules = Rules::from(limits);
     auto& hub = store.hub;
     VisitType visit(hub, Side::kEvictor);
     store.sample_peak();
     {
-      const Locked locked(&loans().mutex);
+      const Locked locked(&mutex());
       hub.limits = limits;
       hub.most_ever.raise(rules.most());
       hub.rules.store(rules);
@@ -151,14 +138,13 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     store.apply_rules(visit);
     Sync::full_fence();  // Pairs with that of a blocked producer.
     hub.wake_first_producer();
-    const Locked locked(&loans().mutex);
     hub.line.wake_everyone();
   }
 
   [[gnu::noinline]] Stats stats() noexcept {
     auto& hub = store.hub;
     const VisitType visit(hub, Side::kOther);
-    const Locked locked(&loans().mutex);
+    const Locked locked(&mutex());
     Stats stats = counters();
     const Rules rules = hub.rules.load();
     const Level lent = hub.lent.load();
@@ -174,14 +160,14 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   }
 
   [[nodiscard]] std::size_t allocated_bytes() noexcept {
-    const Locked locked(&loans().mutex);
+    const Locked locked(&mutex());
     return store.allocated_bytes() + store.hub.callers.allocated_bytes() +
-           store.hub.own.loans.allocated_bytes();
+           store.hub.own.shelf.allocated_bytes();
   }
 
   // It pauses the other calls, so that it has the queue to itself. A call that is stuck makes it
   // give up, and the others wait only a millisecond or two at a time.
-  [[gnu::noinline]] void shrink() noexcept {
+  WEIR_COLD void shrink() noexcept {
     auto& hub = store.hub;
     if (const auto& me = hub.callers.find_or_add(Side::kOther);
         &me != &hub.callers.common && me.calls() != 0)
@@ -195,7 +181,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
       const bool is_alone = await([&] { return store.is_at_rest() && hub.callers.are_idle(); });
       typename Store::Garbage garbage;
       if (is_alone) {
-        const Locked locked(&loans().mutex);
+        const Locked locked(&mutex());
         store.shrink(garbage);
       }
       hub.attention.clear(kPaused);
@@ -206,10 +192,10 @@ class Core final : public StoreType::HubType::LoansType::Lender {
 
   void repair_after_fork() noexcept {
     repair_calls_after_fork();
-    loans().repair_after_fork();
+    outlet().loans.repair_after_fork();
   }
   // What the vanished calls had claimed counts as delivered, as it will be in the parent.
-  [[gnu::noinline]] void repair_calls_after_fork() noexcept {
+  WEIR_COLD void repair_calls_after_fork() noexcept {
     auto& hub = store.hub;
     hub.has_forked = true;
     hub.attention.repair_after_fork();
@@ -232,26 +218,24 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   using Source = typename Store::HubType::Source;
   using Receipt = typename Store::HubType::Receipt;
 
-  void begin_loan(Source& source, Level amount) noexcept override {
-    store.hub.lent.add(amount);
-    store.begin_loan(source, amount);
-  }
-  void keep_to_limits() noexcept override {
-    VisitType visit(store.hub, Side::kEvictor);
-    store.keep_to_limits(visit);
-  }
-  void end_loan(Source& source, Level amount, std::uint64_t /*disk_bytes*/,
-                Exit exit) noexcept override {
+  void end_loans(std::span<const Receipt> receipts, Exit exit) noexcept override {
     auto& hub = store.hub;
     // A push that evicts has taken its sample, and its own message may be in already.
     if (exit != Exit::kEvicted && hub.callers.is_alone()) store.sample_peak();
-    assert(amount.is_within(hub.lent.load_own()));
-    store.end_loan(source, amount, exit);
-    hub.count_in_common(exit, amount);
-    hub.lent.add(Level{} - amount);
-    hub.after_exit(amount);
+    Level all;
+    for (auto each = receipts.begin(); each != receipts.end();) {
+      Source& source = *each->source;
+      Level amount;
+      for (; each != receipts.end() && each->source == &source; ++each) amount += {1, each->bytes};
+      store.end_loan(source, amount, exit);
+      all += amount;
+    }
+    assert(all.is_within(hub.lent.load_own()));
+    hub.count_in_common(exit, all);
+    hub.lent.add_alone(Level{} - all);
+    hub.after_exit(all);
   }
-  void note_shelf(Source& source, Level change) noexcept override {
+  WEIR_COLD void note_shelf(Source& source, Level change) noexcept override {
     auto& hub = store.hub;
     const bool had_any = hub.shelved.count() != 0;
     hub.shelved.add_alone(change);
@@ -263,7 +247,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   bool was_replaced(const Receipt& receipt) noexcept override {
     return store.was_replaced(receipt);
   }
-  void lose(Value& message, DropReason reason) noexcept override {
+  WEIR_COLD void lose(Value& message, DropReason reason) noexcept override {
     VisitType(store.hub, Side::kEvictor).lose(message, reason);
   }
 
@@ -273,12 +257,14 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   static constexpr int kShrinkTries = 12;
   static constexpr int kNapsPerTry = 16;
 
+  auto& mutex() noexcept { return outlet().loans.mutex; }
+
   template <class Taker>
   WEIR_INLINE Found try_once(VisitType& visit, const Request& request, Taker& taker) {
     auto& hub = store.hub;
-    const Locked locked(Taker::kLends ? &loans().mutex : nullptr);
+    const Locked locked(Taker::kLends ? &mutex() : nullptr);
     if (WEIR_UNLIKELY(hub.attention.load() & kShelved)) {
-      const Found found = pop_shelved(loans(), hub.only_source, hub.timing, request, taker);
+      const Found found = outlet().shelf.pop(hub.only_source, request, taker);
       if (found != Found::kNothing) return found;
     }
     return store.remove(visit, request, taker);
@@ -286,7 +272,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
 
   // A run is counted before its claim and until it is on the shelf, and a loan until it ends. So
   // they are read in this order. A call from a callback does not wait for runs: one may be its own.
-  [[gnu::noinline]] bool is_drained(std::uint64_t word, bool is_nested) noexcept {
+  WEIR_COLD bool is_drained(std::uint64_t word, bool is_nested) noexcept {
     if ((word & kSealed) == 0 || !store.is_finished()) return false;
     std::uint64_t runs = 0;
     // [runs-read] acquire; pairs with [run-ended].
@@ -295,7 +281,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   }
 
   // Needs the lock.
-  Stats counters() noexcept {
+  WEIR_COLD Stats counters() noexcept {
     Stats stats;
     add_level(store.hub.removers.first.load(), stats.delivered, stats.delivered_bytes);
     store.hub.callers.for_each([&stats](auto& each) { each.tally.add_to(stats); });

@@ -4,9 +4,6 @@
 // nested call that loses a message stays to deliver those of all the calls inside it.
 #pragma once
 
-#include <cstdint>
-#include <utility>
-
 #include "weir/internal/platform/sync.h"
 #include "weir/results.h"
 
@@ -25,7 +22,7 @@ class Discard {
     sink_(std::move(message), reason);
   }
 
-  [[gnu::noinline]] void nested(Pending& pending, T& message, DropReason reason) const noexcept {
+  WEIR_COLD void nested(Pending& pending, T& message, DropReason reason) const noexcept {
     Loss* loss = nullptr;
     // Relaxed: an empty list guards no memory.
     for (std::uintptr_t seen = 0;
@@ -60,7 +57,7 @@ class Discard {
     return word == kNoneYet ? nullptr : reinterpret_cast<Loss*>(word);
   }
 
-  void deliver(Loss* newest) const noexcept {
+  WEIR_COLD void deliver(Loss* newest) const noexcept {
     Loss* oldest = nullptr;
     while (newest != nullptr) oldest = std::exchange(newest, std::exchange(newest->next, oldest));
     while (oldest != nullptr) {

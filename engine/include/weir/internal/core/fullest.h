@@ -1,8 +1,6 @@
 // Finds the lane or shard that should lose a message, when no quicker rule has named one.
 #pragma once
 
-#include <cstdint>
-
 #include "weir/internal/accounts/account.h"
 
 namespace weir::internal {
@@ -20,24 +18,22 @@ struct Fullest {
   static Fullest stale() noexcept { return {.weight = ~std::uint64_t{0}}; }
   [[nodiscard]] bool is_stale() const noexcept { return part == nullptr && weight != 0; }
 
+  // A thread can be preempted in the middle of a census, while the queue is drained and flooded
+  // anew, and so meet only a quiet part. So it takes another, and believes the second if it bears
+  // out the first. The caller evicts only from the head that was seen.
+  [[gnu::noinline]] static Fullest find(FunctionRef<Fullest> census, IsShort is_short) noexcept {
+    for (Fullest first = census(); is_short();) {
+      const Fullest second = census();
+      if (second.weight >= first.weight - first.weight / 2) return is_short() ? second : stale();
+      first = second;
+    }
+    return stale();
+  }
+
   Part* part = nullptr;
   Level head{};
   Level held{};
   std::uint64_t weight = 0;
 };
-
-// A thread can be preempted in the middle of a census, while the queue is drained and flooded anew,
-// and so meet only a quiet part. So it takes another, and believes the second if it bears out the
-// first. The caller evicts only from the head that was seen. It is stale if room has come free.
-template <class Census, class IsShort>
-auto find_fullest(Census census, IsShort is_short) noexcept {
-  for (auto first = census(); is_short();) {
-    const auto second = census();
-    if (second.weight >= first.weight - first.weight / 2)
-      return is_short() ? second : first.stale();
-    first = second;
-  }
-  return decltype(census())::stale();
-}
 
 }  // namespace weir::internal

@@ -1,61 +1,15 @@
 // What every type of queue has around its messages.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <utility>
-
-#include "weir/internal/accounts/account.h"
 #include "weir/internal/core/callers.h"
 #include "weir/internal/core/discard.h"
-#include "weir/internal/core/loans.h"
-#include "weir/internal/core/rules.h"
-#include "weir/internal/core/tally.h"
-#include "weir/internal/waiting/arrivals.h"
+#include "weir/internal/core/outlet.h"
 #include "weir/internal/waiting/attention.h"
 #include "weir/internal/waiting/pace.h"
 #include "weir/internal/waiting/waiting_line.h"
 #include "weir/memory_pool.h"
 
 namespace weir::internal {
-
-// The limits on all shards together, as a shard sees them.
-template <class Sync>
-class Total {
- public:
-  explicit Total(Level limit) noexcept
-      : account(limit, kMostLevel.bytes, {Sync::kRunLength, limit.bytes / 1024}) {}
-
-  virtual Level evictable() noexcept = 0;
-  // What it has evicted to make room for `cost`: nothing if it lost a race, and no value if there
-  // is no victim.
-  virtual std::optional<Level> evict_for(Level cost) noexcept = 0;
-  virtual std::size_t expire() noexcept = 0;
-  virtual TimePoint first_deadline() noexcept = 0;
-
-  // Room may have come free since the charge failed.
-  [[nodiscard]] PushStatus refusal_of(Level cost) const noexcept {
-    const bool by_count =
-        account.lacking(cost).count != 0 || account.limit.bytes == kMostLevel.bytes;
-    return by_count ? PushStatus::kCountLimit : PushStatus::kByteLimit;
-  }
-
-  Account<Sync> account;
-  Atomic<Sync, bool> has_deadlines{false};  // Relaxed: a push that misses it came at the same time.
-
- protected:
-  ~Total() = default;
-};
-
-// The consumers' side. The parts of a sharded or spilling queue share their parent's.
-template <class T, class Sync>
-struct Outlet {
-  Arrivals<Sync> arrivals;
-  Total<Sync>* total = nullptr;
-  bool spills = false;  // Then it is not full when a part is.
-  alignas(kLineBytes) Loans<T, Sync> loans;
-};
 
 // `State` is what one type of queue keeps for each caller.
 template <class T, class State, class SyncType>
@@ -90,26 +44,26 @@ struct Hub {
   };
 
   // Throws std::invalid_argument.
-  Hub(const Setup& setup, Removers<Sync>& stores_removers)
+  WEIR_COLD Hub(const Setup& setup, Removers<Sync>& stores_removers)
       : attention(flags_for(setup)),
         callers(setup.options.single_producer, setup.options.single_consumer),
         removers(stores_removers),
         limits{setup.options.max_count, setup.options.max_bytes, setup.options.overflow},
         rules(Rules::from(limits)),
-        timing(setup.options),
         pool(setup.options.pool != nullptr ? &setup.options.pool->account_ : nullptr),
         price{pool != nullptr ? setup.options.pool->options().per_message_overhead : 0,
               setup.options.pool_counts_bytes},
         sink(std::move(setup.sink)),
         lender(setup.lender),
         top(setup.parent != nullptr ? *setup.parent : own),
-        line(top.loans.mutex) {
+        line(top.loans.mutex),
+        own(setup.options) {
     checked_size("reserve", setup.options.reserve);
     most_ever.store(rules.load().most());
     callers.common.tally.is_shared = true;
   }
 
-  void note_deadline() noexcept {
+  WEIR_COLD void note_deadline() noexcept {
     if (top.total != nullptr) top.total->has_deadlines.store(true, kRelaxed);
     attention.set(kDeadlines);
   }
@@ -126,7 +80,7 @@ struct Hub {
     own.arrivals.announce(messages);
     if (&top != &own) top.arrivals.announce(messages);
   }
-  void announce_full() noexcept {
+  [[gnu::noinline]] void announce_full() noexcept {
     own.arrivals.announce_full();
     if (&top != &own && !top.spills) top.arrivals.announce_full();
   }
@@ -144,7 +98,7 @@ struct Hub {
     Sync::full_fence();  // Pairs with that of a sleeper.
     room.wake_all();
   }
-  void refund(Level amount) noexcept {
+  [[gnu::noinline]] void refund(Level amount) noexcept {
     if (pool != nullptr) pool->refund(price.of(amount));
     if (top.total != nullptr) top.total->account.refund(amount);
   }
@@ -156,14 +110,14 @@ struct Hub {
   }
 
   // The first in line looks again, whatever it waits for.
-  void wake_first_producer() noexcept {
+  WEIR_COLD void wake_first_producer() noexcept {
     room.wake_all();
     if (top.total != nullptr) top.total->account.room.wake_all();
     if (pool != nullptr) pool->room.wake_all();
   }
 
   // What stands in the way of `cost`, even if all that is not in a batch were evicted.
-  Level lacking_beside_batches(Level cost, Level limit) noexcept {
+  [[gnu::noinline]] Level lacking_beside_batches(Level cost, Level limit) noexcept {
     if (lent.count() == 0) return {};
     const Locked locked(&top.loans.mutex);
     return (lent.load() - shelved.load() + cost).beyond(limit);
@@ -171,7 +125,10 @@ struct Hub {
 
   // Parts are read one after another, and a push may have yet to evict, so a sum can be too high.
   WEIR_INLINE void raise_peak(Level load) noexcept {
-    if (WEIR_UNLIKELY(!load.is_within(peak.load()))) peak.raise(load.at_most(most_ever.load()));
+    if (WEIR_UNLIKELY(!load.is_within(peak.load()))) set_peak(load);
+  }
+  [[gnu::noinline]] void set_peak(Level load) noexcept {
+    peak.raise(load.at_most(most_ever.load()));
   }
 
   // All that a first try reads of this is in these two.
@@ -183,7 +140,6 @@ struct Hub {
   SharedRules<Sync> rules;
   Pair<Sync> most_ever;  // That the rules have allowed.
   Pair<Sync> peak;
-  const Timing<Sync> timing;
   Account<NativeSync>* const pool;
   const Price price;
   const Discard<T, Sync> sink;

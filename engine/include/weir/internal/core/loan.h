@@ -1,13 +1,7 @@
 // The messages of one batch, with a receipt for each.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <new>
-#include <utility>
-
-#include "weir/internal/core/loans.h"
+#include "weir/internal/core/outlet.h"
 
 namespace weir::internal {
 
@@ -17,7 +11,7 @@ class Loan {
   using Receipt = typename LoansType::Receipt;
 
  public:
-  explicit Loan(LoansType& loans) noexcept : loans_(loans) {}
+  explicit Loan(Outlet<T, Sync>& outlet) noexcept : loans_(outlet.loans), shelf_(outlet.shelf) {}
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
   ~Loan() {
@@ -38,7 +32,7 @@ class Loan {
       grow(std::max({open_.end + more, 4 * capacity_, kFirstCapacity}));
     if (std::exchange(is_open_, true)) return;
     open_.thread = Sync::thread_pointer();
-    loans_.open(open_);
+    loans_.batches.append(open_);
   }
   WEIR_INLINE void add(T&& message, const Receipt& receipt) noexcept {
     ::new (static_cast<void*>(messages_ + open_.end)) T(std::move(message));
@@ -63,8 +57,8 @@ class Loan {
   // The queue may be destroyed as soon as its mutex is free.
   void end(std::size_t count, Exit exit) noexcept {
     const Locked locked(&loans_.mutex);
-    loans_.end_loans(open_, count, exit);
-    if (size() == 0) loans_.close(open_), is_open_ = false;
+    open_.end_first(count, exit);
+    if (size() == 0) loans_.batches.remove(open_), is_open_ = false;
   }
 
   [[gnu::noinline]] void give_back() noexcept {
@@ -76,7 +70,7 @@ class Loan {
         const Receipt receipt = open_.receipts[i];
         const bool is_back = !open_.is_written_off &&
                              !receipt.source->lender->was_replaced(receipt) &&
-                             loans_.shelve(messages_[i], receipt);
+                             shelf_.add(messages_[i], receipt);
         if (is_back) {
           messages_[i].~T();
         } else {
@@ -85,7 +79,7 @@ class Loan {
         }
       }
       open_.end = lost;
-      if (size() == 0) return loans_.close(open_);
+      if (size() == 0) return loans_.batches.remove(open_);
     }
     for (std::size_t i = open_.first; i < open_.end; ++i) {
       if (!open_.is_written_off)
@@ -102,8 +96,7 @@ class Loan {
   }
 
   [[gnu::noinline]] void grow(std::size_t capacity) {
-    const std::size_t receipts_at =
-        (capacity * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
+    const std::size_t receipts_at = round_up(capacity * sizeof(T), kAlignment);
     auto* const memory = static_cast<std::byte*>(
         Sync::allocate(receipts_at + capacity * sizeof(Receipt), kAlignment));
     if (memory == nullptr) throw std::bad_alloc();
@@ -117,6 +110,7 @@ class Loan {
   }
 
   LoansType& loans_;
+  Shelf<T, Sync>& shelf_;
   typename LoansType::Open open_;
   T* messages_ = nullptr;
   std::size_t capacity_ = 0;

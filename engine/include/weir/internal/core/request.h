@@ -9,12 +9,7 @@
 //   count(amount), after messages that were not lent have been handed over.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <utility>
-
-#include "weir/clock.h"
-#include "weir/internal/core/tally.h"
+#include "weir/internal/platform/level.h"
 #include "weir/results.h"
 
 namespace weir::internal {
@@ -66,47 +61,7 @@ struct Into {
   std::optional<T>& out;
 };
 
-// Gives the first shelved message to `taker`, if there is one. `only` is null for any source.
-// The caller has the lock if the taker lends, and not otherwise.
-template <class Loans, class Timing, class Taker>
-[[gnu::noinline]] Found pop_shelved(Loans& loans, typename Loans::Source* only,
-                                    const Timing& timing, const Request& request, Taker& taker) {
-  typename Loans::Receipt receipt;
-  std::optional<decltype(loans.unshelve(receipt))> message;
-  taker.prepare(1, false);
-  {
-    const Locked locked(Taker::kLends ? nullptr : &loans.mutex);
-    const auto* const first = loans.first(only);
-    if (first == nullptr) return Found::kNothing;
-    receipt = *first;
-    if (timing.is_overdue(receipt.deadline)) return Found::kOverdue;
-    if (!request.admits(receipt.bytes) || receipt.ticket < request.after_ticket)
-      return Found::kKept;
-    message.emplace(Taker::kLends ? loans.unshelve(receipt)
-                                  : loans.remove(receipt, Exit::kDelivered));
-  }
-  taker(std::move(*message), receipt);
-  taker.count({1, receipt.bytes});
-  return Found::kMessage;
-}
-
-// Expires the overdue messages that are first of their source on the shelf, and returns how many.
-template <class Loans, class Timing>
-[[gnu::noinline]] std::size_t expire_shelved(Loans& loans, typename Loans::Source* only,
-                                             const Timing& timing) noexcept {
-  for (std::size_t count = 0;; ++count) {
-    typename Loans::Lender* lender = nullptr;
-    std::optional<decltype(loans.unshelve({}))> message;
-    {
-      const Locked locked(&loans.mutex);
-      const auto* const overdue = loans.find_first(
-          only, [&](const auto& each) { return timing.is_overdue(each.deadline); });
-      if (overdue == nullptr) return count;
-      lender = overdue->source->lender;
-      message.emplace(loans.remove(*overdue, Exit::kExpired));
-    }
-    lender->lose(*message, DropReason::kExpired);
-  }
-}
+template <class Taker>
+inline constexpr bool kTakesOne = !Taker::kLends && !Taker::kMayThrow;
 
 }  // namespace weir::internal

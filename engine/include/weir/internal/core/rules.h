@@ -32,9 +32,10 @@ struct Rules {
   Overflow overflow = Overflow::kReject;
 
   // Throws std::invalid_argument, naming the option.
-  static Rules from(const Limits& limits) {
+  WEIR_COLD static Rules from(const Limits& limits) {
     if (limits.overflow > Overflow::kGrow)
-      bad_option("overflow", static_cast<unsigned>(limits.overflow), ", which is not a strategy");
+      bad_option("weir: overflow is %d, which is not a strategy",
+                 static_cast<int>(limits.overflow));
     return {level_of(checked_size("max_count", limits.max_count),
                      checked_size("max_bytes", limits.max_bytes)),
             limits.overflow};

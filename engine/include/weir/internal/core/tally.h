@@ -1,11 +1,7 @@
 // One caller's share of a queue's statistics. Producers read what has left, to learn of room.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-
 #include "weir/internal/platform/level.h"
-#include "weir/results.h"
 #include "weir/stats.h"
 
 namespace weir::internal {
@@ -73,12 +69,10 @@ template <class Sync>
 class Removers {
  public:
   WEIR_INLINE void enlist(Tally<Sync>& tally) noexcept {
-    if (WEIR_UNLIKELY(!tally.is_remover.load(kRelaxed)) &&
-        !tally.is_remover.exchange(true, kRelaxed))
-      add(tally);
+    if (WEIR_UNLIKELY(!tally.is_remover.load(kRelaxed))) add(tally);
   }
   // Where a consumer is to count what it delivers from now on.
-  Pair<Sync>& seat_for(Tally<Sync>& tally) noexcept {
+  WEIR_COLD Pair<Sync>& seat_for(Tally<Sync>& tally) noexcept {
     if (!has_first_.exchange(true, kRelaxed)) return first;  // Relaxed: nobody has written it.
     enlist(tally);
     return tally.of(Exit::kDelivered);
@@ -99,7 +93,7 @@ class Removers {
   void repair_after_fork(AnyCallers& callers) noexcept {
     newest_.store(nullptr, kRelaxed);
     callers.for_each([this](auto& each) {
-      if (each.tally.is_remover.load(kRelaxed)) add(each.tally);
+      if (each.tally.is_remover.exchange(false, kRelaxed)) add(each.tally);
     });
   }
 
@@ -107,7 +101,8 @@ class Removers {
   Pair<Sync> first;
 
  private:
-  [[gnu::noinline]] void add(Tally<Sync>& tally) noexcept {
+  WEIR_COLD void add(Tally<Sync>& tally) noexcept {
+    if (tally.is_remover.exchange(true, kRelaxed)) return;
     tally.older_remover = newest_.load(kRelaxed);
     // [remover-added] release; pairs with [remover-seen].
     while (!newest_.compare_exchange_strong(tally.older_remover, &tally, kRelease, kRelaxed)) {

@@ -4,8 +4,6 @@
 // of its record's across one, and afterwards asks which thread it is on.
 #pragma once
 
-#include <cstdint>
-
 #include "weir/internal/core/hub.h"
 
 namespace weir::internal {
@@ -19,7 +17,8 @@ class Visit {
   // A call that shrink() is already waiting for must not wait for shrink() in turn.
   enum class IfPaused : std::uint8_t { kWait, kGoOn };
 
-  WEIR_INLINE Visit(HubType& visited, Side side, IfPaused if_paused = IfPaused::kWait) noexcept
+  [[gnu::noinline]] Visit(HubType& visited, Side side,
+                          IfPaused if_paused = IfPaused::kWait) noexcept
       : hub(visited), side_(side) {
     enter();
     if (WEIR_UNLIKELY(word & kPaused) && if_paused == IfPaused::kWait) wait_out_pause();
@@ -54,7 +53,7 @@ class Visit {
       me_->delivered = &hub.removers.seat_for(me_->tally);
     return *me_->delivered;
   }
-  WEIR_INLINE void count_exit(Exit exit, Level amount) noexcept {
+  [[gnu::noinline]] void count_exit(Exit exit, Level amount) noexcept {
     me_->tally.count(total_of(exit), amount);
     hub.note_exit(amount);
   }
@@ -83,24 +82,25 @@ class Visit {
     }
     word = hub.attention.load_after_stores();  // Pairs with the fence of shrink().
   }
+  WEIR_COLD void enter_again() noexcept { enter(); }
   WEIR_INLINE void leave() noexcept {
     WEIR_LIKELY(is_at_home()) ? me_->leave() : me_->leave_from_afar();
   }
 
   // shrink() may have passed the new thread's record, so the old mark stays up while it is waiting.
-  [[gnu::noinline]] void move() noexcept {
+  WEIR_COLD void move() noexcept {
     if (is_guest()) return;
     Caller& old = *me_;
-    enter();
+    enter_again();
     while ((hub.attention.load() & kPaused) != 0) Sync::nap();
     old.leave_from_afar();
   }
 
-  [[gnu::noinline]] void wait_out_pause() noexcept {
+  WEIR_COLD void wait_out_pause() noexcept {
     while ((word & kPaused) != 0 && (is_guest() || me_->calls() == 1)) {
       leave();
       while ((hub.attention.load() & kPaused) != 0) Sync::nap();
-      enter();
+      enter_again();
     }
   }
 

@@ -3,9 +3,6 @@
 #pragma once
 
 #include <bit>
-#include <cstdint>
-#include <string>
-#include <string_view>
 
 #include "weir/flow_options.h"
 #include "weir/internal/core/loans.h"
@@ -13,27 +10,8 @@
 
 namespace weir::internal {
 
-// A list through the members `older` and `newer`.
-template <class Item>
-struct List {
-  WEIR_INLINE void append(Item& item) noexcept {
-    item.older = std::exchange(newest, &item);
-    item.newer = nullptr;
-    (item.older != nullptr ? item.older->newer : oldest) = &item;
-  }
-  WEIR_INLINE void remove(Item& item) noexcept {
-    (item.older != nullptr ? item.older->newer : oldest) = item.newer;
-    (item.newer != nullptr ? item.newer->older : newest) = item.older;
-  }
-
-  Item* oldest = nullptr;
-  Item* newest = nullptr;
-};
-
 template <class T, class Sync>
-struct alignas(kLineBytes) Flow {
-  using Source = typename Loans<T, Sync>::Source;
-
+struct Flow : Loans<T, Sync>::Source {
   struct Node {
     Node() noexcept {}
     ~Node() {}
@@ -55,25 +33,25 @@ struct alignas(kLineBytes) Flow {
     List<Flow> by_turns;
   };
 
-  enum Slot { kByCount, kByBytes, kByDeadline };
+  enum Order { kByCount, kByBytes, kByDeadline };
 
   struct alignas(kLineBytes) Tier {
     explicit Tier(int of) noexcept : priority(of) {}
 
     Level held;  // As a flow's.
     Line line;
-    const int priority;
-    alignas(kLineBytes) Ranking<Flow, kByCount> by_count;
+    alignas(kLineBytes) const int priority;
+    Ranking<Flow, kByCount> by_count;
     Ranking<Flow, kByBytes> by_bytes;
   };
 
-  static Flow& of(Source& source) noexcept { return *static_cast<FlowSource&>(source).flow; }
-
   // Throws std::bad_alloc.
   Flow(std::string_view its_name, const FlowOptions& its_options, Tier& its_tier)
-      : tier(its_tier), options(its_options), name(its_name) {
-    source.flow = this;
-  }
+      : tier(its_tier),
+        per_weight(1 / static_cast<double>(its_options.weight)),
+        keeps_latest(its_options.keep_latest),
+        options(its_options),
+        name(its_name) {}
 
   // The queue has one reference, and each handle another. The last of them frees it.
   void hold() noexcept { references_.fetch_add(1, kRelaxed); }
@@ -86,21 +64,23 @@ struct alignas(kLineBytes) Flow {
     return held.count + in_batches.count == 0 && references_.load(kAcquire) == 1;
   }
 
-  // Numbers that are not negative compare as their bits do.
-  WEIR_INLINE std::int64_t key_for(std::uint64_t amount) const noexcept {
-    const auto share = static_cast<double>(static_cast<std::int64_t>(amount)) /
-                       static_cast<double>(options.weight);
-    return held.count != 0 ? std::bit_cast<std::int64_t>(share) : kUnranked;
-  }
-  // Only its first message can expire. The loans see to that if it is on the shelf.
-  [[nodiscard]] TimePoint first_deadline() const noexcept {
-    return first != nullptr && source.shelved.count() == 0 ? first->deadline : kNever;
+  // The highest key is that of the flow which holds most for its weight, or which expires first.
+  WEIR_INLINE std::int64_t key(int order) const noexcept {
+    if (order == kByDeadline) {
+      // Only its first message can expire. The shelf sees to that if it is there.
+      const bool has_first = first != nullptr && this->shelved.count() == 0;
+      return has_first ? ~first->deadline.time_since_epoch().count() : kUnranked;  // As kNever is.
+    }
+    const auto amount = static_cast<std::int64_t>(order == kByCount ? held.count : held.bytes);
+    // Numbers that are not negative compare as their bits do.
+    const auto share = std::bit_cast<std::int64_t>(static_cast<double>(amount) * per_weight);
+    return held.count != 0 ? share : kUnranked;
   }
 
   [[nodiscard]] Stats stats() const noexcept {
     Stats all = rare;
     add_level(held + in_batches, all.count, all.bytes);
-    add_level(accepted, all.accepted, all.accepted_bytes);
+    add_level(held + in_batches + exits[0] + exits[1] + exits[2], all.accepted, all.accepted_bytes);
     add_level(exits[0], all.delivered, all.delivered_bytes);
     add_level(exits[1], all.evicted, all.evicted_bytes);
     add_level(exits[2], all.expired, all.expired_bytes);
@@ -108,26 +88,25 @@ struct alignas(kLineBytes) Flow {
     return all;
   }
 
-  // Two cache lines change with its traffic.
-  Node* first = nullptr;
+  Tier& tier;
+  const double per_weight;
+  std::uint32_t slots[3]{};  // By Order.
+  const bool keeps_latest;
+
+  // Pushes, pops and evictions write one cache line. Batches and turns write the next.
+  alignas(kLineBytes) Node* first = nullptr;
   Node* last = nullptr;
   Level held;  // What can be evicted: its list, and its part of the shelf.
-  Level accepted;
-  std::uint32_t slots[3]{};
-  std::uint32_t served = 0;  // In this turn.
   Level exits[3];
-  Level peak;
-
-  Tier& tier;
-  const FlowOptions options;
   Level in_batches;
+  Level peak;
   Flow* older = nullptr;
   Flow* newer = nullptr;
-  struct FlowSource : Source {
-    Flow* flow = nullptr;
-  } source;
+
+  std::int64_t served = 0;          // In this turn.
   std::uint64_t newest_ticket = 0;  // That of its newest message, if that has been lent.
-  Stats rare;                       // Refusals and replacements.
+  const FlowOptions options;
+  Stats rare;  // Refusals and replacements.
   const std::string name;
 
  private:

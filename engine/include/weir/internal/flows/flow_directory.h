@@ -4,14 +4,7 @@
 // later, when the directory has doubled.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <map>
-#include <memory>
-#include <stdexcept>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "weir/internal/flows/flow_policy.h"
 
@@ -31,10 +24,8 @@ class FlowDirectory {
 
   // With a reference for the caller. Throws std::invalid_argument or std::bad_alloc.
   FlowType& open(std::string_view name, const FlowOptions& options) {
-    if (options.weight < 1 || options.weight > UINT32_MAX) {
-      throw std::invalid_argument("weir: weight is " + std::to_string(options.weight) +
-                                  ", and must be from 1 to 2^32-1");
-    }
+    if (options.weight < 1 || options.weight > UINT32_MAX)
+      bad_option("weir: weight is %ld, and must be from 1 to 2^32-1", options.weight);
     auto place = flows_.find(name);
     if (place != flows_.end() && place->second->is_dead())
       remove(std::exchange(place, flows_.end()));

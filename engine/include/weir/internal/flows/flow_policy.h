@@ -1,15 +1,9 @@
 // Which flow is served, and which loses: a plain sequential policy. Its caller has the lock.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <new>
-#include <stdexcept>
-#include <string>
-#include <vector>
 
+#include "weir/internal/checked.h"
 #include "weir/internal/flows/flow.h"
 
 namespace weir::internal {
@@ -31,10 +25,8 @@ class FlowPolicy {
     auto place =
         std::ranges::find_if(tiers_, [=](const auto& each) { return each->priority >= priority; });
     if (place == tiers_.end() || (*place)->priority != priority) {
-      if (tiers_.size() == kMostPriorities) {
-        throw std::invalid_argument("weir: priority is " + std::to_string(priority) +
-                                    ", and the queue has already used 256 others");
-      }
+      if (tiers_.size() == kMostPriorities)
+        bad_option("weir: priority is %d, and the queue has already used 256 others", priority);
       place = tiers_.insert(place, std::make_unique<Tier>(priority));
     }
     (*place)->by_count.make_room();
@@ -76,7 +68,7 @@ class FlowPolicy {
     if (!serving_.by_turns) line_of(flow).by_arrival.append(node);
     if (serving_.by_turns && was_empty) line_of(flow).by_turns.append(flow), flow.served = 0;
     queued.add_alone({1, bytes});
-    note_growth(flow, {1, bytes});
+    note_change(flow, {1, bytes});
   }
 
   // Calls `use(message)` for the flow's first, and returns its cost.
@@ -90,24 +82,17 @@ class FlowPolicy {
     node.message.~T();
     node.next = std::exchange(spares_, &node);
     queued.add_alone(Level{} - cost);
-    note_shrinking(flow, cost);
+    note_change(flow, Level{} - cost);
     return cost;
   }
 
-  // For any change of what a flow holds that may have raised it, or changed its first message.
-  WEIR_INLINE void note_growth(FlowType& flow, Level change) noexcept {
+  // After any change of what a flow holds, or of its first message.
+  WEIR_INLINE void note_change(FlowType& flow, Level change) noexcept {
     flow.held += change;
     flow.tier.held += change;
-    flow.tier.by_count.note_rise(
-        flow, [](const FlowType& each) { return each.key_for(each.held.count); });
-    flow.tier.by_bytes.note_rise(
-        flow, [](const FlowType& each) { return each.key_for(each.held.bytes); });
-    by_deadline_.note_rise(flow, deadline_key);
-  }
-  WEIR_INLINE void note_shrinking(FlowType& flow, Level by) noexcept {
-    flow.held -= by;
-    flow.tier.held -= by;
-    by_deadline_.note_rise(flow, deadline_key);
+    flow.tier.by_count.update(flow);
+    flow.tier.by_bytes.update(flow);
+    by_deadline_.update(flow);
   }
 
   // The flow whose first message a pop would find, or null.
@@ -118,12 +103,16 @@ class FlowPolicy {
     }
     return nullptr;
   }
-  // After a message of that flow has been served.
-  WEIR_INLINE void count_turn(FlowType& flow) noexcept {
-    if (!serving_.by_turns || flow.first == nullptr || ++flow.served < flow.options.weight) return;
+  // As remove_first(), for that flow.
+  WEIR_INLINE Level serve(FlowType& flow, auto use) noexcept {
+    __builtin_prefetch(flow.first->newer);
+    const Level cost = remove_first(flow, use);
+    if (!serving_.by_turns || flow.first == nullptr || ++flow.served < flow.options.weight)
+      return cost;
     flow.served = 0;
     line_of(flow).by_turns.remove(flow);
     line_of(flow).by_turns.append(flow);
+    return cost;
   }
 
   // What a push of that priority could evict.
@@ -135,22 +124,21 @@ class FlowPolicy {
     }
     return sum;
   }
-  // Of the lowest priority that holds anything, the flow that holds most for its weight. If a flow
-  // is `spared`, note_growth() must follow for it.
-  WEIR_INLINE FlowType* victim(bool by_count, int most_priority, const FlowType* spared) noexcept {
-    const auto key_of = [=](const FlowType& flow) {
-      return &flow == spared ? kUnranked
-                             : flow.key_for(by_count ? flow.held.count : flow.held.bytes);
-    };
+  // Of the lowest priority that holds anything, the flow that holds most for its weight.
+  WEIR_INLINE FlowType* victim(bool by_count, int most_priority, FlowType* spared) noexcept {
     for (const auto& tier : tiers_) {
       if (tier->priority > most_priority) break;
       if (tier->held.count == 0) continue;
-      if (FlowType* const flow = by_count ? tier->by_count.top(key_of) : tier->by_bytes.top(key_of))
-        return flow;
+      const auto top_of = [&](auto& ranking) WEIR_INLINE_LAMBDA {
+        const bool spares = spared != nullptr && &spared->tier == tier.get();
+        return spares ? ranking.top_beside(*spared) : ranking.top();
+      };
+      FlowType* const flow = by_count ? top_of(tier->by_count) : top_of(tier->by_bytes);
+      if (flow != nullptr) return flow;
     }
     return nullptr;
   }
-  FlowType* first_to_expire() noexcept { return by_deadline_.top(deadline_key); }
+  FlowType* first_to_expire() noexcept { return by_deadline_.top(); }
 
   void shrink(std::uint64_t kept_nodes) noexcept {
     free_spares(kept_nodes);
@@ -166,14 +154,12 @@ class FlowPolicy {
   }
 
   alignas(kLineBytes) Pair<Sync> queued;  // Any thread may read it.
+  Level delivered;                        // Other than in batches.
 
  private:
   using Line = typename FlowType::Line;
   static constexpr std::size_t kMostPriorities = 256;
 
-  static std::int64_t deadline_key(const FlowType& flow) noexcept {
-    return ~flow.first_deadline().time_since_epoch().count();  // kNever gives kUnranked.
-  }
   WEIR_INLINE Line& line_of(FlowType& flow) noexcept {
     return serving_.by_priority ? flow.tier.line : line_;
   }
@@ -186,8 +172,8 @@ class FlowPolicy {
       destroy<Sync>(std::exchange(spares_, spares_->next));
   }
 
-  Line line_;
   Node* spares_ = nullptr;
+  Line line_;
   std::uint64_t nodes_ = 0;
 
   alignas(kLineBytes) const Serving serving_;

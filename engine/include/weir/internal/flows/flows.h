@@ -1,12 +1,6 @@
 // The store of a FlowQueue: its policy, under the queue's mutex. flow_push.h has the push.
 #pragma once
 
-#include <climits>
-#include <cstddef>
-#include <cstdint>
-#include <new>
-#include <optional>
-
 #include "weir/internal/flows/flow_directory.h"
 #include "weir/internal/flows/flow_push.h"
 #include "weir/internal/track/value_cells.h"
@@ -34,7 +28,7 @@ class Flows {
   using OfferType = Offer<T, Inlet>;
   using Section = FlowSection<HubType>;
 
-  Flows(const typename HubType::Setup& setup, Serving serving)
+  WEIR_COLD Flows(const typename HubType::Setup& setup, Serving serving)
       : hub(setup, removers_),
         policy(serving),
         directory(policy),
@@ -43,7 +37,7 @@ class Flows {
       if (reserved_ > kMostReserved || !policy.add_spare()) throw std::bad_alloc();
     }
   }
-  ~Flows() {
+  WEIR_COLD ~Flows() {
     while (Inlet* const flow = policy.next_served())
       hub.refund(policy.remove_first(*flow, [](T&) {}));
   }
@@ -52,44 +46,39 @@ class Flows {
   Inlet& open(std::string_view name, const FlowOptions& options) {
     const Locked locked(&mutex());
     Inlet& flow = directory.open(name, options);
-    flow.source.lender = &hub.lender;
+    flow.lender = &hub.lender;
     return flow;
   }
   auto& mutex() noexcept { return hub.own.loans.mutex; }
 
-  WEIR_INLINE bool try_pop_plainly(std::optional<T>& /*out*/) noexcept { return false; }
+  // It does everything under the lock, and so needs no mark.
+  WEIR_INLINE bool try_pop_plainly(std::optional<T>& out) noexcept {
+    Level cost;
+    return policy.queued.count() != 0 && take_one({}, out, cost) == Found::kMessage;
+  }
+  bool is_plainly_empty() noexcept {
+    return policy.queued.count() == 0 && (hub.attention.load() & (kShelved | kWatched)) == 0;
+  }
 
   // A batch pop takes one at a time, since its taker must run without the lock.
   template <class Taker>
-  WEIR_INLINE Found remove(VisitType& visit, const Request& request, Taker& taker) {
+  WEIR_INLINE Found remove(VisitType& /*visit*/, const Request& request, Taker& taker) {
     if (policy.queued.count() == 0) return Found::kNothing;
-    if constexpr (Taker::kLends) {
-      return lend(request, taker);
-    } else {
-      taker.prepare(1, false);
-      std::optional<T> message;
-      Level cost;
-      {
-        const Locked locked(&mutex());
-        Inlet* const flow = policy.next_served();
-        if (hub.shelved.count() != 0) return Found::kLostRace;
-        if (const Found found = judge(flow, request); found != Found::kMessage) return found;
-        cost =
-            policy.remove_first(*flow, [&message](T& first) { message.emplace(std::move(first)); });
-        policy.count_turn(*flow);
-        count_exit(visit, *flow, Exit::kDelivered, cost);
-      }
-      taker(std::move(*message), Receipt{cost.bytes});
-      taker.count(cost);
-      return Found::kMessage;
-    }
+    if constexpr (Taker::kLends) return lend(request, taker);
+    taker.prepare(1, false);
+    std::optional<T> message;
+    Level cost;
+    const Found found = take_one(request, message, cost);
+    if (found == Found::kMessage)
+      taker(std::move(*message), Receipt{cost.bytes}), taker.count(cost);
+    return found;
   }
 
   std::size_t expire(VisitType& visit) noexcept {
     for (std::size_t count = 0;;) {
       for (Section section(visit, DropReason::kExpired); !section.is_full(); ++count) {
         Inlet* const flow = policy.first_to_expire();
-        if (flow == nullptr || !hub.timing.is_overdue(flow->first->deadline)) return count;
+        if (flow == nullptr || !hub.own.timing.is_overdue(flow->first->deadline)) return count;
         count_exit(visit, *flow, Exit::kExpired,
                    policy.remove_first(*flow, [&](T& first) { section.lose(first); }));
       }
@@ -98,8 +87,8 @@ class Flows {
 
   // Returns what it has evicted.
   WEIR_INLINE Level evict_first(Section& section, Inlet& flow) noexcept {
-    hub.announce_full();
-    if (WEIR_UNLIKELY(flow.source.shelved.count() != 0)) return evict_shelved(section, flow);
+    section.has_evicted = true;
+    if (WEIR_UNLIKELY(flow.shelved.count() != 0)) return evict_shelved(section, flow);
     Level cost = policy.remove_first(flow, [&](T& first) { section.lose(first); });
     count_exit(section.visit, flow, Exit::kEvicted, cost);
     return cost;
@@ -110,7 +99,6 @@ class Flows {
     const Locked locked(&mutex());
     return policy.held_up_to(offer.inlet->options.priority);
   }
-  template <class IsShort>
   std::optional<Level> evict_one(VisitType& visit, const OfferType& offer, Price price,
                                  IsShort is_short) noexcept {
     Section section(visit, DropReason::kEvicted);
@@ -136,6 +124,7 @@ class Flows {
   std::uint64_t count() noexcept { return policy.queued.count(); }
   // Every count changes under the lock, so those that have been accepted follow from the rest.
   Level add_to(Stats& stats) noexcept {
+    add_level(policy.delivered, stats.delivered, stats.delivered_bytes);
     stats.accepted = stats.delivered + stats.evicted + stats.expired + used().count;
     stats.accepted_bytes =
         stats.delivered_bytes + stats.evicted_bytes + stats.expired_bytes + used().bytes;
@@ -146,26 +135,25 @@ class Flows {
 
   WEIR_INLINE void count_exit(VisitType& visit, Inlet& flow, Exit exit, Level cost) noexcept {
     flow.exits[static_cast<std::size_t>(exit)] += cost;
-    visit.count_exit(exit, cost);
+    visit.me().tally.count(visit.me().tally.of(exit), cost);
+    hub.note_exit(cost);
   }
   void count_replaced(Inlet& flow, Level cost) noexcept {
     replaced_ += cost;
     add_level(cost, flow.rare.replaced, flow.rare.replaced_bytes);
   }
 
-  void begin_loan(Source& /*source*/, Level /*amount*/) noexcept {}  // Its pops leave no run over.
-  void keep_to_limits(VisitType& /*visit*/) noexcept {}
   void end_loan(Source& source, Level amount, Exit exit) noexcept {
-    Inlet::of(source).in_batches -= amount;
-    Inlet::of(source).exits[static_cast<std::size_t>(exit)] += amount;
+    flow_of(source).in_batches -= amount;
+    flow_of(source).exits[static_cast<std::size_t>(exit)] += amount;
   }
   void note_shelf(Source& source, Level change) noexcept {
-    Inlet::of(source).in_batches -= change;
-    policy.note_growth(Inlet::of(source), change);
+    flow_of(source).in_batches -= change;
+    policy.note_change(flow_of(source), change);
   }
   bool was_replaced(const Receipt& receipt) noexcept {
-    Inlet& flow = Inlet::of(*receipt.source);
-    if (!flow.options.keep_latest || receipt.ticket == flow.newest_ticket) return false;
+    Inlet& flow = flow_of(*receipt.source);
+    if (!flow.keeps_latest || receipt.ticket == flow.newest_ticket) return false;
     return count_replaced(flow, {1, receipt.bytes}), true;
   }
 
@@ -205,9 +193,25 @@ class Flows {
   FlowDirectory<T, Sync> directory;
 
  private:
-  Found judge(const Inlet* flow, const Request& request) const noexcept {
+  static Inlet& flow_of(Source& source) noexcept { return static_cast<Inlet&>(source); }
+
+  [[gnu::noinline]] Found take_one(const Request& request, std::optional<T>& out,
+                                   Level& cost) noexcept {
+    prefetch_for_write(&policy.queued);
+    const Locked locked(&mutex());
+    if (WEIR_UNLIKELY(hub.attention.has(kShelved))) return Found::kLostRace;
+    Inlet* const flow = policy.next_served();
+    if (const Found found = judge(flow, request); found != Found::kMessage) return found;
+    cost = policy.serve(*flow, [&out](T& first) { out.emplace(std::move(first)); });
+    flow->exits[0] += cost;
+    policy.delivered += cost;
+    hub.note_exit(cost);
+    return Found::kMessage;
+  }
+
+  WEIR_INLINE Found judge(const Inlet* flow, const Request& request) const noexcept {
     if (flow == nullptr) return Found::kNothing;
-    if (hub.timing.is_overdue(flow->first->deadline)) return Found::kOverdue;
+    if (hub.own.timing.is_overdue(flow->first->deadline)) return Found::kOverdue;
     return request.admits(flow->first->bytes) ? Found::kMessage : Found::kKept;
   }
 
@@ -217,28 +221,27 @@ class Flows {
     Level lent;
     Found found = Found::kMessage;
     taker.prepare(std::min({request.most.count, policy.queued.count(), Sync::kMostCells}), false);
-    hub.lent.add({1, 0});
+    hub.lent.add_alone({1, 0});
     while (lent.count < std::min(request.most.count, Sync::kMostCells)) {
       Inlet* const flow = policy.next_served();
       if ((found = judge(flow, request)) != Found::kMessage) break;
-      const Receipt receipt{flow->first->bytes, flow->first->deadline, &flow->source,
+      const Receipt receipt{flow->first->bytes, flow->first->deadline, flow,
                             hub.own.loans.next_ticket()};
-      Level cost = policy.remove_first(*flow, [&](T& first) { taker(std::move(first), receipt); });
-      policy.count_turn(*flow);
+      Level cost = policy.serve(*flow, [&](T& first) { taker(std::move(first), receipt); });
       flow->in_batches += cost;
-      if (flow->options.keep_latest) flow->newest_ticket = receipt.ticket;
+      if (flow->keeps_latest) flow->newest_ticket = receipt.ticket;
       lent += cost;
       if (cost.bytes > request.most.bytes) break;
       request.most.bytes -= cost.bytes;
       request.is_first = false;
     }
-    hub.lent.add(lent - Level{1, 0});
+    hub.lent.add_alone(lent - Level{1, 0});
     return lent.count != 0 ? Found::kMessage : found;
   }
 
-  [[gnu::noinline]] Level evict_shelved(Section& section, Inlet& flow) noexcept {
-    const Receipt receipt = *hub.own.loans.first(&flow.source);
-    T message = hub.own.loans.remove(receipt, Exit::kEvicted);
+  WEIR_COLD Level evict_shelved(Section& section, Inlet& flow) noexcept {
+    const Receipt receipt = *hub.own.shelf.first(&flow);
+    T message = hub.own.shelf.remove(receipt, Exit::kEvicted);
     section.lose(message);
     return {1, receipt.bytes};
   }

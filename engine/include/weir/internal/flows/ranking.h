@@ -1,13 +1,12 @@
-// Finds the item with the highest key, when keys rise and fall far more often than anyone asks.
+// Finds the item with the highest key, by a tournament in groups of eight. So a few items are one
+// cache line of keys. Until the first search nothing is kept in order at all.
 //
-// The heap holds upper bounds. A key that rises must be reported; one that falls is corrected only
-// when it comes to the top. Until the first search nothing is kept in order at all.
+// Entries are numbered through the groups, and entry `n` holds the winner of group `n + 1`. Those
+// that are left over hold the items.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <limits>
+#include <tuple>
 #include <vector>
 
 #include "weir/internal/platform/cpu.h"
@@ -16,92 +15,111 @@ namespace weir::internal {
 
 inline constexpr std::int64_t kUnranked = std::numeric_limits<std::int64_t>::min();
 
-// An item knows its place here as `slots[kSlot]`.
-template <class Item, int kSlot>
+// An item has key(kOrder), and knows its entry here as `slots[kOrder]`.
+template <class Item, int kOrder>
 class Ranking {
  public:
   // Throws std::bad_alloc. After it, add() needs no memory.
   void make_room() {
-    if (heap_.size() == heap_.capacity()) heap_.reserve(heap_.size() + heap_.size() / 2 + 4);
+    if (groups_.empty() || end_ == groups_.size() * kWidth) resize(2 * size());
   }
-  void add(Item& item) noexcept {
-    heap_.push_back({});
-    put(heap_.size() - 1, {kUnranked, &item});
-  }
+  void add(Item& item) noexcept { item_at(item.slots[kOrder] = end_++) = &item; }
+  // Its key must be kUnranked.
   void remove(Item& item) noexcept {
-    const std::size_t slot = item.slots[kSlot];
-    const Entry last = heap_.back();
-    heap_.pop_back();
-    if (slot == heap_.size()) return;
-    last.bound > heap_[slot].bound ? sift_up(slot, last) : sift_down(slot, last);
+    Item& last = *item_at(--end_);
+    set(last, kUnranked);
+    item_at(last.slots[kOrder] = item.slots[kOrder]) = &last;
+    update(last);
   }
 
-  template <class KeyOf>
-  WEIR_INLINE void note_rise(Item& item, KeyOf key_of) noexcept {
-    if (!is_in_use_) return;
-    const Entry entry{key_of(item), &item};
-    if (entry.bound > heap_[item.slots[kSlot]].bound) sift_up(item.slots[kSlot], entry);
+  // After any change of its key.
+  WEIR_INLINE void update(Item& item) noexcept {
+    if (is_in_use_) set(item, item.key(kOrder));
   }
 
   // Null if every key is kUnranked.
-  template <class KeyOf>
-  WEIR_INLINE Item* top(KeyOf key_of) noexcept {
-    if (WEIR_UNLIKELY(!is_in_use_)) start(key_of);
-    while (!heap_.empty() && heap_[0].bound != kUnranked) {
-      const Entry first{key_of(*heap_[0].item), heap_[0].item};
-      if (first.bound != heap_[0].bound) sift_down(0, first);
-      if (heap_[0].item == first.item && first.bound != kUnranked) return first.item;
-    }
-    return nullptr;
+  WEIR_INLINE Item* top() noexcept {
+    if (WEIR_UNLIKELY(!is_in_use_) && !start()) return nullptr;
+    const auto [key, item] = groups_[0].winner();
+    return key != kUnranked ? item : nullptr;
+  }
+  Item* top_beside(Item& spared) noexcept {
+    top();
+    set(spared, kUnranked);
+    Item* const other = top();
+    return update(spared), other;
   }
 
-  void shrink() noexcept { heap_.shrink_to_fit(); }
+  // Without memory, it stays as it is.
+  void shrink() noexcept try { resize(size()); } catch (const std::bad_alloc&) {
+  }
   [[nodiscard]] std::size_t allocated_bytes() const noexcept {
-    return heap_.capacity() * sizeof(Entry);
+    return groups_.size() * sizeof(Group);
   }
 
  private:
-  static constexpr std::size_t kChildren = 4;  // One cache line.
+  static constexpr std::uint32_t kWidth = 8;
 
-  struct Entry {
-    std::int64_t bound;
-    Item* item;
+  struct alignas(kLineBytes) Group {
+    // The keys are often nearly equal, so this must not branch.
+    WEIR_INLINE std::pair<std::int64_t, Item*> winner() const noexcept {
+      std::int64_t highest = keys[0];
+      std::uint64_t best = 0;
+#pragma GCC unroll 8
+      for (std::uint64_t i = 1; i < kWidth; ++i) {
+        best = scalar(keys[i] > highest ? i : best);
+        highest = std::max(highest, keys[i]);
+      }
+      return {highest, items[best]};
+    }
+
+    std::int64_t keys[kWidth];
+    Item* items[kWidth];
   };
 
-  template <class KeyOf>
-  [[gnu::noinline]] void start(KeyOf key_of) noexcept {
-    is_in_use_ = true;
-    for (std::size_t slot = heap_.size(); slot-- > 0;)
-      sift_down(slot, {key_of(*heap_[slot].item), heap_[slot].item});
+  WEIR_INLINE std::int64_t& key_at(std::size_t n) noexcept {
+    return groups_[n / kWidth].keys[n % kWidth];
   }
+  WEIR_INLINE Item*& item_at(std::size_t n) noexcept {
+    return groups_[n / kWidth].items[n % kWidth];
+  }
+  [[nodiscard]] std::size_t size() const noexcept { return end_ - begin_; }
 
-  WEIR_INLINE void put(std::size_t slot, Entry entry) noexcept {
-    heap_[slot] = entry;
-    entry.item->slots[kSlot] = static_cast<std::uint32_t>(slot);
-  }
-  void sift_up(std::size_t slot, Entry entry) noexcept {
-    for (; slot > 0 && heap_[(slot - 1) / kChildren].bound < entry.bound;
-         slot = (slot - 1) / kChildren)
-      put(slot, heap_[(slot - 1) / kChildren]);
-    put(slot, entry);
-  }
-  void sift_down(std::size_t slot, Entry entry) noexcept {
-    for (std::size_t first = 0; (first = slot * kChildren + 1) < heap_.size();) {
-      std::size_t best = first;
-      std::int64_t highest = heap_[first].bound;
-      for (std::size_t child = first + 1; child < std::min(first + kChildren, heap_.size());
-           ++child) {
-        best = heap_[child].bound > highest ? child : best;
-        highest = std::max(highest, heap_[child].bound);
+  WEIR_INLINE void set(Item& item, std::int64_t key) noexcept {
+    std::size_t entry = item.slots[kOrder];
+    key_at(entry) = key;
+    for (std::size_t group = entry / kWidth; group != 0; group = entry / kWidth) {
+      entry = group - 1;
+      if (key > key_at(entry)) {
+        key_at(entry) = key, item_at(entry) = &item;
+      } else if (item_at(entry) == &item) {
+        std::tie(key_at(entry), item_at(entry)) = groups_[group].winner();
+      } else {
+        break;
       }
-      if (highest <= entry.bound) break;
-      put(slot, heap_[best]);
-      slot = best;
     }
-    put(slot, entry);
   }
 
-  std::vector<Entry> heap_;
+  // False if it has never had an item.
+  WEIR_COLD bool start() noexcept {
+    for (std::size_t entry = groups_.size() * kWidth; entry-- > 0;) {
+      if (entry < begin_) std::tie(key_at(entry), item_at(entry)) = groups_[entry + 1].winner();
+      if (entry >= begin_) key_at(entry) = entry < end_ ? item_at(entry)->key(kOrder) : kUnranked;
+    }
+    return is_in_use_ = !groups_.empty();
+  }
+
+  void resize(std::size_t items) {
+    Ranking resized;
+    resized.groups_.resize(std::max<std::size_t>((items + kWidth - 3) / (kWidth - 1), 1));
+    resized.begin_ = resized.end_ = static_cast<std::uint32_t>(resized.groups_.size() - 1);
+    for (std::size_t entry = begin_; entry < end_; ++entry) resized.add(*item_at(entry));
+    *this = std::move(resized);
+  }
+
+  std::vector<Group> groups_;
+  std::uint32_t begin_ = 0;  // The entries that hold items.
+  std::uint32_t end_ = 0;
   bool is_in_use_ = false;
 };
 

@@ -2,12 +2,6 @@
 // only once the mutex is free.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <new>
-#include <type_traits>
-#include <utility>
-
 #include "weir/internal/core/visit.h"
 
 namespace weir::internal {
@@ -24,9 +18,13 @@ class FlowSection {
   FlowSection(const FlowSection&) = delete;
   FlowSection& operator=(const FlowSection&) = delete;
   WEIR_INLINE ~FlowSection() {
+    // A sleeper looks at the count without the lock, so this needs its fence.
+    const std::uint64_t word = visit.hub.attention.load_after_stores();
     visit.hub.own.loans.mutex.unlock();
+    visit.hub.attention.note_traffic(word);
     // Before the sink, which may take long.
-    if (arrived != 0) visit.hub.announce_arrival(visit.hub.attention.load_after_stores(), arrived);
+    if (arrived != 0) visit.hub.announce_arrival(word, arrived);
+    if (has_evicted) visit.hub.announce_full();
     for (std::size_t i = 0; i < count_; ++i) {
       visit.lose(losses_[i].message, reason_);
       losses_[i].message.~T();
@@ -43,6 +41,7 @@ class FlowSection {
 
   Visit<HubType>& visit;
   std::size_t arrived = 0;
+  bool has_evicted = false;
 
  private:
   static constexpr std::size_t kMostLosses = std::clamp<std::size_t>(2048 / sizeof(T), 1, 64);

@@ -4,10 +4,6 @@
 // does not fit there, so a lane with a backlog halves its areas for as long as they waste much.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-
 #include "weir/internal/track/blocks.h"
 
 namespace weir::internal {

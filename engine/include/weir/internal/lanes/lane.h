@@ -1,8 +1,6 @@
 // A track with one producer, whose tail is private, and the credit that the producer may spend.
 #pragma once
 
-#include <cstdint>
-
 #include "weir/internal/core/rules.h"
 #include "weir/internal/lanes/area_sizer.h"
 #include "weir/internal/lanes/lane_tree.h"
@@ -50,21 +48,19 @@ struct LaneState {
   }
 };
 
-template <class CellsType, class Source, class Sync>
-struct alignas(kIsolationBytes) Lane {
+template <class CellsType, class Sync>
+struct Lane : Track<CellsType, Sync> {
   using Cells = CellsType;
   using BlockType = Block<Cells, Sync>;
   using BlocksType = Blocks<Cells, Sync>;
+  using Track<Cells, Sync>::head;
 
-  static Lane& of(Source& source) noexcept { return *static_cast<LaneSource&>(source).lane; }
+  Lane() noexcept { state_words.store({LaneState::kParked, 0}); }
 
-  Lane() noexcept {
-    source.lane = this;
-    state_.store({LaneState::kParked, 0});
+  [[nodiscard]] LaneState state() const noexcept { return {state_words.load()}; }
+  bool change(LaneState from, LaneState to) noexcept {
+    return state_words.swap(from.words, to.words);
   }
-
-  [[nodiscard]] LaneState state() const noexcept { return {state_.load()}; }
-  bool change(LaneState from, LaneState to) noexcept { return state_.swap(from.words, to.words); }
 
   // A message counts here only once a pop can find it.
   WEIR_INLINE Level load() const noexcept {
@@ -132,7 +128,7 @@ struct alignas(kIsolationBytes) Lane {
   [[gnu::noinline]] bool make_area(BlocksType& blocks, std::uint64_t bytes,
                                    std::uint64_t lanes) noexcept {
     typename Head<Cells, Sync>::View view;
-    head.find_first(blocks, view);  // So that a block which has just been emptied is spare.
+    head.find_first_slowly(blocks, view);  // So that a block which has just been emptied is spare.
     Level at = tail.load_own();
     if (!sizer.fit(blocks, *block, bytes, load().bytes, rules.limit.bytes / lanes)) return false;
     block->area.origin = at.bytes;
@@ -140,10 +136,17 @@ struct alignas(kIsolationBytes) Lane {
     return true;
   }
 
-  // All that a first try touches. Other threads seldom read it.
-  Pair<Sync> tail;   // What has been published. Storing it is a push's last touch of the lane.
-  Pair<Sync> spent;  // The same, and what a push in progress is about to add.
-  Level stop;        // The ceiling, or the end of the block if that comes first.
+  // What consumers touch, beside the head.
+  typename LaneTree<Lane, Sync>::Seat seat;
+  Atomic<Sync, std::uint64_t> loans{0};     // Its messages that are lent or shelved.
+  Atomic<Sync, std::uint64_t> swept_at{0};  // The head's count, when idle lanes were last sought.
+  Pair<Sync> state_words;
+
+  // All that a first try touches. Other threads seldom read it. The tail is what has been
+  // published, and storing it is a push's last touch of the lane.
+  alignas(kIsolationBytes) Pair<Sync> tail;
+  Pair<Sync> spent;                 // The same, and what a push in progress is about to add.
+  Level stop;                       // The ceiling, or the end of the block if that comes first.
   std::uint64_t seen = kNeverSeen;  // The attention under which first tries may go on.
   typename BlockType::Cell* cell = nullptr;
   std::uint64_t parity = 0;
@@ -151,8 +154,7 @@ struct alignas(kIsolationBytes) Lane {
 
   Pair<Sync> ceiling;  // What has been paid for.
   Level block_end;
-  Atomic<Sync, std::uint64_t> filler{
-      0};  // The thread that last began a record, for a fork to know.
+  Atomic<Sync, std::uint64_t> filler{0};  // The thread that last began a record, for a fork.
   bool has_lot = false;
   bool is_noisy = false;  // It has been over its share, and has not fallen far below.
   bool is_hot = false;
@@ -171,20 +173,7 @@ struct alignas(kIsolationBytes) Lane {
   Atomic<Sync, Lane*> next_spare{nullptr};
   Atomic<Sync, std::uint64_t> hot_from{0};  // The tail's count. Relaxed: it is only a hint.
 
-  // What consumers touch.
-  alignas(kIsolationBytes) Head<Cells, Sync> head;
-  typename LaneTree<Lane, Sync>::Seat seat;
-  Atomic<Sync, std::uint64_t> loans{0};     // Its messages that are lent or shelved.
-  Atomic<Sync, std::uint64_t> swept_at{0};  // The head's count, when idle lanes were last sought.
-
-  struct LaneSource : Source {
-    Lane* lane = nullptr;
-  } source;
-
- private:
   static constexpr std::uint64_t kLanesWithLargeBlocks = 16;
-
-  Pair<Sync> state_;
 };
 
 }  // namespace weir::internal

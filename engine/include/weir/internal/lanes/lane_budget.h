@@ -6,9 +6,6 @@
 // first.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-
 #include "weir/internal/core/tally.h"
 #include "weir/internal/lanes/lane_set.h"
 
@@ -47,7 +44,7 @@ class LaneBudget {
   }
 
   // Raises the lane's ceiling to `need`, or says what the budget lacks for that.
-  WEIR_INLINE Level buy(LaneType& lane, Level need, Level limit) noexcept {
+  [[gnu::noinline]] Level buy(LaneType& lane, Level need, Level limit) noexcept {
     for (;;) {
       Level granted = granted_.load();
       Level room = limit + delivered() - granted;
@@ -95,13 +92,13 @@ class LaneBudget {
 
   // Takes back every lane's unspent credit. After the fence, each producer has either shown what it
   // spends, or will see the new edition.
-  [[gnu::noinline]] void recall() noexcept {
+  WEIR_COLD void recall() noexcept {
     const std::uint64_t word = attention_.add(kOneEdition);
     attention_.fence_everyone(word);
     lanes_.tree.for_each_ready([&](LaneType& lane) { cut(lane, edition_of(word)); });
   }
   // For a lane whose producer can no longer spend under an edition before `edition`.
-  void cut(LaneType& lane, std::uint64_t edition) noexcept {
+  WEIR_COLD void cut(LaneType& lane, std::uint64_t edition) noexcept {
     LaneState seen = lane.state();
     const bool is_older = static_cast<std::int64_t>((seen.edition() - edition) * kOneEdition) < 0;
     if (!seen.is(LaneState::kHot) || !is_older) return;
@@ -114,7 +111,7 @@ class LaneBudget {
 
   // For a push that lacks room while lots are out. One that a stalled call has in hand is waited
   // for briefly, and only once.
-  [[gnu::noinline]] void recall_lots() noexcept {
+  WEIR_COLD void recall_lots() noexcept {
     if (lots() % kOneChange == 0) return;
     cooling_.store(ticks_from_now(), kRelaxed);
     recall();
@@ -122,7 +119,7 @@ class LaneBudget {
       looks % 64 == 63 ? Sync::yield() : Sync::spin(1);
     const std::uint64_t left = lots();
     const auto has_lot = [](LaneType& lane) { return lane.state().is(LaneState::kHasLot); };
-    if (lanes_.tree.find_ready(nullptr, has_lot) == nullptr) given_up_at_.store(left, kRelaxed);
+    if (lanes_.tree.find_ready(has_lot) == nullptr) given_up_at_.store(left, kRelaxed);
   }
   // The cooling words are relaxed: they only decide how a lane pays.
   WEIR_INLINE void note_shortage() noexcept {

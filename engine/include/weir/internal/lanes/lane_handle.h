@@ -1,9 +1,6 @@
 // A lane that belongs to a handle and not to a thread.
 #pragma once
 
-#include <new>
-#include <utility>
-
 #include "weir/internal/core/admission.h"
 
 namespace weir::internal {

@@ -6,11 +6,6 @@
 // fence, and then reads what is being spent. So one of the two sees the other.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <span>
-
 #include "weir/internal/core/admission.h"
 #include "weir/internal/lanes/victims.h"
 #include "weir/internal/track/leaving.h"
@@ -33,23 +28,30 @@ class LanePush {
   template <class Message>
   WEIR_INLINE static PushStatus push(Store& store, LaneType* handle, Message& message,
                                      std::uint64_t bytes, const Terms& terms) {
-    LaneType* const lane = find_lane(store, handle);
-    if (WEIR_UNLIKELY(lane == nullptr || !is_free(*lane)))
-      return push_again(store, handle, Cells::to_input(message), bytes, terms);
-    Level tail = lane->tail.load_own();
-    if (WEIR_UNLIKELY(tail.count == lane->stop.count || bytes > lane->stop.bytes - tail.bytes ||
-                      !announce(store, *lane, tail + Level{1, bytes}))) {
-      return push_if_full(store, *lane, Cells::to_input(message), bytes, terms);
+    LaneType* lane = handle;
+    if (handle == nullptr && WEIR_UNLIKELY(!store.hub.callers.recall(Side::kProducer, lane)))
+      return find_lane_and_push(store, Cells::to_input(message), bytes, terms);
+    return push_into(store, *lane, message, bytes, terms);
+  }
+  template <class Message>
+  WEIR_INLINE static PushStatus push_into(Store& store, LaneType& lane, Message& message,
+                                          std::uint64_t bytes, const Terms& terms) {
+    if (WEIR_UNLIKELY(!is_free(lane)))
+      return push_again(store, lane.as_handle(), Cells::to_input(message), bytes, terms);
+    Level tail = lane.tail.load_own();
+    if (WEIR_UNLIKELY(tail.count == lane.stop.count || bytes > lane.stop.bytes - tail.bytes ||
+                      !announce(store, lane, tail + Level{1, bytes}))) {
+      return push_if_full(store, lane, Cells::to_input(message), bytes, terms);
     }
-    publish(store, *lane, message, tail.bytes, bytes, 0);
-    finish(store, *lane, tail + Level{1, bytes}, 1);
+    publish(store, lane, message, tail.bytes, bytes, 0);
+    finish(store, lane, tail + Level{1, bytes}, 1);
     return PushStatus::kAccepted;
   }
 
   // Queues as many as the lane has paid for in its block, and returns how many.
   static std::size_t push_run(Store& store, LaneType* handle, Input* messages,
                               std::span<const std::uint64_t> sizes) noexcept {
-    LaneType* const lane = find_lane(store, handle);
+    LaneType* const lane = handle != nullptr ? handle : find_lane(store);
     if (lane == nullptr) return 0;
     Level tail = lane->tail.load_own();
     Level amount = prefix_within(sizes, lane->stop - tail);
@@ -61,16 +63,19 @@ class LanePush {
   }
 
   // The general path. See admission.h.
-  static std::optional<PushStatus> put(Store& store, VisitType& visit, OfferType& offer) {
+  [[gnu::noinline]] static PushStatus put(Store& store, VisitType& visit, OfferType& offer) {
     for (int patience = Sync::kLooksAtAStall;;) {
-      typename Store::Borrowed borrowed(store, visit, offer.inlet);
-      if (borrowed.lane == nullptr) return PushStatus::kNoMemory;
-      LaneType& lane = *borrowed.lane;
+      // Its handle's lane or its thread's. If that is busy, it has one for the occasion.
+      LaneType* const own = offer.inlet != nullptr ? offer.inlet : store.thread_lane(visit);
+      LaneType* const chosen = own == nullptr || is_free(*own) ? own : store.acquire();
+      if (chosen == nullptr) return PushStatus::kNoMemory;
+      LaneType& lane = *chosen;
+      const OnExit release([&] { chosen != own ? store.release(lane) : void(); });
       if (!has_block(store, lane, offer)) return PushStatus::kNoMemory;
       const std::uint64_t lots = store.budget.lots();
       Level lacking = pay(store, lane, offer, offer.rules.limit);
       if (lacking == Level{}) return commit(store, visit, lane, offer, false);
-      if (is_recalled(store, lane)) return abandon(store, lane), std::nullopt;
+      if (is_recalled(store, lane)) return abandon(store, lane), kTryAgain;
       if (!store.budget.had_no_lots(lots)) {
         store.budget.recall_lots();
         continue;
@@ -104,15 +109,20 @@ class LanePush {
                            PushStatus /*why*/) noexcept {}
 
  private:
-  // These never leave a second try.
-  static constexpr PushStatus kUndecided = PushStatus::kStopped;
-  static constexpr PushStatus kStartOver = PushStatus::kTimedOut;
+  static constexpr PushStatus kStartOver{254};  // With the first try.
   static constexpr std::uint64_t kLargestBarter = 512 * Sync::kMostCells;
 
-  WEIR_INLINE static LaneType* find_lane(Store& store, LaneType* handle) noexcept {
-    if (handle != nullptr) return handle;
-    return store.hub.callers.recall(Side::kProducer,
-                                    [](Caller& me) { return me.state.lane.load(kRelaxed); });
+  // Null if the calling thread has none yet.
+  static LaneType* find_lane(Store& store) noexcept {
+    Caller* const me = store.hub.callers.search(Side::kProducer);
+    LaneType* const lane = me != nullptr ? me->state.lane.load(kRelaxed) : nullptr;
+    return store.hub.callers.memorize(Side::kProducer, lane);
+  }
+  [[gnu::noinline]] static PushStatus find_lane_and_push(Store& store, Input& message,
+                                                         std::uint64_t bytes, const Terms& terms) {
+    LaneType* const lane = find_lane(store);
+    return lane != nullptr ? push_into(store, *lane, message, bytes, terms)
+                           : Admission<Store>::run(store, nullptr, message, bytes, terms);
   }
   WEIR_INLINE static Caller* caller_of(Store& store, const LaneType& lane) noexcept {
     auto* me = static_cast<Caller*>(lane.caller);
@@ -143,19 +153,15 @@ class LanePush {
   template <class Message>
   WEIR_INLINE static void publish(Store& store, LaneType& lane, Message& message,
                                   std::uint64_t position, std::uint64_t bytes, std::uint64_t flag) {
-    struct IfThrown {
-      WEIR_INLINE ~IfThrown() {
-        if (WEIR_UNLIKELY(is_armed)) abandon(store, lane);
-      }
-      Store& store;
-      LaneType& lane;
-      bool is_armed = true;
-    } if_thrown{store, lane};
+    bool is_written = false;
+    const OnExit if_thrown([&]() WEIR_INLINE_LAMBDA {
+      if (WEIR_UNLIKELY(!is_written)) abandon(store, lane);
+    });
     auto* const cell = lane.cell;
     assert(cell <= &lane.block->cell(0) && (cell->word.load(kRelaxed) & kParityBit) != lane.parity);
     assert(lane.spent.load_own().is_within(lane.ceiling.load_own()));
     Cells::write(*lane.block, cell->stored, position, bytes, message);
-    if_thrown.is_armed = false;
+    is_written = true;
     lane.cell = cell + 1;
     // [published] release; pairs with [observed].
     cell->word.store((bytes << kSizeShift) + flag + lane.parity, kRelease);
@@ -168,13 +174,13 @@ class LanePush {
     finish_slowly(store, lane, messages);
   }
 
-  [[gnu::noinline]] static void finish_slowly(Store& store, LaneType& lane,
-                                              std::uint64_t messages) noexcept {
+  WEIR_COLD static void finish_slowly(Store& store, LaneType& lane,
+                                      std::uint64_t messages) noexcept {
     VisitType visit(store.hub, Side::kProducer, VisitType::IfPaused::kGoOn);
     finish_visit(store, visit, lane, messages);
   }
-  static void finish_visit(Store& store, VisitType& visit, LaneType& lane,
-                           std::uint64_t messages) noexcept {
+  [[gnu::noinline]] static void finish_visit(Store& store, VisitType& visit, LaneType& lane,
+                                             std::uint64_t messages) noexcept {
     const std::uint64_t edition = lane.edition;
     lane.tail.store(lane.spent.load_own());
     const std::uint64_t word = store.hub.attention.load_after_stores();
@@ -185,7 +191,7 @@ class LanePush {
   }
 
   // A push that has been paid for does not go in after all.
-  [[gnu::noinline]] static void abandon(Store& store, LaneType& lane) noexcept {
+  WEIR_COLD static void abandon(Store& store, LaneType& lane) noexcept {
     VisitType visit(store.hub, Side::kProducer, VisitType::IfPaused::kGoOn);
     lane.seen = kNeverSeen;
     store.budget.settle(lane, 0);
@@ -219,7 +225,7 @@ class LanePush {
   [[gnu::noinline]] static PushStatus barter(Store& store, LaneType& lane, Input& message,
                                              std::uint64_t bytes, const Terms& terms) {
     LaneType* const handle = lane.as_handle();
-    PushStatus status = kUndecided;
+    PushStatus status = kTryAgain;
     // The victims keep their memory until the message is in, which a large record cannot afford.
     if (Cells::kEndsEarly && bytes > kLargestBarter)
       return push_again(store, handle, message, bytes, terms);
@@ -237,33 +243,29 @@ class LanePush {
                                            Input& message, std::uint64_t bytes) {
     Level room;
     if (WEIR_UNLIKELY(!store.budget.find_room(lane.rules.limit, room) || !Level{}.is_within(room)))
-      return kUndecided;
+      return kTryAgain;
     Level need = lane.tail.load_own() + Level{1, bytes};
     Level ceiling = lane.ceiling.load_own();
     Level lacking = need.beyond(ceiling + room);
     View view = lane.head.view();
     if (WEIR_UNLIKELY(lacking == Level{} ||
                       !store.victims().pays_for_itself(lane, need - view.level, lacking)))
-      return kUndecided;
+      return kTryAgain;
     Level freed = view.has_cell() ? lane.head.measure_enough(view, lacking) : Level{};
     if (WEIR_UNLIKELY(freed.count == 0 ||
                       (!Cells::kEndsEarly && need.count - 1 == lane.block_end.count)))
-      return change_blocks(store, lane, bytes) ? kStartOver : kUndecided;
+      return change_blocks(store, lane, bytes) ? kStartOver : kTryAgain;
     Level change = store.victims().change_for(need - view.level);
     // A run that its block cuts short is kept as change, toward the next try.
     const bool is_enough = lacking.is_within(freed);
     if (WEIR_UNLIKELY((!is_enough && !freed.is_within(change)) || !lane.head.claim(view, freed)))
-      return kUndecided;
+      return kTryAgain;
     visit.me().tally.of(Exit::kEvicted).add_alone(freed);
     // The victims reach the sink once the message is in, or its `fill` has thrown.
-    struct Losses {
-      WEIR_INLINE ~Losses() {
-        if (Cells::kEndsEarly) visit.resume_after_callback();
-        Store::Leave::lose(visit, run, Exit::kEvicted);
-      }
-      VisitType& visit;
-      Run<Cells, Sync> run;
-    } losses{visit, {view, freed.count}};
+    const OnExit lose([&visit, run = Run<Cells, Sync>(view, freed.count)]() WEIR_INLINE_LAMBDA {
+      if (Cells::kEndsEarly) visit.resume_after_callback();
+      Store::Leave::lose(visit, run, Exit::kEvicted);
+    });
     if (WEIR_UNLIKELY(!is_enough)) return lane.ceiling.store(ceiling + freed), kStartOver;
     show(lane, need);
     if (WEIR_UNLIKELY(!need.is_within(ceiling + freed) ||
@@ -277,8 +279,7 @@ class LanePush {
   [[gnu::noinline]] static bool change_blocks(Store& store, LaneType& lane,
                                               std::uint64_t bytes) noexcept {
     View view;
-    return lane.head.find_first(store.blocks, view) &&
-           (Cells::kEndsEarly || has_cell(store, lane, bytes));
+    return store.find_first(lane, view) && (Cells::kEndsEarly || has_cell(store, lane, bytes));
   }
   // The budget takes what is more than the lane may keep, and gives what the victims have not
   // freed.
@@ -291,7 +292,7 @@ class LanePush {
   // The second try, for the end of a block or of a lot.
   [[gnu::noinline]] static PushStatus push_again(Store& store, LaneType* handle, Input& message,
                                                  std::uint64_t bytes, const Terms& terms) {
-    PushStatus status = kUndecided;
+    PushStatus status = kTryAgain;
     {
       VisitType visit(store.hub, Side::kProducer);
       LaneType* const lane = handle != nullptr ? handle : visit.me().state.lane.load(kRelaxed);
@@ -304,7 +305,9 @@ class LanePush {
         status = is_paid ? put_paid(store, *lane, message, bytes) : give_way(store, *lane);
       }
     }
-    return WEIR_LIKELY(status != kUndecided) ? status : admit(store, handle, message, bytes, terms);
+    return WEIR_LIKELY(status != kTryAgain)
+               ? status
+               : Admission<Store>::run(store, handle, message, bytes, terms);
   }
 
   [[gnu::noinline]] static PushStatus put_paid(Store& store, LaneType& lane, Input& message,
@@ -329,14 +332,14 @@ class LanePush {
   // saw it shown has left it some.
   [[gnu::noinline]] static PushStatus give_way(Store& store, LaneType& lane) noexcept {
     withdraw(lane);
-    return lane.is_hot && is_recalled(store, lane) ? retreat(store, lane) : kUndecided;
+    return lane.is_hot && is_recalled(store, lane) ? retreat(store, lane) : kTryAgain;
   }
   static bool is_recalled(Store& store, const LaneType& lane) noexcept {
     return edition_of(store.hub.attention.load_after_stores()) != lane.edition;
   }
   static PushStatus retreat(Store& store, LaneType& lane) noexcept {
     abandon(store, lane);
-    return kUndecided;
+    return kTryAgain;
   }
 
   WEIR_INLINE static bool has_cell(Store& store, LaneType& lane, std::uint64_t bytes) noexcept {
@@ -353,11 +356,12 @@ class LanePush {
   static bool has_block(Store& store, LaneType& lane, const OfferType& offer) noexcept {
     return (lane.has_cell_for(offer.bytes) || lane.next_block(store.blocks, store.lanes.awake())) &&
            (offer.deadline == kNever ||
-            store.blocks.side_words(*lane.block, lane.block->deadlines));
+            store.blocks.has_side_words(*lane.block, lane.block->deadlines));
   }
 
   // Returns what is lacking. If nothing is, the push has been shown.
-  static Level pay(Store& store, LaneType& lane, const OfferType& offer, Level limit) noexcept {
+  [[gnu::noinline]] static Level pay(Store& store, LaneType& lane, const OfferType& offer,
+                                     Level limit) noexcept {
     Level need = lane.tail.load_own() + offer.cost();
     show(lane, need);
     const bool is_new = std::exchange(lane.edition, edition_of(offer.word)) != lane.edition;
@@ -374,12 +378,12 @@ class LanePush {
     return lacking;
   }
 
-  static std::optional<PushStatus> commit(Store& store, VisitType& visit, LaneType& lane,
-                                          OfferType& offer, bool is_over_limit) {
+  [[gnu::noinline]] static PushStatus commit(Store& store, VisitType& visit, LaneType& lane,
+                                             OfferType& offer, bool is_over_limit) {
     if (!has_cell(store, lane, offer.bytes)) return abandon(store, lane), PushStatus::kNoMemory;
     const std::uint64_t word = store.hub.attention.load_after_stores();  // As in announce().
     if (edition_of(word) != lane.edition || (word & kClosed) != 0)
-      return abandon(store, lane), std::nullopt;
+      return abandon(store, lane), kTryAgain;
     lane.aim();
     const auto index = static_cast<std::uint64_t>(&lane.block->cell(0) - lane.cell);
     publish(store, lane, offer.message, lane.tail.load_own().bytes, offer.bytes,
@@ -407,7 +411,7 @@ class LanePush {
     };
     const auto victim = store.victims().choose(&lane, offer.cost(), lacking, is_short);
     if (victim.part == nullptr) return victim.is_stale();
-    store.evict(visit, victim, {}, is_short);
+    Store::Leave::evict(store, visit, *victim.part, victim.head, {}, is_short);
     return true;
   }
 };

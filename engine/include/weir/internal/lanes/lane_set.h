@@ -2,9 +2,6 @@
 // producer.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-
 #include "weir/internal/lanes/lane.h"
 #include "weir/internal/platform/stack.h"
 
@@ -16,7 +13,7 @@ class LaneSet {
 
  public:
   // A parked lane, or null if there is no memory.
-  LaneType* acquire() noexcept {
+  WEIR_COLD LaneType* acquire() noexcept {
     LaneType* lane = spares_.pop();
     if (lane == nullptr && (lane = tree.add()) == nullptr) return nullptr;
     for (LaneState seen = lane->state(); !lane->change(seen, seen.as(LaneState::kParked, 0));)
@@ -70,7 +67,7 @@ class LaneSet {
     });
     recount();
   }
-  void recount() noexcept {
+  WEIR_COLD void recount() noexcept {
     std::int64_t awake = 0;
     tree.for_each([&awake](LaneType& lane) {
       if (!lane.state().is(LaneState::kParked)) ++awake, Tree::mark_ready(lane);

@@ -7,10 +7,8 @@
 
 #include <array>
 #include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <utility>
 
+#include "weir/internal/platform/lambdas.h"
 #include "weir/internal/platform/sync.h"
 
 namespace weir::internal {
@@ -39,7 +37,9 @@ class LaneTree {
   LaneTree() = default;
   LaneTree(const LaneTree&) = delete;
   LaneTree& operator=(const LaneTree&) = delete;
-  ~LaneTree() { destroy_below(root_); }
+  WEIR_COLD ~LaneTree() {
+    keep_only([](Lane& /*each*/) { return false; });
+  }
 
   // Null if there is no memory.
   Lane* add() noexcept {
@@ -50,8 +50,7 @@ class LaneTree {
   }
 
   // While no call is in progress: frees the lanes that are not kept, and leaves none ready.
-  template <class Keeps>
-  void keep_only(Keeps keeps) noexcept {
+  WEIR_COLD void keep_only(FunctionRef<bool, Lane&> keeps) noexcept {
     const std::uint32_t old_count = count();
     std::uint32_t kept = 0;
     for (std::uint32_t index = 0; index < old_count; ++index) {
@@ -76,12 +75,16 @@ class LaneTree {
   // Relaxed: it is only a statistic.
   [[nodiscard]] std::uint32_t count() const noexcept { return count_.load(kRelaxed); }
 
-  template <class Act>
-  void for_each(Act act) noexcept {
-    for_each_below(root_, act);
+  [[gnu::noinline]] void for_each(FunctionRef<void, Lane&> act) noexcept {
+    for (std::uint32_t number = 0; number * kWidth < count(); ++number) {
+      Group* const group = group_of(number, false);
+      for (unsigned slot = 0; group != nullptr && slot < kWidth; ++slot) {
+        if (Lane* const lane = read(group->lanes[slot])) act(*lane);
+      }
+    }
   }
 
-  static void mark_ready(const Lane& lane) noexcept {
+  [[gnu::noinline]] static void mark_ready(const Lane& lane) noexcept {
     for (Seat seat = lane.seat; seat.group != nullptr; seat = seat.group->seat) {
       for (std::uint64_t seen = read(seat.group->ready);
            !swap(*seat.group, seen, (seen | bit(seat.slot)) + kOneChange);) {
@@ -130,9 +133,12 @@ class LaneTree {
     }
   }
 
-  template <class Act>
-  void for_each_ready(Act act) noexcept {
-    find_ready(nullptr, [&act](Lane& lane) { return act(lane), false; });
+  // The same from the first lane on, for calls that are not in a hurry.
+  [[gnu::noinline]] Lane* find_ready(FunctionRef<bool, Lane&> ends) noexcept {
+    return find_ready(nullptr, ends);
+  }
+  void for_each_ready(auto act) noexcept {
+    find_ready([&act](Lane& lane) { return act(lane), false; });
   }
 
   [[nodiscard]] std::size_t allocated_bytes() const noexcept {
@@ -154,7 +160,7 @@ class LaneTree {
     return group.ready.compare_exchange_strong(seen, word, kSeqCst, kRelaxed);  // [ready-changed]
   }
 
-  bool plant(Lane& lane, std::uint32_t index) noexcept {
+  WEIR_COLD bool plant(Lane& lane, std::uint32_t index) noexcept {
     Group* const group = group_of(index / kWidth, true);
     if (group == nullptr) return false;
     lane.seat = {group, index % kWidth};
@@ -163,7 +169,7 @@ class LaneTree {
   }
 
   // Groups are numbered level by level, from 0 for the root.
-  Group* group_of(std::uint32_t number, bool may_add) noexcept {
+  WEIR_COLD Group* group_of(std::uint32_t number, bool may_add) noexcept {
     if (number == 0) return &root_;
     Group* const parent = group_of((number - 1) / kWidth, may_add);
     if (parent == nullptr) return nullptr;
@@ -176,24 +182,6 @@ class LaneTree {
     if (!link.compare_exchange_strong(none, added, kSeqCst, kRelaxed))
       destroy<Sync>(added);  // [planted]
     return read(link);
-  }
-
-  template <class Act>
-  static void for_each_below(Group& group, Act& act) noexcept {
-    for (auto& slot : group.lanes) {
-      if (Lane* const lane = read(slot)) act(*lane);
-    }
-    for (auto& slot : group.groups) {
-      if (Group* const below = read(slot)) for_each_below(*below, act);
-    }
-  }
-
-  static void destroy_below(Group& group) noexcept {
-    for (auto& slot : group.lanes) destroy<Sync>(read(slot));
-    for (auto& slot : group.groups) {
-      if (read(slot) != nullptr) destroy_below(*read(slot));
-      destroy<Sync>(read(slot));
-    }
   }
 
   alignas(kLineBytes) Group root_;

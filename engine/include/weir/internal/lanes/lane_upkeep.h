@@ -2,9 +2,6 @@
 // fork.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-
 #include "weir/internal/lanes/lane_budget.h"
 
 namespace weir::internal {
@@ -17,7 +14,7 @@ class LaneUpkeep {
  public:
   // A hot lane can be parked only after a recall. So this waits until many have been idle for long,
   // and each must then push as much again before it is hot once more.
-  [[gnu::noinline]] static void cool_idle_lanes(Store& store) noexcept {
+  WEIR_COLD static void cool_idle_lanes(Store& store) noexcept {
     if (store.lanes.awake() <= Sync::kLanesNeverParked || !is_sweep_due(store)) return;
     std::uint64_t idle = 0;
     store.lanes.tree.for_each_ready([&idle](LaneType& lane) {
@@ -58,7 +55,7 @@ class LaneUpkeep {
   }
 
   // Each lane ends after its last published message, and has no credit.
-  static void repair_after_fork(Store& store) noexcept {
+  WEIR_COLD static void repair_after_fork(Store& store) noexcept {
     store.lanes.tree.for_each([](LaneType& lane) {
       LaneState seen = lane.state();
       const bool is_filling_here =

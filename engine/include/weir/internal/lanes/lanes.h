@@ -2,11 +2,6 @@
 // lane_push.h has the push, and this has the rest.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-
 #include "weir/internal/lanes/lane_push.h"
 #include "weir/internal/lanes/lane_upkeep.h"
 
@@ -20,7 +15,8 @@ class Lanes {
   using Input = typename Cells::Input;
   using Value = typename Cells::Value;
   using Source = typename Loans<Value, Sync>::Source;
-  using LaneType = Lane<Cells, Source, Sync>;
+  using LaneType = Lane<Cells, Sync>;
+  using TrackType = LaneType;
   using Inlet = LaneType;
   using Push = LanePush<Lanes>;
   static constexpr bool kMayBeShard = false;
@@ -47,30 +43,14 @@ class Lanes {
   using VisitType = Visit<HubType>;
   using OfferType = Offer<Input, LaneType>;
   using View = typename Head<Cells, Sync>::View;
-  using Leave = Leaving<Cells, HubType>;
+  using Leave = Leaving<Lanes>;
   using Garbage = typename Blocks<Cells, Sync>::Spares;
 
-  // The lane for a push: its handle's or its thread's. If that is busy it is one for the occasion.
-  struct Borrowed {
-    Borrowed(Lanes& from, VisitType& visit, LaneType* handle) noexcept
-        : store(from), lane(handle != nullptr ? handle : from.thread_lane(visit)) {
-      if (Cells::kEndsEarly && lane != nullptr && lane->is_busy()) lane = extra = from.acquire();
-    }
-    Borrowed(const Borrowed&) = delete;
-    ~Borrowed() {
-      if (extra != nullptr) store.release(*extra);
-    }
-
-    Lanes& store;
-    LaneType* lane;
-    LaneType* extra = nullptr;
-  };
-
-  explicit Lanes(const typename HubType::Setup& setup)
+  WEIR_COLD explicit Lanes(const typename HubType::Setup& setup)
       : hub(setup, budget.removers), budget(hub.attention, lanes) {
     blocks.reserve(setup.options.reserve, kPartlyUsedBlocks);
   }
-  ~Lanes() {
+  WEIR_COLD ~Lanes() {
     lanes.tree.for_each([this](LaneType& lane) {
       if (lane.block != nullptr) hub.refund(Leave::clear(lane.head, blocks));
     });
@@ -79,31 +59,28 @@ class Lanes {
 
   // The first try of a pop: one CAS of a head that only evictions and other consumers touch.
   WEIR_INLINE bool try_pop_plainly(std::optional<Value>& out) noexcept {
-    Caller* const me = hub.callers.recall(Side::kConsumer);
-    if (WEIR_UNLIKELY(me == nullptr)) return false;
-    me->enter();
-    Sync::light_fence();  // Pairs with the heavy fence of shrink().
-    Level taken;
-    if (WEIR_LIKELY((hub.attention.load() & kStopsPops) == 0 && me->pops_left > 0)) {
-      taken = me->state.round.source->head.try_take_one(
+    Caller* me = nullptr;
+    if (WEIR_UNLIKELY(!hub.callers.recall(Side::kConsumer, me)) && !(me = find_consumer()))
+      return false;
+    return Leave::try_pop(hub, *me, [&]() WEIR_INLINE_LAMBDA {
+      return me->state.round.source->head.try_take_one(
           [] { return true; }, [&out](Value&& message) { out.emplace(std::move(message)); });
-    }
-    if (WEIR_LIKELY(taken.count != 0)) {
-      --me->pops_left;
-      me->delivered->add_alone(taken);
-      hub.note_exit(taken);
-    }
-    me->leave();
-    return taken.count != 0;
+    });
   }
+  static bool is_plainly_empty() noexcept { return false; }
 
   // The rest is the general path. See core.h.
 
-  // Both need a visit. There is no lane if there is no memory.
+  // These three need a visit. There is no lane if there is no memory.
   LaneType* acquire() noexcept {
     LaneType* const lane = lanes.acquire();
-    if (lane != nullptr) lane->source.lender = &hub.lender;
+    if (lane != nullptr) lane->lender = &hub.lender;
     return lane;
+  }
+  LaneType* thread_lane(VisitType& visit) noexcept {
+    if (visit.is_guest()) return nullptr;
+    LaneType* const own = visit.me().state.lane.load(kRelaxed);
+    return WEIR_LIKELY(own != nullptr) ? own : first_lane(visit.me());
   }
   void release(LaneType& lane) noexcept {
     lane.seen = kNeverSeen;
@@ -118,66 +95,55 @@ class Lanes {
       View view;
       LaneType* const lane = choose_source(visit, request.most.count, view);
       if (lane == nullptr) return Found::kNothing;
-      Lending<Taker::kLends, Taker::kLends || Taker::kMayThrow> lending(*this, *lane);
-      const Found found =
-          Leave::take(visit, lane->source, lane->head, view, request, taker, lending.taken);
+      // The lane is not parked while a run of its messages may come back.
+      Level taken;
+      if (!kTakesOne<Taker>) begin_loan(*lane);
+      const OnExit count_loans([&]() WEIR_INLINE_LAMBDA {
+        if (!kTakesOne<Taker>)
+          lane->loans.fetch_add((Taker::kLends ? taken.count : 0) - 1, kRelaxed);
+        if (Taker::kLends) victims().note_departures(taken.count);
+      });
+      const Found found = Leave::take(*this, visit, *lane, view, request, taker, taken);
       if (found != Found::kLostRace) return found;
     }
   }
 
+  bool find_first(LaneType& lane, View& view) noexcept {
+    return lane.head.find_first_slowly(blocks, view);
+  }
+  void note_claim(VisitType& /*visit*/, LaneType& lane, Level amount) noexcept {
+    victims().note_departures(lane, amount.count);
+    budget.refund(amount);
+  }
   std::size_t expire(VisitType& visit) noexcept {
     std::size_t count = 0;
-    lanes.tree.for_each_ready([&](LaneType& lane) {
-      for (View view; lane.source.shelved.count() == 0 && lane.head.find_first(blocks, view);) {
-        Level overdue = Leave::measure_overdue(hub, view);
-        if (overdue.count == 0 && lane.head.is_at(view)) break;
-        if (count == 0 && overdue.count != 0) sample_peak();
-        count += drop(visit, lane, view, overdue, Exit::kExpired).count;
-      }
-    });
+    lanes.tree.for_each_ready([&](LaneType& lane) { Leave::expire(*this, visit, lane, count); });
     return count;
   }
 
   WEIR_INLINE Victims<LaneType, Sync> victims() noexcept { return {lanes, budget}; }
 
-  // Evicts the victim's oldest, or enough to make up `enough`, unless its head has moved.
-  template <class IsShort>
-  Level evict(VisitType& visit, const Fullest<LaneType>& victim, Level enough,
-              IsShort is_short) noexcept {
-    LaneType& lane = *victim.part;
-    if (lane.source.shelved.count() != 0) {
-      victims().note_departures(1);
-      return Leave::evict_shelved(visit, lane.source, is_short);
-    }
-    View view;
-    if (!lane.head.find_first(blocks, view) || view.level.count != victim.head.count || !is_short())
-      return {};
-    return drop(visit, lane, view, lane.head.measure_enough(view, enough), Exit::kEvicted);
-  }
-
   // These two make room in a pool.
   Level evictable(const OfferType& /*offer*/) noexcept { return load() + hub.shelved.load(); }
-  template <class IsShort>
   std::optional<Level> evict_one(VisitType& visit, const OfferType& /*offer*/, Price price,
                                  IsShort is_short) noexcept {
     if (hub.callers.is_alone()) sample_peak();
-    const auto victim = find_fullest([&] { return victims().count(nullptr, price); }, is_short);
-    if (victim.part != nullptr) return evict(visit, victim, {}, is_short);
-    return victim.is_stale() ? std::optional(Level{}) : std::nullopt;
+    const auto census = [&] { return victims().count(nullptr, price); };
+    const auto victim = Fullest<LaneType>::find(census, is_short);
+    if (victim.part == nullptr) return victim.is_stale() ? std::optional(Level{}) : std::nullopt;
+    return Leave::evict(*this, visit, *victim.part, victim.head, {}, is_short);
   }
 
   std::optional<MessageInfo> front() noexcept {
     std::optional<MessageInfo> info;
-    lanes.tree.find_ready(nullptr,
-                          [&](LaneType& lane) { return (info = first_of(lane)).has_value(); });
+    lanes.tree.find_ready(
+        [&](auto& lane) { return (info = Leave::front(*this, lane)).has_value(); });
     return info;
   }
   TimePoint first_deadline() noexcept {
     TimePoint first = kNever;
-    lanes.tree.for_each_ready([&](LaneType& lane) {
-      if (lane.source.shelved.count() != 0) return;
-      first = std::min(first, first_of(lane).value_or(MessageInfo{}).deadline.value_or(kNever));
-    });
+    lanes.tree.for_each_ready(
+        [&](LaneType& lane) { first = std::min(first, Leave::first_deadline(*this, lane)); });
     return first;
   }
 
@@ -193,11 +159,9 @@ class Lanes {
     hub.raise_peak(load() + lent);
   }
 
-  void begin_loan(Source& source, Level amount) noexcept {
-    LaneType::of(source).loans.fetch_add(amount.count, kRelaxed);
-  }
+  void begin_loan(LaneType& lane) noexcept { lane.loans.fetch_add(1, kRelaxed); }
   void end_loan(Source& source, Level amount, Exit exit) noexcept {
-    LaneType::of(source).loans.fetch_sub(amount.count, kRelaxed);
+    static_cast<LaneType&>(source).loans.fetch_sub(amount.count, kRelaxed);
     if (exit != Exit::kDelivered) budget.refund(amount);
   }
   void note_shelf(Source& /*source*/, Level change) noexcept {
@@ -208,7 +172,7 @@ class Lanes {
   void seal(std::uint64_t word) noexcept { hub.attention.fence_everyone(word); }
   void void_ceilings() noexcept { budget.recall(); }
   // Evicts down to limits that have been lowered.
-  [[gnu::noinline]] void apply_rules(VisitType& visit) noexcept {
+  WEIR_COLD void apply_rules(VisitType& visit) noexcept {
     Level excess;
     const auto is_short = [&] {
       Rules rules = hub.rules.load();
@@ -219,24 +183,24 @@ class Lanes {
       auto victim = victims().choose(nullptr, {}, excess, is_short);
       if (victim.part == nullptr && (load() + hub.shelved.load()).count == 0) {
         // A push that has had its last look at the rules may have yet to move its tail.
-        victim.part =
-            lanes.tree.find_ready(nullptr, [](auto& lane) { return lane.head.may_hold(); });
+        victim.part = lanes.tree.find_ready([](auto& lane) { return lane.head.may_hold(); });
         if (victim.part == nullptr) return;
         victim.head = victim.part->head.level.load();
       }
       // A 16th at a time keeps the shares even.
-      if (victim.part != nullptr) evict(visit, victim, excess.at_most(victim.held / 16), is_short);
+      if (victim.part == nullptr) continue;
+      const Level enough = excess.at_most(victim.held / 16);
+      Leave::evict(*this, visit, *victim.part, victim.head, enough, is_short);
     }
   }
   void keep_to_limits(VisitType& /*visit*/) noexcept {}  // What is not delivered has kept its room.
   [[nodiscard]] bool is_finished() noexcept {
-    return lanes.tree.find_ready(nullptr, [](LaneType& lane) { return !lane.is_empty(); }) ==
-           nullptr;
+    return lanes.tree.find_ready([](LaneType& lane) { return !lane.is_empty(); }) == nullptr;
   }
 
   // A first try leaves no mark but this.
   [[nodiscard]] bool is_at_rest() noexcept {
-    return lanes.tree.find_ready(nullptr, [](LaneType& lane) { return lane.is_busy(); }) == nullptr;
+    return lanes.tree.find_ready([](LaneType& lane) { return lane.is_busy(); }) == nullptr;
   }
   void shrink(Garbage& garbage) noexcept { LaneUpkeep<Lanes>::shrink(*this, garbage); }
   void free(Garbage& garbage) noexcept { blocks.free_all(garbage); }
@@ -258,31 +222,17 @@ class Lanes {
   // Beyond this, a new thread carries on in the lane of one that has exited, to save their areas.
   static constexpr std::uint64_t kMostRecordLanes = 64;
 
-  // Keeps a lane from being parked while a run of its messages may come back.
-  template <bool kLends, bool kMayComeBack>
-  struct Lending {
-    WEIR_INLINE Lending(Lanes& owner, LaneType& from) noexcept : store(owner), lane(from) {
-      if (kMayComeBack) lane.loans.fetch_add(1, kRelaxed);
-    }
-    WEIR_INLINE ~Lending() {
-      if (kMayComeBack) lane.loans.fetch_add((kLends ? taken.count : 0) - 1, kRelaxed);
-      if (kLends) store.victims().note_departures(taken.count);
-    }
-    Lanes& store;
-    LaneType& lane;
-    Level taken;
-  };
-
-  LaneType* thread_lane(VisitType& visit) noexcept {
-    if (visit.is_guest()) return nullptr;
-    State& me = visit.me().state;
-    if (LaneType* const own = me.lane.load(kRelaxed); WEIR_LIKELY(own != nullptr)) return own;
+  [[gnu::noinline]] Caller* find_consumer() noexcept {
+    return hub.callers.memorize(Side::kConsumer, hub.callers.search(Side::kConsumer));
+  }
+  WEIR_COLD LaneType* first_lane(Caller& caller) noexcept {
+    State& me = caller.state;
     LaneType* lane = me.former_lane.exchange(nullptr, kRelaxed);
     if (lane != nullptr && !(Cells::kEndsEarly && lanes.awake() >= kMostRecordLanes)) {
       release(*std::exchange(lane, nullptr));
     }
     if (lane == nullptr) lane = acquire();
-    if (lane != nullptr) lane->caller = &visit.me();
+    if (lane != nullptr) lane->caller = &caller;
     me.lane.store(lane, kRelaxed);
     return lane;
   }
@@ -299,8 +249,7 @@ class Lanes {
   // Null if every lane was empty at some moment of the call.
   WEIR_INLINE LaneType* choose_source(VisitType& visit, std::uint64_t pops, View& view) noexcept {
     if (WEIR_UNLIKELY(visit.is_guest()))
-      return lanes.tree.find_ready(
-          nullptr, [&](LaneType& lane) { return lane.head.find_first(blocks, view); });
+      return lanes.tree.find_ready([&](LaneType& lane) { return find_first(lane, view); });
     Caller& me = visit.me();
     while (me.pops_left <= 0 || !me.state.round.source->head.find_first(blocks, view)) {
       if (!move_on(visit)) return nullptr;
@@ -335,26 +284,12 @@ class Lanes {
     if (me.pops_left > 0 && found == round.source) return true;
     if (round.runs++ % (4 * lanes.awake()) == 0) sample_peak();
     round.source = round.turn = found;
-    me.pops_left = Sync::kRunLength;
+    // A lane that is taken more than a 16th below its share has to evict from the others.
+    const Rules rules = hub.rules.load();
+    const bool is_crowded = rules.evicts() && lanes.awake() > Sync::kLanesNeverParked;
+    const std::uint64_t run = is_crowded ? rules.limit.count / lanes.awake() / 64 : UINT64_MAX;
+    me.pops_left = static_cast<std::int64_t>(std::clamp<std::uint64_t>(run, 2, Sync::kRunLength));
     return true;
-  }
-
-  // Returns what it has removed, which is nothing if the head has moved.
-  Level drop(VisitType& visit, LaneType& lane, const View& view, Level amount, Exit exit) noexcept {
-    if (amount.count == 0 || !lane.head.claim(view, amount)) return {};
-    victims().note_departures(lane, amount.count);
-    budget.refund(amount);
-    visit.count_exit(exit, amount);
-    if (exit == Exit::kEvicted) hub.announce_full();
-    Leave::lose(visit, {view, amount.count}, exit);
-    return amount;
-  }
-
-  std::optional<MessageInfo> first_of(LaneType& lane) noexcept {
-    for (View view; lane.head.find_first(blocks, view);) {
-      if (const auto info = Leave::describe_first(lane.head, view)) return info;
-    }
-    return std::nullopt;
   }
 
   [[gnu::noinline]] Level load() noexcept {
@@ -363,7 +298,7 @@ class Lanes {
     return sum;
   }
   // With the loans, and with the pushes in progress that have been paid for.
-  Level held() noexcept {
+  WEIR_COLD Level held() noexcept {
     Level sum = hub.lent.load();
     lanes.tree.for_each_ready([&sum](LaneType& lane) {
       Level paid = lane.spent.load().at_most(lane.ceiling.load());

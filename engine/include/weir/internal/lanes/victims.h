@@ -5,9 +5,6 @@
 // high.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-
 #include "weir/internal/core/fullest.h"
 #include "weir/internal/lanes/lane_budget.h"
 
@@ -37,8 +34,8 @@ class Victims {
 
   // For a push of `cost` into `own`, which is null if there is none. There is no part if no lane
   // has a message, or if `is_short()` says that room has come free.
-  template <class IsShort>
-  Victim choose(LaneType* own, Level cost, Level lacking, IsShort is_short) noexcept {
+  [[gnu::noinline]] Victim choose(LaneType* own, Level cost, Level lacking,
+                                  IsShort is_short) noexcept {
     const Price price = Price{}.for_shortage(lacking);
     if (own != nullptr) {
       if (known_holders() == 0) count(own, price);
@@ -46,7 +43,7 @@ class Victims {
       if (mine.part != nullptr && pays_for_itself(*own, mine.held + cost, lacking)) return mine;
       if (const Victim other = probe(*own, price, lacking); other.part != nullptr) return other;
     }
-    const Victim fullest = find_fullest([&] { return count(own, price); }, is_short);
+    const Victim fullest = Victim::find([&] { return count(own, price); }, is_short);
     if (own != nullptr) own->last_victim = fullest.part;
     return fullest;
   }
@@ -122,12 +119,11 @@ class Victims {
   }
 
   // The head is read first, so a victim whose head has not moved holds no less than it did.
-  static Victim weigh(LaneType& lane, Price price) noexcept {
+  [[gnu::noinline]] static Victim weigh(LaneType& lane, Price price) noexcept {
     Victim victim;
     Level head = lane.head.level.load();
     Level tail = lane.tail.load();
-    victim.add(lane, head,
-               (tail.count > head.count ? tail - head : Level{}) + lane.source.shelved.load(),
+    victim.add(lane, head, (tail.count > head.count ? tail - head : Level{}) + lane.shelved.load(),
                price);
     return victim;
   }

@@ -7,8 +7,6 @@
 // CAS. A verdict names its position, so one from a block's earlier use fools nobody.
 #pragma once
 
-#include <cstdint>
-
 #include "weir/internal/track/track.h"
 #include "weir/internal/waiting/attention.h"
 
@@ -27,12 +25,12 @@ class LateCells {
   WEIR_INLINE bool any() const noexcept { return open_.load(kSeqCst) != 0; }
 
   // For the head's cell, which is claimed and not published. The caller then looks again.
-  [[gnu::noinline]] void wait_or_skip(const View& view) noexcept {
+  WEIR_COLD void wait_or_skip(const View& view) noexcept {
     const auto is_late = [&] { return !view.is_published() && head_.is_at(view); };
     for (int looks = 0; looks < Sync::kLooksAtAStall; ++looks, Sync::spin(1)) {
       if (!is_late()) return;
     }
-    if (blocks_.side_words(*view.block, view.block->verdicts) == nullptr) return Sync::yield();
+    if (!blocks_.has_side_words(*view.block, view.block->verdicts)) return Sync::yield();
     open_.fetch_add(1, kSeqCst);  // [late]; pairs with [late-seen].
     attention_.fence_everyone(attention_.add(kOneHold));
     // The hold of a skip is ended by its producer.
@@ -49,12 +47,13 @@ class LateCells {
 
   // The producer of a skipped cell calls these before and after it claims another. So neither count
   // of wasted positions makes the tail look too good. Relaxed: the tail's CAS lies between them.
+  // The new edition voids a refusal that has seen the new cell and not its count.
   void begin_replacing() noexcept { abandoned_.fetch_add(1, kRelaxed); }
   void end_replacing() noexcept {
     replaced_.fetch_add(1, kRelaxed);
+    attention_.add(kOneEdition);
     close();
   }
-  [[nodiscard]] bool is_replacing() const noexcept { return replaced() != abandoned(); }
   [[nodiscard]] std::uint64_t abandoned() const noexcept { return abandoned_.load(kRelaxed); }
   WEIR_INLINE std::uint64_t replaced() const noexcept { return replaced_.load(kRelaxed); }
 
@@ -85,7 +84,7 @@ class LateCells {
   }
 
   // True if this call has settled it. Relaxed: the verdict guards no memory.
-  static bool propose(const View& view, std::uint64_t verdict) noexcept {
+  WEIR_COLD static bool propose(const View& view, std::uint64_t verdict) noexcept {
     auto* const word = verdict_of(view);
     for (std::uint64_t seen = word != nullptr ? word->load(kRelaxed) : ~std::uint64_t{0};
          seen < word_for(view, kKept);) {
@@ -95,13 +94,13 @@ class LateCells {
     return false;
   }
 
-  [[gnu::noinline]] bool keep_unless_skipped(const View& view) noexcept {
+  WEIR_COLD bool keep_unless_skipped(const View& view) noexcept {
     Sync::full_fence();  // A skipper whose words this misses will see the cell published.
     return !propose(view, kKept) && pass_if_skipped(view);
   }
 
   // The cell's bytes stay in the tail's total, and pass the head when its message does.
-  bool pass_if_skipped(const View& view) noexcept {
+  WEIR_COLD bool pass_if_skipped(const View& view) noexcept {
     auto* const verdict = verdict_of(view);
     if (verdict == nullptr || verdict->load(kRelaxed) != word_for(view, kSkipped)) return false;
     for (Level head = head_.level.load(); head.count <= view.level.count; head = head_.level.load())
@@ -112,8 +111,7 @@ class LateCells {
   Attention<Sync>& attention_;
   HeadType& head_;
   Blocks<Cells, Sync>& blocks_;
-  Atomic<Sync, std::uint64_t> open_{
-      0};  // Skips that are being made, or whose producer is not back.
+  Atomic<Sync, std::uint64_t> open_{0};  // Skips in the making, or whose producer is not back.
   Atomic<Sync, std::uint64_t> abandoned_{0};
   Atomic<Sync, std::uint64_t> replaced_{0};
 };

@@ -1,11 +1,6 @@
 // The store of a Queue: one shared track. ordered_push.h has the push, and this has the rest.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-
 #include "weir/internal/core/fullest.h"
 #include "weir/internal/ordered/back_off.h"
 #include "weir/internal/ordered/ordered_push.h"
@@ -40,45 +35,38 @@ class Ordered {
   using Source = typename HubType::Source;
   using VisitType = Visit<HubType>;
   using OfferType = Offer<T, void>;
-  using Track = SharedTrack<T, Sync>;
-  using Cells = typename Track::Cells;
-  using View = typename Track::View;
-  using Leave = Leaving<Cells, HubType>;
+  using TrackType = SharedTrack<T, Sync>;
+  using Cells = typename TrackType::Cells;
+  using View = typename TrackType::View;
+  using Leave = Leaving<Ordered>;
   using Garbage = typename Blocks<Cells, Sync>::Spares;
 
-  explicit Ordered(const typename HubType::Setup& setup)
+  WEIR_COLD explicit Ordered(const typename HubType::Setup& setup)
       : hub(setup, removers_), track(hub.attention) {
-    source_.lender = &hub.lender;
-    if (setup.parent != nullptr) hub.only_source = &source_;
+    track.lender = &hub.lender;
+    if (setup.parent != nullptr) hub.only_source = &track;
     track.blocks.reserve(setup.options.reserve, kPartlyUsedBlocks);
   }
-  ~Ordered() { hub.refund(Leave::clear(track.head, track.blocks)); }
+  WEIR_COLD ~Ordered() { hub.refund(Leave::clear(track.head, track.blocks)); }
 
   // The first try of a pop: one CAS of the head.
   WEIR_INLINE bool try_pop_plainly(std::optional<T>& out) noexcept {
     Caller* me = nullptr;
-    if (WEIR_UNLIKELY(!hub.callers.find(Side::kConsumer, me) || me->pops_left <= 0)) return false;
-    me->enter();
-    Sync::light_fence();  // Pairs with the heavy fence of shrink().
-    Level taken;
-    if (WEIR_LIKELY((hub.attention.load() & kStopsPops) == 0)) {
+    if (WEIR_UNLIKELY(!hub.callers.find(Side::kConsumer, me))) return false;
+    return Leave::try_pop(hub, *me, [&]() WEIR_INLINE_LAMBDA {
       if (me->state.rivalry != 0) prefetch_for_write(&track.head);
       // The second look pairs with the heavy fence of a skipper.
-      taken = track.head.try_take_one([this] { return !hub.attention.has(kStopsPops); },
-                                      [&out](T&& message) { out.emplace(std::move(message)); });
-    }
-    if (WEIR_LIKELY(taken.count != 0)) {
-      --me->pops_left;
-      me->state.ceiling += taken;
-      me->delivered->add_alone(taken);
-      hub.note_exit(taken);
-    }
-    me->leave();
-    return taken.count != 0;
+      Level taken = track.head.try_take_one([this] { return !hub.attention.has(kStopsPops); },
+                                            [&out](T&& first) { out.emplace(std::move(first)); });
+      if (WEIR_LIKELY(taken.count != 0)) me->state.ceiling += taken;
+      return taken;
+    });
   }
 
   // The second try, for a consumer that polls. It reads no block, and so needs no mark.
-  WEIR_INLINE bool is_plainly_empty() const noexcept {
+  WEIR_INLINE bool is_plainly_empty() noexcept {
+    if (Caller* me = nullptr; hub.callers.find(Side::kConsumer, me))
+      me->state.back_off.begin_call();
     const std::uint64_t oldest = track.head.level.count();
     return track.tail.level.count() == oldest &&
            (hub.attention.load() & (kShelved | kWatched)) == 0;
@@ -88,38 +76,34 @@ class Ordered {
 
   template <class Taker>
   WEIR_INLINE Found remove(VisitType& visit, Request request, Taker& taker) {
-    constexpr bool kIsSingle = !Taker::kLends && !Taker::kMayThrow;
     Caller* const me = visit.is_guest() ? nullptr : &visit.me();
     if (me != nullptr) me->state.back_off.begin_call();
-    for (View view; track.find_first(view, request.needs_answer);) {
+    bool has_lost = false;
+    for (View view; track.find_first(view, request.needs_answer); has_lost = true) {
       if (Taker::kLends && !fits_beside_loans(view, request)) return Found::kUnsure;
       if (me != nullptr && me->pops_left <= 0) renew_pops(visit);
       Level taken;
-      const Found found = Leave::take(visit, source_, track.head, view, request, taker, taken);
-      if (me != nullptr && (!Taker::kMayThrow || (visit.is_at_home() && &visit.me() == me)))
-        me->pops_left -= static_cast<std::int64_t>(taken.count);
-      if (kIsSingle && me != nullptr) {
-        me->state.ceiling += taken;
-        if (found == Found::kLostRace) me->state.back_off.lose_race();
-        if (found != Found::kLostRace && me->state.back_off.has_lost()) time_the_gap(*me);
-      }
-      if (found != Found::kLostRace) return found;
+      const Found found = Leave::take(*this, visit, track, view, request, taker, taken);
+      if (found == Found::kLostRace) continue;
+      if (me == nullptr || (Taker::kMayThrow && (!visit.is_at_home() || &visit.me() != me)))
+        return found;
+      me->pops_left -= static_cast<std::int64_t>(taken.count);
+      if (kTakesOne<Taker>) me->state.ceiling += taken;
+      if (kTakesOne<Taker> && has_lost) end_contested_call(*me);
+      return found;
     }
     return Found::kNothing;
   }
 
+  WEIR_INLINE bool find_first(TrackType& /*only*/, View& view) noexcept {
+    return track.find_first_slowly(view, true);
+  }
+  void note_claim(VisitType& visit, TrackType& /*only*/, Level /*amount*/) noexcept {
+    removers_.enlist(visit.me().tally);
+  }
   std::size_t expire(VisitType& visit) noexcept {
     std::size_t count = 0;
-    for (View view; source_.shelved.count() == 0 && track.find_first(view, true);) {
-      Level overdue = Leave::measure_overdue(hub, view);
-      if (overdue.count == 0 && track.head.is_at(view)) break;
-      sample_peak();
-      if (overdue.count != 0 && claim(visit, view, overdue, Exit::kExpired)) {
-        Leave::lose(visit, {view, overdue.count}, Exit::kExpired);
-        count += overdue.count;
-      }
-    }
-    return count;
+    return Leave::expire(*this, visit, track, count), count;
   }
 
   // Under kDropOldest, evicts until what lies before `tail` fits beside the loans.
@@ -137,25 +121,25 @@ class Ordered {
         Level ahead = tail.count > from.count ? tail.beyond(from) : Level{};
         Level enough = (ahead + lent).beyond(rules.limit);
         if (enough == Level{}) return;
-        if (!has_loans || source_.shelved.count() == 0) {
-          if (ahead.count == 0 || !track.find_first(view, true)) return;
+        if (!has_loans || track.shelved.count() == 0) {
+          if (ahead.count == 0 || !find_first(track, view)) return;
           if (view.level.count != from.count) continue;
           amount = victims(view, enough, ahead.count, rules.limit - lent);
           if (amount.count == 0 && track.head.is_at(view)) return;
-          if (amount.count == 0 || !claim(visit, view, amount, Exit::kEvicted)) continue;
+          if (!Leave::claim(*this, visit, track, view, amount, Exit::kEvicted)) continue;
         }
       }
       if (amount.count != 0) {
         Leave::lose(visit, {view, amount.count}, Exit::kEvicted);
       } else {
-        Leave::evict_shelved(visit, source_, [&] {
+        Leave::evict_shelved(visit, track, [&] {
           return !(tail.beyond(track.head.level.load()) + hub.lent.load()).is_within(rules.limit);
         });
       }
     }
   }
 
-  // These four make room in a pool, or in the total of all shards.
+  // These five make room in a pool, or in the total of all shards.
   bool is_short(const OfferType& offer) noexcept {
     return !(track.load() + hub.lent.load() + offer.cost()).is_within(offer.rules.limit);
   }
@@ -164,42 +148,24 @@ class Ordered {
     Level head = track.head.level.load();
     fullest.add(*this, head, track.tail_level().beyond(head) + hub.shelved.load(), price);
   }
-  template <class IsShort>
-  std::optional<Level> evict_one(VisitType& visit, const OfferType& /*offer*/, Price /*price*/,
+  std::optional<Level> evict_one(VisitType& visit, const OfferType& offer, Price /*price*/,
                                  IsShort is_short) noexcept {
-    return evict_at(visit, track.head.level.load(), is_short);
+    const Level head = track.head.level.load();
+    if (evictable(offer).count == 0) return std::nullopt;
+    return evict_at(visit, head, is_short);
   }
-  // It evicts nothing if the head has moved on from `head`.
-  template <class IsShort>
-  std::optional<Level> evict_at(VisitType& visit, Level head, IsShort is_short) noexcept {
+  Level evict_at(VisitType& visit, Level head, IsShort is_short) noexcept {
     sample_peak();
-    if (hub.shelved.count() != 0) return Leave::evict_shelved(visit, source_, is_short);
-    View view;
-    if (!track.find_first(view, true)) return std::nullopt;
-    Level amount = track.head.measure_enough(view, {});
-    if (view.level.count != head.count || amount.count == 0 || !is_short() ||
-        !claim(visit, view, amount, Exit::kEvicted)) {
-      return Level{};
-    }
-    Leave::lose(visit, {view, amount.count}, Exit::kEvicted);
-    return amount;
+    return Leave::evict(*this, visit, track, head, {}, is_short);
   }
 
-  std::optional<MessageInfo> front() noexcept {
-    for (View view; track.find_first(view, true);) {
-      if (const auto info = Leave::describe_first(track.head, view)) return info;
-    }
-    return std::nullopt;
-  }
-  TimePoint first_deadline() noexcept {
-    if (source_.shelved.count() != 0) return kNever;
-    return front().value_or(MessageInfo{}).deadline.value_or(kNever);
-  }
+  std::optional<MessageInfo> front() noexcept { return Leave::front(*this, track); }
+  TimePoint first_deadline() noexcept { return Leave::first_deadline(*this, track); }
 
   // Cells that are still being filled count only beside one that a pop would find.
   std::uint64_t count() noexcept {
     View view;
-    return track.find_first(view, true)
+    return find_first(track, view)
                ? std::max<std::uint64_t>(hub.rules.load().trimmed(track.load()).count, 1)
                : 0;
   }
@@ -211,7 +177,7 @@ class Ordered {
     stats.accepted_bytes = tail.bytes;
     return track.snapshot();
   }
-  void sample_peak() noexcept {
+  [[gnu::noinline]] void sample_peak() noexcept {
     Level lent = hub.lent.load();
     hub.raise_peak(hub.rules.load().trimmed(track.load()) + lent);
   }
@@ -227,15 +193,15 @@ class Ordered {
   WEIR_INLINE void expect_new_peak(Caller& me) noexcept {
     if (hub.callers.is_alone()) me.pops_left = 0;
   }
-  // Its next call, of either kind, has to leave the first try to judge the gap.
-  [[gnu::noinline]] static void time_the_gap(Caller& me) noexcept {
-    if (!me.state.back_off.start_timing()) return;
+  // Its next call, of either kind, may have to leave the first try to judge the gap.
+  WEIR_INLINE static void end_contested_call(Caller& me) noexcept {
+    if (!me.state.back_off.end_contested_call()) return;
     me.state.rivalry |= 1;
     me.pops_left = std::min<std::int64_t>(me.pops_left, 0);
   }
 
   // The loans need nothing more than the hub does for them.
-  void begin_loan(Source& /*source*/, Level /*amount*/) noexcept {}
+  void begin_loan(TrackType& /*only*/) noexcept {}
   void end_loan(Source& /*source*/, Level /*amount*/, Exit /*exit*/) noexcept {}
   void note_shelf(Source& /*source*/, Level /*change*/) noexcept {}
   bool was_replaced(const typename HubType::Receipt& /*receipt*/) noexcept { return false; }
@@ -243,7 +209,7 @@ class Ordered {
   // A push claims its cell with a CAS, so these two need no heavy fence.
   void seal(std::uint64_t /*word*/) noexcept { track.close(); }
   void void_ceilings() noexcept { hub.attention.add(kOneEdition); }
-  void apply_rules(VisitType& visit) noexcept {
+  WEIR_COLD void apply_rules(VisitType& visit) noexcept {
     Level tail = track.tail_level();
     trim(visit, hub.rules.load(), tail);
   }
@@ -271,7 +237,7 @@ class Ordered {
   void repair_room() noexcept {}
 
   HubType hub;
-  Track track;
+  TrackType track;
 
  private:
   static constexpr std::uint64_t kPartlyUsedBlocks = 6;
@@ -307,17 +273,8 @@ class Ordered {
     });
   }
 
-  bool claim(VisitType& visit, const View& view, Level amount, Exit exit) noexcept {
-    if (!track.head.claim(view, amount)) return false;
-    removers_.enlist(visit.me().tally);
-    visit.count_exit(exit, amount);
-    if (exit == Exit::kEvicted) hub.announce_full();
-    return true;
-  }
-
   alignas(kLineBytes) Removers<Sync> removers_;
-  alignas(kLineBytes) Source source_;
-  Atomic<Sync, std::uint64_t> accepted_{0};
+  alignas(kLineBytes) Atomic<Sync, std::uint64_t> accepted_{0};
 };
 
 }  // namespace weir::internal

@@ -6,11 +6,6 @@
 // there.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <span>
-
 #include "weir/internal/core/admission.h"
 #include "weir/internal/track/leaving.h"
 
@@ -25,7 +20,7 @@ class OrderedPush {
   using Caller = typename Store::HubType::Caller;
   using VisitType = typename Store::VisitType;
   using OfferType = typename Store::OfferType;
-  using Track = typename Store::Track;
+  using Track = typename Store::TrackType;
   using View = typename Track::View;
 
  public:
@@ -35,7 +30,7 @@ class OrderedPush {
     Caller* me = nullptr;
     if (WEIR_UNLIKELY(!store.hub.callers.find(Side::kProducer, me) ||
                       bytes / (kMostLevel.bytes + 1) != 0))
-      return push_again(store, message, bytes, terms);
+      return search_and_push(store, message, bytes, terms);
     Level tail = me->state.rivalry == 0 ? store.track.tail.level.load() : Level{~me->state.last, 0};
     if (WEIR_UNLIKELY(tail.count != me->state.last ||
                       !(tail + Level{1, bytes}).is_within(me->state.ceiling)))
@@ -45,7 +40,7 @@ class OrderedPush {
     View view;
     if (WEIR_UNLIKELY(!try_claim(store, me->state, tail, bytes, view))) {
       me->leave();
-      return push_again(store, message, bytes, terms);
+      return push_again(store, *me, message, bytes, terms);
     }
     if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me->state.seen))
       return finish_first_try(store, *me, *view.block, view.index);
@@ -75,19 +70,23 @@ class OrderedPush {
   }
 
   // The general path. See admission.h.
-  static std::optional<PushStatus> put(Store& store, VisitType& visit, OfferType& offer) noexcept {
+  [[gnu::noinline]] static PushStatus put(Store& store, VisitType& visit,
+                                          OfferType& offer) noexcept {
     if (visit.is_guest()) return PushStatus::kNoMemory;
     State& me = adopt_rules(store, visit.me().state, offer);
     Track& track = store.track;
     for (int patience = Sync::kLooksAtAStall;;) {
+      const std::uint64_t replaced = track.late.replaced();
       View view = track.tail.view();
       if (view.level.count & Track::kClosedTail) return PushStatus::kClosed;
-      if (edition_of(store.hub.attention.load()) != me.edition) return std::nullopt;
+      if (edition_of(store.hub.attention.load()) != me.edition) return kTryAgain;
       Level lacking = lacking_for(store, visit.me(), view.level, offer.bytes);
       if (lacking != Level{}) {
         const PushStatus refusal = judge(store, offer, lacking);
         me.refuses = offer.rules.overflow == Overflow::kReject && (offer.word & kDeadlines) == 0;
-        if (refusal != PushStatus::kAccepted && track.late.is_replacing() && patience-- > 0)
+        // A push that was skipped has two places for a moment, while it takes its new one.
+        if (refusal != PushStatus::kAccepted && track.late.abandoned() != replaced &&
+            patience-- > 0)
           continue;
         if (refusal != PushStatus::kAccepted) return refusal;
       }
@@ -119,7 +118,6 @@ class OrderedPush {
 
  private:
   static constexpr std::uint8_t kCallsOfRivalry = 16;
-  static constexpr PushStatus kUndecided = PushStatus::kStopped;
 
   // The cells that a call has claimed and not yet filled.
   struct Claim {
@@ -164,50 +162,53 @@ class OrderedPush {
           return me.tally.reject(refusal_for(lacking), bytes);
       }
     }
-    return push_again(store, message, bytes, terms);
+    return push_again(store, me, message, bytes, terms);
+  }
+
+  [[gnu::noinline]] static PushStatus search_and_push(Store& store, T& message, std::uint64_t bytes,
+                                                      const Terms& terms) noexcept {
+    Caller* const me = store.hub.callers.search(Side::kProducer);
+    return me != nullptr ? push_again(store, *me, message, bytes, terms)
+                         : Admission<Store>::run(store, nullptr, message, bytes, terms);
   }
 
   // The second try, for a rival, the end of a block, a stale ceiling, and an eviction.
-  [[gnu::noinline]] static PushStatus push_again(Store& store, T& message, std::uint64_t bytes,
-                                                 const Terms& terms) noexcept {
-    PushStatus status = kUndecided;
-    {
-      VisitType visit(store.hub, Side::kProducer);
-      State& me = visit.me().state;
-      if (WEIR_LIKELY(visit.word == me.seen && bytes <= me.rules.limit.bytes))
-        status = try_again(store, visit, message, bytes);
+  [[gnu::noinline]] static PushStatus push_again(Store& store, Caller& me, T& message,
+                                                 std::uint64_t bytes, const Terms& terms) noexcept {
+    if (WEIR_LIKELY(me.state.seen != kNeverSeen && bytes <= me.state.rules.limit.bytes)) {
+      VisitType visit(store.hub, me);
+      if (WEIR_LIKELY(try_again(store, visit, message, bytes))) return PushStatus::kAccepted;
+    } else {
+      prefetch_for_write(&store.track.tail);
     }
-    return WEIR_LIKELY(status != kUndecided) ? status
-                                             : admit(store, nullptr, message, bytes, terms);
+    return Admission<Store>::run(store, nullptr, message, bytes, terms);
   }
 
-  WEIR_INLINE static PushStatus try_again(Store& store, VisitType& visit, T& message,
-                                          std::uint64_t bytes) noexcept {
+  WEIR_INLINE static bool try_again(Store& store, VisitType& visit, T& message,
+                                    std::uint64_t bytes) noexcept {
     Track& track = store.track;
     State& me = visit.me().state;
     const bool evicts =
         me.rules.evicts() && (me.seen & kDeadlines) == 0 && store.hub.lent.count() == 0;
     if (me.rivalry != 0) expect_rival(track, me);
     for (;;) {
-      View view = track.tail.view();
-      if (WEIR_UNLIKELY(store.hub.attention.peek() != me.seen)) return kUndecided;
-      if (!evicts && lacking_for(store, visit.me(), view.level, bytes) != Level{})
-        return kUndecided;
+      // As in try_claim(), and no block is read before it has been seen that shrink() is away.
+      Level tail = track.tail.level.load();
+      if (WEIR_UNLIKELY(store.hub.attention.load() != me.seen)) return false;
+      if (!evicts && lacking_for(store, visit.me(), tail, bytes) != Level{}) return false;
+      View view = track.tail.view_from(tail);
       if (WEIR_UNLIKELY(!view.has_cell())) {
-        if (!track.extend(view)) return kUndecided;
-      } else if (WEIR_LIKELY(track.tail.level.swap(view.level, view.level + Level{1, bytes}))) {
-        finish_second_try(store, visit, view, message, bytes);
-        return PushStatus::kAccepted;
-      } else {
-        me.back_off.lose_race();
+        if (!track.extend(View(view))) return false;
+      } else if (WEIR_LIKELY(track.tail.level.swap(tail, tail + Level{1, bytes}))) {
+        return finish_second_try(store, visit, view, message, bytes), true;
       }
     }
   }
 
   // A locked instruction waits for the stores before it, so ask for all the lines at once.
   WEIR_INLINE static void expect_rival(Track& track, State& me) noexcept {
-    --me.rivalry;
     me.back_off.begin_call();
+    if (--me.rivalry == 0) me.back_off.note_calm();
     prefetch_for_write(&track.tail);
     if (!me.rules.evicts()) return;
     prefetch_for_write(&track.head);
@@ -219,13 +220,13 @@ class OrderedPush {
     Caller& caller = visit.me();
     State& me = caller.state;
     Level to = view.level + Level{1, bytes};
-    if (std::exchange(me.last, to.count) != view.level.count) me.rivalry = kCallsOfRivalry;
+    const bool has_rival = std::exchange(me.last, to.count) != view.level.count;
+    if (has_rival) me.rivalry = kCallsOfRivalry;
     me.likely_cell = ahead_of(&view.block->cell(view.index), 2 * sizeof(view.block->cell(0)));
     if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me.seen))
       return recover(store, visit, *view.block, view.index, to);
     if (!to.is_within(me.ceiling)) trim_quickly(store, visit, view.level, to);
-    if (WEIR_UNLIKELY(&visit.me() == &caller && me.back_off.has_lost()))
-      Store::time_the_gap(caller);
+    if (has_rival && &visit.me() == &caller) Store::end_contested_call(caller);
   }
 
   // Moves the head until what lies before `tail` fits, if one run will do and nothing is unusual.
@@ -253,9 +254,9 @@ class OrderedPush {
     Store::Leave::lose(visit, {view, amount.count}, Exit::kEvicted);
   }
 
-  [[gnu::noinline]] static PushStatus finish_first_try(Store& store, Caller& me,
-                                                       typename Track::BlockType& block,
-                                                       std::uint64_t index) noexcept {
+  WEIR_COLD static PushStatus finish_first_try(Store& store, Caller& me,
+                                               typename Track::BlockType& block,
+                                               std::uint64_t index) noexcept {
     VisitType visit(store.hub, Side::kProducer, VisitType::IfPaused::kGoOn);
     me.leave();
     recover(store, visit, block, index, {me.state.last, me.state.ceiling.bytes});
@@ -263,9 +264,8 @@ class OrderedPush {
   }
 
   // The attention has changed since this push claimed its cell, which took the tail to `to`.
-  [[gnu::noinline]] static void recover(Store& store, VisitType& visit,
-                                        typename Track::BlockType& block, std::uint64_t index,
-                                        Level to) noexcept {
+  WEIR_COLD static void recover(Store& store, VisitType& visit, typename Track::BlockType& block,
+                                std::uint64_t index, Level to) noexcept {
     Claim claim{{{to.count - 1, 0}, &block, index, block.current_parity()}, 1};
     keep(store, claim);
     finish(store, visit, claim, 1,
@@ -276,8 +276,9 @@ class OrderedPush {
                                TimePoint deadline) noexcept {
     if (WEIR_UNLIKELY(claim.cells == 0)) claim_another(store, claim, deadline);
     const std::uint64_t flag = claim.view.block->set_deadline(claim.view.index, deadline);
-    WEIR_UNLIKELY(publish(store, claim.view, message, bytes, flag) & (kHolds | kFenced))
-    ? keep(store, claim) : pass_cell(claim);
+    const std::uint64_t word = publish(store, claim.view, message, bytes, flag);
+    const bool may_be_skipped = (word & (kHolds | kFenced)) != 0;
+    WEIR_UNLIKELY(may_be_skipped) ? keep(store, claim) : pass_cell(claim);
   }
   WEIR_INLINE static void pass_cell(Claim& claim) noexcept {
     --claim.cells;
@@ -288,7 +289,7 @@ class OrderedPush {
   // The cell that has just been published may have been skipped. Its message then goes into the
   // next of the claim, so a batch keeps its order, and the last of the batch needs a new one.
   [[gnu::noinline]] static void keep(Store& store, Claim& claim) noexcept {
-    while (store.track.late.was_skipped(claim.view)) {
+    while (WEIR_UNLIKELY(store.track.late.was_skipped(claim.view))) {
       std::optional<T> message;
       MessageInfo info;
       Run<Cells, Sync>(claim.view, 1).hand_next([&](T& late, std::uint64_t size, auto deadline_of) {
@@ -305,8 +306,7 @@ class OrderedPush {
 
   // The message has its room already, and so is accepted: even once closed, and it waits for
   // memory.
-  [[gnu::noinline]] static void claim_another(Store& store, Claim& claim,
-                                              TimePoint deadline) noexcept {
+  WEIR_COLD static void claim_another(Store& store, Claim& claim, TimePoint deadline) noexcept {
     Track& track = store.track;
     track.late.begin_replacing();
     for (;;) {
@@ -350,6 +350,10 @@ class OrderedPush {
                                        std::uint64_t bytes) noexcept {
     Level to = tail + Level{1, bytes};
     if (to.is_within(me.state.ceiling)) return {};
+    return raise_ceiling(store, me, tail, to);
+  }
+  [[gnu::noinline]] static Level raise_ceiling(Store& store, Caller& me, Level tail,
+                                               Level to) noexcept {
     Level gone = store.gone();
     me.state.ceiling = gone + me.state.rules.limit;
     store.expect_new_peak(me);
@@ -358,7 +362,8 @@ class OrderedPush {
     return to.beyond(me.state.ceiling);
   }
 
-  static PushStatus judge(Store& store, const OfferType& offer, Level lacking) noexcept {
+  [[gnu::noinline]] static PushStatus judge(Store& store, const OfferType& offer,
+                                            Level lacking) noexcept {
     if (offer.rules.grows()) return refusal_for(lacking.beyond(kMostLevel - offer.rules.limit));
     return refusal_for(offer.may_evict
                            ? store.hub.lacking_beside_batches(offer.cost(), offer.rules.limit)

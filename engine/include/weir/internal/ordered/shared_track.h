@@ -1,20 +1,18 @@
 // A track whose tail any thread may claim, and so one order for all messages.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "weir/internal/ordered/late_cells.h"
 #include "weir/internal/track/value_cells.h"
 
 namespace weir::internal {
 
 template <class T, class Sync>
-class SharedTrack {
+class alignas(kIsolationBytes) SharedTrack : public Track<ValueCells<T, Sync>, Sync> {
  public:
   using Cells = ValueCells<T, Sync>;
   using BlockType = Block<Cells, Sync>;
   using View = typename End<Cells, Sync>::View;
+  using Track<Cells, Sync>::head;
 
   // In the tail's count, so that no claim succeeds after close().
   static constexpr std::uint64_t kClosedTail = std::uint64_t{1} << 62;
@@ -29,12 +27,12 @@ class SharedTrack {
   WEIR_INLINE Level tail_level() const noexcept { return open_level(tail.level.load()); }
 
   // Never more than the track has held at one time.
-  WEIR_INLINE Level load() const noexcept {
+  [[gnu::noinline]] Level load() const noexcept {
     Level newest = tail_level();
     return newest.beyond(head.level.load());
   }
   // The same, and its count and bytes are of the same messages.
-  [[nodiscard]] Level snapshot() noexcept {
+  WEIR_COLD Level snapshot() noexcept {
     for (int tries = 0;; ++tries) {
       const std::uint64_t before = head.level.count();
       Level newest = open_level(tail.level.snapshot());
@@ -65,7 +63,7 @@ class SharedTrack {
   }
 
   WEIR_INLINE bool has_room_for(const View& view, TimePoint deadline) noexcept {
-    return deadline == kNever || blocks.side_words(*view.block, view.block->deadlines) != nullptr;
+    return deadline == kNever || blocks.has_side_words(*view.block, view.block->deadlines);
   }
 
   // False if the track was empty at some moment of the call; that rests on the tail. With no need
@@ -77,8 +75,25 @@ class SharedTrack {
     if (!find_first_slowly(found, needs_answer)) return false;
     return view = found, true;
   }
+  // The head leaves a block only after the tail has, so the tail never names a retired one.
+  [[gnu::noinline]] bool find_first_slowly(View& view, bool needs_answer) noexcept {
+    for (;;) {
+      view = head.view();
+      if (view.is_published()) {
+        if (!late.was_skipped(view)) return true;
+      } else if (!needs_answer && head.next_block(view) == nullptr) {
+        return false;
+      } else if (tail.level.count() % kClosedTail == view.level.count) {
+        return false;
+      } else if (view.has_cell()) {
+        late.wait_or_skip(view);
+      } else {
+        head.try_step(blocks, view);
+      }
+    }
+  }
 
-  void close() noexcept {
+  WEIR_COLD void close() noexcept {
     for (Level seen = tail.level.load();
          !tail.level.swap(seen, {seen.count | kClosedTail, seen.bytes});)
       seen = tail.level.load();
@@ -97,7 +112,7 @@ class SharedTrack {
   }
 
   // Moves the published messages up, over the cells of producers that a fork has left behind.
-  void repair_after_fork() noexcept {
+  WEIR_COLD void repair_after_fork() noexcept {
     late.repair_after_fork();
     const std::uint64_t last = tail.level.count();
     View to = head.walk_to_end();
@@ -121,7 +136,6 @@ class SharedTrack {
   }
 
   alignas(kIsolationBytes) End<Cells, Sync> tail;
-  alignas(kIsolationBytes) Head<Cells, Sync> head;
   alignas(kIsolationBytes) Blocks<Cells, Sync> blocks;
   LateCells<Cells, Sync> late;
 
@@ -134,25 +148,7 @@ class SharedTrack {
     tail.move_to(head.view());
   }
 
-  // The head leaves a block only after the tail has, so the tail never names a retired one.
-  [[gnu::noinline]] bool find_first_slowly(View& view, bool needs_answer) noexcept {
-    for (;;) {
-      view = head.view();
-      if (view.is_published()) {
-        if (!late.was_skipped(view)) return true;
-      } else if (!needs_answer && head.next_block(view) == nullptr) {
-        return false;
-      } else if (tail.level.count() % kClosedTail == view.level.count) {
-        return false;
-      } else if (view.has_cell()) {
-        late.wait_or_skip(view);
-      } else {
-        head.try_step(blocks, view);
-      }
-    }
-  }
-
-  static View& enter_cell(View& view) noexcept {
+  WEIR_COLD static View& enter_cell(View& view) noexcept {
     if (!view.has_cell())
       view = End<Cells, Sync>::view_of(*End<Cells, Sync>::next_block(view), view.level);
     return view;

@@ -4,69 +4,40 @@
 
 #include <pthread.h>
 
-#include <utility>
-
+#include "weir/internal/platform/list.h"
 #include "weir/internal/platform/lock.h"
 
 namespace weir::internal {
 
-class ForkRepair;
-
 // The queues that one program or shared library has made. It is never freed, since they may outlive
 // that library. Its handlers go when the library does, so it calls no code that has been unloaded.
 struct ForkRegistry {
+  struct Entry {
+    void* queue;
+    void (*repair)(void*);
+    Lock& mutex;
+    Entry* older = nullptr;
+    Entry* newer = nullptr;
+  };
+
+  WEIR_COLD void lock_all() noexcept {
+    lock.lock();
+    entries.for_each([](Entry& each) { each.mutex.lock(); });
+  }
+  WEIR_COLD void unlock_all(bool in_child) noexcept {
+    entries.for_each([](Entry& each) { each.mutex.unlock(); });
+    lock.unlock();
+    if (in_child) entries.for_each([](Entry& each) { each.repair(each.queue); });
+  }
+
   Lock lock;
-  ForkRepair* newest = nullptr;
+  List<Entry> entries;
 };
 
-[[gnu::visibility("hidden")]] inline ForkRegistry& fork_registry() noexcept;
-
-class ForkRepair {
- public:
-  // While this lives, a child calls `queue.repair_after_fork()`, before it has a second thread.
-  template <class Queue>
-  ForkRepair(Queue& queue, Lock& mutex) noexcept
-      : queue_(&queue),
-        repair_([](void* each) { static_cast<Queue*>(each)->repair_after_fork(); }),
-        mutex_(mutex) {
-    const Locked locked(&registry_.lock);
-    older_ = std::exchange(registry_.newest, this);
-    if (older_ != nullptr) older_->newer_ = this;
-  }
-  ForkRepair(const ForkRepair&) = delete;
-  ForkRepair& operator=(const ForkRepair&) = delete;
-  ~ForkRepair() {
-    const Locked locked(&registry_.lock);
-    (newer_ != nullptr ? newer_->older_ : registry_.newest) = older_;
-    if (older_ != nullptr) older_->newer_ = newer_;
-  }
-
-  static void before_fork(ForkRegistry& registry) noexcept {
-    registry.lock.lock();
-    for (auto* each = registry.newest; each != nullptr; each = each->older_) each->mutex_.lock();
-  }
-  static void after_fork(ForkRegistry& registry, bool in_child) noexcept {
-    for (auto* each = registry.newest; each != nullptr; each = each->older_) each->mutex_.unlock();
-    registry.lock.unlock();
-    if (!in_child) return;
-    for (auto* each = registry.newest; each != nullptr; each = each->older_)
-      each->repair_(each->queue_);
-  }
-
- private:
-  ForkRegistry& registry_ = fork_registry();
-  void* const queue_;
-  void (*const repair_)(void*);
-  Lock& mutex_;
-  ForkRepair* older_ = nullptr;
-  ForkRepair* newer_ = nullptr;
-};
-
-inline ForkRegistry& fork_registry() noexcept {
+WEIR_COLD [[gnu::visibility("hidden")]] inline ForkRegistry& fork_registry() noexcept {
   static ForkRegistry* const registry = [] {
-    pthread_atfork([] { ForkRepair::before_fork(fork_registry()); },
-                   [] { ForkRepair::after_fork(fork_registry(), false); },
-                   [] { ForkRepair::after_fork(fork_registry(), true); });
+    pthread_atfork([] { fork_registry().lock_all(); }, [] { fork_registry().unlock_all(false); },
+                   [] { fork_registry().unlock_all(true); });
     return new ForkRegistry;
   }();
   return *registry;
@@ -74,5 +45,25 @@ inline ForkRegistry& fork_registry() noexcept {
 
 // At start-up, so that the program's own fork handlers run outside these, and may use queues.
 [[gnu::visibility("hidden")]] inline const ForkRegistry& early_fork_registry = fork_registry();
+
+// While this lives, a child calls `queue.repair_after_fork()`, before it has a second thread.
+class ForkRepair {
+ public:
+  template <class Queue>
+  ForkRepair(Queue& queue, Lock& mutex) noexcept
+      : entry_{&queue, [](void* each) { static_cast<Queue*>(each)->repair_after_fork(); }, mutex} {
+    const Locked locked(&registry_.lock);
+    registry_.entries.append(entry_);
+  }
+  ForkRepair(const ForkRepair&) = delete;
+  ~ForkRepair() {
+    const Locked locked(&registry_.lock);
+    registry_.entries.remove(entry_);
+  }
+
+ private:
+  ForkRegistry& registry_ = fork_registry();
+  ForkRegistry::Entry entry_;
+};
 
 }  // namespace weir::internal

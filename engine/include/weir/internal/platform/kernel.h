@@ -1,48 +1,83 @@
-// Sleeping and waking. A sandbox may refuse a futex, and nothing then aborts.
+// The part of the seam in sync.h that is made of system calls. A sandbox may refuse any of them,
+// and nothing then aborts.
 #pragma once
 
 #include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
-#include <chrono>
-#include <cstdint>
+#include <climits>
 #include <ctime>
-#include <limits>
 
 #include "weir/clock.h"
+#include "weir/internal/platform/cpu.h"
 
 namespace weir::internal {
 
-inline constexpr int kEverySleeper = std::numeric_limits<int>::max();
-
-inline void nap(long microseconds) noexcept {
-  timespec left{0, 1000 * microseconds};
-  while (nanosleep(&left, &left) != 0 && errno == EINTR) {
+class [[gnu::visibility("default")]] Kernel {
+ public:
+  static TimePoint steady_now() noexcept { return std::chrono::steady_clock::now(); }
+  static void yield() noexcept { sched_yield(); }
+  WEIR_COLD static void nap(long microseconds = 50) noexcept {
+    for (timespec left{0, 1000 * microseconds}; nanosleep(&left, &left) != 0 && errno == EINTR;) {
+    }
   }
-}
 
-// Sleeps while `word` is `seen`, until the steady clock reaches `deadline`. May return early.
-inline void sleep_on(std::atomic<std::uint32_t>& word, std::uint32_t seen,
-                     TimePoint deadline) noexcept {
-  constexpr std::int64_t kBillion = 1'000'000'000;
-  const std::int64_t ticks = std::max<std::int64_t>(deadline.time_since_epoch().count(), 0);
-  const timespec until{ticks / kBillion, ticks % kBillion};
-  if (syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, seen,
-              deadline == TimePoint::max() ? nullptr : &until, nullptr,
-              FUTEX_BITSET_MATCH_ANY) == 0 ||
-      errno == EAGAIN || errno == EINTR || errno == ETIMEDOUT) {
-    return;
+  // Sleeps while `word` is `seen`, until the steady clock reaches `deadline`. May return early.
+  WEIR_COLD static void sleep_on(std::atomic<std::uint32_t> & word, std::uint32_t seen,
+                                 TimePoint deadline) noexcept {
+    constexpr std::int64_t kBillion = 1'000'000'000;
+    const std::int64_t ticks = std::max<std::int64_t>(deadline.time_since_epoch().count(), 0);
+    const timespec until{ticks / kBillion, ticks % kBillion};
+    if (syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, seen,
+                deadline == kNever ? nullptr : &until, nullptr, FUTEX_BITSET_MATCH_ANY) != 0 &&
+        errno != EAGAIN && errno != EINTR && errno != ETIMEDOUT)
+      nap(500);  // Without a futex, sleepers poll.
   }
-  // Without a futex, sleepers poll.
-  nap(500);
-}
+  WEIR_COLD static void wake_on(std::atomic<std::uint32_t> & word, int sleepers) noexcept {
+    syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, sleepers);
+  }
 
-inline void wake_on(std::atomic<std::uint32_t>& word, int sleepers) noexcept {
-  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, sleepers);
-}
+  // The heavy half of an asymmetric fence (P1202): a full fence on every running thread of the
+  // process, so that those need only a compiler barrier. It takes about 10 microseconds. False if
+  // a sandbox has begun to refuse it.
+  [[nodiscard]] static bool heavy_fence() noexcept {
+    const TimePoint began = steady_now();
+    if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) return is_registered_ = false;
+    last_began_ = began;
+    return true;
+  }
+  // Registering can take milliseconds, so a queue's constructor asks, and never a push.
+  static bool has_heavy_fence() noexcept {
+    return (is_registered_ && !is_forbidden_) ||
+           (is_registered_ = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED));
+  }
+  static void forbid_heavy_fence() noexcept { is_forbidden_ = true; }
+  // In place of a heavy fence that was refused. A store is visible within microseconds, and a
+  // thread that is switched out has had a fence.
+  static void outwait_stores() noexcept { nap(20'000); }
+
+  // Sleepers are in no hurry, so those of all queues share their fences.
+  static bool has_fenced_since(TimePoint time) noexcept { return last_began_.load() > time; }
+  static bool is_turn_to_fence(TimePoint now) noexcept {
+    TimePoint next = next_turn_;
+    return now >= next &&
+           next_turn_.compare_exchange_strong(next, now + std::chrono::milliseconds(10));
+  }
+
+ private:
+  static bool membarrier(int command) noexcept {
+    return !is_forbidden_ && syscall(SYS_membarrier, command, 0, 0) == 0;
+  }
+
+  static constinit inline std::atomic<bool> is_forbidden_{false};
+  static constinit inline std::atomic<bool> is_registered_{false};
+  static constinit inline std::atomic<TimePoint> last_began_{};
+  static constinit inline std::atomic<TimePoint> next_turn_{};
+};
 
 }  // namespace weir::internal

@@ -1,9 +1,6 @@
 // Messages and bytes, as a load, a limit or a running total, and the same in shared memory.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-
 #include "weir/internal/platform/sync.h"
 
 namespace weir::internal {
@@ -73,7 +70,7 @@ class alignas(16) Pair {
     return seen;
   }
   // For several writers. Returns the sum.
-  Level add(Level amount) noexcept {
+  [[gnu::noinline]] Level add(Level amount) noexcept {
     for (Level seen = load();; seen = load()) {
       if (swap(seen, seen + amount)) return seen + amount;
     }

@@ -1,10 +1,7 @@
-// A mutex of one word that spins before it sleeps, since a queue holds it only briefly.
+// A mutex for short sections. It spins before it sleeps, and unlocks with a plain store, so that
+// its holder does not wait for its own writes to drain.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-
-#include "weir/internal/platform/cpu.h"
 #include "weir/internal/platform/kernel.h"
 
 namespace weir::internal {
@@ -15,34 +12,37 @@ class Lock {
     if (WEIR_UNLIKELY(!try_lock())) wait();
   }
 
-  // [unlocked] release; pairs with [locked].
   WEIR_INLINE void unlock() noexcept {
-    if (WEIR_UNLIKELY(word_.exchange(kFree, std::memory_order_release) == kWanted))
-      wake_on(word_, 1);
+    // Relaxed, and no fence: a sleeper that this misses wakes by itself after kLongestSleep.
+    if (WEIR_UNLIKELY(is_wanted_.load(kRelaxed))) return unlock_and_wake();
+    is_held_.store(0, kRelease);  // [unlocked]; pairs with [locked].
   }
 
  private:
-  static constexpr std::uint32_t kFree = 0;
-  static constexpr std::uint32_t kHeld = 1;
-  static constexpr std::uint32_t kWanted = 2;
   static constexpr unsigned kLongestPauseBeats = 128;
+  static constexpr std::chrono::milliseconds kLongestSleep{1};
 
   // [locked] acquire; pairs with [unlocked].
-  WEIR_INLINE bool try_lock() noexcept {
-    std::uint32_t seen = kFree;
-    return word_.compare_exchange_strong(seen, kHeld, std::memory_order_acquire);
-  }
+  WEIR_INLINE bool try_lock() noexcept { return is_held_.exchange(1, kAcquire) == 0; }
 
-  [[gnu::noinline]] void wait() noexcept {
+  WEIR_COLD void wait() noexcept {
     for (unsigned beats = 1; beats <= kLongestPauseBeats; beats += 1 + beats / 4) {
-      spin_for(beats);
-      if (word_.load(std::memory_order_relaxed) == kFree && try_lock()) return;
+      Cpu::spin(beats);
+      if (is_held_.load(kRelaxed) == 0 && try_lock()) return;
     }
-    while (word_.exchange(kWanted, std::memory_order_acquire) != kFree)  // [locked]
-      sleep_on(word_, kWanted, TimePoint::max());
+    // Whoever has slept leaves it wanted, and so wakes the next in turn.
+    while (is_wanted_.store(true, kRelaxed), !try_lock())
+      Kernel::sleep_on(is_held_, 1, Kernel::steady_now() + kLongestSleep);
+  }
+  // The next holder may destroy the lock, so only its address is used after the store.
+  WEIR_COLD void unlock_and_wake() noexcept {
+    is_wanted_.store(false, kRelaxed);
+    is_held_.store(0, kRelease);  // [unlocked]
+    Kernel::wake_on(is_held_, 1);
   }
 
-  std::atomic<std::uint32_t> word_{kFree};
+  std::atomic<std::uint32_t> is_held_{0};
+  std::atomic<bool> is_wanted_{false};
 };
 
 // As std::lock_guard, whose header is slow to compile. Given null, it locks nothing.

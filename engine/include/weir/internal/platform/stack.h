@@ -2,8 +2,7 @@
 // still look at one that has been popped, so they are freed only while no call is in progress.
 #pragma once
 
-#include <cstdint>
-
+#include "weir/internal/platform/lambdas.h"
 #include "weir/internal/platform/level.h"
 
 namespace weir::internal {
@@ -27,8 +26,7 @@ class Stack {
   }
 
   // Empties it, and hands each node to `act`.
-  template <class Act>
-  void pop_all(Act act) noexcept {
+  WEIR_COLD void pop_all(FunctionRef<void, Node&> act) noexcept {
     Level top = top_.load();
     while (node_of(top) != nullptr && !replace(top, nullptr)) top = top_.load();
     for (Node* node = node_of(top); node != nullptr;)

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdint>
 
 #include "weir/internal/platform/cpu.h"
 
@@ -25,16 +24,16 @@ class ThreadKey {
   // For the tags of a new queue. No counter would do, since each shared library may have its own.
   // Queues at one address differ in time, and any other two agree by a chance of one in 2^64.
   static std::uint64_t new_name(const void* address) noexcept {
-    return quick_time() * 0x9e3779b97f4a7c15 + reinterpret_cast<std::uintptr_t>(address) * 3;
+    return Cpu::quick_time() * 0x9e3779b97f4a7c15 + reinterpret_cast<std::uintptr_t>(address) * 3;
   }
 
   // No thread's key until renew() has been called, and again after a fork().
-  WEIR_INLINE static std::uint64_t cached() noexcept { return thread_pointer() + offset_; }
+  WEIR_INLINE static std::uint64_t cached() noexcept { return Cpu::thread_pointer() + offset_; }
 
-  [[gnu::noinline]] static std::uint64_t renew() noexcept {
-    const std::uint64_t key =
-        thread_pointer() / kLineBytes << kIdBits | static_cast<std::uint64_t>(syscall(SYS_gettid));
-    offset_ = key - thread_pointer();
+  static std::uint64_t renew() noexcept {
+    const auto id = static_cast<std::uint64_t>(syscall(SYS_gettid));
+    const std::uint64_t key = Cpu::thread_pointer() / kLineBytes << kIdBits | id;
+    offset_ = key - Cpu::thread_pointer();
     return key;
   }
 

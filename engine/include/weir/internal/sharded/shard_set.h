@@ -1,18 +1,9 @@
 // The shards of a ShardedQueue, as its consumers and its total see them.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <functional>
 #include <memory>
-#include <optional>
-#include <stdexcept>
-#include <string>
-#include <utility>
 #include <vector>
 
-#include "weir/internal/core/parent.h"
 #include "weir/queue.h"
 
 namespace weir::internal {
@@ -25,20 +16,17 @@ class ShardSet {
   static constexpr bool kMayThrow = false;
 
   ShardSet(std::size_t count, Level total, const Options& options, Sink<T> sink)
-      : sink_(std::move(sink)), parent_(options) {
-    if (count == 0 || count > kLargestLimit) {
-      throw std::invalid_argument("weir: shard_count is " +
-                                  std::to_string(static_cast<std::ptrdiff_t>(count)) +
-                                  ", and must be at least 1");
-    }
-    if (total != kMostLevel) parent_.outlet.total = &total_.emplace(*this, total);
+      : sink_(std::move(sink)), outlet_(options) {
+    if (count == 0 || count > kLargestLimit)
+      bad_option("weir: shard_count is %ld, and must be at least 1", count);
+    if (total != kMostLevel) outlet_.total = &total_.emplace(*this, total);
     shards.reserve(count);
     while (shards.size() < count) {
       // All shards call the one sink, so a sink with state sees every loss.
       shards.emplace_back(new Queue<T, Sync>(QueueAccess::make_part<T, Sync>(
-          options, sink_ ? Sink<T>(std::cref(sink_)) : nullptr, parent_.outlet)));
+          options, sink_ ? Sink<T>(std::cref(sink_)) : nullptr, outlet_)));
     }
-    repair_.emplace(*this, loans().mutex);
+    repair_.emplace(*this, outlet_.loans.mutex);
   }
   // A call in one shard may be using another.
   ~ShardSet() {
@@ -50,7 +38,7 @@ class ShardSet {
   // A pop touches nothing here once it has its message, so the turn is counted beforehand.
   WEIR_INLINE bool try_pop_plainly(std::optional<T>& out) noexcept {
     typename Callers<Turn, Sync>::Caller* turn = nullptr;
-    if (WEIR_UNLIKELY(!turns_.find(Side::kConsumer, turn) || loans().has_shelved())) return false;
+    if (WEIR_UNLIKELY(!turns_.find(Side::kConsumer, turn) || outlet_.shelf.has_any())) return false;
     const std::uint64_t popped = turn->popped.load(kRelaxed);
     if (WEIR_UNLIKELY(popped >= Sync::kRunLength)) return false;
     turn->popped.store(popped + 1, kRelaxed);
@@ -59,9 +47,11 @@ class ShardSet {
     return false;
   }
 
+  static bool is_plainly_empty() noexcept { return false; }
+
   template <class Taker>
   [[gnu::noinline]] Found pop(Request request, Taker& taker) {
-    if (const Found found = parent_.pop_given_back(request, taker); found != Found::kNothing)
+    if (const Found found = outlet_.pop_given_back(request, taker); found != Found::kNothing)
       return found;
     Turn& turn = turns_.find_or_add(Side::kConsumer);
     std::size_t index = turn.shard.load(kRelaxed);
@@ -92,7 +82,7 @@ class ShardSet {
                   : count;
   }
   std::optional<MessageInfo> front() noexcept {
-    std::optional<MessageInfo> info = parent_.first_given_back();
+    auto info = outlet_.shelf.has_any() ? outlet_.shelf.front(nullptr) : std::nullopt;
     const Turn& turn = turns_.find_or_add(Side::kOther);
     std::size_t index = turn.shard.load(kRelaxed);
     if (turn.popped.load(kRelaxed) >= Sync::kRunLength) index = next(index);
@@ -106,10 +96,9 @@ class ShardSet {
            (total_ && limits().overflow != Overflow::kGrow && !total_->account.has_room({1, 1}));
   }
 
-  Arrivals<Sync>& arrivals() noexcept { return parent_.outlet.arrivals; }
-  Loans<T, Sync>& loans() noexcept { return parent_.outlet.loans; }
-  template <class Act>
-  void for_each_attention(Act act) noexcept {
+  Arrivals<Sync>& arrivals() noexcept { return outlet_.arrivals; }
+  Outlet<T, Sync>& outlet() noexcept { return outlet_; }
+  void for_each_attention(auto act) noexcept {
     for_each([&act](Part& each) { each.for_each_attention(act); });
   }
 
@@ -149,14 +138,14 @@ class ShardSet {
 
   [[nodiscard]] std::size_t allocated_bytes() noexcept {
     return shards.capacity() * (sizeof(shards[0]) + sizeof(*shards[0])) + turns_.allocated_bytes() +
-           parent_.allocated_bytes() + sum([](Part& each) { return each.allocated_bytes(); });
+           outlet_.shelf.allocated_bytes() + sum([](Part& each) { return each.allocated_bytes(); });
   }
 
   void repair_after_fork() noexcept {
     arrivals().repair_after_fork();
     turns_.repair_after_fork();
     for_each([](Part& each) { each.repair_calls_after_fork(); });
-    loans().repair_after_fork();
+    outlet_.loans.repair_after_fork();
     if (!total_) return;
     Level held;
     for_each([&held](Part& each) { held += each.store.track.load() + each.store.hub.lent.load(); });
@@ -183,7 +172,7 @@ class ShardSet {
       Level in_batches;
       set_.for_each([&](Part& each) {
         const auto& hub = each.store.hub;
-        const Locked locked(hub.lent.count() != 0 ? &set_.loans().mutex : nullptr);
+        const Locked locked(hub.lent.count() != 0 ? &set_.outlet_.loans.mutex : nullptr);
         in_batches += hub.lent.load().beyond(hub.shelved.load());
       });
       return this->account.used().beyond(in_batches);
@@ -197,10 +186,10 @@ class ShardSet {
         set_.for_each([&](Part& each) { each.store.weigh(fullest, price); });
         return fullest;
       };
-      const auto victim = find_fullest(census, is_short);
+      const auto victim = Fullest<Ordered<T, Sync>>::find(census, is_short);
       if (victim.part == nullptr) return victim.is_stale() ? std::optional(Level{}) : std::nullopt;
       typename Part::VisitType visit(victim.part->hub, Side::kEvictor);
-      return victim.part->evict_at(visit, victim.head, is_short).value_or(Level{});
+      return victim.part->evict_at(visit, victim.head, is_short);
     }
 
     std::size_t expire() noexcept override { return set_.expire(); }
@@ -221,19 +210,17 @@ class ShardSet {
   [[nodiscard]] std::size_t next(std::size_t index) const noexcept {
     return index + 1 == shards.size() ? 0 : index + 1;
   }
-  template <class Act>
-  void for_each(Act act) const {
+  void for_each(auto act) const {
     for (const auto& shard : shards) act(QueueAccess::core(*shard));
   }
-  template <class Count>
-  std::uint64_t sum(Count count) const noexcept {
+  std::uint64_t sum(auto count) const noexcept {
     std::uint64_t all = 0;
     for_each([&](Part& each) { all += count(each); });
     return all;
   }
 
   const Sink<T> sink_;
-  Parent<T, Sync> parent_;
+  Outlet<T, Sync> outlet_;
   std::optional<ShardsTotal> total_;
   Callers<Turn, Sync> turns_{false, false};
   std::optional<typename Sync::Repair> repair_;

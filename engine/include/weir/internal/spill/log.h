@@ -6,16 +6,11 @@
 //   unlocked and empty, and what it held is counted in left_to_parent().
 #pragma once
 
-#include <atomic>
-#include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <string_view>
 #include <thread>
-#include <utility>
 
+#include "weir/internal/platform/level.h"
 #include "weir/results.h"
 #include "weir/spill_codec.h"
 #include "weir/spill_disk.h"
@@ -28,17 +23,6 @@ class ForkWatch;
 struct SpillRecord {
   MessageInfo info;
   std::string_view payload;
-};
-
-// A number of messages, and the sum of their stated sizes modulo 2^64.
-struct SpillTally {
-  std::uint64_t count = 0;
-  std::uint64_t bytes = 0;
-
-  void operator+=(SpillTally other) noexcept {
-    count += other.count;
-    bytes += other.bytes;
-  }
 };
 
 class SpillLog {
@@ -84,15 +68,13 @@ class SpillLog {
   void end_loan(std::uint64_t disk_bytes) noexcept;  // Needs no lock.
 
   // What was lost since the last call.
-  SpillTally take_unreported() noexcept { return std::exchange(unreported_, {}); }
+  Level take_unreported() noexcept { return std::exchange(unreported_, {}); }
 
   [[nodiscard]] bool empty() const noexcept { return appended_.count == removed_.count; }
-  [[nodiscard]] SpillTally held() const noexcept {
-    return {appended_.count - removed_.count, appended_.bytes - removed_.bytes};
-  }
-  [[nodiscard]] SpillTally appended() const noexcept { return appended_; }
-  [[nodiscard]] SpillTally corrupt() const noexcept { return corrupt_; }
-  [[nodiscard]] SpillTally left_to_parent() const noexcept { return left_to_parent_; }
+  [[nodiscard]] Level held() const noexcept { return appended_ - removed_; }
+  [[nodiscard]] Level appended() const noexcept { return appended_; }
+  [[nodiscard]] Level corrupt() const noexcept { return corrupt_; }
+  [[nodiscard]] Level left_to_parent() const noexcept { return left_to_parent_; }
   [[nodiscard]] std::size_t memory_bytes() const noexcept;
 
  private:
@@ -100,8 +82,8 @@ class SpillLog {
 
   [[nodiscard]] std::uint32_t checksum(const Header& header, std::uint64_t position) const noexcept;
   std::optional<Header> read_header();
-  void lose(SpillTally lost) noexcept;
-  void count_corrupt(SpillTally lost) noexcept;
+  void lose(Level lost) noexcept;
+  void count_corrupt(Level lost) noexcept;
   void start_over_in_child() noexcept;
   void leave_all_to_parent() noexcept;
 
@@ -111,11 +93,11 @@ class SpillLog {
   DiskSpace& space_;
   std::unique_ptr<DiskStream> stream_;  // Null while empty, so that an idle log holds no buffers.
   std::uint64_t salt_ = 0;
-  SpillTally appended_;
-  SpillTally removed_;
-  SpillTally corrupt_;
-  SpillTally unreported_;
-  SpillTally left_to_parent_;
+  Level appended_;
+  Level removed_;
+  Level corrupt_;
+  Level unreported_;
+  Level left_to_parent_;
   std::optional<SpillRecord> front_;
   std::atomic<std::uint64_t> lent_bytes_{0};
   std::unique_ptr<ForkWatch> fork_watch_;

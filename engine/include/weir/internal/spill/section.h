@@ -1,15 +1,9 @@
 // The lock around a spilling queue's disk part, and what must happen each time it is let go.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-#include <new>
-#include <utility>
 #include <vector>
 
 #include "weir/internal/spill/log.h"
-#include "weir/results.h"
-#include "weir/spill_disk.h"
 
 namespace weir::internal {
 
@@ -59,7 +53,7 @@ class GuardedLog {
  private:
   void leave() noexcept {
     if ((epoch_ % 2 == 0) != log_.empty()) ++epoch_;
-    const SpillTally lost = log_.take_unreported();
+    const Level lost = log_.take_unreported();
     std::vector<T> expired = std::exchange(deferred_, {});
     log_.unlock();
 

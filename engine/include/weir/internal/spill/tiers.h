@@ -6,19 +6,8 @@
 // late, but it overlaps every push that it overtakes.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <new>
-#include <optional>
-#include <stdexcept>
-#include <utility>
-
-#include "weir/internal/core/parent.h"
 #include "weir/internal/spill/ledger.h"
-#include "weir/internal/spill/log.h"
 #include "weir/internal/spill/section.h"
-#include "weir/memory_pool.h"
 #include "weir/queue.h"
 
 namespace weir::internal {
@@ -31,27 +20,26 @@ class SpillTiers {
   static constexpr bool kMayThrow = true;
 
   SpillTiers(DiskBuffer& disk, const Options& options, Sink<T> sink, Codec codec)
-      : parent_(options),
+      : outlet_(options),
         disk_(disk, std::move(sink),
               [this](T&& message, DropReason reason) { core().lose(message, reason); }),
-        memory_(QueueAccess::make_part<T, Sync>(memory_options(options), memory_sink(),
-                                                parent_.outlet)),
+        memory_(QueueAccess::make_part<T, Sync>(memory_options(options), memory_sink(), outlet_)),
         codec_(std::move(codec)) {
-    parent_.outlet.spills = true;
-    repair_.emplace(*this, loans().mutex);
+    outlet_.spills = true;
+    repair_.emplace(*this, outlet_.loans.mutex);
   }
   ~SpillTiers() {
     arrivals().waiting.await_absence();
     core().await_stragglers();
     repair_.reset();
-    while (const auto* const first = loans().first(&lender_.source))
-      loans().remove(*first, Exit::kDelivered);
+    outlet_.shelf.clear(&lender_.source);
   }
 
   // Whatever is in memory is older than what is on disk, unless that has been given back.
   WEIR_INLINE bool try_pop_plainly(std::optional<T>& out) noexcept {
-    return !loans().has_shelved() && core().try_pop_plainly(out);
+    return !outlet_.shelf.has_any() && core().try_pop_plainly(out);
   }
+  static bool is_plainly_empty() noexcept { return false; }
 
   template <class Taker>
   [[gnu::noinline]] Found pop(Request request, Taker& taker) {
@@ -59,7 +47,7 @@ class SpillTiers {
     for (;;) {
       const std::uint64_t seen = epoch();
       request.needs_answer = request.needs_answer || seen % 2 == 1;
-      Found found = parent_.pop_given_back(request, taker);
+      Found found = outlet_.pop_given_back(request, taker);
       if (found == Found::kNothing) found = core().pop(request, taker);
       if (found == Found::kMessage || found == Found::kKept) return found;
       if (disk_empty_since(seen))
@@ -69,8 +57,8 @@ class SpillTiers {
   }
 
   std::size_t expire() {
-    std::size_t count = expire_shelved(loans(), &lender_.source, parent_.timing) + memory_.expire();
-    if (epoch() % 2 == 0 || loans().has_shelved()) return count;
+    std::size_t count = outlet_.shelf.expire(&lender_.source) + memory_.expire();
+    if (epoch() % 2 == 0 || outlet_.shelf.has_any()) return count;
     const Section section(disk_);
     const std::uint64_t before = ledger_.expired.count;
     for (const SpillRecord* head = nullptr; (head = head_on_disk(section.log())) != nullptr &&
@@ -85,23 +73,20 @@ class SpillTiers {
     return disk_empty_since(seen) && !lender_.has_loans() ? in_memory : stats().count;
   }
   std::optional<MessageInfo> front() {
-    if (const auto given_back = parent_.first_given_back()) return given_back;
+    if (const auto given_back = outlet_.shelf.front(nullptr)) return given_back;
     const Section section(disk_);
     const SpillRecord* const head = head_on_disk(section.log());
     return head != nullptr ? head->info : memory_.front();
   }
   bool may_have_message() noexcept {
     const std::uint64_t seen = epoch();
-    return loans().has_shelved() || core().may_have_message() || !disk_empty_since(seen);
+    return outlet_.shelf.has_any() || core().may_have_message() || !disk_empty_since(seen);
   }
   bool is_full() const noexcept { return false; }  // Only a refusal shows that.
 
-  Arrivals<Sync>& arrivals() noexcept { return parent_.outlet.arrivals; }
-  Loans<T, Sync>& loans() noexcept { return parent_.outlet.loans; }
-  template <class Act>
-  void for_each_attention(Act act) noexcept {
-    core().for_each_attention(act);
-  }
+  Arrivals<Sync>& arrivals() noexcept { return outlet_.arrivals; }
+  Outlet<T, Sync>& outlet() noexcept { return outlet_; }
+  void for_each_attention(auto act) noexcept { core().for_each_attention(act); }
 
   // One look at the disk would not do for "empty": between a pop's look at memory and its look at
   // the disk, a push can move the last spilled message to memory.
@@ -123,7 +108,7 @@ class SpillTiers {
     const PushStatus status = admit(bytes, [&](SpillLog& log) {
       // Two out for each one in, so that a queue whose backlog fits leaves the disk again.
       for (std::size_t quota = 2;; quota *= 2) {
-        SpillTally queued = memory_load();
+        Level queued = memory_load();
         const bool more_fit = promote(log, quota, queued);
         in_memory = log.empty() && has_room(queued, bytes) && push_to_memory(message, info);
         if (in_memory) return PushStatus::kAccepted;
@@ -169,7 +154,8 @@ class SpillTiers {
   // With its write and read buffers.
   [[nodiscard]] std::size_t allocated_bytes() noexcept {
     const Section section(disk_);
-    return core().allocated_bytes() + parent_.allocated_bytes() + section.log().memory_bytes();
+    return core().allocated_bytes() + outlet_.shelf.allocated_bytes() +
+           section.log().memory_bytes();
   }
 
   void repair_after_fork() noexcept {
@@ -191,12 +177,12 @@ class SpillTiers {
 
     [[nodiscard]] bool has_loans() const noexcept { return loans != 0; }
 
-    void end_loan(Source& /*disk*/, Level amount, std::uint64_t disk_bytes,
-                  Exit exit) noexcept override {
-      tiers_.ledger_.ended_count[static_cast<std::size_t>(exit)] += amount.count;
-      tiers_.ledger_.ended_bytes[static_cast<std::size_t>(exit)] += amount.bytes;
-      tiers_.disk_.end_loan(disk_bytes);
-      loans -= amount.count;
+    void end_loans(std::span<const Receipt> receipts, Exit exit) noexcept override {
+      for (const Receipt& each : receipts) {
+        tiers_.ledger_.ended[static_cast<std::size_t>(exit)].add_alone({1, each.bytes});
+        tiers_.disk_.end_loan(each.disk_bytes);
+      }
+      loans -= receipts.size();
     }
     void note_shelf(Source& /*disk*/, Level change) noexcept override {
       if (change.count == 1) tiers_.announce();
@@ -236,11 +222,11 @@ class SpillTiers {
       std::optional<T> decoded = decode(log, *head);
       if (!decoded) return Found::kNothing;
       if constexpr (Taker::kLends) {
-        const Locked locked(&loans().mutex);
+        const Locked locked(&outlet_.loans.mutex);
         taker.prepare(1, false);
         ++lender_.loans;
         ledger_.lent += {1, receipt.bytes};
-        receipt.ticket = loans().next_ticket();
+        receipt.ticket = outlet_.loans.next_ticket();
         receipt.disk_bytes = log.pop_on_loan();
         return taker(std::move(*decoded), receipt), Found::kMessage;
       }
@@ -271,7 +257,7 @@ class SpillTiers {
   }
 
   [[nodiscard]] MessageInfo info_of(std::uint64_t bytes, const Expiry& expiry) const {
-    return describe(bytes, parent_.timing.deadline_for(expiry));
+    return describe(bytes, outlet_.timing.deadline_for(expiry));
   }
 
   // Runs `place` under the lock, again each time that expiry makes room, and counts a refusal.
@@ -305,13 +291,13 @@ class SpillTiers {
 
   // The rest need the lock.
 
-  // Read once for each push: it sums every thread's counters.
-  [[nodiscard]] SpillTally memory_load() const noexcept {
-    const Stats stats = memory_.stats();
-    return {stats.count, stats.bytes};
+  // The loans are read first, so that a message which is being lent is not counted twice.
+  [[nodiscard]] Level memory_load() const noexcept {
+    const Level lent = core().store.hub.lent.load();
+    return lent + core().store.track.load();
   }
 
-  PushStatus append(SpillLog& log, const T& message, const MessageInfo& info, SpillTally queued) {
+  PushStatus append(SpillLog& log, const T& message, const MessageInfo& info, Level queued) {
     try {
       SpillWriter& out = log.draft();
       const SpillLog::InCodec in_codec;
@@ -321,19 +307,18 @@ class SpillTiers {
       throw;
     }
     const PushStatus status = log.commit(info);
-    if (status == PushStatus::kAccepted) ledger_.raise_peak(queued, log.held());
+    if (status == PushStatus::kAccepted) ledger_.raise_peak(queued + log.held());
     return status;
   }
 
   // Whether the memory limits leave room beside `queued`.
-  [[nodiscard]] bool fits(SpillTally queued, std::uint64_t bytes) const {
+  [[nodiscard]] bool fits(Level queued, std::uint64_t bytes) const {
     const Rules rules = core().store.hub.rules.load();
-    return !rules.is_too_large(bytes) &&
-           Level{queued.count + 1, queued.bytes + bytes}.is_within(rules.limit);
+    return !rules.is_too_large(bytes) && (queued + Level{1, bytes}).is_within(rules.limit);
   }
 
   // Asked first, so that a message is not read and decoded only to be refused.
-  [[nodiscard]] bool has_room(SpillTally queued, std::uint64_t bytes) const {
+  [[nodiscard]] bool has_room(Level queued, std::uint64_t bytes) const {
     const auto& hub = core().store.hub;
     return fits(queued, bytes) &&
            (hub.pool == nullptr || hub.pool->has_room(hub.price.of({1, bytes})));
@@ -344,7 +329,7 @@ class SpillTiers {
   }
 
   // Moves the oldest spilled messages to memory. True if it was the quota that stopped it.
-  bool promote(SpillLog& log, std::size_t quota, SpillTally& queued) {
+  bool promote(SpillLog& log, std::size_t quota, Level& queued) {
     for (; quota > 0; --quota) {
       if (log.empty()) return false;
       const SpillRecord* const head = has_room(queued, 0) ? log.front() : nullptr;
@@ -374,7 +359,7 @@ class SpillTiers {
 
   // True if the head was overdue, and so is gone.
   bool expire_if_overdue(SpillLog& log, const SpillRecord& head) {
-    if (!parent_.timing.is_overdue(head.info.deadline.value_or(kNever))) return false;
+    if (!outlet_.timing.is_overdue(head.info.deadline.value_or(kNever))) return false;
     if (disk_.has_sink()) {
       std::optional<T> message = decode(log, head);
       if (!message) return true;
@@ -385,7 +370,7 @@ class SpillTiers {
     return true;
   }
 
-  Parent<T, Sync> parent_;
+  Outlet<T, Sync> outlet_;
   DiskLender lender_{*this};
   mutable GuardedLog<T> disk_;
   Queue<T> memory_;

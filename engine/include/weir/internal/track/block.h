@@ -4,12 +4,6 @@
 // reused as a block, so a late reader sees stale words, and the CAS that it makes next fails.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <new>
-
-#include "weir/clock.h"
 #include "weir/internal/platform/level.h"
 
 namespace weir::internal {
@@ -45,7 +39,7 @@ struct Block {
     return block;
   }
   // Returns the bytes that it has freed.
-  std::size_t free() noexcept {
+  WEIR_COLD std::size_t free() noexcept {
     std::size_t bytes = bytes_for(capacity) + area.release();
     for (auto* const side : {&deadlines, &verdicts}) {
       if (Word* const words = side->load(kRelaxed)) {
@@ -101,7 +95,7 @@ struct Block {
 
  private:
   static constexpr std::size_t bytes_before(std::uint64_t cells) noexcept {
-    return (cells * sizeof(Cell) + kAlignment - 1) / kAlignment * kAlignment;
+    return round_up(cells * sizeof(Cell), kAlignment);
   }
 };
 

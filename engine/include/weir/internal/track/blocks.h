@@ -1,11 +1,7 @@
 // A queue's supply of blocks, in four sizes. They are reused, and freed only by shrink().
 #pragma once
 
-#include <algorithm>
 #include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <new>
 
 #include "weir/internal/platform/stack.h"
 #include "weir/internal/track/block.h"
@@ -17,18 +13,19 @@ class Blocks {
  public:
   using BlockType = Block<Cells, Sync>;
   using Spares = Stack<BlockType, Sync>;
+  using Word = typename BlockType::Word;
 
   Blocks() = default;
   Blocks(const Blocks&) = delete;
   Blocks& operator=(const Blocks&) = delete;
-  ~Blocks() {
+  WEIR_COLD ~Blocks() {
     free_all(aside_);
     for (Spares& each : bare_) free_all(each);
     for (Spares& each : spares_) free_all(each);
   }
 
   // Room for `messages`, which shrink() keeps. Throws std::bad_alloc.
-  void reserve(std::uint64_t messages, std::uint64_t partly_used) {
+  WEIR_COLD void reserve(std::uint64_t messages, std::uint64_t partly_used) {
     if (messages == 0) return;
     if (messages > kMostReserved) throw std::bad_alloc();
     reserved_class_ = class_for(messages / 4);
@@ -66,22 +63,10 @@ class Blocks {
     set_aside_.fetch_add(1, kRelaxed);
   }
 
-  // Gives `block` a word beside each cell, if it has none. Null if there is no memory.
-  template <class Side>
-  typename BlockType::Word* side_words(BlockType& block, Side& side) noexcept {
-    using Word = typename BlockType::Word;
-    Word* words = side.load(kSeqCst);  // [side-seen] seq_cst; pairs with [side-added].
-    if (WEIR_LIKELY(words != nullptr)) return words;
-    auto* const added =
-        static_cast<Word*>(Sync::allocate(block.capacity * sizeof(Word), alignof(Word)));
-    if (added == nullptr) return nullptr;
-    for (std::uint64_t i = 0; i < block.capacity; ++i) ::new (added + i) Word{0};
-    if (side.compare_exchange_strong(words, added, kSeqCst, kRelaxed)) {  // [side-added]
-      note_allocated(block.capacity * sizeof(Word));
-    } else {
-      Sync::deallocate(added, alignof(Word));
-    }
-    return side.load(kSeqCst);  // [side-seen]
+  // Gives `block` a word beside each cell, if it has none. False if there is no memory.
+  WEIR_INLINE bool has_side_words(BlockType& block, Atomic<Sync, Word*>& side) noexcept {
+    // [side-seen] seq_cst; pairs with [side-added].
+    return WEIR_LIKELY(side.load(kSeqCst) != nullptr) || add_side_words(block, side);
   }
 
   // Calls `strip(area)` for spare blocks, which leaves them with none, until it says that it is
@@ -115,7 +100,7 @@ class Blocks {
       });
     }
   }
-  void free_all(Spares& blocks) noexcept {
+  WEIR_COLD void free_all(Spares& blocks) noexcept {
     blocks.pop_all([this](BlockType& block) { note_allocated(0 - block.free()); });
   }
 
@@ -137,21 +122,34 @@ class Blocks {
     return size_class;
   }
 
-  static BlockType* pop(Spares* by_class, unsigned wanted, bool takes_smaller) noexcept {
+  [[gnu::noinline]] static BlockType* pop(Spares* by_class, unsigned wanted,
+                                          bool takes_smaller) noexcept {
     for (unsigned i = 0; i < (takes_smaller ? kClasses : kClasses - wanted); ++i) {
       if (BlockType* const block = by_class[(wanted + i) % kClasses].pop()) return block;
     }
     return nullptr;
   }
 
-  BlockType* make(unsigned size_class) noexcept {
+  [[gnu::noinline]] BlockType* make(unsigned size_class) noexcept {
     BlockType* const block = BlockType::make(cells_in(size_class), size_class);
     if (block != nullptr) note_allocated(BlockType::bytes_for(block->capacity));
     return block;
   }
 
+  WEIR_COLD bool add_side_words(BlockType& block, Atomic<Sync, Word*>& side) noexcept {
+    const std::size_t bytes = block.capacity * sizeof(Word);
+    auto* const added = static_cast<Word*>(Sync::allocate(bytes, alignof(Word)));
+    if (added == nullptr) return false;
+    for (std::uint64_t i = 0; i < block.capacity; ++i) ::new (added + i) Word{0};
+    Word* none = nullptr;
+    side.compare_exchange_strong(none, added, kSeqCst, kRelaxed)  // [side-added]
+        ? note_allocated(bytes)
+        : Sync::deallocate(added, alignof(Word));
+    return has_side_words(block, side);
+  }
+
   // False if a taker still has one of its cells.
-  bool recycle(BlockType& block) noexcept {
+  [[gnu::noinline]] bool recycle(BlockType& block) noexcept {
     const std::uint64_t first = block.capacity - block.used;
     const auto parity = static_cast<std::uint8_t>(block.current_parity());
     const auto other = static_cast<std::uint8_t>(parity ^ kParityBit);
@@ -177,7 +175,7 @@ class Blocks {
     if (aside == 0 || misses_.fetch_add(1, kRelaxed) < aside / 8) return false;
     return sweep(), true;
   }
-  void sweep() noexcept {
+  WEIR_COLD void sweep() noexcept {
     misses_.store(0, kRelaxed);
     aside_.pop_all([this](BlockType& block) {
       recycle(block) ? void(set_aside_.fetch_sub(1, kRelaxed)) : aside_.push(block);

@@ -1,123 +1,156 @@
-// How messages leave a track: to a consumer, into a batch, or to the sink. Each function is given a
-// view of the head whose first cell is published.
+// How messages leave a track: to a consumer, into a batch, or to the sink. A view that is given to
+// one of these is of the head, and its first cell is published.
+//
+// The store has find_first(track, view), and note_claim(visit, track, amount) for what is lost.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
-#include "weir/internal/core/request.h"
 #include "weir/internal/core/visit.h"
 #include "weir/internal/track/track.h"
 
 namespace weir::internal {
 
-template <class Cells, class HubType>
+template <class Store>
 class Leaving {
-  using Sync = typename HubType::Sync;
+  using Sync = typename Store::Sync;
+  using Cells = typename Store::Cells;
   using Value = typename Cells::Value;
-  using Source = typename HubType::Source;
+  using HubType = typename Store::HubType;
   using Receipt = typename HubType::Receipt;
   using VisitType = Visit<HubType>;
+  using TrackType = typename Store::TrackType;
   using HeadType = Head<Cells, Sync>;
   using View = typename HeadType::View;
   using RunType = Run<Cells, Sync>;
 
  public:
-  // No value if the view was stale.
-  static std::optional<MessageInfo> describe_first(const HeadType& head,
-                                                   const View& view) noexcept {
-    const std::uint64_t word = view.read(view.index);
-    const MessageInfo info = describe(word >> kSizeShift, view.block->deadline(view.index, word));
-    return head.is_at(view) ? std::optional(info) : std::nullopt;
+  // The first try of a pop. `try_take()` runs under the caller's mark, and returns what it took.
+  WEIR_INLINE static bool try_pop(HubType& hub, typename HubType::Caller& me,
+                                  auto try_take) noexcept {
+    me.enter();
+    Sync::light_fence();  // Pairs with the heavy fence of shrink().
+    Level taken;
+    if (WEIR_LIKELY((hub.attention.load() & kStopsPops) == 0 && me.pops_left > 0))
+      taken = try_take();
+    if (WEIR_LIKELY(taken.count != 0)) {
+      --me.pops_left;
+      me.delivered->add_alone(taken);
+      hub.note_exit(taken);
+    }
+    me.leave();
+    return taken.count != 0;
   }
 
   // Gives a run to `taker`, and says in `taken` how much that was.
   template <class Taker>
-  WEIR_INLINE static Found take(VisitType& visit, Source& source, HeadType& head, const View& view,
+  WEIR_INLINE static Found take(Store& store, VisitType& visit, TrackType& track, const View& view,
                                 const Request& request, Taker& taker, Level& taken) {
-    auto& hub = visit.hub;
-    Level amount = HeadType::measure_plain(
-        view, std::min(request.most.count, std::max<std::uint64_t>(request.longest_run.count, 1)));
+    auto& hub = store.hub;
+    const std::uint64_t longest = std::max<std::uint64_t>(request.longest_run.count, 1);
+    Level amount =
+        HeadType::measure_plain(view, kTakesOne<Taker> ? 1 : std::min(request.most.count, longest));
     if (WEIR_UNLIKELY(amount.count == 0 ||
                       amount.bytes > std::min(request.most.bytes, request.longest_run.bytes))) {
       Level unusual;
       const Found found = measure_unusual(hub, View(view), request, Taker::kLends, unusual);
       amount = unusual;
-      if (found != Found::kMessage) return head.is_at(view) ? found : Found::kLostRace;
+      if (found != Found::kMessage) return track.head.is_at(view) ? found : Found::kLostRace;
     }
-    const bool has_caught_up = (Taker::kMayThrow || Taker::kLends) &&
-                               amount.count < request.most.count && amount.count <= view.index &&
+    const bool has_caught_up = !kTakesOne<Taker> && amount.count < request.most.count &&
+                               amount.count <= view.index &&
                                (view.read(view.index - amount.count) & kParityBit) != 0;
     if (has_caught_up && amount.count > 1 && !visit.is_guest())
       visit.me().pace.catch_up(amount.count, 80);
     taker.prepare(amount.count, has_caught_up && !request.is_of_a_part);
-    if constexpr (Taker::kLends) hub.lent.add({1, 0});
+    if (Taker::kLends) hub.lent.add_alone({1, 0});
     const RunMark<Taker::kMayThrow> mark(visit);
-    if (WEIR_UNLIKELY(!head.claim(view, amount))) {
-      if constexpr (Taker::kLends) hub.lent.add(Level{} - Level{1, 0});
-      return Found::kLostRace;
-    }
-    taken = amount;
-    RunType run(view, amount.count);
+    if (WEIR_LIKELY(track.head.claim(view, amount))) taken = amount;
+    if (Taker::kLends) hub.lent.add_alone(taken - Level{1, 0});
+    if (WEIR_UNLIKELY(taken.count == 0)) return Found::kLostRace;
+    RunType run(view, kTakesOne<Taker> ? 1 : amount.count);
     if constexpr (Taker::kLends) {
-      hub.lent.add(amount - Level{1, 0});
       while (!run.is_empty()) {
         run.hand_next([&](Value& message, std::uint64_t size, auto deadline_of) {
           taker(std::move(message),
-                Receipt{size, deadline_of(), &source, hub.top.loans.next_ticket()});
+                Receipt{size, deadline_of(), &track, hub.top.loans.next_ticket()});
         });
       }
     } else {
-      deliver(visit, source, run, taker);
+      deliver(store, visit, track, run, taker);
       taker.count(amount);
     }
     return Found::kMessage;
   }
 
-  // The overdue messages from `view` on.
-  static Level measure_overdue(HubType& hub, const View& view) noexcept {
-    if ((view.read(view.index) & kHasDeadline) == 0) return {};
-    const TimePoint now = hub.timing.now();
-    return HeadType::measure(view, [now](Level, std::uint64_t, TimePoint deadline) {
-      return deadline != kNever && deadline <= now;
-    });
+  WEIR_COLD static std::optional<MessageInfo> front(Store& store, TrackType& track) noexcept {
+    for (View view; store.find_first(track, view);) {
+      const std::uint64_t word = view.read(view.index);
+      const TimePoint deadline = view.block->deadline(view.index, word);
+      if (track.head.is_at(view)) return describe(word >> kSizeShift, deadline);
+    }
+    return std::nullopt;
+  }
+  // A track's messages cannot expire behind those that it has on the shelf.
+  static TimePoint first_deadline(Store& store, TrackType& track) noexcept {
+    if (track.shelved.count() != 0) return kNever;
+    return front(store, track).value_or(MessageInfo{}).deadline.value_or(kNever);
   }
 
-  // For a run that has been claimed, and counted as gone.
+  // Adds what it has expired to `count`.
+  static void expire(Store& store, VisitType& visit, TrackType& track,
+                     std::size_t& count) noexcept {
+    for (View view; track.shelved.count() == 0 && store.find_first(track, view);) {
+      const bool has_deadline = (view.read(view.index) & kHasDeadline) != 0;
+      const TimePoint now = has_deadline ? store.hub.own.timing.now() : TimePoint::min();
+      Level overdue = HeadType::measure(view, [now](Level, std::uint64_t, TimePoint deadline) {
+        return deadline != kNever && deadline <= now;
+      });
+      if (overdue.count == 0 && track.head.is_at(view)) return;
+      if (count == 0) store.sample_peak();
+      count += drop(store, visit, track, view, overdue, Exit::kExpired).count;
+    }
+  }
+
+  // Evicts the oldest, or enough to make up `enough`, unless the head has moved on from `head`.
+  // Returns what went.
+  [[gnu::noinline]] static Level evict(Store& store, VisitType& visit, TrackType& track, Level head,
+                                       Level enough, IsShort is_short) noexcept {
+    if (track.shelved.count() != 0) return evict_shelved(visit, track, is_short);
+    View view;
+    if (!store.find_first(track, view) || view.level.count != head.count || !is_short()) return {};
+    return drop(store, visit, track, view, HeadType::measure_enough(view, enough), Exit::kEvicted);
+  }
+  WEIR_COLD static Level evict_shelved(VisitType& visit, TrackType& track,
+                                       IsShort is_short) noexcept {
+    const Level cost = visit.hub.top.shelf.evict(track, is_short);
+    if (cost.count != 0) visit.hub.announce_full();
+    return visit.resume_after_callback(), cost;
+  }
+
+  // Claims a run that is to be lost, and counts it. False if the head has moved.
+  [[gnu::noinline]] static bool claim(Store& store, VisitType& visit, TrackType& track,
+                                      const View& view, Level amount, Exit exit) noexcept {
+    if (amount.count == 0 || !track.head.claim(view, amount)) return false;
+    store.note_claim(visit, track, amount);
+    visit.count_exit(exit, amount);
+    if (exit == Exit::kEvicted) store.hub.announce_full();
+    return true;
+  }
+  // For a run that has been claimed and counted.
   WEIR_INLINE static void lose(VisitType& visit, RunType run, Exit exit) noexcept {
     while (!run.is_empty())
       run.hand_next([&](Value& message, auto...) { visit.lose(message, reason_for(exit)); });
   }
 
-  // Evicts the source's first shelved message, if `is_short()` under the lock. Returns what went.
-  template <class IsShort>
-  static Level evict_shelved(VisitType& visit, Source& source, IsShort is_short) noexcept {
-    auto& loans = visit.hub.top.loans;
-    std::optional<Value> message;
-    Level amount;
-    {
-      const Locked locked(&loans.mutex);
-      const Receipt* const first = loans.first(&source);
-      if (first == nullptr || !is_short()) return {};
-      amount = {1, first->bytes};
-      message.emplace(loans.remove(*first, Exit::kEvicted));
-    }
-    visit.hub.announce_full();
-    visit.lose(*message, DropReason::kEvicted);
-    return amount;
-  }
-
   // Empties a track that is being destroyed, and returns what it held.
-  static Level clear(HeadType& head, Blocks<Cells, Sync>& blocks) noexcept {
+  WEIR_COLD static Level clear(HeadType& head, Blocks<Cells, Sync>& blocks) noexcept {
     Level from = head.level.load();
-    View view;
-    while (head.find_first(blocks, view)) {
+    for (View view; head.find_first_slowly(blocks, view);) {
       Level amount = HeadType::measure_enough(view, kMostLevel);
       head.level.store(view.level + amount);
       for (RunType run(view, amount.count); !run.is_empty();) run.hand_next([](auto&&...) {});
     }
     head.release(blocks);
-    return view.level - from;
+    return head.level.load() - from;
   }
 
  private:
@@ -134,6 +167,12 @@ class Leaving {
     Atomic<Sync, std::uint64_t>& runs;
   };
 
+  [[gnu::noinline]] static Level drop(Store& store, VisitType& visit, TrackType& track,
+                                      const View& view, Level amount, Exit exit) noexcept {
+    if (!claim(store, visit, track, view, amount, exit)) return {};
+    return lose(visit, {view, amount.count}, exit), amount;
+  }
+
   // For deadlines, and for a run that is over the bytes. A pop takes no later message that has a
   // deadline, since that could be overdue by the time that its turn came.
   [[gnu::noinline]] static Found measure_unusual(HubType& hub, const View& view,
@@ -145,7 +184,7 @@ class Leaving {
     amount = HeadType::measure(view, [&](Level before, std::uint64_t size, TimePoint deadline) {
       if (before.count != 0 && (before.count >= most.count || (deadline != kNever && !lends)))
         return false;
-      if (deadline != kNever && !now) now = hub.timing.now();
+      if (deadline != kNever && !now) now = hub.own.timing.now();
       found = deadline != kNever && deadline <= *now ? Found::kOverdue : Found::kKept;
       return found == Found::kKept &&
              (before.count == 0 ? request.admits(size) : before.bytes + size <= most.bytes);
@@ -155,20 +194,18 @@ class Leaving {
 
   // A message's room is free before the taker sees it, so the taker may push it again.
   template <class Taker>
-  WEIR_INLINE static void deliver(VisitType& visit, Source& source, RunType& run, Taker taker) {
-    struct Rest {
-      WEIR_INLINE ~Rest() {
-        if (Taker::kMayThrow && WEIR_UNLIKELY(!run.is_empty())) shelve(visit, source, run);
+  WEIR_INLINE static void deliver(Store& store, VisitType& visit, TrackType& track, RunType& run,
+                                  Taker taker) {
+    const OnExit shelve_the_rest([&]() WEIR_INLINE_LAMBDA {
+      if constexpr (Taker::kMayThrow) {
+        if (WEIR_UNLIKELY(!run.is_empty())) shelve(store, visit, track, run);
       }
-      VisitType& visit;
-      Source& source;
-      RunType& run;
-    } rest{visit, source, run};
-    auto& hub = visit.hub;
+    });
+    auto& hub = store.hub;
     Pair<Sync>* total = &visit.total_of(Exit::kDelivered);
     std::uint64_t thread = visit.thread();
     do {
-      run.hand_next([&](Value & message, std::uint64_t size, auto) __attribute__((always_inline)) {
+      run.hand_next([&](Value& message, std::uint64_t size, auto) WEIR_INLINE_LAMBDA {
         if (WEIR_LIKELY(Sync::is_on_thread(thread))) {
           total->add_alone({1, size});
         } else {
@@ -181,30 +218,31 @@ class Leaving {
     } while (!run.is_empty());
   }
 
-  [[gnu::noinline]] static Pair<Sync>* count_from_afar(VisitType& visit,
-                                                       std::uint64_t size) noexcept {
+  WEIR_COLD static Pair<Sync>* count_from_afar(VisitType& visit, std::uint64_t size) noexcept {
     visit.resume_after_callback();
     visit.me().tally.count(visit.total_of(Exit::kDelivered), {1, size});
     return &visit.total_of(Exit::kDelivered);
   }
 
   // The taker has thrown, and the rest of its run go back to the front.
-  [[gnu::noinline]] static void shelve(VisitType& visit, Source& source, RunType run) noexcept {
-    auto& hub = visit.hub;
+  WEIR_COLD static void shelve(Store& store, VisitType& visit, TrackType& track,
+                               RunType run) noexcept {
+    auto& hub = store.hub;
     while (!run.is_empty()) {
       run.hand_next([&](Value& message, std::uint64_t size, auto deadline_of) {
         {
           const Locked locked(&hub.top.loans.mutex);
-          hub.lender.begin_loan(source, {1, size});
-          if (hub.top.loans.shelve(message,
-                                   {size, deadline_of(), &source, hub.top.loans.next_ticket()}))
-            return;
-          hub.lender.end_loan(source, {1, size}, 0, Exit::kEvicted);
+          const Receipt receipt{size, deadline_of(), &track, hub.top.loans.next_ticket()};
+          hub.lent.add_alone({1, size});
+          store.begin_loan(track);
+          if (hub.top.shelf.add(message, receipt)) return;
+          hub.lender.end_loans({&receipt, 1}, Exit::kEvicted);
         }
         hub.lender.lose(message, DropReason::kEvicted);
       });
     }
-    hub.lender.keep_to_limits();
+    visit.resume_after_callback();
+    store.keep_to_limits(visit);
   }
 };
 

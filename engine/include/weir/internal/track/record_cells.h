@@ -2,12 +2,9 @@
 // block's area, so a block ends early if its area runs out first.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <span>
-#include <utility>
 
+#include "weir/internal/platform/lambdas.h"
 #include "weir/internal/platform/sync.h"
 
 namespace weir::internal {
@@ -53,20 +50,8 @@ class PinnedRecord {
   std::uint8_t parity_;
 };
 
-// A push's `fill`, for the general path, which is compiled once for all of them.
-class Draft {
- public:
-  template <class Fill>
-  WEIR_INLINE explicit Draft(Fill& fill) noexcept
-      : fill_(&fill),
-        call_([](void* each, std::span<std::byte> room) { (*static_cast<Fill*>(each))(room); }) {}
-
-  WEIR_INLINE void operator()(std::span<std::byte> room) const { call_(fill_, room); }
-
- private:
-  void* fill_;
-  void (*call_)(void*, std::span<std::byte>);
-};
+// A push's `fill`, for the general path.
+using Draft = FunctionRef<void, std::span<std::byte>>;
 
 template <class Sync>
 struct RecordCells {
@@ -118,10 +103,7 @@ struct RecordCells {
               static_cast<std::uint8_t>(parity)));
   }
 
-  template <class Fill>
-  WEIR_INLINE static Draft to_input(Fill& fill) noexcept {
-    return Draft(fill);
-  }
+  WEIR_INLINE static Draft to_input(const auto& fill) noexcept { return fill; }
   // It is empty if there is no memory.
   static Value to_value(const Draft& fill, std::uint64_t size) {
     std::byte* const data = allocate(size);

@@ -5,10 +5,7 @@
 // true.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <span>
-
+#include "weir/internal/core/loans.h"
 #include "weir/internal/track/blocks.h"
 
 namespace weir::internal {
@@ -111,10 +108,13 @@ class Head : public End<Cells, Sync> {
   // Steps over the end of a block. False if the first cell is not published.
   WEIR_INLINE bool find_first(BlocksType& blocks, View& view) noexcept {
     view = this->view();
-    while (WEIR_UNLIKELY(!view.is_published())) {
+    if (WEIR_LIKELY(view.is_published())) return true;
+    View found;
+    return find_first_slowly(blocks, found) && (view = found, true);
+  }
+  [[gnu::noinline]] bool find_first_slowly(BlocksType& blocks, View& view) noexcept {
+    for (; !(view = this->view()).is_published(); try_step(blocks, view)) {
       if (this->next_block(view) == nullptr && this->is_at(view)) return false;
-      try_step(blocks, view);
-      view = this->view();
     }
     return true;
   }
@@ -131,7 +131,7 @@ class Head : public End<Cells, Sync> {
     const std::uint64_t parity = view.parity();
     std::uint64_t words = 0;
     std::uint64_t count = 0;
-    const auto add_cells = [&](std::uint64_t at_once) __attribute__((always_inline)) {
+    const auto add_cells = [&](std::uint64_t at_once) WEIR_INLINE_LAMBDA {
       std::uint64_t flags = 0;
       std::uint64_t sum = 0;
 #pragma GCC unroll 4
@@ -181,7 +181,7 @@ class Head : public End<Cells, Sync> {
   }
 
   // While no call is in progress, and the track is empty: gives up all its blocks.
-  void release(BlocksType& blocks) noexcept {
+  WEIR_COLD void release(BlocksType& blocks) noexcept {
     View view = this->view();
     std::uint64_t used = view.used();
     for (auto* block = view.block; block != nullptr; used = 0) {
@@ -191,7 +191,7 @@ class Head : public End<Cells, Sync> {
   }
 
   // While no call is in progress: the last block, and the level after the last published cell.
-  [[nodiscard]] View walk_to_end() const noexcept {
+  WEIR_COLD View walk_to_end() const noexcept {
     for (View view = this->view();;) {
       if (view.has_cell()) {
         Level amount = measure_enough(view, kMostLevel);
@@ -203,6 +203,12 @@ class Head : public End<Cells, Sync> {
       view = this->view_of(*next, view.level);
     }
   }
+};
+
+// What consumers know of a track.
+template <class Cells, class Sync>
+struct Track : Loans<typename Cells::Value, Sync>::Source {
+  Head<Cells, Sync> head;
 };
 
 // The first of `sizes` that fit in `room` together.
@@ -236,11 +242,10 @@ class Run {
         block_->cell(index).word.load(kRelaxed);  // It was [observed] before.
     assert(index < block_->capacity && (word & kParityBit) == parity_);
     const std::uint64_t size = word >> kSizeShift;
-    Cells::hand(
-        *block_, index, parity_, std::exchange(position_, position_ + size),
-        size, [&](typename Cells::Value && message) __attribute__((always_inline)) {
-          use(message, size, [&] { return block_->deadline(index, word); });
-        });
+    Cells::hand(*block_, index, parity_, std::exchange(position_, position_ + size), size,
+                [&](typename Cells::Value&& message) WEIR_INLINE_LAMBDA {
+                  use(message, size, [&] { return block_->deadline(index, word); });
+                });
   }
 
  private:

@@ -1,12 +1,7 @@
 // Cells that each hold a T.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <new>
-#include <type_traits>
-#include <utility>
-
+#include "weir/internal/platform/lambdas.h"
 #include "weir/internal/platform/sync.h"
 
 namespace weir::internal {
@@ -40,16 +35,13 @@ struct ValueCells {
   template <class Block, class Use>
   WEIR_INLINE static void hand(Block& block, std::uint64_t index, std::uint64_t parity,
                                std::uint64_t /*position*/, std::uint64_t /*size*/, Use&& use) {
-    struct Leave {
-      WEIR_INLINE ~Leave() {
-        value.~T();
-        left.store(parity, kRelease);  // [left]; pairs with [vacant].
-      }
-      T& value;
-      typename Block::Mark& left;
-      std::uint8_t parity;
-    } leave{block.cell(index).stored.value, block.left(index), static_cast<std::uint8_t>(parity)};
-    use(std::move(leave.value));
+    T& value = block.cell(index).stored.value;
+    auto& left = block.left(index);
+    const OnExit leave([&]() WEIR_INLINE_LAMBDA {
+      value.~T();
+      left.store(static_cast<std::uint8_t>(parity), kRelease);  // [left]; pairs with [vacant].
+    });
+    use(std::move(value));
   }
 
   // A message as the general path takes it.

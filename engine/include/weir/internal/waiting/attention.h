@@ -82,7 +82,7 @@ class Attention {
   }
 
   // The rare side's fence, after a change that found or left `word`.
-  [[gnu::noinline]] void fence_everyone(std::uint64_t word) noexcept {
+  WEIR_COLD void fence_everyone(std::uint64_t word) noexcept {
     if ((word & kSettled) == 0 && ((word & kPinned) != 0 || !Sync::heavy_fence())) {
       set(kFenced | kPinned);
       Sync::outwait_stores();

@@ -27,7 +27,7 @@ class Hold {
   }
 
   // Ask before the last look at the queue: how long may the sleep after that look last?
-  [[nodiscard]] TimePoint latest_wake() noexcept {
+  WEIR_COLD TimePoint latest_wake() noexcept {
     if (is_seen_) return kNever;
     const TimePoint now = Sync::steady_now();
     if (began_ == kNever) began_ = now;

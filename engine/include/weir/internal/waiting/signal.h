@@ -43,7 +43,7 @@ class Signal {
     if (WEIR_UNLIKELY(has_sleepers())) call(1);
   }
   WEIR_INLINE void wake_all() noexcept {
-    if (WEIR_UNLIKELY(has_sleepers())) call(kEverySleeper);
+    if (WEIR_UNLIKELY(has_sleepers())) call(INT_MAX);
   }
 
   // [sleeper-seen] seq_cst; pairs with [enlisted].
@@ -54,7 +54,7 @@ class Signal {
   static std::uint64_t enlisted(std::uint64_t word) noexcept { return word / kOneEnlisted; }
   static std::uint64_t called(std::uint64_t word) noexcept { return word % kOneEnlisted; }
 
-  [[gnu::noinline]] void call(int wanted) noexcept {
+  WEIR_COLD void call(int wanted) noexcept {
     std::uint64_t seen = sleepers_.load(kRelaxed);  // It is no older than [sleeper-seen].
     do {
       if (called(seen) == enlisted(seen)) return;

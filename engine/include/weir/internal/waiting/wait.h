@@ -2,11 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <stop_token>
-#include <type_traits>
 
 #include "weir/clock.h"
+#include "weir/internal/platform/lambdas.h"
 
 namespace weir::internal {
 
@@ -20,48 +19,52 @@ constexpr Duration to_duration(std::chrono::duration<Rep, Period> duration) noex
 }
 
 struct Wait {
-  TimePoint deadline = kNever;
-  Duration timeout = Duration::max();  // So that a call which need not wait reads no clock.
-  const std::stop_token* stop = nullptr;
-
   template <class Rep, class Period>
-  static Wait at_most(std::chrono::duration<Rep, Period> time,
-                      const std::stop_token* token = nullptr) noexcept {
-    return {kNever, std::max(to_duration(time), Duration::zero()), token};
+  static Wait at_most(std::chrono::duration<Rep, Period> time) noexcept {
+    return {kNever, std::max(to_duration(time), Duration::zero())};
   }
 
   // Another clock's deadline is converted once, so a later change of that clock is not followed.
   template <class OtherClock, class OtherDuration>
-  static Wait until(std::chrono::time_point<OtherClock, OtherDuration> time,
-                    const std::stop_token* token = nullptr) noexcept {
+  static Wait until(std::chrono::time_point<OtherClock, OtherDuration> time) noexcept {
     const Duration stated = std::max(to_duration(time.time_since_epoch()), Duration::zero());
-    if (std::is_same_v<OtherClock, std::chrono::steady_clock> || stated == Duration::max()) {
-      return {TimePoint(stated), Duration::max(), token};
-    }
+    if (std::is_same_v<OtherClock, std::chrono::steady_clock> || stated == Duration::max())
+      return {TimePoint(stated)};
     const Duration now = to_duration(OtherClock::now().time_since_epoch());
-    return at_most(saturating_add(TimePoint(stated), -now).time_since_epoch(), token);
+    return at_most(saturating_add(TimePoint(stated), -now).time_since_epoch());
+  }
+
+  // Only a program that passes a token has the code to watch one.
+  [[nodiscard]] Wait or_until(const std::stop_token& token) const noexcept {
+    const auto watch = [](const Wait& wait, FunctionRef<void> sleep, FunctionRef<void> wake) {
+      const std::stop_callback on_stop(*wait.stop, wake);
+      sleep();
+    };
+    return {deadline, timeout, &token, watch};
   }
 
   // Turns the timeout into a deadline.
   template <class Sync>
   [[nodiscard]] Wait started() const noexcept {
     if (timeout == Duration::max()) return *this;
-    return {saturating_add(Sync::steady_now(), timeout), Duration::max(), stop};
+    return {saturating_add(Sync::steady_now(), timeout), Duration::max(), stop, watch_stop};
   }
 
-  [[nodiscard]] bool is_stopped() const noexcept {
-    return stop != nullptr && stop->stop_requested();
-  }
+  [[nodiscard]] bool is_stopped() const noexcept { return stop && stop->stop_requested(); }
   template <class Sync>
   [[nodiscard]] bool is_over() const noexcept {
     return is_stopped() || (deadline != kNever && Sync::steady_now() >= deadline);
   }
 
-  // Runs `wake` if a stop is requested while the result lives.
-  template <class Wake>
-  [[nodiscard]] std::stop_callback<Wake> on_stop(Wake wake) const noexcept {
-    return std::stop_callback<Wake>(stop != nullptr ? *stop : std::stop_token(), wake);
+  // Runs `sleep`, and `wake` if a stop is requested meanwhile.
+  void run(FunctionRef<void> sleep, FunctionRef<void> wake) const {
+    stop != nullptr ? watch_stop(*this, sleep, wake) : sleep();
   }
+
+  TimePoint deadline = kNever;
+  Duration timeout = Duration::max();  // So that a call which need not wait reads no clock.
+  const std::stop_token* stop = nullptr;
+  void (*watch_stop)(const Wait&, FunctionRef<void>, FunctionRef<void>) = nullptr;
 };
 
 }  // namespace weir::internal

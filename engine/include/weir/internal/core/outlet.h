@@ -1,0 +1,61 @@
+// The consumers' side of a queue. The parts of a sharded or spilling queue share their parent's.
+#pragma once
+
+#include "weir/internal/accounts/account.h"
+#include "weir/internal/core/shelf.h"
+#include "weir/internal/waiting/arrivals.h"
+
+namespace weir::internal {
+
+// The limits on all shards together, as a shard sees them.
+template <class Sync>
+class Total {
+ public:
+  explicit Total(Level limit) noexcept
+      : account(limit, kMostLevel.bytes, {Sync::kRunLength, limit.bytes / 1024}) {}
+
+  // The first two are for Account::charge_by_evicting().
+  virtual Level evictable() noexcept = 0;
+  virtual std::optional<Level> evict_for(Level cost) noexcept = 0;
+  virtual std::size_t expire() noexcept = 0;
+  virtual TimePoint first_deadline() noexcept = 0;
+
+  // Room may have come free since the charge failed.
+  [[nodiscard]] PushStatus refusal_of(Level cost) const noexcept {
+    const bool by_count =
+        account.lacking(cost).count != 0 || account.limit.bytes == kMostLevel.bytes;
+    return by_count ? PushStatus::kCountLimit : PushStatus::kByteLimit;
+  }
+
+  Account<Sync> account;
+  Atomic<Sync, bool> has_deadlines{false};  // Relaxed: a push that misses it came at the same time.
+
+ protected:
+  ~Total() = default;
+};
+
+template <class T, class Sync>
+struct Outlet {
+  // Throws std::invalid_argument.
+  explicit Outlet(const Options& options) : timing(options) {}
+
+  // For a parent. Messages that were given back come first, whichever part they are from.
+  template <class Taker>
+  WEIR_INLINE Found pop_given_back(const Request& request, Taker& taker) {
+    for (; WEIR_UNLIKELY(shelf.has_any()); shelf.expire(nullptr)) {
+      const Locked locked(Taker::kLends ? &loans.mutex : nullptr);
+      const Found found = shelf.pop(nullptr, request, taker);
+      if (found != Found::kOverdue) return found;
+    }
+    return Found::kNothing;
+  }
+
+  Arrivals<Sync> arrivals;
+  Total<Sync>* total = nullptr;
+  bool spills = false;  // Then it is not full when a part is.
+  const Timing<Sync> timing;
+  Shelf<T, Sync> shelf{loans.mutex, timing};
+  alignas(kLineBytes) Loans<T, Sync> loans;
+};
+
+}  // namespace weir::internal

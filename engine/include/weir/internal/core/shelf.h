@@ -1,0 +1,167 @@
+// The messages that were given back. They stand ahead of all others, in the order in which they
+// were first taken, and their loans stay open.
+//
+// Where a call has `only`, it is about that source's messages, or about all if that is null.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "weir/internal/core/loans.h"
+#include "weir/internal/core/request.h"
+#include "weir/internal/core/rules.h"
+
+namespace weir::internal {
+
+template <class T, class Sync>
+class Shelf {
+  using Source = typename Loans<T, Sync>::Source;
+  using Receipt = typename Loans<T, Sync>::Receipt;
+
+ public:
+  Shelf(typename Sync::Mutex& mutex, const Timing<Sync>& timing) noexcept
+      : mutex_(mutex), timing_(timing) {}
+
+  // [shelf-seen] seq_cst; with [shelved], a consumer that goes to sleep sees them or is woken.
+  WEIR_INLINE bool has_any() const noexcept { return count_.load(kSeqCst) != 0; }
+
+  // Gives the first to `taker`, if there is one. The caller has the lock if the taker lends.
+  template <class Taker>
+  WEIR_COLD Found pop(Source* only, const Request& request, Taker& taker) {
+    Receipt receipt;
+    std::optional<T> message;
+    taker.prepare(1, false);
+    {
+      const Locked locked(Taker::kLends ? nullptr : &mutex_);
+      const Receipt* const found = first(only);
+      if (found == nullptr) return Found::kNothing;
+      receipt = *found;
+      if (timing_.is_overdue(receipt.deadline)) return Found::kOverdue;
+      if (!request.admits(receipt.bytes) || receipt.ticket < request.after_ticket)
+        return Found::kKept;
+      message.emplace(Taker::kLends ? take_off(receipt) : remove(receipt, Exit::kDelivered));
+    }
+    taker(std::move(*message), receipt);
+    taker.count({1, receipt.bytes});
+    return Found::kMessage;
+  }
+
+  // These four take the lock. Only a source's first message can expire, or be evicted.
+
+  WEIR_COLD std::optional<MessageInfo> front(Source* only) noexcept {
+    const Locked locked(&mutex_);
+    const Receipt* const found = first(only);
+    return found != nullptr ? std::optional(describe(found->bytes, found->deadline)) : std::nullopt;
+  }
+  WEIR_COLD TimePoint first_deadline(Source* only) noexcept {
+    const Locked locked(&mutex_);
+    const Receipt* const soonest = first_to_expire(only, TimePoint::min());
+    return soonest != nullptr ? soonest->deadline : kNever;
+  }
+  WEIR_COLD std::size_t expire(Source* only) noexcept {
+    const auto overdue = [&] {
+      const Receipt* const soonest = first_to_expire(only, timing_.now());
+      return soonest != nullptr && timing_.is_overdue(soonest->deadline) ? soonest : nullptr;
+    };
+    std::size_t count = 0;
+    while (has_any() && lose(overdue, Exit::kExpired).count != 0) ++count;
+    return count;
+  }
+  WEIR_COLD Level evict(Source& source, IsShort is_short) noexcept {
+    return lose([&] { return is_short() ? first(&source) : nullptr; }, Exit::kEvicted);
+  }
+
+  // The rest need the lock.
+
+  // False if there is no memory, and then the message is still the caller's.
+  bool add(T& message, const Receipt& receipt) noexcept {
+    try {
+      by_source_.emplace(receipt.source, receipt.ticket);
+      by_ticket_.try_emplace(receipt.ticket, std::move(message), receipt);
+    } catch (const std::bad_alloc&) {
+      by_source_.erase({receipt.source, receipt.ticket});
+      return false;
+    }
+    return count(*receipt.source, {1, receipt.bytes}), true;
+  }
+  WEIR_COLD const Receipt* first(Source* only) noexcept {
+    if (only == nullptr) return by_ticket_.empty() ? nullptr : &by_ticket_.begin()->second.second;
+    const Receipt* const found = first_from(only);
+    return found != nullptr && found->source == only ? found : nullptr;
+  }
+  // For the caller to put another message in the place of the source's first.
+  T& amend_first(Source& source, std::uint64_t bytes, TimePoint deadline) noexcept {
+    auto& [message, receipt] = by_ticket_.find(first(&source)->ticket)->second;
+    receipt.deadline = deadline;
+    count(source, {0, bytes - std::exchange(receipt.bytes, bytes)});
+    return message;
+  }
+  // Its room is freed first, so a push that finds the shelf empty evicts nothing in its place.
+  WEIR_COLD T remove(Receipt receipt, Exit exit) noexcept {
+    receipt.source->lender->end_loans({&receipt, 1}, exit);
+    return take_off(receipt);
+  }
+  WEIR_COLD void clear(Source* only) noexcept {
+    while (const Receipt* const found = first(only)) remove(*found, Exit::kDelivered);
+  }
+
+  // The size of a tree's node is not public, but it has four words beside its value.
+  [[nodiscard]] std::size_t allocated_bytes() const noexcept {
+    return count_.load(kRelaxed) *
+           (sizeof(*by_ticket_.begin()) + sizeof(Place) + 8 * sizeof(void*));
+  }
+
+ private:
+  using Place = std::pair<Source*, std::uint64_t>;
+
+  // The first of the first source, by address, that is at least `least`.
+  WEIR_COLD const Receipt* first_from(Source* least) noexcept {
+    const auto place = by_source_.lower_bound({least, 0});
+    return place != by_source_.end() ? &by_ticket_.find(place->second)->second.second : nullptr;
+  }
+  // The search ends at a deadline that is no later than `soon_enough`.
+  WEIR_COLD const Receipt* first_to_expire(Source* only, TimePoint soon_enough) noexcept {
+    const Receipt* soonest = first(only);
+    for (const Receipt* each = only == nullptr ? first_from(nullptr) : nullptr;
+         each != nullptr && soonest->deadline > soon_enough; each = first_from(each->source + 1)) {
+      if (each->deadline < soonest->deadline) soonest = each;
+    }
+    return soonest;
+  }
+
+  // Sends the one that `choose` names under the lock to the sink, and returns what went.
+  WEIR_COLD Level lose(FunctionRef<const Receipt*> choose, Exit exit) noexcept {
+    mutex_.lock();
+    const Receipt* const chosen = choose();
+    if (chosen == nullptr) return mutex_.unlock(), Level{};
+    const Level cost{1, chosen->bytes};
+    auto* const lender = chosen->source->lender;
+    T message = remove(*chosen, exit);
+    mutex_.unlock();
+    lender->lose(message, reason_for(exit));
+    return cost;
+  }
+
+  WEIR_COLD T take_off(Receipt receipt) noexcept {
+    const auto entry = by_ticket_.find(receipt.ticket);
+    T message(std::move(entry->second.first));
+    by_ticket_.erase(entry);
+    by_source_.erase(by_source_.lower_bound({receipt.source, receipt.ticket}));
+    count(*receipt.source, Level{} - Level{1, receipt.bytes});
+    return message;
+  }
+
+  void count(Source& source, Level change) noexcept {
+    source.shelved.add_alone(change);
+    count_.fetch_add(change.count, kSeqCst);  // [shelved]; pairs with [shelf-seen].
+    source.lender->note_shelf(source, change);
+  }
+
+  Atomic<Sync, std::uint64_t> count_{0};
+  typename Sync::Mutex& mutex_;
+  const Timing<Sync>& timing_;
+  std::map<std::uint64_t, std::pair<T, Receipt>> by_ticket_;
+  std::set<Place> by_source_;
+};
+
+}  // namespace weir::internal
