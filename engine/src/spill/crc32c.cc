@@ -86,11 +86,8 @@ constexpr auto hardware_step = portable_step;
 
 #endif
 
-// The instruction takes three cycles and can start every cycle, so three lanes run side by side.
-// Four rounds of these lanes cover all but 64 bytes of a 4 KiB message.
-constexpr std::size_t kLaneBytes = 336;
-
-// kLaneSkips[i][b] is what byte i of a state, holding b, becomes after a lane of zeros.
+// kLaneSkips<n>[i][b] is what byte i of a state, holding b, becomes after n zeros.
+template <std::size_t kLaneBytes>
 constexpr auto kLaneSkips = [] {
   std::array<CrcTable, 4> skips{};
   for (std::uint32_t bit = 0; bit < 32; ++bit) {
@@ -103,13 +100,15 @@ constexpr auto kLaneSkips = [] {
   return skips;
 }();
 
-std::uint32_t skip_lane(std::uint32_t state) noexcept {
-  return kLaneSkips[0][state & 0xFFU] ^ kLaneSkips[1][(state >> 8U) & 0xFFU] ^
-         kLaneSkips[2][(state >> 16U) & 0xFFU] ^ kLaneSkips[3][state >> 24U];
-}
-
-std::uint32_t hardware_crc32c(std::string_view bytes, std::uint32_t crc) noexcept {
-  std::uint32_t state = ~crc;
+// The instruction takes three cycles and can start every cycle, so three lanes run side by side.
+// What does not fill them is left in `bytes`.
+template <std::size_t kLaneBytes>
+std::uint32_t step_in_lanes(std::uint32_t state, std::string_view& bytes) noexcept {
+  const auto skip_lane = [](std::uint32_t from) {
+    const auto& skips = kLaneSkips<kLaneBytes>;
+    return skips[0][from & 0xFFU] ^ skips[1][(from >> 8U) & 0xFFU] ^
+           skips[2][(from >> 16U) & 0xFFU] ^ skips[3][from >> 24U];
+  };
   for (; bytes.size() >= 3 * kLaneBytes; bytes.remove_prefix(3 * kLaneBytes)) {
     std::uint32_t second = 0;
     std::uint32_t third = 0;
@@ -120,6 +119,12 @@ std::uint32_t hardware_crc32c(std::string_view bytes, std::uint32_t crc) noexcep
     }
     state = skip_lane(skip_lane(state) ^ second) ^ third;
   }
+  return state;
+}
+
+// Four rounds of the long lanes cover all but 64 bytes of a 4 KiB message.
+std::uint32_t hardware_crc32c(std::string_view bytes, std::uint32_t crc) noexcept {
+  const std::uint32_t state = step_in_lanes<80>(step_in_lanes<336>(~crc, bytes), bytes);
   return ~step_through<hardware_step>(state, bytes);
 }
 

@@ -35,10 +35,6 @@ bool DiskSpace::reserve(std::uint64_t bytes) noexcept {
   do {
     if (bytes > max_bytes_ - used) return false;
   } while (!used_bytes_.compare_exchange_weak(used, used + bytes));
-
-  std::uint64_t peak = peak_bytes_;
-  while (peak < used + bytes && !peak_bytes_.compare_exchange_weak(peak, used + bytes)) {
-  }
   return true;
 }
 
@@ -160,7 +156,7 @@ DiskStats DiskSpace::stats() const {
   const std::lock_guard lock(mutex_);
   DiskStats stats = io_;
   stats.used_bytes = used_bytes_;
-  stats.peak_bytes = std::max<std::uint64_t>(peak_bytes_, stats.used_bytes);
+  stats.peak_bytes = raise_to(peak_bytes_, stats.used_bytes);
   stats.buffer_bytes = buffer_bytes_;
   stats.corrupt = corrupt_;
   return stats;

@@ -17,6 +17,7 @@
 
 #include "engine/src/spill/free_space.h"
 #include "engine/src/spill/spill_file.h"
+#include "weir/internal/platform/sync.h"
 #include "weir/spill_disk.h"
 
 namespace weir::internal {
@@ -33,7 +34,10 @@ class DiskSpace {
 
   [[nodiscard]] std::uint64_t max_bytes() const noexcept { return max_bytes_; }
   [[nodiscard]] bool reserve(std::uint64_t bytes) noexcept;
-  void release(std::uint64_t bytes) noexcept { used_bytes_ -= bytes; }
+  // Every peak ends in one of these, so reserve() need not look for it.
+  void release(std::uint64_t bytes) noexcept {
+    raise_to(peak_bytes_, used_bytes_.fetch_sub(bytes));
+  }
 
   // Writes the bytes and appends where they went. On failure, `extents` is as it was.
   [[nodiscard]] bool store(std::string_view bytes, std::deque<Extent>& extents);
@@ -70,7 +74,7 @@ class DiskSpace {
   const std::size_t buffer_budget_;
 
   std::atomic<std::uint64_t> used_bytes_{0};
-  std::atomic<std::uint64_t> peak_bytes_{0};
+  mutable std::atomic<std::uint64_t> peak_bytes_{0};
   std::atomic<std::size_t> buffer_bytes_{0};
   std::atomic<std::uint64_t> corrupt_{0};
   std::atomic<std::uint64_t> next_salt_;

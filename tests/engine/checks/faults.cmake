@@ -50,6 +50,10 @@ fault(drained-before-a-late-push ordered/shared_track.h "!late.any()" true)
 fault(new-rules-missed-by-a-push ordered/ordered_push.h "store.apply_rules(visit)" "void()"
   SetLimitsUnderAPush_Queue)
 fault(eviction-forgets-loans ordered/ordered.h "(ahead + lent).beyond(rules.limit)" "ahead.beyond(rules.limit)")
+fault(options-pass-the-limit ordered/ordered_push.h "lacking_for(store, caller, view.level, bytes) != Level{}" false)
+fault(options-miss-new-rules ordered/ordered_push.h "hub.attention.load() != me.seen_with_options" false
+  Loans_Queue)
+fault(charge-kept-after-a-race ordered/ordered_push.h "hub.refund(cost)" "void()")
 fault(pushed-after-close ordered/ordered.h "track.close()" "void()")
 
 # Lanes.

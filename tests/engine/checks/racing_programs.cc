@@ -49,6 +49,8 @@ class MixedCalls final : public Audited {
       options.single_producer = sim::random(8) == 0;
       options.single_consumer = sim::random(8) == 0;
     }
+    // It never runs out, but a Queue's pushes take a try of their own.
+    if (family == Family::kQueue && sim::random(4) == 0) options.ttl = std::chrono::hours(1);
     return options;
   }
 

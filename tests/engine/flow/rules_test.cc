@@ -149,6 +149,33 @@ TEST(FlowLife, ManyFlowsKeepTheOrderOfArrivalAndShrinkGivesTheirMemoryBack) {
   EXPECT_THAT(drain(queue), ElementsAre(1));
 }
 
+TEST(FlowLife, ShrinkBehindABacklogKeepsItsMessagesAndTheReserve) {
+  constexpr int kBurst = 50'000;
+  FlowQueue<int> queue({.reserve = 1000}, {}, {.by_priority = true});
+  const std::size_t reserved = queue.memory_bytes();
+  auto slow = queue.flow("slow");
+  auto urgent = queue.flow("urgent", {.priority = 1});
+  for (int i = 0; i < kBurst; ++i) (i % 10'000 == 0 ? slow : urgent).push(i, 1);
+  EXPECT_EQ(queue.try_pop_batch({kBurst - 5}, [](int) {}), std::size_t{kBurst - 5});
+  queue.shrink();
+  EXPECT_GE(queue.memory_bytes(), reserved * 9 / 10);
+  EXPECT_LT(queue.memory_bytes(), reserved + 20'000);
+  push_each(urgent, range(1, 3000));
+  EXPECT_EQ(queue.try_pop_batch({3000}, [](int) {}), 3000U);
+  EXPECT_THAT(drain(queue), ElementsAre(0, 10'000, 20'000, 30'000, 40'000));
+}
+
+TEST(FlowLimits, APriorityThatIsAddedBelowABacklogCannotEvictIt) {
+  FlowQueue<int> queue({.max_bytes = 4, .overflow = kEvict});
+  auto middle = queue.flow("middle", {.priority = 5});
+  push_each(middle, {1, 2, 3});
+  auto low = queue.flow("low");
+  low.push(10, 1);
+  EXPECT_EQ(low.push(11, 2).status, PushStatus::kByteLimit);
+  EXPECT_TRUE(middle.push(4, 2).accepted());
+  EXPECT_THAT(drain(queue), ElementsAre(2, 3, 4));
+}
+
 TEST(FlowLife, MessagesEndWithTheQueueThoughAHandleOutlivesIt) {
   auto queue = std::make_unique<FlowQueue<Tracked>>();
   auto gauge = queue->flow("gauge", {.keep_latest = true});

@@ -69,8 +69,8 @@ class Account {
   // For a `cost` that has found no room. It evicts only if that can make the room. `evict` gives
   // nothing if it loses a race, and no value if there is no victim. A message that has freed as
   // much as it costs gets in even while the account is refusing.
-  WEIR_COLD bool charge_by_evicting(Level cost, Price price, FunctionRef<Level> evictable,
-                                    FunctionRef<std::optional<Level>> evict) noexcept {
+  [[gnu::noinline]] bool charge_by_evicting(Level cost, Price price, FunctionRef<Level> evictable,
+                                            FunctionRef<std::optional<Level>> evict) noexcept {
     Level most = limit.at_least(used());
     // A count that spans a stall can be too low, so it is taken twice.
     for (int looks = 1; !lacking(cost).is_within(price.of(evictable())); ++looks) {

@@ -71,11 +71,19 @@ class Admission {
     return WEIR_LIKELY(push.short_of_ == Shortage::kNone) ? status : push.wait(status);
   }
 
+  // For a store's own try, which has found the queue full and nothing else unusual.
+  WEIR_INLINE static PushStatus refuse(Store& store, typename Store::HubType::Caller& me,
+                                       Overflow overflow, PushStatus why,
+                                       typename Store::Input& message, std::uint64_t bytes) {
+    me.tally.reject(why, bytes);
+    if (overflow == Overflow::kDropIncoming) visit_and_drop(store, message, bytes);
+    return why;
+  }
+
   void for_each_attention(auto act) noexcept { act(hub_.attention); }
 
  private:
   enum class Shortage : std::uint8_t { kNone, kOwnRoom, kTotal, kPool };
-  static constexpr int kBeatsBetweenTries = 16;
 
   WEIR_INLINE Admission(Store& store, const OfferType& offer, const Terms& terms) noexcept
       : store_(store), hub_(store.hub), offer_(offer), terms_(terms) {}
@@ -153,7 +161,8 @@ class Admission {
     return status;
   }
 
-  WEIR_COLD bool squeeze_into_total(VisitType& visit, Total<Sync>& total, bool& is_over) noexcept {
+  [[gnu::noinline]] bool squeeze_into_total(VisitType& visit, Total<Sync>& total,
+                                            bool& is_over) noexcept {
     const Level cost = offer_.cost();
     if (offer_.rules.grows()) {
       is_over = !store_.is_short(offer_);  // Or else the store counts it.
@@ -202,13 +211,21 @@ class Admission {
     tally.count(tally.rejections[static_cast<std::size_t>(status) - 1], 1);
     tally.count(tally.rejected_bytes, offer_.bytes);
     Push::note_refusal(store_, offer_, status);
-    if (offer_.rules.overflow != Overflow::kDropIncoming) return status;
-    tally.count(tally.dropped, offer_.cost());
-    if (!hub_.sink.exists()) return status;
-    decltype(auto) message = Store::Cells::to_value(offer_.message, offer_.bytes);
+    if (offer_.rules.overflow == Overflow::kDropIncoming) drop(visit, offer_.message, offer_.bytes);
+    return status;
+  }
+
+  [[gnu::noinline]] static void visit_and_drop(Store& store, typename Store::Input& refused,
+                                               std::uint64_t bytes) {
+    VisitType visit(store.hub, Side::kProducer);
+    drop(visit, refused, bytes);
+  }
+  static void drop(VisitType& visit, typename Store::Input& refused, std::uint64_t bytes) {
+    visit.me().tally.count(visit.me().tally.dropped, {1, bytes});
+    if (!visit.hub.sink.exists()) return;
+    decltype(auto) message = Store::Cells::to_value(refused, bytes);
     visit.resume_after_callback();
     visit.lose(message, DropReason::kRefused);
-    return status;
   }
 
   // True if the push is still short of the same thing.
@@ -224,9 +241,11 @@ class Admission {
     const typename Presence<Sync>::Stay stay(hub_.own.arrivals.waiting);
     const Wait wait = terms_.wait.template started<Sync>();
     // The line sends every call down the general path, so a short wait does without it.
-    for (int beats = 0; beats < Sync::kLooksBeforeSleep; beats += kBeatsBetweenTries) {
+    // Each look slows the consumer, so behind a long backlog there are fewer.
+    const auto pause = static_cast<int>(std::clamp<std::uint64_t>(hub_.peak.count() / 16, 16, 64));
+    for (int beats = 0; beats < Sync::kLooksBeforeSleep; beats += pause) {
       if (hub_.line.reason() != PushStatus::kAccepted) break;
-      Sync::spin(kBeatsBetweenTries);
+      Sync::spin(static_cast<unsigned>(pause));
       try_again(wait, status);
       if (short_of_ == Shortage::kNone) return status;
     }

@@ -76,6 +76,7 @@ struct Hub {
     if (WEIR_UNLIKELY(word & (kHolds | kWatched))) announce(messages);
   }
   [[gnu::noinline]] void announce(std::uint64_t messages) noexcept {
+    __builtin_prefetch(&top.arrivals);
     Sync::full_fence();  // Pairs with those of a sleeper, and of a watch on the descriptor.
     own.arrivals.announce(messages);
     if (&top != &own) top.arrivals.announce(messages);
@@ -97,6 +98,13 @@ struct Hub {
     if ((word & kHolds) == 0) return;
     Sync::full_fence();  // Pairs with that of a sleeper.
     room.wake_all();
+  }
+  // Charges the total and the pool, or neither.
+  WEIR_INLINE bool try_charge(Level cost) noexcept {
+    if (top.total != nullptr && !top.total->account.try_charge(cost)) return false;
+    if (pool == nullptr || pool->try_charge(price.of(cost))) return true;
+    if (top.total != nullptr) top.total->account.refund(cost);
+    return false;
   }
   [[gnu::noinline]] void refund(Level amount) noexcept {
     if (pool != nullptr) pool->refund(price.of(amount));

@@ -41,7 +41,11 @@ struct Rules {
             limits.overflow};
   }
 
+  bool operator==(const Rules&) const = default;
   [[nodiscard]] bool evicts() const noexcept { return overflow == Overflow::kDropOldest; }
+  [[nodiscard]] bool refuses() const noexcept {
+    return overflow == Overflow::kReject || overflow == Overflow::kDropIncoming;
+  }
   [[nodiscard]] bool grows() const noexcept { return overflow == Overflow::kGrow; }
   // What the queue may hold, which under kGrow is more than its limit.
   [[nodiscard]] Level most() const noexcept { return grows() ? kMostLevel : limit; }

@@ -31,10 +31,9 @@ struct Tally {
   }
 
   // For a tally that is not shared.
-  WEIR_INLINE PushStatus reject(PushStatus status, std::uint64_t bytes) noexcept {
+  WEIR_INLINE void reject(PushStatus status, std::uint64_t bytes) noexcept {
     Sync::add_alone(rejections[static_cast<std::size_t>(status) - 1], 1, kRelaxed);
     Sync::add_alone(rejected_bytes, bytes, kRelaxed);
-    return status;
   }
 
   void add_to(Stats& stats) noexcept {

@@ -20,8 +20,11 @@ class Visit {
   [[gnu::noinline]] Visit(HubType& visited, Side side,
                           IfPaused if_paused = IfPaused::kWait) noexcept
       : hub(visited), side_(side) {
-    enter();
-    if (WEIR_UNLIKELY(word & kPaused) && if_paused == IfPaused::kWait) wait_out_pause();
+    if (WEIR_UNLIKELY(!hub.callers.find(side, me_))) {
+      enter_slowly(if_paused);
+    } else if (WEIR_UNLIKELY(mark() & kPaused) && if_paused == IfPaused::kWait) {
+      wait_out_pause();
+    }
   }
   // For a producer that knows its record, and goes on only if the attention is as it has seen it.
   WEIR_INLINE Visit(HubType& visited, Caller& me) noexcept
@@ -71,18 +74,22 @@ class Visit {
  private:
   static constexpr std::uint64_t kGuest = 0;
 
-  WEIR_INLINE void enter() noexcept {
+  WEIR_INLINE std::uint64_t mark() noexcept {
+    thread_ = Sync::thread_pointer();
+    me_->enter();
+    return word = hub.attention.load_after_stores();  // Pairs with the fence of shrink().
+  }
+  [[gnu::noinline]] void enter_slowly(IfPaused if_paused = IfPaused::kGoOn) noexcept {
     me_ = &hub.callers.find_or_add(side_);
-    if (WEIR_LIKELY(me_ != &hub.callers.common)) {
-      thread_ = Sync::thread_pointer();
-      me_->enter();
+    if (me_ != &hub.callers.common) {
+      mark();
     } else {
       thread_ = kGuest;
       me_->depth.fetch_add(1, kRelaxed);  // Relaxed: the fence below publishes it.
+      word = hub.attention.load_after_stores();
     }
-    word = hub.attention.load_after_stores();  // Pairs with the fence of shrink().
+    if ((word & kPaused) != 0 && if_paused == IfPaused::kWait) wait_out_pause();
   }
-  WEIR_COLD void enter_again() noexcept { enter(); }
   WEIR_INLINE void leave() noexcept {
     WEIR_LIKELY(is_at_home()) ? me_->leave() : me_->leave_from_afar();
   }
@@ -91,7 +98,7 @@ class Visit {
   WEIR_COLD void move() noexcept {
     if (is_guest()) return;
     Caller& old = *me_;
-    enter_again();
+    enter_slowly();
     while ((hub.attention.load() & kPaused) != 0) Sync::nap();
     old.leave_from_afar();
   }
@@ -100,7 +107,7 @@ class Visit {
     while ((word & kPaused) != 0 && (is_guest() || me_->calls() == 1)) {
       leave();
       while ((hub.attention.load() & kPaused) != 0) Sync::nap();
-      enter_again();
+      enter_slowly();
     }
   }
 

@@ -10,15 +10,19 @@
 
 namespace weir::internal {
 
+// A place in a line: that of a message, or of a flow where flows take turns.
+struct InLine {
+  InLine* older = nullptr;
+  InLine* newer = nullptr;
+};
+
 template <class T, class Sync>
-struct Flow : Loans<T, Sync>::Source {
-  struct Node {
+struct Flow : Loans<T, Sync>::Source, InLine {
+  struct alignas(std::max(kLineBytes / 2, alignof(T))) Node : InLine {
     Node() noexcept {}
     ~Node() {}
 
-    Node* next = nullptr;  // In its flow, or among the spare ones.
-    Node* older = nullptr;
-    Node* newer = nullptr;
+    Node* next = nullptr;  // In its flow.
     Flow* flow = nullptr;
     std::uint64_t bytes = 0;
     TimePoint deadline = kNever;
@@ -27,20 +31,20 @@ struct Flow : Loans<T, Sync>::Source {
     };
   };
 
-  // Who is served next: one of these is in use, for the whole queue or for each priority.
-  struct Line {
-    List<Node> by_arrival;
-    List<Flow> by_turns;
-  };
-
   enum Order { kByCount, kByBytes, kByDeadline };
 
   struct alignas(kLineBytes) Tier {
     explicit Tier(int of) noexcept : priority(of) {}
+    WEIR_INLINE bool is_ranked() const noexcept {
+      return by_count.is_in_use() || by_bytes.is_in_use();
+    }
+    WEIR_INLINE void prefetch() const noexcept { by_count.prefetch(), by_bytes.prefetch(); }
 
-    Level held;  // As a flow's.
-    Line line;
+    // As a flow's. That of the lowest is not kept, so that one priority needs no such line.
+    Level held;
+    List<InLine> line;  // Where priorities are served apart.
     alignas(kLineBytes) const int priority;
+    bool is_lowest = false;
     Ranking<Flow, kByCount> by_count;
     Ranking<Flow, kByBytes> by_bytes;
   };
@@ -93,15 +97,13 @@ struct Flow : Loans<T, Sync>::Source {
   std::uint32_t slots[3]{};  // By Order.
   const bool keeps_latest;
 
-  // Pushes, pops and evictions write one cache line. Batches and turns write the next.
+  // Pushes, pops and evictions write one cache line. Batches write the next.
   alignas(kLineBytes) Node* first = nullptr;
   Node* last = nullptr;
   Level held;  // What can be evicted: its list, and its part of the shelf.
   Level exits[3];
   Level in_batches;
   Level peak;
-  Flow* older = nullptr;
-  Flow* newer = nullptr;
 
   std::int64_t served = 0;          // In this turn.
   std::uint64_t newest_ticket = 0;  // That of its newest message, if that has been lent.

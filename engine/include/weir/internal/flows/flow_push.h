@@ -18,22 +18,22 @@ class FlowPush {
   // The first try, for a push that has room or can evict for it.
   [[gnu::noinline]] static PushStatus push(Store& store, FlowType* flow, T& message,
                                            std::uint64_t bytes, const Terms& terms) noexcept {
-    // A locked instruction waits for the stores before it, so ask for the lines at once.
+    // It asks for its cache lines all at once. In overload the lock is likely to be held, and to
+    // ask early would take them from the holder.
+    const bool has_been_full = flow->tier.is_ranked();
+    const auto prefetch = [&]() WEIR_INLINE_LAMBDA {
+      prefetch_for_write(&store.policy.queued);
+      prefetch_for_write(&flow->first);
+      __builtin_prefetch(&flow->in_batches);
+      __builtin_prefetch(&store.hub.lent);
+    };
     prefetch_for_write(&store.mutex());
-    prefetch_for_write(&store.policy.queued);
-    prefetch_for_write(&flow->first);
-    prefetch_for_write(&flow->tier);
-    typename Store::HubType::Caller* me = nullptr;
-    if (WEIR_LIKELY(is_plain(store, *flow)) && (store.hub.callers.find(Side::kProducer, me) ||
-                                                (me = store.hub.callers.search(Side::kProducer)))) {
-      VisitType visit(store.hub, *me);
-      Section section(visit, DropReason::kEvicted);
-      OfferType offer{.message = message, .bytes = bytes, .inlet = flow};
-      offer.rules = store.hub.rules.load();
-      offer.may_evict = offer.rules.evicts() && !store.hub.attention.has(kDeadlines);
-      if (WEIR_LIKELY(!store.hub.attention.has(kClosed) && bytes <= offer.rules.limit.bytes) &&
-          make_room(store, section, offer, false) == PushStatus::kAccepted)
-        return append(store, section, *flow, message, bytes, kNever);
+    if (!has_been_full) prefetch();
+    if (WEIR_LIKELY(is_plain(store, *flow))) {
+      Section section(store.hub, nullptr, DropReason::kEvicted);
+      if (has_been_full) prefetch(), flow->tier.prefetch();
+      if (WEIR_LIKELY(try_plainly(store, section, *flow, message, bytes)))
+        return PushStatus::kAccepted;
     }
     return Admission<Store>::run(store, flow, message, bytes, terms);
   }
@@ -41,28 +41,32 @@ class FlowPush {
   // Queues as many as have room under one lock, and returns how many.
   static std::size_t push_run(Store& store, FlowType* flow, T* messages,
                               std::span<const std::uint64_t> sizes) noexcept {
-    VisitType visit(store.hub, Side::kProducer);
-    Section section(visit, DropReason::kEvicted);
-    if (!is_plain(store, *flow)) return 0;
-    Level limit = store.hub.rules.load().limit;
+    Section section(store.hub, nullptr, DropReason::kEvicted);
+    Level room = store.hub.rules.load().limit - store.used();
+    if (!is_plain(store, *flow) || !Level{}.is_within(room)) return 0;
+    Level run;
     for (const std::uint64_t bytes : sizes) {
-      if (bytes > limit.bytes || !(store.used() + Level{1, bytes}).is_within(limit) ||
-          !store.policy.has_spare())
+      if (run.count == room.count || bytes > room.bytes - run.bytes ||
+          !store.policy.nodes.has_spare())
         break;
-      append(store, section, *flow, messages[section.arrived], bytes, kNever);
+      store.policy.append(*flow, messages[run.count], bytes, kNever);
+      run += {1, bytes};
     }
-    return section.arrived;
+    store.policy.note_queued(*flow, run);
+    accept(store, section, *flow, run.count);
+    return run.count;
   }
 
   // See admission.h.
   [[gnu::noinline]] static PushStatus put(Store& store, VisitType& visit,
                                           OfferType& offer) noexcept {
     FlowType& flow = *offer.inlet;
-    Section section(visit, DropReason::kEvicted);
+    if (const PushStatus refusal = refusal_without_lock(store, offer);
+        refusal != PushStatus::kAccepted)
+      return refusal;
+    Section section(store.hub, &visit, DropReason::kEvicted);
     if (store.hub.attention.load() & kClosed) return PushStatus::kClosed;
-    Rules rules = store.hub.rules.load();
-    if (rules.limit != offer.rules.limit || rules.overflow != offer.rules.overflow)
-      return kTryAgain;
+    if (store.hub.rules.load() != offer.rules) return kTryAgain;
     const bool replaces = is_replacing(flow);
     const PushStatus status = make_room(store, section, offer, replaces);
     if (status != PushStatus::kAccepted) return status;
@@ -93,6 +97,35 @@ class FlowPush {
     return !store.hub.attention.has(kCharged | kTtl | kClosed | kPaused) && !flow.keeps_latest &&
            store.hub.line.reason() == PushStatus::kAccepted;
   }
+  WEIR_INLINE static bool try_plainly(Store& store, Section& section, FlowType& flow, T& message,
+                                      std::uint64_t bytes) noexcept {
+    Rules rules = store.hub.rules.load();
+    if (WEIR_UNLIKELY(store.hub.attention.has(kClosed) || bytes > rules.limit.bytes ||
+                      !store.policy.nodes.has_spare()))
+      return false;
+    Level lacking = (store.used() + Level{1, bytes}).beyond(rules.limit);
+    if (lacking != Level{}) {
+      if (WEIR_UNLIKELY(!rules.evicts() || store.hub.attention.has(kDeadlines))) return false;
+      FlowType* const victim = store.policy.victim(lacking.count != 0, flow.tier.priority, nullptr);
+      if (WEIR_UNLIKELY(victim == nullptr ||
+                        !(lacking.is_within(victim->held) ||
+                          lacking.is_within(store.policy.held_up_to(flow.tier.priority)))))
+        return false;
+      lacking = lacking.beyond(store.evict_first(section, *victim));
+      if (lacking != Level{} && !evict(store, section, lacking, flow, nullptr)) return false;
+    }
+    return append(store, section, flow, message, bytes, kNever), true;
+  }
+
+  // A producer that waits for room must not keep taking the lock from the consumer.
+  static PushStatus refusal_without_lock(Store& store, const OfferType& offer) noexcept {
+    if (offer.may_evict || offer.rules.grows() || offer.inlet->keeps_latest)
+      return PushStatus::kAccepted;
+    Level lacking = (store.policy.queued.load() + offer.cost()).beyond(offer.rules.limit);
+    const bool is_sure = store.hub.lent.count() == 0 && store.hub.rules.load() == offer.rules;
+    return is_sure ? refusal_for(lacking) : PushStatus::kAccepted;
+  }
+
   static bool is_replacing(const FlowType& flow) noexcept {
     return flow.keeps_latest && flow.held.count != 0;
   }
@@ -122,24 +155,29 @@ class FlowPush {
     Level lacking = lacking_for(store, offer, replaces);
     const PushStatus refusal = judge(store, offer, lacking, replaces);
     if (refusal != PushStatus::kAccepted) return refusal;
-    if (!replaces && !store.policy.has_spare()) return PushStatus::kNoMemory;
-    if (WEIR_UNLIKELY(offer.rules.grows()) && lacking != Level{}) {
-      Tally<typename Store::Sync>& tally = section.visit.me().tally;
-      return tally.count(tally.over_limit, 1), ++flow.rare.accepted_over_limit, refusal;
-    }
-    while (lacking != Level{}) {
-      if (section.is_full()) return kTryAgain;
-      FlowType* const spared = replaces ? &flow : nullptr;
+    if (!replaces && !store.policy.nodes.has_spare()) return PushStatus::kNoMemory;
+    if (lacking == Level{}) return PushStatus::kAccepted;
+    if (offer.rules.grows()) return store.count_over_limit(flow), PushStatus::kAccepted;
+    return evict(store, section, lacking, flow, replaces ? &flow : nullptr) ? PushStatus::kAccepted
+                                                                            : kTryAgain;
+  }
+
+  // There must be enough victims for a push into `flow`. False if the section is full first.
+  [[gnu::noinline]] static bool evict(Store& store, Section& section, Level lacking,
+                                      const FlowType& flow, FlowType* spared) noexcept {
+    while (WEIR_LIKELY(!section.is_full())) {
       lacking = lacking.beyond(store.evict_first(
           section, *store.policy.victim(lacking.count != 0, flow.tier.priority, spared)));
+      if (lacking == Level{}) return true;
     }
-    return PushStatus::kAccepted;
+    return false;
   }
 
   WEIR_INLINE static PushStatus append(Store& store, Section& section, FlowType& flow, T& message,
                                        std::uint64_t bytes, TimePoint deadline) noexcept {
     store.policy.append(flow, message, bytes, deadline);
-    return accept(store, section, flow);
+    store.policy.note_queued(flow, {1, bytes});
+    return accept(store, section, flow, 1);
   }
 
   // The new message keeps the old one's place in line, even on the shelf.
@@ -156,23 +194,23 @@ class FlowPush {
       swap_in(flow.first->message);
       flow.first->bytes = offer.bytes;
       flow.first->deadline = offer.deadline;
-      store.policy.queued.add_alone(offer.cost() - old);
-      store.policy.note_change(flow, offer.cost() - old);
+      store.policy.note_queued(flow, offer.cost() - old);
     } else {
       store.hub.lent.add_alone(offer.cost() - old);
       flow.in_batches += offer.cost() - old;
       swap_in(store.hub.own.shelf.amend_first(flow, offer.bytes, offer.deadline));
     }
     store.count_replaced(flow, old);
-    store.count_exit(section.visit, flow, Exit::kEvicted, old);
-    return accept(store, section, flow);
+    store.count_exit(flow, Exit::kEvicted, old);
+    return accept(store, section, flow, 1);
   }
 
-  WEIR_INLINE static PushStatus accept(Store& store, Section& section, FlowType& flow) noexcept {
+  WEIR_INLINE static PushStatus accept(Store& store, Section& section, FlowType& flow,
+                                       std::size_t count) noexcept {
     Level load = flow.held + flow.in_batches;
     if (WEIR_UNLIKELY(!load.is_within(flow.peak))) flow.peak = flow.peak.at_least(load);
     store.hub.raise_peak(store.used());
-    ++section.arrived;
+    section.arrived = count;
     return PushStatus::kAccepted;
   }
 };

@@ -3,6 +3,7 @@
 
 #include "weir/internal/flows/flow_directory.h"
 #include "weir/internal/flows/flow_push.h"
+#include "weir/internal/flows/lookahead.h"
 #include "weir/internal/track/value_cells.h"
 
 namespace weir::internal {
@@ -17,9 +18,7 @@ class Flows {
   using Cells = ValueCells<T, Sync>;
   static constexpr bool kMayBeShard = false;
 
-  struct State {
-    void on_new_thread() noexcept {}
-  };
+  using State = Lookahead<T, Sync>;
   struct Garbage {};
   using HubType = Hub<T, State, Sync>;
   using Source = typename HubType::Source;
@@ -33,8 +32,8 @@ class Flows {
         policy(serving),
         directory(policy),
         reserved_(setup.options.reserve) {
-    for (std::uint64_t i = 0; i < reserved_; ++i) {
-      if (reserved_ > kMostReserved || !policy.add_spare()) throw std::bad_alloc();
+    while (policy.nodes.size() < reserved_) {
+      if (reserved_ > kMostReserved || !policy.nodes.grow()) throw std::bad_alloc();
     }
   }
   WEIR_COLD ~Flows() {
@@ -46,7 +45,7 @@ class Flows {
   Inlet& open(std::string_view name, const FlowOptions& options) {
     const Locked locked(&mutex());
     Inlet& flow = directory.open(name, options);
-    flow.lender = &hub.lender;
+    if (flow.lender == nullptr) flow.lender = &hub.lender;  // A batch reads it without the lock.
     return flow;
   }
   auto& mutex() noexcept { return hub.own.loans.mutex; }
@@ -54,7 +53,10 @@ class Flows {
   // It does everything under the lock, and so needs no mark.
   WEIR_INLINE bool try_pop_plainly(std::optional<T>& out) noexcept {
     Level cost;
-    return policy.queued.count() != 0 && take_one({}, out, cost) == Found::kMessage;
+    State& me = hub.callers.find_or_add(Side::kConsumer).state;
+    if (!me.prefetch() && policy.queued.count() == 0) return false;
+    prefetch_for_write(&mutex());
+    return take_one(me, {}, out, cost) == Found::kMessage;
   }
   bool is_plainly_empty() noexcept {
     return policy.queued.count() == 0 && (hub.attention.load() & (kShelved | kWatched)) == 0;
@@ -62,13 +64,13 @@ class Flows {
 
   // A batch pop takes one at a time, since its taker must run without the lock.
   template <class Taker>
-  WEIR_INLINE Found remove(VisitType& /*visit*/, const Request& request, Taker& taker) {
+  WEIR_INLINE Found remove(VisitType& visit, const Request& request, Taker& taker) {
     if (policy.queued.count() == 0) return Found::kNothing;
     if constexpr (Taker::kLends) return lend(request, taker);
     taker.prepare(1, false);
     std::optional<T> message;
     Level cost;
-    const Found found = take_one(request, message, cost);
+    const Found found = take_one(visit.me().state, request, message, cost);
     if (found == Found::kMessage)
       taker(std::move(*message), Receipt{cost.bytes}), taker.count(cost);
     return found;
@@ -76,10 +78,10 @@ class Flows {
 
   std::size_t expire(VisitType& visit) noexcept {
     for (std::size_t count = 0;;) {
-      for (Section section(visit, DropReason::kExpired); !section.is_full(); ++count) {
+      for (Section section(hub, &visit, DropReason::kExpired); !section.is_full(); ++count) {
         Inlet* const flow = policy.first_to_expire();
         if (flow == nullptr || !hub.own.timing.is_overdue(flow->first->deadline)) return count;
-        count_exit(visit, *flow, Exit::kExpired,
+        count_exit(*flow, Exit::kExpired,
                    policy.remove_first(*flow, [&](T& first) { section.lose(first); }));
       }
     }
@@ -90,7 +92,8 @@ class Flows {
     section.has_evicted = true;
     if (WEIR_UNLIKELY(flow.shelved.count() != 0)) return evict_shelved(section, flow);
     Level cost = policy.remove_first(flow, [&](T& first) { section.lose(first); });
-    count_exit(section.visit, flow, Exit::kEvicted, cost);
+    if (flow.first != nullptr) __builtin_prefetch(flow.first);
+    count_exit(flow, Exit::kEvicted, cost);
     return cost;
   }
 
@@ -101,7 +104,7 @@ class Flows {
   }
   std::optional<Level> evict_one(VisitType& visit, const OfferType& offer, Price price,
                                  IsShort is_short) noexcept {
-    Section section(visit, DropReason::kEvicted);
+    Section section(hub, &visit, DropReason::kEvicted);
     if (!is_short()) return Level{};
     Inlet* const victim =
         policy.victim(!price.counts_bytes, offer.inlet->options.priority, nullptr);
@@ -124,7 +127,10 @@ class Flows {
   std::uint64_t count() noexcept { return policy.queued.count(); }
   // Every count changes under the lock, so those that have been accepted follow from the rest.
   Level add_to(Stats& stats) noexcept {
-    add_level(policy.delivered, stats.delivered, stats.delivered_bytes);
+    add_level(delivered_, stats.delivered, stats.delivered_bytes);
+    add_level(policy.evicted, stats.evicted, stats.evicted_bytes);
+    add_level(expired_, stats.expired, stats.expired_bytes);
+    stats.accepted_over_limit = over_limit_;
     stats.accepted = stats.delivered + stats.evicted + stats.expired + used().count;
     stats.accepted_bytes =
         stats.delivered_bytes + stats.evicted_bytes + stats.expired_bytes + used().bytes;
@@ -133,11 +139,14 @@ class Flows {
   }
   void sample_peak() noexcept {}  // Each push has.
 
-  WEIR_INLINE void count_exit(VisitType& visit, Inlet& flow, Exit exit, Level cost) noexcept {
+  WEIR_INLINE void count_exit(Inlet& flow, Exit exit, Level cost) noexcept {
     flow.exits[static_cast<std::size_t>(exit)] += cost;
-    visit.me().tally.count(visit.me().tally.of(exit), cost);
+    (exit == Exit::kDelivered ? delivered_
+     : exit == Exit::kEvicted ? policy.evicted
+                              : expired_) += cost;
     hub.note_exit(cost);
   }
+  void count_over_limit(Inlet& flow) noexcept { ++over_limit_, ++flow.rare.accepted_over_limit; }
   void count_replaced(Inlet& flow, Level cost) noexcept {
     replaced_ += cost;
     add_level(cost, flow.rare.replaced, flow.rare.replaced_bytes);
@@ -149,7 +158,7 @@ class Flows {
   }
   void note_shelf(Source& source, Level change) noexcept {
     flow_of(source).in_batches -= change;
-    policy.note_change(flow_of(source), change);
+    policy.note_shelved(flow_of(source), change);
   }
   bool was_replaced(const Receipt& receipt) noexcept {
     Inlet& flow = flow_of(*receipt.source);
@@ -162,7 +171,7 @@ class Flows {
   void void_ceilings() noexcept {}
   void apply_rules(VisitType& visit) noexcept {
     for (;;) {
-      for (Section section(visit, DropReason::kEvicted); !section.is_full();) {
+      for (Section section(hub, &visit, DropReason::kEvicted); !section.is_full();) {
         Rules rules = hub.rules.load();
         Level excess = rules.evicts() ? used().beyond(rules.limit) : Level{};
         Inlet* const victim =
@@ -195,17 +204,18 @@ class Flows {
  private:
   static Inlet& flow_of(Source& source) noexcept { return static_cast<Inlet&>(source); }
 
-  [[gnu::noinline]] Found take_one(const Request& request, std::optional<T>& out,
+  [[gnu::noinline]] Found take_one(State& me, const Request& request, std::optional<T>& out,
                                    Level& cost) noexcept {
     prefetch_for_write(&policy.queued);
     const Locked locked(&mutex());
     if (WEIR_UNLIKELY(hub.attention.has(kShelved))) return Found::kLostRace;
+    me.forget();
     Inlet* const flow = policy.next_served();
     if (const Found found = judge(flow, request); found != Found::kMessage) return found;
+    const InLine* const served = policy.line_of(*flow).oldest;
     cost = policy.serve(*flow, [&out](T& first) { out.emplace(std::move(first)); });
-    flow->exits[0] += cost;
-    policy.delivered += cost;
-    hub.note_exit(cost);
+    count_exit(*flow, Exit::kDelivered, cost);
+    me.note_pop(policy, *flow, served);
     return Found::kMessage;
   }
 
@@ -247,7 +257,10 @@ class Flows {
   }
 
   alignas(kLineBytes) Removers<Sync> removers_;
+  alignas(kLineBytes) Level delivered_;  // These two leave out the messages that were lent.
+  Level expired_;
   alignas(kLineBytes) Level replaced_;
+  std::uint64_t over_limit_ = 0;
   const std::uint64_t reserved_;
 };
 

@@ -34,12 +34,12 @@ class Ranking {
 
   // After any change of its key.
   WEIR_INLINE void update(Item& item) noexcept {
-    if (is_in_use_) set(item, item.key(kOrder));
+    if (is_in_use()) set(item, item.key(kOrder));
   }
 
   // Null if every key is kUnranked.
   WEIR_INLINE Item* top() noexcept {
-    if (WEIR_UNLIKELY(!is_in_use_) && !start()) return nullptr;
+    if (WEIR_UNLIKELY(!is_in_use()) && !start()) return nullptr;
     const auto [key, item] = groups_[0].winner();
     return key != kUnranked ? item : nullptr;
   }
@@ -48,6 +48,12 @@ class Ranking {
     set(spared, kUnranked);
     Item* const other = top();
     return update(spared), other;
+  }
+
+  // These two need no lock.
+  WEIR_INLINE bool is_in_use() const noexcept { return root_.load(kRelaxed) != nullptr; }
+  WEIR_INLINE void prefetch() const noexcept {
+    if (const Group* const root = root_.load(kRelaxed)) prefetch_for_write(root);
   }
 
   // Without memory, it stays as it is.
@@ -67,7 +73,7 @@ class Ranking {
       std::uint64_t best = 0;
 #pragma GCC unroll 8
       for (std::uint64_t i = 1; i < kWidth; ++i) {
-        best = scalar(keys[i] > highest ? i : best);
+        best = scalar(static_cast<std::int64_t>(scalar(keys[i])) > highest ? i : best);
         highest = std::max(highest, keys[i]);
       }
       return {highest, items[best]};
@@ -106,7 +112,8 @@ class Ranking {
       if (entry < begin_) std::tie(key_at(entry), item_at(entry)) = groups_[entry + 1].winner();
       if (entry >= begin_) key_at(entry) = entry < end_ ? item_at(entry)->key(kOrder) : kUnranked;
     }
-    return is_in_use_ = !groups_.empty();
+    root_.store(groups_.data(), kRelaxed);
+    return !groups_.empty();
   }
 
   void resize(std::size_t items) {
@@ -114,13 +121,17 @@ class Ranking {
     resized.groups_.resize(std::max<std::size_t>((items + kWidth - 3) / (kWidth - 1), 1));
     resized.begin_ = resized.end_ = static_cast<std::uint32_t>(resized.groups_.size() - 1);
     for (std::size_t entry = begin_; entry < end_; ++entry) resized.add(*item_at(entry));
-    *this = std::move(resized);
+    groups_.swap(resized.groups_);
+    begin_ = resized.begin_;
+    end_ = resized.end_;
+    root_.store(nullptr, kRelaxed);
   }
 
   std::vector<Group> groups_;
   std::uint32_t begin_ = 0;  // The entries that hold items.
   std::uint32_t end_ = 0;
-  bool is_in_use_ = false;
+  // Null while it is not in order. Relaxed: without the lock it is only used to prefetch.
+  std::atomic<const Group*> root_{nullptr};
 };
 
 }  // namespace weir::internal

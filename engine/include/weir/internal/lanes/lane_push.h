@@ -210,13 +210,14 @@ class LanePush {
   [[gnu::noinline]] static PushStatus refuse(Store& store, LaneType& lane, Input& message,
                                              std::uint64_t bytes, const Terms& terms) {
     Level room;
-    if (lane.if_full == Overflow::kReject && store.budget.find_room(lane.rules.limit, room) &&
+    if (Rules{{}, lane.if_full}.refuses() && store.budget.find_room(lane.rules.limit, room) &&
         store.hub.attention.peek() == lane.seen && bytes <= lane.rules.limit.bytes) {
       Caller* const me = caller_of(store, lane);
-      if (me != nullptr && static_cast<std::int64_t>(room.count) <= 0)
-        return me->tally.reject(PushStatus::kCountLimit, bytes);
-      if (me != nullptr && static_cast<std::int64_t>(room.bytes - bytes) < 0)
-        return me->tally.reject(PushStatus::kByteLimit, bytes);
+      const bool by_count = static_cast<std::int64_t>(room.count) <= 0;
+      if (me != nullptr && (by_count || static_cast<std::int64_t>(room.bytes - bytes) < 0)) {
+        const PushStatus why = by_count ? PushStatus::kCountLimit : PushStatus::kByteLimit;
+        return Admission<Store>::refuse(store, *me, lane.if_full, why, message, bytes);
+      }
     }
     return push_again(store, lane.as_handle(), message, bytes, terms);
   }

@@ -74,7 +74,7 @@ class Lanes {
   // These three need a visit. There is no lane if there is no memory.
   LaneType* acquire() noexcept {
     LaneType* const lane = lanes.acquire();
-    if (lane != nullptr) lane->lender = &hub.lender;
+    if (lane != nullptr && lane->lender == nullptr) lane->lender = &hub.lender;
     return lane;
   }
   LaneType* thread_lane(VisitType& visit) noexcept {
@@ -267,10 +267,13 @@ class Lanes {
     if (me.pops_left > 0 && own != nullptr && own != round.source && own->block != nullptr &&
         own->head.may_hold())
       return round.source = own, true;
-    if (round.source != nullptr) lanes.pass_by(*round.source);
-    LaneType* const found = lanes.tree.find_ready(round.turn, [&](LaneType& lane) {
-      return lane.head.may_hold() || (lanes.pass_by(lane), ++round.empty_looks, false);
-    });
+    LaneType* found = round.source;
+    if (found == nullptr || me.pops_left > 0 || lanes.awake() > 1 || !found->head.may_hold()) {
+      if (found != nullptr) lanes.pass_by(*found);
+      found = lanes.tree.find_ready(round.turn, [&](LaneType& lane) {
+        return lane.head.may_hold() || (lanes.pass_by(lane), ++round.empty_looks, false);
+      });
+    }
     if (WEIR_UNLIKELY(round.empty_looks >= Sync::kLooksPerSweep)) {
       round.empty_looks = 0;
       LaneUpkeep<Lanes>::cool_idle_lanes(*this);

@@ -33,6 +33,7 @@ class BackOff {
   // Two readings in a row show what a reading costs, which is not part of the gap.
   WEIR_COLD bool start_timing() noexcept {
     patience_ = kCallsPerTiming;
+    Sync::full_fence();  // It orders nothing: the misses of this call must not fall into the gap.
     const std::uint32_t first = now();
     const std::uint32_t second = now();
     gap_ends_ = second + (second - first) * 5 / 4 + kShortGapNanoseconds;

@@ -29,6 +29,7 @@ class Ordered {
     const void* likely_cell = nullptr;
     std::uint64_t edition = ~std::uint64_t{0};  // Of `rules` and `ceiling`.
     Rules rules;
+    std::uint64_t seen_with_options = kNeverSeen;  // As `seen`, for the try that heeds those.
   };
   using HubType = Hub<T, State, Sync>;
   using Caller = typename HubType::Caller;

@@ -83,7 +83,7 @@ class OrderedPush {
       Level lacking = lacking_for(store, visit.me(), view.level, offer.bytes);
       if (lacking != Level{}) {
         const PushStatus refusal = judge(store, offer, lacking);
-        me.refuses = offer.rules.overflow == Overflow::kReject && (offer.word & kDeadlines) == 0;
+        me.refuses = offer.rules.refuses() && (offer.word & kDeadlines) == 0;
         // A push that was skipped has two places for a moment, while it takes its new one.
         if (refusal != PushStatus::kAccepted && track.late.abandoned() != replaced &&
             patience-- > 0)
@@ -159,7 +159,8 @@ class OrderedPush {
       if (!to.is_within(me.state.ceiling)) {
         Level lacking = to.beyond(store.gone() + me.state.rules.limit);
         if (lacking != Level{} && store.hub.attention.peek() == me.state.seen)
-          return me.tally.reject(refusal_for(lacking), bytes);
+          return Admission<Store>::refuse(store, me, me.state.rules.overflow, refusal_for(lacking),
+                                          message, bytes);
       }
     }
     return push_again(store, me, message, bytes, terms);
@@ -172,14 +173,14 @@ class OrderedPush {
                          : Admission<Store>::run(store, nullptr, message, bytes, terms);
   }
 
-  // The second try, for a rival, the end of a block, a stale ceiling, and an eviction.
+  // The second try, for a rival, the end of a block, a stale ceiling, eviction and growth.
   [[gnu::noinline]] static PushStatus push_again(Store& store, Caller& me, T& message,
                                                  std::uint64_t bytes, const Terms& terms) noexcept {
     if (WEIR_LIKELY(me.state.seen != kNeverSeen && bytes <= me.state.rules.limit.bytes)) {
       VisitType visit(store.hub, me);
       if (WEIR_LIKELY(try_again(store, visit, message, bytes))) return PushStatus::kAccepted;
-    } else {
-      prefetch_for_write(&store.track.tail);
+    } else if (bytes <= me.state.rules.limit.bytes && try_with_options(store, me, message, bytes)) {
+      return PushStatus::kAccepted;
     }
     return Admission<Store>::run(store, nullptr, message, bytes, terms);
   }
@@ -195,13 +196,43 @@ class OrderedPush {
       // As in try_claim(), and no block is read before it has been seen that shrink() is away.
       Level tail = track.tail.level.load();
       if (WEIR_UNLIKELY(store.hub.attention.load() != me.seen)) return false;
-      if (!evicts && lacking_for(store, visit.me(), tail, bytes) != Level{}) return false;
+      Level lacking = evicts ? Level{} : lacking_for(store, visit.me(), tail, bytes);
+      if (lacking != Level{} && !lacking.is_within(me.rules.most() - me.rules.limit)) return false;
       View view = track.tail.view_from(tail);
       if (WEIR_UNLIKELY(!view.has_cell())) {
         if (!track.extend(View(view))) return false;
       } else if (WEIR_LIKELY(track.tail.level.swap(tail, tail + Level{1, bytes}))) {
+        if (lacking != Level{}) visit.me().tally.count(visit.me().tally.over_limit, 1);
         return finish_second_try(store, visit, view, message, bytes), true;
       }
+    }
+  }
+
+  // For a push that has room in a queue with a pool, a total, a time to live or a descriptor.
+  [[gnu::noinline]] static bool try_with_options(Store& store, Caller& caller, T& message,
+                                                 std::uint64_t bytes) noexcept {
+    auto& hub = store.hub;
+    Track& track = store.track;
+    State& me = caller.state;
+    if (me.rivalry != 0) prefetch_for_write(&track.tail);
+    VisitType visit(hub, caller);
+    if (hub.attention.peek() != me.seen_with_options) return false;
+    const TimePoint deadline = hub.own.timing.deadline_for({});
+    Level cost{1, bytes};
+    for (bool is_charged = false;; is_charged = true) {
+      View view = track.tail.view();
+      if (WEIR_UNLIKELY(hub.attention.load() != me.seen_with_options || !view.has_cell() ||
+                        lacking_for(store, caller, view.level, bytes) != Level{} ||
+                        !track.has_room_for(view, deadline) ||
+                        !(is_charged || hub.try_charge(cost)))) {
+        if (is_charged) hub.refund(cost);
+        return false;
+      }
+      if (WEIR_UNLIKELY(!track.tail.level.swap(view.level, view.level + cost))) continue;
+      me.rivalry = std::exchange(me.last, view.level.count + 1) != view.level.count;
+      Claim claim{view, 1};
+      fill(store, claim, message, bytes, deadline);
+      return finish(store, visit, claim, 1, std::nullopt), true;
     }
   }
 
@@ -225,7 +256,7 @@ class OrderedPush {
     me.likely_cell = ahead_of(&view.block->cell(view.index), 2 * sizeof(view.block->cell(0)));
     if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me.seen))
       return recover(store, visit, *view.block, view.index, to);
-    if (!to.is_within(me.ceiling)) trim_quickly(store, visit, view.level, to);
+    if (!to.is_within(me.ceiling) && me.rules.evicts()) trim_quickly(store, visit, view.level, to);
     if (has_rival && &visit.me() == &caller) Store::end_contested_call(caller);
   }
 
@@ -342,6 +373,9 @@ class OrderedPush {
     me.refuses = me.refuses && offer.word == me.seen;
     // With a limit of 0 every push is too large, which only the general path says.
     me.seen = me.rules.limit.count != 0 ? for_first_tries(offer.word) : kNeverSeen;
+    const bool has_only_options =
+        (offer.word & kStopsPushes & ~kOptions) == 0 && (offer.word & (kTtl | kDeadlines)) != kTtl;
+    me.seen_with_options = has_only_options ? offer.word : kNeverSeen;
     return me;
   }
 

@@ -15,8 +15,13 @@ struct List {
     (item.older != nullptr ? item.older->newer : oldest) = &item;
   }
   WEIR_INLINE void remove(Item& item) noexcept {
-    (item.older != nullptr ? item.older->newer : oldest) = item.newer;
-    (item.newer != nullptr ? item.newer->older : newest) = item.older;
+    // The oldest item's `older` means nothing, so that its removal touches no other item.
+    if (&item == oldest) {
+      if ((oldest = item.newer) == nullptr) newest = nullptr;
+    } else {
+      item.older->newer = item.newer;
+      (item.newer != nullptr ? item.newer->older : newest) = item.older;
+    }
   }
   template <class Act>
   void for_each(Act act) const noexcept {

@@ -2,6 +2,8 @@
 // its holder does not wait for its own writes to drain.
 #pragma once
 
+#include <algorithm>
+
 #include "weir/internal/platform/kernel.h"
 
 namespace weir::internal {
@@ -19,14 +21,18 @@ class Lock {
   }
 
  private:
-  static constexpr unsigned kLongestPauseBeats = 128;
+  static constexpr unsigned kLongestPauseBeats = 64;
+  static constexpr int kPauses = 12;
   static constexpr std::chrono::milliseconds kLongestSleep{1};
 
   // [locked] acquire; pairs with [unlocked].
   WEIR_INLINE bool try_lock() noexcept { return is_held_.exchange(1, kAcquire) == 0; }
 
   WEIR_COLD void wait() noexcept {
-    for (unsigned beats = 1; beats <= kLongestPauseBeats; beats += 1 + beats / 4) {
+    // The pauses grow fast, so that a holder that comes back soon finds its cache lines still
+    // there.
+    unsigned beats = 1;
+    for (int pause = 0; pause < kPauses; ++pause, beats = std::min(3 * beats, kLongestPauseBeats)) {
       Cpu::spin(beats);
       if (is_held_.load(kRelaxed) == 0 && try_lock()) return;
     }

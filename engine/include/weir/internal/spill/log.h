@@ -7,7 +7,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <thread>
 
 #include "weir/internal/platform/level.h"
@@ -87,7 +86,7 @@ class SpillLog {
   void start_over_in_child() noexcept;
   void leave_all_to_parent() noexcept;
 
-  std::mutex mutex_;
+  Lock mutex_;
   std::atomic<std::thread::id> holder_{};
   bool forked_under_lock_ = false;
   DiskSpace& space_;

@@ -101,7 +101,7 @@ class SpillTiers {
   }
 
   PushStatus push_behind_disk(T& message, std::uint64_t bytes, const Expiry& expiry) {
-    const Stay stay(arrivals().waiting);
+    const Visit visit(core().store.hub, Side::kProducer);
     const MessageInfo info = info_of(bytes, expiry);
     memory_.expire();
     bool in_memory = false;
@@ -124,7 +124,7 @@ class SpillTiers {
   }
 
   PushStatus push_to_disk(const T& message, std::uint64_t bytes, const Expiry& expiry) {
-    const Stay stay(arrivals().waiting);
+    const Visit visit(core().store.hub, Side::kProducer);
     const MessageInfo info = info_of(bytes, expiry);
     return admit(bytes, [&](SpillLog& log) { return append(log, message, info, memory_load()); });
   }
@@ -200,8 +200,10 @@ class SpillTiers {
 
   Core<Ordered<T, Sync>>& core() const noexcept { return QueueAccess::core(memory_); }
   void announce() noexcept {
-    Sync::full_fence();  // Pairs with that of a sleeper.
-    arrivals().announce(1);
+    auto& hub = core().store.hub;
+    const std::uint64_t word = hub.attention.load_after_stores();
+    hub.attention.note_traffic(word);
+    hub.announce_arrival(word, 1);
   }
 
   // kNothing if the head of the queue is not on disk, or has just been dropped.

@@ -31,9 +31,10 @@ inline constexpr std::uint64_t kOneHold = 1 << 11;
 inline constexpr std::uint64_t kOneEdition = std::uint64_t{1} << 31;
 inline constexpr std::uint64_t kHolds = kOneEdition - kOneHold;
 
-inline constexpr std::uint64_t kStopsPushes =
-    kFenced | kCharged | kTtl | kWatched | kClosed | kPaused | kHolds;
-inline constexpr std::uint64_t kStopsPops = kFenced | kCharged | kShelved | kPaused | kHolds;
+// The flags that come of a queue's options, and stay for good.
+inline constexpr std::uint64_t kOptions = kCharged | kTtl | kWatched;
+inline constexpr std::uint64_t kStopsPushes = kOptions | kFenced | kClosed | kPaused | kHolds;
+inline constexpr std::uint64_t kStopsPops = kFenced | kShelved | kPaused | kHolds;
 
 // No word has this value, since kSettled never stands without kFenced.
 inline constexpr std::uint64_t kNeverSeen = kSettled;

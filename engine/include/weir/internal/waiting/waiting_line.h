@@ -19,16 +19,17 @@ class WaitingLine {
     }
     ~Waiter() {
       const Locked locked(&line.mutex_);
+      const bool was_first = line.waiters_.oldest == this;
       line.waiters_.remove(*this);
       line.publish_reason();
-      if (older == nullptr && newer != nullptr) newer->turn.wake_one();
+      if (was_first && newer != nullptr) newer->turn.wake_one();
     }
 
     // Also true for a push from a sink that the first one's push has called. Behind that it would
     // wait for ever.
     [[nodiscard]] bool is_first() const noexcept {
       const Locked locked(&line.mutex_);
-      return older == nullptr || line.waiters_.oldest->thread == thread;
+      return line.waiters_.oldest->thread == thread;
     }
 
     Signal<Sync> turn;  // Enlist here before asking is_first().
