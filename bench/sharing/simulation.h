@@ -21,8 +21,8 @@ struct Traffic {
 inline constexpr Traffic kBelowTheLimit{"Below the limit", Overflow::kReject, 1, 65'536};
 inline constexpr Traffic kRejecting{"Overload, reject", Overflow::kReject, 4, 65'536};
 inline constexpr Traffic kEvicting{"Overload, drop-oldest", Overflow::kDropOldest, 4, 65'536};
-// With 64 producers, one run of the consumer takes half of a lane's share. That lane then evicts
-// from others until it has its share again.
+// With 64 producers a share is so small that one run of the consumer can take a lane below it.
+// That lane then evicts from others until it has its share again.
 inline constexpr Traffic kEvictingSmallShares{"Overload, drop-oldest", Overflow::kDropOldest, 4,
                                               8'192};
 inline constexpr std::array kTraffic{kBelowTheLimit, kRejecting, kEvicting, kEvictingSmallShares};
