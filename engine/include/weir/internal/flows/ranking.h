@@ -73,7 +73,7 @@ class Ranking {
       std::uint64_t best = 0;
 #pragma GCC unroll 8
       for (std::uint64_t i = 1; i < kWidth; ++i) {
-        best = scalar(static_cast<std::int64_t>(scalar(keys[i])) > highest ? i : best);
+        best = scalar(scalar(keys[i]) > highest ? i : best);
         highest = std::max(highest, keys[i]);
       }
       return {highest, items[best]};

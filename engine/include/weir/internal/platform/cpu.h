@@ -47,7 +47,8 @@ constexpr std::size_t round_up(std::size_t bytes, std::size_t alignment) noexcep
 }
 
 // Keeps a word in a general register. GCC would join two in a vector by way of the stack.
-WEIR_INLINE std::uint64_t scalar(std::uint64_t word) noexcept {
+template <class Word>
+WEIR_INLINE Word scalar(Word word) noexcept {
   asm("" : "+r"(word));
   return word;
 }
