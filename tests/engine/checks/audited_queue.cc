@@ -17,7 +17,8 @@ AuditedQueue::AuditedQueue(Family family, const Options& options)
               sim::random(2) == 0,
               family == Family::kQueue,
               family == Family::kLanes || has_records_ ? ModelSync::kMostLot : 0,
-              family == Family::kQueue || family == Family::kShards},
+              family == Family::kQueue || family == Family::kShards,
+              family == Family::kQueue || family == Family::kFlows},
       plain_(make_subject(family, options,
                           [this](std::uint64_t id, DropReason reason) { lose(id, reason); })) {
   for (Thread& thread : threads_) thread.stream = ++streams_;

@@ -98,6 +98,8 @@ fault(old-ceilings-stand core/core.h "store.void_ceilings()" "void()")
 fault(line-stands-still waiting/waiting_line.h "newer->turn.wake_one()" "void()")
 fault(lower-limits-evict-nothing core/core.h "store.apply_rules(visit)" "void()")
 fault(returns-passed-by core/core.h "WEIR_UNLIKELY(hub.attention.load() & kShelved)" false)
+fault(shelf-seen-last core/hub.h "(attention.load() & (kShelved | kWatched)) == 0 && has_none()"
+  "has_none() && (attention.load() & (kShelved | kWatched)) == 0" PopBesideAReturn_Queue)
 fault(return-wakes-no-one core/core.h "hub.announce(1)" "void()")
 fault(drained-while-lent core/core.h "store.hub.lent.count() == 0" true
   Sleepers_Queue)

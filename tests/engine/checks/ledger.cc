@@ -150,13 +150,15 @@ void audit_order(const Ledger& ledger) {
   }
 }
 
-// Whether messages that have never been lent were surely queued, in turn, all through the call.
+// Whether messages were surely queued, in turn, all through the call.
 bool is_covered(const Ledger& ledger, const Entry& call) {
   std::uint64_t until = call.began;
   for (std::uint64_t before = 0; std::exchange(before, until) != until;) {
     for (const Message& message : ledger.messages) {
-      if (!message.departures.empty() && message.arrivals[0]->ended < until)
-        until = std::max(until, message.departures[0]->began);
+      for (std::size_t i = 0; i < message.departures.size(); ++i) {
+        if (message.arrivals[i]->ended < until)
+          until = std::max(until, message.departures[i]->began);
+      }
     }
   }
   return until > call.ended;
@@ -173,7 +175,8 @@ void audit_emptiness(const Ledger& ledger) {
         throw Breach{name_of(message) + " came out of a queue that was closed and drained"};
       }
     }
-    if (call.found_nothing && ledger.has_one_order && ledger.is_fenced && is_covered(ledger, call))
+    if (call.found_nothing && ledger.has_exact_empty && ledger.is_fenced &&
+        is_covered(ledger, call))
       throw Breach{name + " missed every message of a queue that was never empty"};
   }
 }

@@ -51,8 +51,9 @@ struct Ledger {
   std::vector<Limits> limits;  // All that the queue has had.
   bool is_fenced = false;      // A call happens before each that begins after its end.
   bool has_one_order = false;
-  std::uint64_t most_lot = 0;  // Messages that a lane may pay for ahead, if it has lanes.
-  bool skips_cells = false;    // Then a push whose cell was skipped may hold two places.
+  std::uint64_t most_lot = 0;    // Messages that a lane may pay for ahead, if it has lanes.
+  bool skips_cells = false;      // Then a push whose cell was skipped may hold two places.
+  bool has_exact_empty = false;  // A pop finds nothing only if the whole queue was empty.
   std::deque<Entry> calls{};
   std::deque<Message> messages{};
 };

@@ -110,6 +110,26 @@ class EvictionsAfterAReturn final : public Audited {
   }
 };
 
+// The queue is never empty, though its track and its shelf each are at some time.
+class PopBesideAReturn final : public Audited {
+ public:
+  explicit PopBesideAReturn(Family family) : Audited(family, {.max_count = 2}) {
+    queue.push();
+    queue.take();
+    queue.settle();
+  }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      sim::stall_after(sim::random(40));
+      queue.pop();
+    } else if (index == 1) {
+      queue.push();
+      queue.pop();
+    }
+  }
+};
+
 // One thread acts, and then another, with nothing but seq_cst to order them.
 class OneAfterAnother final : public Audited {
  public:
@@ -149,6 +169,7 @@ void add_racing_programs(std::vector<Program>& programs) {
                      program_of<MixedCalls>("NewThreads", family, many / 2, Mix::kNewThreads),
                      program_of<LappedCalls>("Reuse", family, many / 2),
                      program_of<EvictionsAfterAReturn>("EvictionsAfterAReturn", family, many / 2),
+                     program_of<PopBesideAReturn>("PopBesideAReturn", family, many / 2),
                      program_of<OneAfterAnother>("OneAfterAnother", family, many / 5)});
   }
 }

@@ -125,7 +125,10 @@ class Trial {
 
   PushStatus admit(Level cost, auto in_reach) {
     if (cost == Level{} || rules_.overflow == Overflow::kGrow) return PushStatus::kAccepted;
-    const auto lacking = [&] { return (used() + cost).beyond(rules_.limit); };
+    const auto lacking = [&] {
+      const Level excess = (used() + cost).beyond(rules_.limit);
+      return Level{cost.count != 0 ? excess.count : 0, excess.bytes};
+    };
     Level evictable;
     for (const Message& each : queued_) {
       if (rules_.evicts() && in_reach(each)) evictable += {1, each.bytes};

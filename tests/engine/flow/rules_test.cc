@@ -1,7 +1,9 @@
 // What the model in property_test.cc leaves out: turns, expiry, pools, lifetimes and memory.
 #include <poll.h>
 
+#include <functional>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "tests/engine/queue/helpers.h"
@@ -163,6 +165,50 @@ TEST(FlowLife, ShrinkBehindABacklogKeepsItsMessagesAndTheReserve) {
   push_each(urgent, range(1, 3000));
   EXPECT_EQ(queue.try_pop_batch({3000}, [](int) {}), 3000U);
   EXPECT_THAT(drain(queue), ElementsAre(0, 10'000, 20'000, 30'000, 40'000));
+}
+
+TEST(FlowLife, APushIntoAFullQueueStaysWithinTheReserve) {
+  for (const Overflow overflow : {Overflow::kReject, kEvict}) {
+    FlowQueue<int> queue({.max_count = 64, .overflow = overflow, .reserve = 64});
+    auto flow = queue.flow("only");
+    push_each(flow, range(1, 64));
+    queue.shrink();
+    const std::size_t when_full = queue.memory_bytes();
+    EXPECT_EQ(flow.try_push(65, 1).accepted(), overflow == kEvict);
+    EXPECT_EQ(queue.memory_bytes(), when_full);
+  }
+}
+
+TEST(FlowLimits, ALargerValueReplacesAGaugesInAQueueThatIsOverItsCount) {
+  FlowQueue<int> queue({.max_count = 10});
+  auto gauge = queue.flow("gauge", {.keep_latest = true});
+  gauge.push(1, 5);
+  push_each(queue.flow("log"), {11, 12, 13});
+  queue.set_limits({.max_count = 2});
+  EXPECT_TRUE(gauge.try_push(2, 6).accepted());
+  EXPECT_THAT(drain(queue), ElementsAre(2, 11, 12, 13));
+}
+
+// Each of its moves calls `look`.
+struct Watcher {
+  explicit Watcher(const std::function<void()>& its_look) : look(its_look) {}
+  Watcher(Watcher&& other) noexcept : look(other.look) { look(); }
+  const std::function<void()>& look;
+};
+
+TEST(FlowLimits, APushThatEvictsEverythingNeverShowsAnEmptyQueue) {
+  // With a time to live, a push takes the general path.
+  for (const auto ttl :
+       {std::optional<Duration>(), std::optional<Duration>(std::chrono::hours(1))}) {
+    FlowQueue<Watcher> queue({.max_count = 1, .overflow = kEvict, .ttl = ttl});
+    auto flow = queue.flow("only");
+    std::set<std::size_t> sizes;
+    const std::function<void()> nothing = [] {};
+    const std::function<void()> note_size = [&] { sizes.insert(queue.size()); };
+    flow.push(Watcher(nothing), 1);
+    flow.push(Watcher(note_size), 1);
+    EXPECT_THAT(sizes, ElementsAre(1));
+  }
 }
 
 TEST(FlowLimits, APriorityThatIsAddedBelowABacklogCannotEvictIt) {

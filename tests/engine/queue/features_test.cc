@@ -70,5 +70,21 @@ TEST(SetLimits, LoweringTrimsOnlyUnderDropOldest) {
   EXPECT_EQ(drain(queue), range(7, 10));
 }
 
+TEST(Peaks, CountWhatASinkPushesDuringExpiry) {
+  ManualClock clock;
+  std::uint64_t most = 0;
+  bool has_pushed = false;
+  Queue<int> queue({.clock = &clock}, [&](int&&, DropReason) {
+    if (std::exchange(has_pushed, true)) return;
+    for (int i = 0; i < 10; ++i) queue.push(i, 1);
+    most = queue.size();
+  });
+  for (int i = 0; i < 20; ++i) queue.push(0, 1, Expiry::after(std::chrono::seconds(1)));
+  clock.advance(std::chrono::seconds(2));
+  EXPECT_EQ(queue.expire(), 20U);
+  EXPECT_GT(most, 20U);
+  EXPECT_EQ(queue.stats().peak_count, most);
+}
+
 }  // namespace
 }  // namespace weir::test

@@ -66,6 +66,28 @@ TEST(SpillThreads, NothingIsLostDuplicatedOrReordered) {
   EXPECT_TRUE(drain(queue).empty());
 }
 
+TEST(SpillThreads, AMessageThatIsBeingLentCountsOnceInThePeak) {
+  constexpr int kMostAtOnce = 6;
+  TestDisk disk;
+  TextQueue queue(disk.buffer, {.max_count = 4});
+  std::atomic<int> room{kMostAtOnce};
+  {
+    const std::jthread consumer([&] {
+      for (;; ++room) {
+        auto batch = queue.wait_batch({.max_count = 1}, std::chrono::seconds(0));
+        if (batch.empty()) return;
+        batch.commit();
+      }
+    });
+    for (int i = 0; i < 5000; ++i, --room) {
+      while (room == 0) std::this_thread::yield();
+      push_until_accepted(queue, numbered(i));
+    }
+    queue.close();
+  }
+  EXPECT_LE(queue.stats().peak_count, std::uint64_t{kMostAtOnce});
+}
+
 // Producers take turns, so there is one right order. The backlog hovers at the memory limit, where
 // the queue enters and leaves the disk all the time.
 TEST(SpillThreads, OrderHoldsAcrossProducersAndAFinishedPushIsNeverMissed) {

@@ -71,6 +71,12 @@ struct Hub {
     return (word & kDeadlines) || (top.total != nullptr && top.total->has_deadlines.load(kRelaxed));
   }
 
+  // The shelf is seen first, or else a push, and then the pop of a given-back message, could both
+  // be missed.
+  WEIR_INLINE bool is_plainly_empty(auto has_none) const noexcept {
+    return (attention.load() & (kShelved | kWatched)) == 0 && has_none();
+  }
+
   // `word` is the attention as it was after the messages were published.
   WEIR_INLINE void announce_arrival(std::uint64_t word, std::uint64_t messages) noexcept {
     if (WEIR_UNLIKELY(word & (kHolds | kWatched))) announce(messages);

@@ -47,7 +47,7 @@ class FlowPolicy {
     by_deadline_.remove(flow);
   }
 
-  // The pool must have a spare. After one or more of these, the caller calls note_queued().
+  // The pool must have a spare. After one or more of these, the caller counts them.
   WEIR_INLINE void append(FlowType& flow, T& message, std::uint64_t bytes,
                           TimePoint deadline) noexcept {
     Node& node = nodes.take();

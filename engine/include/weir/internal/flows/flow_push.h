@@ -1,4 +1,6 @@
 // The whole of a push into a flow. It decides, evicts and queues under the queue's mutex.
+//
+// It counts its message before it evicts, since pops and size() read the count without the mutex.
 #pragma once
 
 #include "weir/internal/core/admission.h"
@@ -103,16 +105,21 @@ class FlowPush {
     if (WEIR_UNLIKELY(store.hub.attention.has(kClosed) || bytes > rules.limit.bytes ||
                       !store.policy.nodes.has_spare()))
       return false;
-    Level lacking = (store.used() + Level{1, bytes}).beyond(rules.limit);
+    Level cost{1, bytes};
+    Level lacking = (store.used() + cost).beyond(rules.limit);
+    FlowType* victim = nullptr;
     if (lacking != Level{}) {
       if (WEIR_UNLIKELY(!rules.evicts() || store.hub.attention.has(kDeadlines))) return false;
-      FlowType* const victim = store.policy.victim(lacking.count != 0, flow.tier.priority, nullptr);
+      victim = store.policy.victim(lacking.count != 0, flow.tier.priority, nullptr);
       if (WEIR_UNLIKELY(victim == nullptr ||
                         !(lacking.is_within(victim->held) ||
                           lacking.is_within(store.policy.held_up_to(flow.tier.priority)))))
         return false;
+    }
+    store.policy.queued.add_alone(cost);
+    if (victim != nullptr) {
       lacking = lacking.beyond(store.evict_first(section, *victim));
-      if (lacking != Level{} && !evict(store, section, lacking, flow, nullptr)) return false;
+      if (lacking != Level{} && !evict(store, section, lacking, flow, cost)) return false;
     }
     return append(store, section, flow, message, bytes, kNever), true;
   }
@@ -133,8 +140,9 @@ class FlowPush {
   // A new value needs room only for the bytes that it adds.
   WEIR_INLINE static Level lacking_for(Store& store, const OfferType& offer,
                                        bool replaces) noexcept {
-    Level cost = replaces ? offer.cost().beyond(offer.inlet->held) : offer.cost();
-    return replaces && cost == Level{} ? cost : (store.used() + cost).beyond(offer.rules.limit);
+    if (!replaces) return (store.used() + offer.cost()).beyond(offer.rules.limit);
+    Level added = offer.cost().beyond(offer.inlet->held);
+    return {0, added == Level{} ? 0 : (store.used() + added).beyond(offer.rules.limit).bytes};
   }
 
   // A push that cannot make room from its own priority and those below evicts nothing.
@@ -156,27 +164,31 @@ class FlowPush {
     const PushStatus refusal = judge(store, offer, lacking, replaces);
     if (refusal != PushStatus::kAccepted) return refusal;
     if (!replaces && !store.policy.nodes.has_spare()) return PushStatus::kNoMemory;
+    Level counted = replaces ? Level{} : offer.cost();
+    store.policy.queued.add_alone(counted);
     if (lacking == Level{}) return PushStatus::kAccepted;
     if (offer.rules.grows()) return store.count_over_limit(flow), PushStatus::kAccepted;
-    return evict(store, section, lacking, flow, replaces ? &flow : nullptr) ? PushStatus::kAccepted
-                                                                            : kTryAgain;
+    return evict(store, section, lacking, flow, counted) ? PushStatus::kAccepted : kTryAgain;
   }
 
-  // There must be enough victims for a push into `flow`. False if the section is full first.
-  [[gnu::noinline]] static bool evict(Store& store, Section& section, Level lacking,
-                                      const FlowType& flow, FlowType* spared) noexcept {
+  // There must be enough victims for a push into `flow`. False if the section is full first, and
+  // then its message is no longer `counted`. A replacement has counted none, and spares its flow.
+  [[gnu::noinline]] static bool evict(Store& store, Section& section, Level lacking, FlowType& flow,
+                                      Level counted) noexcept {
+    FlowType* const spared = counted.count == 0 ? &flow : nullptr;
     while (WEIR_LIKELY(!section.is_full())) {
       lacking = lacking.beyond(store.evict_first(
           section, *store.policy.victim(lacking.count != 0, flow.tier.priority, spared)));
       if (lacking == Level{}) return true;
     }
+    store.policy.queued.add_alone(Level{} - counted);
     return false;
   }
 
   WEIR_INLINE static PushStatus append(Store& store, Section& section, FlowType& flow, T& message,
                                        std::uint64_t bytes, TimePoint deadline) noexcept {
     store.policy.append(flow, message, bytes, deadline);
-    store.policy.note_queued(flow, {1, bytes});
+    store.policy.note_change(flow, {1, bytes});
     return accept(store, section, flow, 1);
   }
 

@@ -31,9 +31,9 @@ class Flows {
       : hub(setup, removers_),
         policy(serving),
         directory(policy),
-        reserved_(setup.options.reserve) {
+        reserved_(setup.options.reserve == 0 ? 0 : setup.options.reserve + 1) {
     while (policy.nodes.size() < reserved_) {
-      if (reserved_ > kMostReserved || !policy.nodes.grow()) throw std::bad_alloc();
+      if (setup.options.reserve > kMostReserved || !policy.nodes.grow()) throw std::bad_alloc();
     }
   }
   WEIR_COLD ~Flows() {
@@ -59,7 +59,7 @@ class Flows {
     return take_one(me, {}, out, cost) == Found::kMessage;
   }
   bool is_plainly_empty() noexcept {
-    return policy.queued.count() == 0 && (hub.attention.load() & (kShelved | kWatched)) == 0;
+    return hub.is_plainly_empty([this] { return policy.queued.count() == 0; });
   }
 
   // A batch pop takes one at a time, since its taker must run without the lock.
@@ -124,7 +124,7 @@ class Flows {
   }
 
   WEIR_INLINE Level used() const noexcept { return policy.queued.load() + hub.lent.load(); }
-  std::uint64_t count() noexcept { return policy.queued.count(); }
+  std::uint64_t count() noexcept { return hub.rules.load().trimmed(policy.queued.load()).count; }
   // Every count changes under the lock, so those that have been accepted follow from the rest.
   Level add_to(Stats& stats) noexcept {
     add_level(delivered_, stats.delivered, stats.delivered_bytes);
@@ -261,7 +261,7 @@ class Flows {
   Level expired_;
   alignas(kLineBytes) Level replaced_;
   std::uint64_t over_limit_ = 0;
-  const std::uint64_t reserved_;
+  const std::uint64_t reserved_;  // With a node for a push that has yet to evict.
 };
 
 }  // namespace weir::internal

@@ -365,7 +365,8 @@ class LanePush {
                                      Level limit) noexcept {
     Level need = lane.tail.load_own() + offer.cost();
     show(lane, need);
-    const bool is_new = std::exchange(lane.edition, edition_of(offer.word)) != lane.edition;
+    const bool is_new = lane.edition != edition_of(offer.word);
+    lane.edition = edition_of(offer.word);
     lane.rules = offer.rules;
     if (offer.word != lane.seen) lane.if_full = Overflow::kBlock;
     if (is_new || !lane.is_hot)

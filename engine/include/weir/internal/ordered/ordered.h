@@ -68,9 +68,10 @@ class Ordered {
   WEIR_INLINE bool is_plainly_empty() noexcept {
     if (Caller* me = nullptr; hub.callers.find(Side::kConsumer, me))
       me->state.back_off.begin_call();
-    const std::uint64_t oldest = track.head.level.count();
-    return track.tail.level.count() == oldest &&
-           (hub.attention.load() & (kShelved | kWatched)) == 0;
+    return hub.is_plainly_empty([this]() WEIR_INLINE_LAMBDA {
+      const std::uint64_t oldest = track.head.level.count();
+      return track.tail.level.count() == oldest;
+    });
   }
 
   // The rest is the general path. See core.h.

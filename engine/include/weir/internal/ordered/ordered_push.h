@@ -367,8 +367,8 @@ class OrderedPush {
   }
 
   WEIR_INLINE static State& adopt_rules(Store& store, State& me, const OfferType& offer) noexcept {
-    if (std::exchange(me.edition, edition_of(offer.word)) != me.edition)
-      me.ceiling = store.track.tail_level();
+    if (me.edition != edition_of(offer.word)) me.ceiling = store.track.tail_level();
+    me.edition = edition_of(offer.word);
     me.rules = offer.rules;
     me.refuses = me.refuses && offer.word == me.seen;
     // With a limit of 0 every push is too large, which only the general path says.

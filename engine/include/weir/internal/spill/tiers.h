@@ -293,10 +293,12 @@ class SpillTiers {
 
   // The rest need the lock.
 
-  // The loans are read first, so that a message which is being lent is not counted twice.
+  // A message that is being lent must not count twice.
   [[nodiscard]] Level memory_load() const noexcept {
-    const Level lent = core().store.hub.lent.load();
-    return lent + core().store.track.load();
+    auto& store = core().store;
+    const bool has_loans = store.hub.lent.count() != 0;
+    const Locked locked(has_loans ? &store.hub.top.loans.mutex : nullptr);
+    return store.track.load() + (has_loans ? store.hub.lent.load() : Level{});
   }
 
   PushStatus append(SpillLog& log, const T& message, const MessageInfo& info, Level queued) {

@@ -105,7 +105,7 @@ class Leaving {
         return deadline != kNever && deadline <= now;
       });
       if (overdue.count == 0 && track.head.is_at(view)) return;
-      if (count == 0) store.sample_peak();
+      if (count == 0 || store.hub.callers.is_alone()) store.sample_peak();
       count += drop(store, visit, track, view, overdue, Exit::kExpired).count;
     }
   }
