@@ -52,7 +52,7 @@ fault(new-rules-missed-by-a-push ordered/ordered_push.h "store.apply_rules(visit
 fault(eviction-forgets-loans ordered/ordered.h "(ahead + lent).beyond(rules.limit)" "ahead.beyond(rules.limit)")
 fault(options-pass-the-limit ordered/ordered_push.h "lacking_for(store, caller, view.level, bytes) != Level{}" false)
 fault(options-miss-new-rules ordered/ordered_push.h "hub.attention.load() != me.seen_with_options" false
-  Loans_Queue)
+  PushBesideALowerLimit_Queue)
 fault(charge-kept-after-a-race ordered/ordered_push.h "hub.refund(cost)" "void()")
 fault(pushed-after-close ordered/ordered.h "track.close()" "void()")
 
@@ -100,6 +100,10 @@ fault(lower-limits-evict-nothing core/core.h "store.apply_rules(visit)" "void()"
 fault(returns-passed-by core/core.h "WEIR_UNLIKELY(hub.attention.load() & kShelved)" false)
 fault(shelf-seen-last core/hub.h "(attention.load() & (kShelved | kWatched)) == 0 && has_none()"
   "has_none() && (attention.load() & (kShelved | kWatched)) == 0" PopBesideAReturn_Queue)
+fault(take-gives-up ordered/ordered.h "request.is_first ? Found::kOverLimit : Found::kKept" Found::kKept
+  TakeBesideLowerLimits_Queue)
+fault(new-strategy-lends-all ordered/ordered.h "hub.most_ever.load()" kMostLevel
+  TakeBesideANewStrategy_Queue)
 fault(return-wakes-no-one core/core.h "hub.announce(1)" "void()")
 fault(drained-while-lent core/core.h "store.hub.lent.count() == 0" true
   Sleepers_Queue)

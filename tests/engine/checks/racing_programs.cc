@@ -130,6 +130,66 @@ class PopBesideAReturn final : public Audited {
   }
 };
 
+// A batch fills the limit that is being set, so all that is queued has yet to be evicted.
+class TakeBesideLowerLimits final : public Audited {
+ public:
+  explicit TakeBesideLowerLimits(Family family) : Audited(family, {.max_count = 6}) {
+    for (unsigned pushes = 0; pushes < 5; ++pushes) queue.push();
+  }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      sim::stall_after(sim::random(60));
+      queue.set_limits({.max_count = 1, .overflow = Overflow::kDropOldest});
+    } else {
+      queue.take();
+      queue.settle();
+    }
+  }
+};
+
+// A push has yet to evict when the strategy changes, and the others take all that they can.
+class TakeBesideANewStrategy final : public Audited {
+ public:
+  explicit TakeBesideANewStrategy(Family family)
+      : Audited(family, {.max_count = 1, .overflow = Overflow::kDropOldest}) {
+    queue.push();
+  }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      sim::stall_after(sim::random(80));
+      queue.push();
+    } else if (index == 1) {
+      for (unsigned turns = sim::random(80); turns > 0; --turns) sim::yield();
+      queue.set_limits({.max_count = 1});
+      queue.take();
+      for (unsigned turns = sim::random(200); turns > 0; --turns) sim::yield();
+      queue.settle();
+    }
+  }
+};
+
+// A push that comes after the limit is lowered to one, and one that overlaps it, cannot both fit.
+class PushBesideALowerLimit final : public Audited {
+ public:
+  explicit PushBesideALowerLimit(Family family)
+      : Audited(family, {.max_count = 8,
+                         .ttl = sim::random(2) == 0 ? std::chrono::hours(1) : Duration::max()}) {
+    for (unsigned calls = 2 + sim::random(3); calls > 0; --calls) queue.push(), queue.pop();
+  }
+
+  void thread(unsigned index) override {
+    if (index == 0) sim::stall_after(sim::random(30));
+    if (index == 1) queue.set_limits({.max_count = 1});
+    if (index <= 1 && queue.push() == PushStatus::kAccepted && std::exchange(is_full_, true))
+      sim::fail("a push missed the lower limit");
+  }
+
+ private:
+  bool is_full_ = false;
+};
+
 // One thread acts, and then another, with nothing but seq_cst to order them.
 class OneAfterAnother final : public Audited {
  public:
@@ -171,6 +231,11 @@ void add_racing_programs(std::vector<Program>& programs) {
                      program_of<EvictionsAfterAReturn>("EvictionsAfterAReturn", family, many / 2),
                      program_of<PopBesideAReturn>("PopBesideAReturn", family, many / 2),
                      program_of<OneAfterAnother>("OneAfterAnother", family, many / 5)});
+    if (family == Family::kShards) continue;  // Their total is fixed.
+    programs.insert(programs.end(),
+                    {program_of<TakeBesideLowerLimits>("TakeBesideLowerLimits", family, many / 4),
+                     program_of<TakeBesideANewStrategy>("TakeBesideANewStrategy", family, many / 4),
+                     program_of<PushBesideALowerLimit>("PushBesideALowerLimit", family, many / 4)});
   }
 }
 

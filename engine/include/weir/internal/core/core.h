@@ -51,9 +51,11 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     if (!kTakesOne<Taker> && request.is_first) visit.me().pace.fall_back();
     for (;;) {
       const Found found = try_once(visit, request, taker);
-      if (WEIR_LIKELY(found < Found::kNothing) || found == Found::kUnsure) return found;
+      if (WEIR_LIKELY(found < Found::kNothing)) return found;
       if (found == Found::kOverdue) {
         expire_all(store, visit);
+      } else if (Taker::kLends && found == Found::kOverLimit) {
+        if constexpr (requires { store.trim_for_loan(visit); }) store.trim_for_loan(visit);
       } else if (found == Found::kLostRace) {
         continue;
       } else if (const std::uint64_t word = store.hub.attention.load(); (word & kShelved) == 0) {

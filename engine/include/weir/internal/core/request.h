@@ -34,8 +34,9 @@ enum class Found : std::uint8_t {
   kNothing,
   kDrained,  // Nothing, and closed.
   kUnsure,   // Nothing, and closed, but a message may still arrive or come back.
-  // These two never leave the core.
+  // These three never leave the core.
   kOverdue,
+  kOverLimit,  // The first is one that another call has yet to evict.
   kLostRace,
 };
 

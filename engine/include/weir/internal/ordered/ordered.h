@@ -82,7 +82,8 @@ class Ordered {
     if (me != nullptr) me->state.back_off.begin_call();
     bool has_lost = false;
     for (View view; track.find_first(view, request.needs_answer); has_lost = true) {
-      if (Taker::kLends && !fits_beside_loans(view, request)) return Found::kUnsure;
+      if (Taker::kLends && !fits_beside_loans(view, request))
+        return request.is_first ? Found::kOverLimit : Found::kKept;
       if (me != nullptr && me->pops_left <= 0) renew_pops(visit);
       Level taken;
       const Found found = Leave::take(*this, visit, track, view, request, taker, taken);
@@ -139,6 +140,11 @@ class Ordered {
         });
       }
     }
+  }
+
+  WEIR_COLD void trim_for_loan(VisitType& visit) noexcept {
+    Level tail = track.tail_level();
+    trim(visit, {most_to_lend(), Overflow::kDropOldest}, tail);
   }
 
   // These five make room in a pool, or in the total of all shards.
@@ -254,11 +260,14 @@ class Ordered {
       me.state.ceiling = me.state.ceiling.at_most(gone() + hub.peak.load());
   }
 
-  // A push that has yet to evict must not let take() lend more than the limit.
-  bool fits_beside_loans(const View& view, Request& request) noexcept {
+  // A push that has yet to evict must not let take() lend more than the limit, even if the strategy
+  // has changed since. Otherwise a queue may be over a limit that has been lowered.
+  Level most_to_lend() noexcept {
     Rules rules = hub.rules.load();
-    if (!rules.evicts()) return true;
-    Level room = rules.limit - hub.lent.load();
+    return rules.evicts() ? rules.limit : hub.most_ever.load();
+  }
+  bool fits_beside_loans(const View& view, Request& request) noexcept {
+    Level room = most_to_lend() - hub.lent.load();
     if (!track.head.measure_enough(view, {}).is_within(room) && track.head.is_at(view))
       return false;
     request.longest_run = room.beyond({});
