@@ -390,10 +390,16 @@ class OrderedPush {
                                                Level to) noexcept {
     Level gone = store.gone();
     me.state.ceiling = gone + me.state.rules.limit;
+    Level lacking = to.beyond(me.state.ceiling);
+    // A queue that stays over its limit comes here at each push, and seldom has a new peak.
+    if (lacking != Level{} && me.state.rules.grows()) {
+      Level at_peak = gone + store.hub.peak.load();
+      if (to.is_within(at_peak))
+        return me.state.ceiling = me.state.ceiling.at_most(at_peak), lacking;
+    }
     store.expect_new_peak(me);
-    if (to.is_within(me.state.ceiling)) return {};
-    store.hub.raise_peak(Track::open_level(tail) - gone);
-    return to.beyond(me.state.ceiling);
+    if (lacking != Level{}) store.hub.raise_peak(Track::open_level(tail) - gone);
+    return lacking;
   }
 
   [[gnu::noinline]] static PushStatus judge(Store& store, const OfferType& offer,
