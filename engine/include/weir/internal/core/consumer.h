@@ -89,7 +89,7 @@ class Consumer {
 
  private:
   using Look = FunctionRef<Found, bool>;
-  static constexpr int kBeatsBetweenLoans = 16;
+  static constexpr int kBeatsBetweenLoans = 64;
 
   template <class Consume>
   struct Consuming {

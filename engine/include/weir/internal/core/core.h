@@ -259,7 +259,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   static constexpr int kShrinkTries = 12;
   static constexpr int kNapsPerTry = 16;
 
-  auto& mutex() noexcept { return outlet().loans.mutex; }
+  auto& mutex() noexcept { return outlet().mutex; }
 
   template <class Taker>
   WEIR_INLINE Found try_once(VisitType& visit, const Request& request, Taker& taker) {

@@ -44,7 +44,7 @@ struct Hub {
   };
 
   // Throws std::invalid_argument.
-  WEIR_COLD Hub(const Setup& setup, Removers<Sync>& stores_removers)
+  WEIR_COLD Hub(const Setup& setup, Removers<Sync>& stores_removers, typename Sync::Mutex* stores_mutex = nullptr)
       : attention(flags_for(setup)),
         callers(setup.options.single_producer, setup.options.single_consumer),
         removers(stores_removers),
@@ -56,8 +56,8 @@ struct Hub {
         sink(std::move(setup.sink)),
         lender(setup.lender),
         top(setup.parent != nullptr ? *setup.parent : own),
-        line(top.loans.mutex),
-        own(setup.options) {
+        own(setup.options, stores_mutex),
+        line(top.mutex) {
     checked_size("reserve", setup.options.reserve);
     most_ever.store(rules.load().most());
     callers.common.tally.is_shared = true;
@@ -133,7 +133,7 @@ struct Hub {
   // What stands in the way of `cost`, even if all that is not in a batch were evicted.
   [[gnu::noinline]] Level lacking_beside_batches(Level cost, Level limit) noexcept {
     if (lent.count() == 0) return {};
-    const Locked locked(&top.loans.mutex);
+    const Locked locked(&top.mutex);
     return (lent.load() - shelved.load() + cost).beyond(limit);
   }
 
@@ -161,7 +161,6 @@ struct Hub {
   Source* only_source = nullptr;  // Set in a part, which serves no other part's shelf.
   bool has_forked = false;        // Then threads may have vanished with cells in hand.
   Outlet<T, Sync>& top;
-  WaitingLine<Sync> line;
   Signal<Sync> room;
 
   Outlet<T, Sync> own;
@@ -169,6 +168,7 @@ struct Hub {
   // take() is claiming, so that nobody sees those messages gone and not lent.
   Pair<Sync> lent;
   Pair<Sync> shelved;
+  WaitingLine<Sync> line;
 
  private:
   static std::uint64_t flags_for(const Setup& setup) noexcept {

@@ -11,7 +11,7 @@ class Loan {
   using Receipt = typename LoansType::Receipt;
 
  public:
-  explicit Loan(Outlet<T, Sync>& outlet) noexcept : loans_(outlet.loans), shelf_(outlet.shelf) {}
+  explicit Loan(Outlet<T, Sync>& outlet) noexcept : outlet_(outlet) {}
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
   ~Loan() {
@@ -32,7 +32,7 @@ class Loan {
       grow(std::max({open_.end + more, 4 * capacity_, kFirstCapacity}));
     if (std::exchange(is_open_, true)) return;
     open_.thread = Sync::thread_pointer();
-    loans_.batches.append(open_);
+    outlet_.loans.batches.append(open_);
   }
   WEIR_INLINE void add(T&& message, const Receipt& receipt) noexcept {
     ::new (static_cast<void*>(messages_ + open_.end)) T(std::move(message));
@@ -56,21 +56,21 @@ class Loan {
 
   // The queue may be destroyed as soon as its mutex is free.
   void end(std::size_t count, Exit exit) noexcept {
-    const Locked locked(&loans_.mutex);
+    const Locked locked(&outlet_.mutex);
     open_.end_first(count, exit);
-    if (size() == 0) loans_.batches.remove(open_), is_open_ = false;
+    if (size() == 0) outlet_.loans.batches.remove(open_), is_open_ = false;
   }
 
   [[gnu::noinline]] void give_back() noexcept {
     {
       // No consumer sees some of them back and not the others. Those that are lost close up.
-      const Locked locked(&loans_.mutex);
+      const Locked locked(&outlet_.mutex);
       std::size_t lost = open_.first;
       for (std::size_t i = open_.first; i < open_.end; ++i) {
         const Receipt receipt = open_.receipts[i];
         const bool is_back = !open_.is_written_off &&
                              !receipt.source->lender->was_replaced(receipt) &&
-                             shelf_.add(messages_[i], receipt);
+                             outlet_.shelf.add(messages_[i], receipt);
         if (is_back) {
           messages_[i].~T();
         } else {
@@ -79,7 +79,7 @@ class Loan {
         }
       }
       open_.end = lost;
-      if (size() == 0) return loans_.batches.remove(open_);
+      if (size() == 0) return outlet_.loans.batches.remove(open_);
     }
     for (std::size_t i = open_.first; i < open_.end; ++i) {
       if (!open_.is_written_off)
@@ -109,8 +109,7 @@ class Loan {
     capacity_ = capacity;
   }
 
-  LoansType& loans_;
-  Shelf<T, Sync>& shelf_;
+  Outlet<T, Sync>& outlet_;
   typename LoansType::Open open_;
   T* messages_ = nullptr;
   std::size_t capacity_ = 0;

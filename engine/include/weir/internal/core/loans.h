@@ -75,7 +75,6 @@ class Loans {
     });
   }
 
-  typename Sync::Mutex mutex;
   List<Open> batches;
 
  private:

@@ -36,14 +36,15 @@ class Total {
 
 template <class T, class Sync>
 struct Outlet {
-  // Throws std::invalid_argument.
-  explicit Outlet(const Options& options) : timing(options) {}
+  // A store may keep the mutex beside what it guards. Throws std::invalid_argument.
+  explicit Outlet(const Options& options, typename Sync::Mutex* stores_mutex = nullptr)
+      : timing(options), mutex(stores_mutex != nullptr ? *stores_mutex : own_mutex_) {}
 
   // For a parent. Messages that were given back come first, whichever part they are from.
   template <class Taker>
   WEIR_INLINE Found pop_given_back(const Request& request, Taker& taker) {
     for (; WEIR_UNLIKELY(shelf.has_any()); shelf.expire(nullptr)) {
-      const Locked locked(Taker::kLends ? &loans.mutex : nullptr);
+      const Locked locked(Taker::kLends ? &mutex : nullptr);
       const Found found = shelf.pop(nullptr, request, taker);
       if (found != Found::kOverdue) return found;
     }
@@ -54,8 +55,12 @@ struct Outlet {
   Total<Sync>* total = nullptr;
   bool spills = false;  // Then it is not full when a part is.
   const Timing<Sync> timing;
-  Shelf<T, Sync> shelf{loans.mutex, timing};
+  typename Sync::Mutex& mutex;
+  Shelf<T, Sync> shelf{mutex, timing};
   alignas(kLineBytes) Loans<T, Sync> loans;
+
+ private:
+  typename Sync::Mutex own_mutex_;
 };
 
 }  // namespace weir::internal

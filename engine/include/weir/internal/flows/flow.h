@@ -24,6 +24,7 @@ struct Flow : Loans<T, Sync>::Source, InLine {
 
     Node* next = nullptr;  // In its flow.
     Flow* flow = nullptr;
+    const void* newer_flow = nullptr;  // To prefetch.
     std::uint64_t bytes = 0;
     TimePoint deadline = kNever;
     union {
@@ -81,13 +82,16 @@ struct Flow : Loans<T, Sync>::Source, InLine {
     return held.count != 0 ? share : kUnranked;
   }
 
+  WEIR_INLINE Level& total_of(Exit exit) noexcept {
+    return exit == Exit::kDelivered ? delivered : exit == Exit::kEvicted ? evicted : expired;
+  }
   [[nodiscard]] Stats stats() const noexcept {
     Stats all = rare;
     add_level(held + in_batches, all.count, all.bytes);
-    add_level(held + in_batches + exits[0] + exits[1] + exits[2], all.accepted, all.accepted_bytes);
-    add_level(exits[0], all.delivered, all.delivered_bytes);
-    add_level(exits[1], all.evicted, all.evicted_bytes);
-    add_level(exits[2], all.expired, all.expired_bytes);
+    add_level(held + in_batches + delivered + evicted + expired, all.accepted, all.accepted_bytes);
+    add_level(delivered, all.delivered, all.delivered_bytes);
+    add_level(evicted, all.evicted, all.evicted_bytes);
+    add_level(expired, all.expired, all.expired_bytes);
     add_level(peak, all.peak_count, all.peak_bytes);
     return all;
   }
@@ -101,9 +105,11 @@ struct Flow : Loans<T, Sync>::Source, InLine {
   alignas(kLineBytes) Node* first = nullptr;
   Node* last = nullptr;
   Level held;  // What can be evicted: its list, and its part of the shelf.
-  Level exits[3];
+  Level evicted;
+  Level delivered;
   Level in_batches;
   Level peak;
+  Level expired;
 
   std::int64_t served = 0;          // In this turn.
   std::uint64_t newest_ticket = 0;  // That of its newest message, if that has been lent.

@@ -59,20 +59,27 @@ class FlowPolicy {
     const bool was_empty = flow.first == nullptr;
     (was_empty ? flow.first : flow.last->next) = &node;
     flow.last = &node;
-    if (!serving_.by_turns) line_of(flow).append(node);
+    if (!serving_.by_turns) {
+      line_of(flow).append(node);
+      expect_after(node.older, &node, &flow.first);
+    }
     if (serving_.by_turns && was_empty) line_of(flow).append(flow), flow.served = 0;
   }
 
   // Calls `use(message)` for the flow's first, and returns its cost.
-  template <class Use>
+  template <bool kIsServed = false, class Use>
   WEIR_INLINE Level remove_first(FlowType& flow, Use use) noexcept {
     Node& node = *std::exchange(flow.first, flow.first->next);
     Level cost{1, node.bytes};
-    if (!serving_.by_turns) line_of(flow).remove(node);
+    if (!serving_.by_turns) {
+      Line& line = line_of(flow);
+      expect_after(&node != line.oldest ? node.older : nullptr, node.newer, node.newer_flow);
+      line.remove(node);
+    }
     if (serving_.by_turns && flow.first == nullptr) line_of(flow).remove(flow);
     use(node.message);
     node.message.~T();
-    nodes.give_back(node);
+    kIsServed ? nodes.gather(node) : nodes.put_back(node);
     note_queued(flow, Level{} - cost);
     return cost;
   }
@@ -107,7 +114,7 @@ class FlowPolicy {
   }
   // As remove_first(), for that flow.
   WEIR_INLINE Level serve(FlowType& flow, auto use) noexcept {
-    const Level cost = remove_first(flow, use);
+    const Level cost = remove_first<true>(flow, use);
     if (!serving_.by_turns || flow.first == nullptr || ++flow.served < flow.options.weight)
       return cost;
     flow.served = 0;
@@ -115,6 +122,16 @@ class FlowPolicy {
     line_of(flow).append(flow);
     return cost;
   }
+
+  // A pop would meet these cache lines one after another.
+  WEIR_INLINE void prefetch_for_pop() const noexcept {
+    prefetch_for_write(likely_node());
+    prefetch_for_write(likely_flow());
+    if (!tiers_.empty()) tiers_.front()->prefetch();
+  }
+  // These two need no lock.
+  WEIR_INLINE const void* likely_node() const noexcept { return likely_node_.load(kRelaxed); }
+  WEIR_INLINE const void* likely_flow() const noexcept { return likely_flow_.load(kRelaxed); }
 
   // What a push of that priority could evict.
   [[nodiscard]] Level held_up_to(int priority) const noexcept {
@@ -151,21 +168,31 @@ class FlowPolicy {
     return bytes;
   }
 
-  // What changes at every call is in one cache line.
-  alignas(kLineBytes) Pair<Sync> queued;  // Any thread may read it.
-  Line common_line;
-  Level evicted;  // Other than from the shelf.
+  alignas(kIsolationBytes) Level evicted;  // Other than from the shelf.
   NodePool<Node, Sync> nodes;
+  // What changes at every call is in one cache line.
+  alignas(kIsolationBytes) Pair<Sync> queued;  // Any thread may read it.
+  Line common_line;
+  typename Sync::Mutex mutex;
 
  private:
   static constexpr std::size_t kMostPriorities = 256;
 
+  WEIR_INLINE void expect_after(InLine* older, const InLine* node, const void* flow) noexcept {
+    if (older != nullptr) return void(static_cast<Node*>(older)->newer_flow = flow);
+    likely_node_.store(node, kRelaxed);
+    likely_flow_.store(flow, kRelaxed);
+  }
   WEIR_INLINE FlowType* first_in(const Line& line) const noexcept {
     if (serving_.by_turns || line.oldest == nullptr) return static_cast<FlowType*>(line.oldest);
     return static_cast<Node*>(line.oldest)->flow;
   }
 
-  const Serving serving_;
+  // Relaxed: they are only prefetched.
+  std::atomic<const void*> likely_node_{nullptr};
+  std::atomic<const void*> likely_flow_{nullptr};
+
+  alignas(kIsolationBytes) const Serving serving_;
   Level shelved_;
   std::vector<std::unique_ptr<Tier>> tiers_;  // From the lowest priority.
   Ranking<FlowType, FlowType::kByDeadline> by_deadline_;

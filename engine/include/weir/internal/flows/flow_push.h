@@ -23,17 +23,16 @@ class FlowPush {
     // It asks for its cache lines all at once. In overload the lock is likely to be held, and to
     // ask early would take them from the holder.
     const bool has_been_full = flow->tier.is_ranked();
-    const auto prefetch = [&]() WEIR_INLINE_LAMBDA {
-      prefetch_for_write(&store.policy.queued);
-      prefetch_for_write(&flow->first);
-      __builtin_prefetch(&flow->in_batches);
-      __builtin_prefetch(&store.hub.lent);
-    };
-    prefetch_for_write(&store.mutex());
-    if (!has_been_full) prefetch();
+    __builtin_prefetch(&flow->in_batches);
+    __builtin_prefetch(&store.hub.lent);
+    if (!has_been_full) prefetch_for_write(&flow->first);
     if (WEIR_LIKELY(is_plain(store, *flow))) {
       Section section(store.hub, nullptr, DropReason::kEvicted);
-      if (has_been_full) prefetch(), flow->tier.prefetch();
+      if (has_been_full) {
+        flow->tier.prefetch();
+        prefetch_for_write(&flow->first);
+        prefetch_for_write(&store.policy.evicted);
+      }
       if (WEIR_LIKELY(try_plainly(store, section, *flow, message, bytes)))
         return PushStatus::kAccepted;
     }
@@ -222,6 +221,7 @@ class FlowPush {
     Level load = flow.held + flow.in_batches;
     if (WEIR_UNLIKELY(!load.is_within(flow.peak))) flow.peak = flow.peak.at_least(load);
     store.hub.raise_peak(store.used());
+    if (!section.has_evicted) store.policy.nodes.prefetch_next();
     section.arrived = count;
     return PushStatus::kAccepted;
   }

@@ -3,7 +3,6 @@
 
 #include "weir/internal/flows/flow_directory.h"
 #include "weir/internal/flows/flow_push.h"
-#include "weir/internal/flows/lookahead.h"
 #include "weir/internal/track/value_cells.h"
 
 namespace weir::internal {
@@ -18,7 +17,11 @@ class Flows {
   using Cells = ValueCells<T, Sync>;
   static constexpr bool kMayBeShard = false;
 
-  using State = Lookahead<T, Sync>;
+  struct State {
+    void on_new_thread() noexcept {}
+    // For its next pop, or null if its last left no message. Relaxed: it is only prefetched.
+    std::atomic<const void*> likely_line{nullptr};
+  };
   struct Garbage {};
   using HubType = Hub<T, State, Sync>;
   using Source = typename HubType::Source;
@@ -28,7 +31,7 @@ class Flows {
   using Section = FlowSection<HubType>;
 
   WEIR_COLD Flows(const typename HubType::Setup& setup, Serving serving)
-      : hub(setup, removers_),
+      : hub(setup, removers_, &policy.mutex),
         policy(serving),
         directory(policy),
         reserved_(setup.options.reserve == 0 ? 0 : setup.options.reserve + 1) {
@@ -48,14 +51,20 @@ class Flows {
     if (flow.lender == nullptr) flow.lender = &hub.lender;  // A batch reads it without the lock.
     return flow;
   }
-  auto& mutex() noexcept { return hub.own.loans.mutex; }
+  auto& mutex() noexcept { return policy.mutex; }
 
   // It does everything under the lock, and so needs no mark.
   WEIR_INLINE bool try_pop_plainly(std::optional<T>& out) noexcept {
     Level cost;
     State& me = hub.callers.find_or_add(Side::kConsumer).state;
-    if (!me.prefetch() && policy.queued.count() == 0) return false;
-    prefetch_for_write(&mutex());
+    // To look first would fetch the mutex's cache line twice.
+    if (const void* const line = me.likely_line.load(kRelaxed)) {
+      prefetch_for_write(line);
+    } else {
+      if (policy.queued.count() == 0) return false;
+      prefetch_for_write(policy.likely_node());
+      prefetch_for_write(policy.likely_flow());
+    }
     return take_one(me, {}, out, cost) == Found::kMessage;
   }
   bool is_plainly_empty() noexcept {
@@ -140,7 +149,7 @@ class Flows {
   void sample_peak() noexcept {}  // Each push has.
 
   WEIR_INLINE void count_exit(Inlet& flow, Exit exit, Level cost) noexcept {
-    flow.exits[static_cast<std::size_t>(exit)] += cost;
+    flow.total_of(exit) += cost;
     (exit == Exit::kDelivered ? delivered_
      : exit == Exit::kEvicted ? policy.evicted
                               : expired_) += cost;
@@ -154,7 +163,7 @@ class Flows {
 
   void end_loan(Source& source, Level amount, Exit exit) noexcept {
     flow_of(source).in_batches -= amount;
-    flow_of(source).exits[static_cast<std::size_t>(exit)] += amount;
+    flow_of(source).total_of(exit) += amount;
   }
   void note_shelf(Source& source, Level change) noexcept {
     flow_of(source).in_batches -= change;
@@ -206,16 +215,19 @@ class Flows {
 
   [[gnu::noinline]] Found take_one(State& me, const Request& request, std::optional<T>& out,
                                    Level& cost) noexcept {
-    prefetch_for_write(&policy.queued);
     const Locked locked(&mutex());
     if (WEIR_UNLIKELY(hub.attention.has(kShelved))) return Found::kLostRace;
-    me.forget();
+    policy.prefetch_for_pop();
+    me.likely_line.store(nullptr, kRelaxed);
     Inlet* const flow = policy.next_served();
     if (const Found found = judge(flow, request); found != Found::kMessage) return found;
-    const InLine* const served = policy.line_of(*flow).oldest;
     cost = policy.serve(*flow, [&out](T& first) { out.emplace(std::move(first)); });
     count_exit(*flow, Exit::kDelivered, cost);
-    me.note_pop(policy, *flow, served);
+    if (policy.queued.count() == 0) return Found::kMessage;
+    // In overload the next in line is likely to be evicted first, so its lines are left alone.
+    const bool is_calm = !flow->tier.is_ranked();
+    me.likely_line.store(is_calm ? policy.likely_flow() : &mutex(), kRelaxed);
+    if (is_calm) __builtin_prefetch(policy.likely_node());
     return Found::kMessage;
   }
 

@@ -1,14 +1,14 @@
 // The memory of a FlowQueue's messages. Its caller has the lock.
 //
-// A spare node is not written to, so a push need not read one that a consumer has just had.
+// Consumers gather the nodes that they free, and hand them over in runs. So a producer knows its
+// next node a push ahead, and has its cache line by then.
 #pragma once
-
-#include <vector>
 
 #include "weir/internal/platform/sync.h"
 
 namespace weir::internal {
 
+// A Node is linked through `next`, and is spare while its `flow` is null.
 template <class Node, class Sync>
 class NodePool {
  public:
@@ -16,54 +16,47 @@ class NodePool {
   NodePool(const NodePool&) = delete;
   NodePool& operator=(const NodePool&) = delete;
   ~NodePool() {
-    for (Slab* const slab : slabs_) destroy<Sync>(slab);
+    while (slabs_ != nullptr) destroy<Sync>(std::exchange(slabs_, slabs_->next));
   }
 
   // False if there is no memory. Otherwise take() needs none.
-  WEIR_INLINE bool has_spare() noexcept { return latest_ != nullptr || count_ != 0 || grow(); }
-  WEIR_INLINE Node& take() noexcept {
-    return *(latest_ != nullptr ? std::exchange(latest_, nullptr) : spares_[--count_]);
-  }
-  WEIR_INLINE void give_back(Node& node) noexcept {
-    (latest_ == nullptr ? latest_ : spares_[count_++]) = &node;
+  WEIR_INLINE bool has_spare() noexcept { return spare_ != nullptr || hand_over() || grow(); }
+  WEIR_INLINE Node& take() noexcept { return *std::exchange(spare_, spare_->next); }
+  WEIR_INLINE void prefetch_next() const noexcept {
+    if (spare_ != nullptr) prefetch_for_write(spare_);
   }
 
-  [[gnu::noinline]] bool grow() noexcept try {
-    if (spares_.size() < size() + kNodesInASlab) spares_.resize(size() * 3 / 2 + kNodesInASlab);
-    Slab*& slab = slabs_.emplace_back();
-    if ((slab = create<Slab, Sync>()) == nullptr) return slabs_.pop_back(), false;
-    for (std::size_t i = kNodesInASlab; i-- > 0;) spares_[count_++] = &slab->nodes[i];
-    return true;
-  } catch (const std::bad_alloc&) {
-    return false;
+  // For a producer, which will soon want it again.
+  WEIR_INLINE void put_back(Node& node) noexcept { link(node, spare_); }
+  // For a consumer.
+  WEIR_INLINE void gather(Node& node) noexcept {
+    if (gathered_count_++ == 0) last_gathered_ = &node;
+    link(node, gathered_);
+    if (gathered_count_ == kNodesInASlab) hand_over();
+  }
+
+  [[gnu::noinline]] bool grow() noexcept {
+    Slab* const slab = create<Slab, Sync>();
+    if (slab == nullptr) return false;
+    size_ += kNodesInASlab;
+    return adopt(*slab), true;
   }
 
   // Frees the slabs that hold no message, but keeps `reserved` nodes.
   WEIR_COLD void shrink(std::uint64_t reserved) noexcept {
-    if (latest_ != nullptr) spares_[count_++] = std::exchange(latest_, nullptr);
-    spares_.resize(std::exchange(count_, 0));
-    std::ranges::sort(spares_);
-    std::ranges::sort(slabs_);
-    std::size_t nodes = size();
-    auto spare = spares_.begin();
-    for (Slab*& slab : slabs_) {
-      const auto end = std::upper_bound(spare, spares_.end(), std::end(slab->nodes) - 1);
-      if (end - spare == kNodesInASlab && nodes >= reserved + kNodesInASlab) {
-        destroy<Sync>(std::exchange(slab, nullptr));
-        nodes -= kNodesInASlab;
-        spare = end;
-      }
-      while (spare != end) spares_[count_++] = *spare++;
+    hand_over();
+    spare_ = nullptr;
+    for (Slab* rest = std::exchange(slabs_, nullptr); rest != nullptr;) {
+      Slab& slab = *std::exchange(rest, rest->next);
+      const bool stays = size_ < reserved + kNodesInASlab ||
+                         std::ranges::any_of(slab.nodes, [](Node& each) { return each.flow; });
+      stays ? adopt(slab) : (size_ -= kNodesInASlab, destroy<Sync>(&slab));
     }
-    std::erase(slabs_, nullptr);
-    spares_.resize(nodes);  // Within its capacity.
-    spares_.shrink_to_fit();
-    slabs_.shrink_to_fit();
   }
 
-  [[nodiscard]] std::size_t size() const noexcept { return slabs_.size() * kNodesInASlab; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::size_t allocated_bytes() const noexcept {
-    return slabs_.size() * sizeof(Slab) + (slabs_.capacity() + spares_.capacity()) * sizeof(void*);
+    return size_ / kNodesInASlab * sizeof(Slab);
   }
 
  private:
@@ -72,13 +65,32 @@ class NodePool {
   // Aligned, so that a small node is one cache line.
   struct alignas(std::max(kLineBytes, alignof(Node))) Slab {
     Node nodes[kNodesInASlab];
+    Slab* next = nullptr;
   };
 
-  // While pushes and removals alternate, only the first of these changes.
-  Node* latest_ = nullptr;
-  std::size_t count_ = 0;
-  std::vector<Node*> spares_;  // Long enough for every node.
-  std::vector<Slab*> slabs_;
+  WEIR_INLINE static void link(Node& node, Node*& list) noexcept {
+    node.flow = nullptr;
+    node.next = std::exchange(list, &node);
+  }
+  WEIR_INLINE bool hand_over() noexcept {
+    if (std::exchange(gathered_count_, 0) == 0) return false;
+    last_gathered_->next = std::exchange(spare_, std::exchange(gathered_, nullptr));
+    return true;
+  }
+  void adopt(Slab& slab) noexcept {
+    slab.next = std::exchange(slabs_, &slab);
+    for (std::size_t i = kNodesInASlab; i-- > 0;) {
+      if (slab.nodes[i].flow == nullptr) put_back(slab.nodes[i]);
+    }
+  }
+
+  Node* spare_ = nullptr;
+  Slab* slabs_ = nullptr;
+  std::size_t size_ = 0;
+  [[maybe_unused]] std::byte between_the_sides_[kIsolationBytes];
+  Node* gathered_ = nullptr;
+  Node* last_gathered_ = nullptr;
+  std::size_t gathered_count_ = 0;
 };
 
 }  // namespace weir::internal

@@ -14,7 +14,7 @@ class FlowSection {
   // A call with no visit gets one only if it has anything to do after the mutex.
   WEIR_INLINE FlowSection(HubType& hub, Visit<HubType>* visit, DropReason reason) noexcept
       : hub_(hub), visit_(visit), reason_(reason) {
-    hub.own.loans.mutex.lock();
+    hub.own.mutex.lock();
   }
   FlowSection(const FlowSection&) = delete;
   FlowSection& operator=(const FlowSection&) = delete;
@@ -22,7 +22,7 @@ class FlowSection {
     HubType::Sync::light_fence();  // Pairs with that of a sleeper, which reads the count unlocked.
     if (WEIR_LIKELY(count_ == 0 && !hub_.attention.has(kFenced | kHolds | kWatched) &&
                     !(has_evicted && hub_.own.arrivals.lingering.is_anyone_here()))) {
-      hub_.own.loans.mutex.unlock();
+      hub_.own.mutex.unlock();
     } else {
       visit_ != nullptr ? finish(*visit_) : visit_and_finish();
     }
@@ -53,7 +53,7 @@ class FlowSection {
   }
   [[gnu::noinline]] void finish(Visit<HubType>& visit) noexcept {
     const std::uint64_t word = hub_.attention.load_after_stores();
-    hub_.own.loans.mutex.unlock();
+    hub_.own.mutex.unlock();
     hub_.attention.note_traffic(word);
     // Before the sink, which may take long.
     if (arrived != 0) hub_.announce_arrival(word, arrived);

@@ -118,7 +118,7 @@ class Ordered {
         // The loans are read after the head, so none that has passed it is missed.
         Level head = track.head.level.load();
         const bool has_loans = hub.lent.count() != 0;
-        const Locked locked(has_loans ? &hub.top.loans.mutex : nullptr);
+        const Locked locked(has_loans ? &hub.top.mutex : nullptr);
         Level from = has_loans ? track.head.level.load() : head;
         Level lent = has_loans ? hub.lent.load() : Level{};
         Level ahead = tail.count > from.count ? tail.beyond(from) : Level{};

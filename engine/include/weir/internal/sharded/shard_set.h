@@ -26,7 +26,7 @@ class ShardSet {
       shards.emplace_back(new Queue<T, Sync>(QueueAccess::make_part<T, Sync>(
           options, sink_ ? Sink<T>(std::cref(sink_)) : nullptr, outlet_)));
     }
-    repair_.emplace(*this, outlet_.loans.mutex);
+    repair_.emplace(*this, outlet_.mutex);
   }
   // A call in one shard may be using another.
   ~ShardSet() {
@@ -172,7 +172,7 @@ class ShardSet {
       Level in_batches;
       set_.for_each([&](Part& each) {
         const auto& hub = each.store.hub;
-        const Locked locked(hub.lent.count() != 0 ? &set_.outlet_.loans.mutex : nullptr);
+        const Locked locked(hub.lent.count() != 0 ? &set_.outlet_.mutex : nullptr);
         in_batches += hub.lent.load().beyond(hub.shelved.load());
       });
       return this->account.used().beyond(in_batches);

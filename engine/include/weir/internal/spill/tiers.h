@@ -26,7 +26,7 @@ class SpillTiers {
         memory_(QueueAccess::make_part<T, Sync>(memory_options(options), memory_sink(), outlet_)),
         codec_(std::move(codec)) {
     outlet_.spills = true;
-    repair_.emplace(*this, outlet_.loans.mutex);
+    repair_.emplace(*this, outlet_.mutex);
   }
   ~SpillTiers() {
     arrivals().waiting.await_absence();
@@ -224,7 +224,7 @@ class SpillTiers {
       std::optional<T> decoded = decode(log, *head);
       if (!decoded) return Found::kNothing;
       if constexpr (Taker::kLends) {
-        const Locked locked(&outlet_.loans.mutex);
+        const Locked locked(&outlet_.mutex);
         taker.prepare(1, false);
         ++lender_.loans;
         ledger_.lent += {1, receipt.bytes};
@@ -297,7 +297,7 @@ class SpillTiers {
   [[nodiscard]] Level memory_load() const noexcept {
     auto& store = core().store;
     const bool has_loans = store.hub.lent.count() != 0;
-    const Locked locked(has_loans ? &store.hub.top.loans.mutex : nullptr);
+    const Locked locked(has_loans ? &store.hub.top.mutex : nullptr);
     return store.track.load() + (has_loans ? store.hub.lent.load() : Level{});
   }
 

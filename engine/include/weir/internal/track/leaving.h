@@ -231,7 +231,7 @@ class Leaving {
     while (!run.is_empty()) {
       run.hand_next([&](Value& message, std::uint64_t size, auto deadline_of) {
         {
-          const Locked locked(&hub.top.loans.mutex);
+          const Locked locked(&hub.top.mutex);
           const Receipt receipt{size, deadline_of(), &track, hub.top.loans.next_ticket()};
           hub.lent.add_alone({1, size});
           store.begin_loan(track);
