@@ -1,5 +1,5 @@
 add_library(weir_spill STATIC
-  crc32c.cc disk_buffer.cc disk_space.cc disk_stream.cc fork_guard.cc free_space.cc spill_file.cc
+  checksum.cc disk_buffer.cc disk_space.cc disk_stream.cc fork_guard.cc free_space.cc spill_file.cc
   spill_log.cc)
 add_library(weir::spill ALIAS weir_spill)
 set_target_properties(weir_spill PROPERTIES EXPORT_NAME spill POSITION_INDEPENDENT_CODE ON)

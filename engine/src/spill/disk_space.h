@@ -73,11 +73,12 @@ class DiskSpace {
   const std::size_t io_bytes_;
   const std::size_t buffer_budget_;
 
-  std::atomic<std::uint64_t> used_bytes_{0};
-  mutable std::atomic<std::uint64_t> peak_bytes_{0};
   std::atomic<std::size_t> buffer_bytes_{0};
   std::atomic<std::uint64_t> corrupt_{0};
   std::atomic<std::uint64_t> next_salt_;
+
+  alignas(kLineBytes) std::atomic<std::uint64_t> used_bytes_{0};
+  mutable std::atomic<std::uint64_t> peak_bytes_{0};
 
   mutable std::mutex mutex_;
   FreeSpace free_;

@@ -51,6 +51,7 @@ void DiskStream::write(const void* data, std::size_t size) {
 }
 
 void DiskStream::abandon() noexcept {
+  if (stage_.size() == staged_) return;
   stage_.cut_to(staged_);
   stage_.shrink_if_oversized();
 }
@@ -58,9 +59,10 @@ void DiskStream::abandon() noexcept {
 PushStatus DiskStream::commit_reserved() noexcept {
   const std::size_t size = draft().size();
   PushStatus status = PushStatus::kAccepted;
-  if (stage_.size() >= space_.io_bytes()) {
+  if (const std::size_t unit = space_.io_bytes(); stage_.size() >= unit) {
+    // Whole units keep to the boundaries of the system's page cache, which is faster.
+    const std::string_view all(stage_.bytes().data(), stage_.size() / unit * unit);
     try {
-      const std::string_view all(stage_.bytes().data(), stage_.size());
       if (!space_.store(all, extents_)) status = PushStatus::kDiskError;
     } catch (const std::bad_alloc&) {
       status = PushStatus::kNoMemory;
@@ -69,7 +71,7 @@ PushStatus DiskStream::commit_reserved() noexcept {
       space_.release(size);
       return status;
     }
-    stage_.cut_to(0);
+    stage_.drop_front(all.size());
     stage_.shrink_if_oversized();
   }
   staged_ = stage_.size();
@@ -103,7 +105,7 @@ void DiskStream::fill_window(std::size_t size) {
     if (next.size == 0) extents_.pop_front();
   }
 
-  // Only a search for the end of some damage looks across from the file into the stage.
+  // The last record in the file may end in the stage.
   if (window_.size() < size) {
     std::copy_n(stage_.bytes().data(), staged_, window_.extend(staged_).data());
     stage_.cut_to(staged_ = 0);

@@ -85,11 +85,11 @@ class DiskStream final : public SpillWriter {
   DiskSpace& space_;
   IoBuffer stage_;
   std::size_t staged_ = 0;  // The committed part of the stage.
-  std::deque<Extent> extents_;
+  std::uint64_t write_position_ = 0;
+  std::deque<Extent> extents_;  // It keeps the writer's and the reader's cache lines apart.
   IoBuffer window_;
   std::size_t skipped_ = 0;  // The part of the window that has been passed.
   std::uint64_t read_position_ = 0;
-  std::uint64_t write_position_ = 0;
 };
 
 }  // namespace weir::internal

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
 #include <limits>
 
-#include "engine/src/spill/crc32c.h"
+#include "engine/src/spill/checksum.h"
 #include "engine/src/spill/disk_space.h"
 #include "engine/src/spill/disk_stream.h"
 #include "engine/src/spill/fork_guard.h"
@@ -76,15 +75,17 @@ void SpillLog::leave_all_to_parent() noexcept {
 
 // Covers the stream and the position too, so that an intact record from the wrong place fails:
 // one that a lost write left behind, or one inside another's payload.
-std::uint32_t SpillLog::checksum(const Header& header, std::uint64_t position) const noexcept {
-  struct Covered {
-    Header header;
-    std::uint64_t salt;
-    std::uint64_t position;
-  } covered{header, salt_, position};
-  covered.header.header_crc = 0;
-  const auto bytes = std::bit_cast<std::array<char, sizeof covered>>(covered);
-  return crc32c({bytes.data(), bytes.size()});
+WEIR_INLINE std::uint32_t SpillLog::checksum(const Header& header,
+                                             std::uint64_t position) const noexcept {
+  // Word by word, since a wide read of narrow fields that were just written has to wait for them.
+  const std::array words{std::uint64_t{header.payload_crc} << 32U | header.payload_size,
+                         std::uint64_t{header.count_before},
+                         header.bytes_before,
+                         header.bytes,
+                         static_cast<std::uint64_t>(header.deadline),
+                         salt_,
+                         position};
+  return checksum_of({reinterpret_cast<const char*>(words.data()), sizeof words});
 }
 
 SpillWriter& SpillLog::draft() {
@@ -108,7 +109,7 @@ PushStatus SpillLog::commit(const MessageInfo& info) {
   } else if (stream_->reserve_draft()) {
     Header header{
         .header_crc = 0,
-        .payload_crc = crc32c(payload),
+        .payload_crc = checksum_of(payload),
         .payload_size = static_cast<std::uint32_t>(payload.size()),
         .count_before = static_cast<std::uint32_t>(appended_.count),
         .bytes_before = appended_.bytes,
@@ -158,7 +159,7 @@ const SpillRecord* SpillLog::front() {
     if (header->deadline != kNoDeadline) {
       front_->info.deadline = TimePoint(Duration(header->deadline));
     }
-    if (crc32c(payload) == header->payload_crc) return &*front_;
+    if (checksum_of(payload) == header->payload_crc) return &*front_;
     pop_as_corrupt();
   }
   return nullptr;

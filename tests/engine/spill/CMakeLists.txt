@@ -1,5 +1,5 @@
 weir_add_test(spill_test
-  SOURCES crc32c_test.cc damage_test.cc disk_test.cc fork_test.cc free_space_test.cc queue_test.cc
+  SOURCES checksum_test.cc damage_test.cc disk_test.cc fork_test.cc free_space_test.cc queue_test.cc
     take_test.cc threads_test.cc
   LIBRARIES weir::spill weir_test_support
   LABELS threads)

@@ -46,7 +46,7 @@ struct SpillLedger {
   Pair<NativeSync> ended[3];  // The loans, by Exit. These are under the loans' mutex instead.
 
   // The memory part's own rejections are not the queue's: most went on to the disk.
-  Level rejected;
+  alignas(kLineBytes) Level rejected;
   std::array<std::uint64_t, kPushStatusCount> rejections{};
   Level peak;
 };

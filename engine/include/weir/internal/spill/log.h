@@ -67,6 +67,7 @@ class SpillLog {
   void end_loan(std::uint64_t disk_bytes) noexcept;  // Needs no lock.
 
   // What was lost since the last call.
+  [[nodiscard]] bool has_unreported() const noexcept { return unreported_.count != 0; }
   Level take_unreported() noexcept { return std::exchange(unreported_, {}); }
 
   [[nodiscard]] bool empty() const noexcept { return appended_.count == removed_.count; }
@@ -86,18 +87,20 @@ class SpillLog {
   void start_over_in_child() noexcept;
   void leave_all_to_parent() noexcept;
 
-  Lock mutex_;
-  std::atomic<std::thread::id> holder_{};
-  bool forked_under_lock_ = false;
   DiskSpace& space_;
   std::unique_ptr<DiskStream> stream_;  // Null while empty, so that an idle log holds no buffers.
   std::uint64_t salt_ = 0;
-  Level appended_;
-  Level removed_;
   Level corrupt_;
   Level unreported_;
   Level left_to_parent_;
-  std::optional<SpillRecord> front_;
+
+  // What both sides write is in one cache line, and what only readers write is in the next.
+  alignas(kLineBytes) Lock mutex_;
+  std::atomic<std::thread::id> holder_{};
+  bool forked_under_lock_ = false;
+  Level appended_;
+  Level removed_;
+  alignas(kLineBytes) std::optional<SpillRecord> front_;
   std::atomic<std::uint64_t> lent_bytes_{0};
   std::unique_ptr<ForkWatch> fork_watch_;
 };

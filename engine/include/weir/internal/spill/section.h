@@ -53,6 +53,7 @@ class GuardedLog {
  private:
   void leave() noexcept {
     if ((epoch_ % 2 == 0) != log_.empty()) ++epoch_;
+    if (WEIR_LIKELY(deferred_.empty() && !log_.has_unreported())) return log_.unlock();
     const Level lost = log_.take_unreported();
     std::vector<T> expired = std::exchange(deferred_, {});
     log_.unlock();
