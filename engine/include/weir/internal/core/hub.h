@@ -44,7 +44,8 @@ struct Hub {
   };
 
   // Throws std::invalid_argument.
-  WEIR_COLD Hub(const Setup& setup, Removers<Sync>& stores_removers, typename Sync::Mutex* stores_mutex = nullptr)
+  WEIR_COLD Hub(const Setup& setup, Removers<Sync>& stores_removers,
+                typename Sync::Mutex* stores_mutex = nullptr)
       : attention(flags_for(setup)),
         callers(setup.options.single_producer, setup.options.single_consumer),
         removers(stores_removers),

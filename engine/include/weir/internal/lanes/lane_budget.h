@@ -168,7 +168,8 @@ class LaneBudget {
     if (lane.rules.limit.count < 4 * kLittle || lane.rules.evicts() ||
         need.count == lane.caught_up_at)
       return false;
-    lane.pace.catch_up(need.count - std::exchange(lane.caught_up_at, need.count), 24);
+    lane.pace.count(need.count - std::exchange(lane.caught_up_at, need.count));
+    lane.pace.catch_up(24);
     return lane.pace.fall_back();
   }
 

@@ -58,8 +58,10 @@ class Leaving {
     const bool has_caught_up = !kTakesOne<Taker> && amount.count < request.most.count &&
                                amount.count <= view.index &&
                                (view.read(view.index - amount.count) & kParityBit) != 0;
-    if (has_caught_up && amount.count > 1 && !visit.is_guest())
-      visit.me().pace.catch_up(amount.count, 80);
+    if (!kTakesOne<Taker> && !visit.is_guest()) {
+      visit.me().pace.count(amount.count);
+      if (has_caught_up) visit.me().pace.catch_up(80);
+    }
     taker.prepare(amount.count, has_caught_up && !request.is_of_a_part);
     if (Taker::kLends) hub.lent.add_alone({1, 0});
     const RunMark<Taker::kMayThrow> mark(visit);

@@ -14,8 +14,12 @@ namespace weir::internal {
 template <class Sync>
 class Pace {
  public:
-  // This thread has caught up again, `messages` after the last time.
-  void catch_up(std::uint64_t messages, std::uint32_t nanoseconds_each) noexcept {
+  WEIR_INLINE void count(std::uint64_t messages) noexcept {
+    messages_ = static_cast<std::uint16_t>(std::min<std::uint64_t>(messages_ + messages, 10'000));
+  }
+  // This thread has caught up again, after the messages that it has counted since the last time.
+  void catch_up(std::uint32_t nanoseconds_each) noexcept {
+    const std::uint32_t messages = std::exchange(messages_, 0);
     const auto now = static_cast<std::uint32_t>(Sync::quick_time());
     is_too_close_ = now - std::exchange(caught_up_, now) < 100 + nanoseconds_each * messages;
   }
@@ -33,6 +37,7 @@ class Pace {
   static constexpr std::uint32_t kWaitNanoseconds = 1024;
 
   std::uint32_t caught_up_ = 0;
+  std::uint16_t messages_ = 0;
   bool is_too_close_ = false;
 };
 
