@@ -60,10 +60,10 @@ class FlowQueue : public PopCalls<FlowQueue<T, Sync>, T, Sync>,
     typename Store::Inlet* flow_;
   };
 
-  FlowQueue() : FlowQueue(Options{}) {}
+  WEIR_INLINE FlowQueue() : FlowQueue(Options{}) {}
   explicit FlowQueue(internal::NoOptions /*defaults*/) : FlowQueue() {}
   // Throws as Queue does.
-  explicit FlowQueue(const Options& options, Sink<T> sink = {}, Serving serving = {})
+  WEIR_INLINE explicit FlowQueue(const Options& options, Sink<T> sink = {}, Serving serving = {})
       : core_(options, std::move(sink), nullptr, serving) {}
 
   // The flow of this name, which is made with `options` if there is none. A flow lasts while it has

@@ -43,10 +43,10 @@ class LaneQueue : public PushCalls<LaneQueue<T, Sync>, T>,
     internal::LaneHandle<Store> handle_;
   };
 
-  LaneQueue() : LaneQueue(Options{}) {}
+  WEIR_INLINE LaneQueue() : LaneQueue(Options{}) {}
   explicit LaneQueue(internal::NoOptions /*defaults*/) : LaneQueue() {}
   // Throws std::invalid_argument, naming the option, or std::bad_alloc for `reserve`.
-  explicit LaneQueue(const Options& options, Sink<T> sink = {})
+  WEIR_INLINE explicit LaneQueue(const Options& options, Sink<T> sink = {})
       : core_(options, std::move(sink), nullptr) {}
 
   // Throws std::bad_alloc.

@@ -32,10 +32,10 @@ class Queue : public PushCalls<Queue<T, Sync>, T>,
               public PopCalls<Queue<T, Sync>, T, Sync>,
               public UpkeepCalls<Queue<T, Sync>> {
  public:
-  Queue() : Queue(Options{}) {}
+  WEIR_INLINE Queue() : Queue(Options{}) {}
   explicit Queue(internal::NoOptions /*defaults*/) : Queue() {}
   // Throws std::invalid_argument, naming the option, or std::bad_alloc for `reserve`.
-  explicit Queue(const Options& options, Sink<T> sink = {})
+  WEIR_INLINE explicit Queue(const Options& options, Sink<T> sink = {})
       : Queue(options, std::move(sink), nullptr) {}
 
  private:
@@ -45,7 +45,7 @@ class Queue : public PushCalls<Queue<T, Sync>, T>,
   friend internal::QueueAccess;
   using Store = internal::Ordered<T, Sync>;
 
-  Queue(const Options& options, Sink<T> sink, internal::Outlet<T, Sync>* parent)
+  WEIR_INLINE Queue(const Options& options, Sink<T> sink, internal::Outlet<T, Sync>* parent)
       : core_(options, std::move(sink), parent) {}
 
   WEIR_INLINE internal::Way<Store> inlet() noexcept { return {core_.store}; }

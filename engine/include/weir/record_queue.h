@@ -55,10 +55,10 @@ class BasicRecordQueue
     internal::LaneHandle<Store> handle_;
   };
 
-  BasicRecordQueue() : BasicRecordQueue(Options{}) {}
+  WEIR_INLINE BasicRecordQueue() : BasicRecordQueue(Options{}) {}
   explicit BasicRecordQueue(internal::NoOptions /*defaults*/) : BasicRecordQueue() {}
   // Throws as Queue does.
-  explicit BasicRecordQueue(const Options& options, RecordSink sink = {})
+  WEIR_INLINE explicit BasicRecordQueue(const Options& options, RecordSink sink = {})
       : core_(options, adapt(std::move(sink)), nullptr) {}
 
   // Throws std::bad_alloc.

@@ -56,6 +56,11 @@ WEIR_COLD TimePoint first_deadline(Store& store) noexcept {
 }
 
 template <class Store>
+class Admission;
+template <class Store>
+using ChargeStep = PushStatus (*)(Admission<Store>&, typename Store::VisitType&, bool);
+
+template <class Store>
 class Admission {
   using Sync = typename Store::Sync;
   using Push = typename Store::Push;
@@ -78,6 +83,11 @@ class Admission {
     me.tally.reject(why, bytes);
     if (overflow == Overflow::kDropIncoming) visit_and_drop(store, message, bytes);
     return why;
+  }
+
+  // Only a program that gives a queue a pool or a total has the code to charge one.
+  WEIR_INLINE static ChargeStep<Store> charge_step_if(bool is_charged) noexcept {
+    return is_charged ? &charge_and_put_for : nullptr;
   }
 
   void for_each_attention(auto act) noexcept { act(hub_.attention); }
@@ -116,7 +126,7 @@ class Admission {
     // Overdue messages go before anything is refused or evicted.
     const bool may_expire = !has_expired && hub_.may_have_deadlines(offer_.word);
     offer_.may_evict = offer_.rules.evicts() && !may_expire;
-    const PushStatus status = offer_.word & kCharged ? charge_and_put(visit, !may_expire)
+    const PushStatus status = offer_.word & kCharged ? store_.charge_step(*this, visit, !may_expire)
                                                      : note(Push::put(store_, visit, offer_));
     if (WEIR_LIKELY(short_of_ == Shortage::kNone) || !may_expire) return status;
     has_expired = true;
@@ -134,7 +144,10 @@ class Admission {
     return status;
   }
 
-  [[gnu::noinline]] PushStatus charge_and_put(VisitType& visit, bool is_last_try) {
+  static PushStatus charge_and_put_for(Admission& push, VisitType& visit, bool is_last_try) {
+    return push.charge_and_put(visit, is_last_try);
+  }
+  WEIR_INLINE PushStatus charge_and_put(VisitType& visit, bool is_last_try) {
     PushStatus status = note(Push::would_refuse(store_, visit, offer_));
     if (status != PushStatus::kAccepted) return status;
     const Level cost = offer_.cost();

@@ -20,11 +20,10 @@ class Core final : public StoreType::HubType::LoansType::Lender {
 
   // A part leaves forks to its parent. Throws std::invalid_argument or std::bad_alloc.
   template <class... More>
-  WEIR_COLD Core(const Options& options, Sink<Value> sink, Outlet<Value, Sync>* parent,
-                 const More&... more)
-      : store({options, sink, parent, *this}, more...) {
-    if (parent == nullptr) repair_.emplace(*this, mutex());
-  }
+  WEIR_INLINE Core(const Options& options, Sink<Value>&& sink, Outlet<Value, Sync>* parent,
+                   const More&... more)
+      : Core(Admission<Store>::charge_step_if(options.pool != nullptr || parent != nullptr),
+             {options, sink, parent, *this}, more...) {}
   WEIR_COLD ~Core() {
     await_stragglers();
     repair_.reset();
@@ -258,6 +257,14 @@ class Core final : public StoreType::HubType::LoansType::Lender {
  private:
   static constexpr int kShrinkTries = 12;
   static constexpr int kNapsPerTry = 16;
+
+  template <class... More>
+  WEIR_COLD Core(ChargeStep<Store> step, const typename Store::HubType::Setup& setup,
+                 const More&... more)
+      : store(setup, more...) {
+    store.charge_step = step;
+    if (setup.parent == nullptr) repair_.emplace(*this, mutex());
+  }
 
   auto& mutex() noexcept { return outlet().mutex; }
 

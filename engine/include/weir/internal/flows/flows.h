@@ -207,6 +207,7 @@ class Flows {
   void repair_room() noexcept {}
 
   HubType hub;
+  ChargeStep<Flows> charge_step = nullptr;
   FlowPolicy<T, Sync> policy;
   FlowDirectory<T, Sync> directory;
 

@@ -212,6 +212,7 @@ class Lanes {
   void repair_room() noexcept { budget.repair_after_fork(held()); }
 
   HubType hub;
+  ChargeStep<Lanes> charge_step = nullptr;
   LaneBudget<LaneType, Sync> budget;
   Blocks<Cells, Sync> blocks;
   LaneSet<LaneType, Sync> lanes;

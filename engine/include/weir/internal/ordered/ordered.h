@@ -245,6 +245,7 @@ class Ordered {
   void repair_room() noexcept {}
 
   HubType hub;
+  ChargeStep<Ordered> charge_step = nullptr;
   TrackType track;
 
  private:
