@@ -31,8 +31,8 @@ class Flows {
   using Section = FlowSection<HubType>;
 
   WEIR_COLD Flows(const typename HubType::Setup& setup, Serving serving)
-      : hub(setup, removers_, &policy.mutex),
-        policy(serving),
+      : policy(serving),
+        hub(setup, removers_, &policy.mutex),
         directory(policy),
         reserved_(setup.options.reserve == 0 ? 0 : setup.options.reserve + 1) {
     while (policy.nodes.size() < reserved_) {
@@ -206,9 +206,9 @@ class Flows {
   void repair_messages() noexcept {}
   void repair_room() noexcept {}
 
+  FlowPolicy<T, Sync> policy;
   HubType hub;
   ChargeStep<Flows> charge_step = nullptr;
-  FlowPolicy<T, Sync> policy;
   FlowDirectory<T, Sync> directory;
 
  private:
