@@ -13,6 +13,10 @@ function(weir_bundle)
     string(REGEX MATCHALL "NEEDED +[^\n]+" names "${headers}")
     list(TRANSFORM names REPLACE "NEEDED +" "")
     list(FILTER names EXCLUDE REGEX "^(ld-linux|lib(c|m|dl|rt|pthread)\\.so)")
+    # TBB opens its allocator at run time, from its own folder, and silently uses malloc without it.
+    if(names MATCHES "(^|;)libtbb\\.so")
+      list(APPEND names libtbbmalloc.so.2)
+    endif()
     foreach(name IN LISTS names)
       if(name IN_LIST bundled)
         continue()
@@ -29,7 +33,7 @@ function(weir_bundle)
   # The terms of those libraries, and of the ones that are compiled in, where Debian supplied them.
   foreach(package IN ITEMS libabsl-dev libatomic-queue-dev libbenchmark-dev libboost1*-dev
       libcli11-dev libconcurrentqueue-dev libhwloc15 libpcre2-8-0 libreaderwriterqueue-dev libstdc++6
-      libtbb12 libudev1 libxenium-dev libyaml-cpp-dev nlohmann-json3-dev)
+      libtbb12 libtbbmalloc2 libudev1 libxenium-dev libyaml-cpp-dev nlohmann-json3-dev)
     file(GLOB notices ${ARG_SYSROOT}usr/share/doc/${package}/copyright)
     string(REPLACE "1*" "" package ${package})
     foreach(notice IN LISTS notices)
