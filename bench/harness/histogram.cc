@@ -28,4 +28,12 @@ std::uint64_t Histogram::highest_in(std::size_t bucket) noexcept {
   return lowest + ((std::uint64_t{1} << shift) - 1);
 }
 
+double in_whole_steps(std::uint64_t value, double step) noexcept {
+  const auto exact = static_cast<double>(value);
+  if (step == 0) return exact;
+  // One step of 41.67 reads as 42, and a bucket adds up to 1/64. Neither begins another step.
+  const double allowance = std::min(2 + exact / 64, step / 2);
+  return std::max(1.0, std::ceil((exact - allowance) / step)) * step;
+}
+
 }  // namespace weir::bench

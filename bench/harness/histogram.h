@@ -42,4 +42,8 @@ class Histogram {
   std::uint64_t max_ = 0;
 };
 
+// A histogram's value as a clock with this step can tell it: rounded up to whole steps, and at
+// least one. A step of 0 is that of an exact clock.
+double in_whole_steps(std::uint64_t value, double step) noexcept;
+
 }  // namespace weir::bench

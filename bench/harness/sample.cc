@@ -51,12 +51,16 @@ Sample time_bursts(std::chrono::nanoseconds duration, const std::function<void()
   return sample;
 }
 
-void add_latency(const Histogram& latency, Sample& sample) {
-  sample.counters["p50_ns"] = to_nanoseconds(latency.quantile(0.5));
-  sample.counters["p99_ns"] = to_nanoseconds(latency.quantile(0.99));
-  sample.counters["p999_ns"] = to_nanoseconds(latency.quantile(0.999));
-  sample.counters["p9999_ns"] = to_nanoseconds(latency.quantile(0.9999));
-  sample.counters["max_ns"] = to_nanoseconds(latency.max());
+void add_latency(const Histogram& latency, Sample& sample, double step_ticks) {
+  const auto quantile_ns = [&](double fraction) {
+    if (latency.count() == 0) return 0.0;
+    return in_whole_steps(latency.quantile(fraction), step_ticks) * nanoseconds_per_tick();
+  };
+  sample.counters["p50_ns"] = quantile_ns(0.5);
+  sample.counters["p99_ns"] = quantile_ns(0.99);
+  sample.counters["p999_ns"] = quantile_ns(0.999);
+  sample.counters["p9999_ns"] = quantile_ns(0.9999);
+  sample.counters["max_ns"] = quantile_ns(1);
   sample.counters["latency_samples"] = static_cast<double>(latency.count());
 }
 

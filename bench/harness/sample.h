@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bench/harness/histogram.h"
+#include "bench/harness/timer.h"
 
 namespace weir::bench {
 
@@ -31,8 +32,8 @@ Sample time_bursts(std::chrono::nanoseconds duration, const std::function<void()
                    const std::function<std::uint64_t()>& burst);
 
 // Adds the counters p50_ns, p99_ns, p999_ns, p9999_ns, max_ns and latency_samples from a histogram
-// of ticks.
-void add_latency(const Histogram& latency, Sample& sample);
+// of ticks. Each time is a whole number of the counter's steps.
+void add_latency(const Histogram& latency, Sample& sample, double step_ticks = ticks_per_step());
 
 // Adds the counter min_producer_share, if there are several producers.
 void add_smallest_share(const std::vector<std::uint64_t>& pushes_by_producer, Sample& sample);

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <vector>
 
 namespace weir::bench {
 
@@ -43,6 +44,14 @@ inline Ticks fenced_ticks() noexcept {
 
 // The first call takes a few milliseconds, to compare the counter with the steady clock.
 double nanoseconds_per_tick() noexcept;
+
+// The ticks by which the counter advances at once, which its rate does not tell: one that claims
+// 1 GHz may add 41 or 42 at 24 MHz. The first call takes about a millisecond.
+double ticks_per_step();
+double nanoseconds_per_step();
+
+// The step of a counter that gave these spans for waits of every length up to many steps.
+double step_of(std::vector<Ticks> spans);
 
 double to_nanoseconds(Ticks span) noexcept;
 double to_seconds(Ticks span) noexcept;

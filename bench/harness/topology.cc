@@ -3,13 +3,17 @@
 #include <hwloc.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
+#include <string_view>
 #include <thread>
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "bench/harness/quota.h"
@@ -46,7 +50,54 @@ hwloc_topology_t this_machine() {
   return kMachine.get();
 }
 
-Cpu read_cpu(hwloc_topology_t machine, hwloc_obj_t unit) {
+// What hwloc says of one of its kinds of core. A figure that it does not give is 0.
+struct HwlocKind {
+  bool ranked = false;
+  std::string design{};
+  double capacity = 0;
+  double megahertz = 0;
+};
+
+HwlocKind read_kind(hwloc_topology_t machine, unsigned index) {
+  int rank = -1;
+  unsigned count = 0;
+  hwloc_info_s* infos = nullptr;
+  hwloc_cpukinds_get_info(machine, index, nullptr, &rank, &count, &infos, 0);
+  HwlocKind kind{.ranked = rank >= 0};
+  for (const hwloc_info_s& info : std::span(infos, count)) {
+    const std::string_view name = info.name;
+    double figure = 0;
+    if (name == "CoreType" || name == "CPUPart") kind.design += info.value;
+    if (!absl::SimpleAtod(info.value, &figure)) continue;
+    if (name == "LinuxCapacity") kind.capacity = figure;
+    if (name == "FrequencyMaxMHz") kind.megahertz = figure;
+  }
+  return kind;
+}
+
+// hwloc parts equal cores over a few percent of capacity or frequency: a GB10's by 3%, and Intel's
+// favoured ones by about 5%. Without any figure, its word stands.
+bool are_alike(const HwlocKind& a, const HwlocKind& b) {
+  const auto near = [](double x, double y) { return std::abs(x - y) <= std::max(x, y) / 10; };
+  return a.design == b.design && (a.capacity > 0 || a.megahertz > 0) &&
+         near(a.capacity, b.capacity) && near(a.megahertz, b.megahertz);
+}
+
+// Cpu::kind for each of hwloc's kinds, which it lists from the least powerful upwards, or unranked.
+std::vector<unsigned> group_kinds(hwloc_topology_t machine) {
+  std::vector<unsigned> groups(
+      static_cast<std::size_t>(std::max(hwloc_cpukinds_get_nr(machine, 0), 0)));
+  std::vector<HwlocKind> leaders;
+  for (auto index = static_cast<unsigned>(groups.size()); index-- > 0;) {
+    const HwlocKind kind = read_kind(machine, index);
+    if (!kind.ranked) continue;
+    if (leaders.empty() || !are_alike(leaders.back(), kind)) leaders.push_back(kind);
+    groups[index] = static_cast<unsigned>(leaders.size() - 1);
+  }
+  return groups;
+}
+
+Cpu read_cpu(hwloc_topology_t machine, hwloc_obj_t unit, const std::vector<unsigned>& groups) {
   Cpu cpu{.id = unit->os_index, .core = unit->logical_index};
   // Going outwards, the last cache seen is the last level. Without one, the package stands in.
   hwloc_obj_t last_level = nullptr;
@@ -57,14 +108,8 @@ Cpu read_cpu(hwloc_topology_t machine, hwloc_obj_t unit) {
   }
   cpu.cache = last_level == nullptr ? cpu.package
                                     : static_cast<unsigned>(hwloc_bitmap_first(last_level->cpuset));
-  // hwloc ranks kinds from the least powerful upwards, or leaves them unranked.
   const int kind = hwloc_cpukinds_get_by_cpuset(machine, unit->cpuset, 0);
-  int rank = -1;
-  if (kind >= 0) {
-    hwloc_cpukinds_get_info(machine, static_cast<unsigned>(kind), nullptr, &rank, nullptr, nullptr,
-                            0);
-  }
-  if (rank >= 0) cpu.kind = static_cast<unsigned>(hwloc_cpukinds_get_nr(machine, 0) - 1 - rank);
+  if (kind >= 0) cpu.kind = groups[static_cast<std::size_t>(kind)];
   return cpu;
 }
 
@@ -86,6 +131,46 @@ bool bind_thread(const std::vector<unsigned>& cpus) {
   const Bitmap set = empty_bitmap();
   for (const unsigned cpu : cpus) hwloc_bitmap_set(set.get(), cpu);
   return hwloc_set_cpubind(this_machine(), set.get(), HWLOC_CPUBIND_THREAD) == 0;
+}
+
+// Returns the CPUs that the thread had, or none if it could not be pinned.
+std::vector<unsigned> pin_thread(unsigned cpu) {
+  // With a made-up machine in its environment, hwloc binds nothing and reports success.
+  if (this_machine() == nullptr || hwloc_topology_is_thissystem(this_machine()) == 0) return {};
+  const Bitmap set = empty_bitmap();
+  if (hwloc_get_cpubind(this_machine(), set.get(), HWLOC_CPUBIND_THREAD) != 0) return {};
+  if (!bind_thread({cpu})) return {};
+  std::vector<unsigned> previous;
+  for (int id = hwloc_bitmap_first(set.get()); id >= 0; id = hwloc_bitmap_next(set.get(), id)) {
+    previous.push_back(static_cast<unsigned>(id));
+  }
+  return previous;
+}
+
+void unpin_thread(const std::vector<unsigned>& previous) {
+  if (!previous.empty()) bind_thread(previous);
+}
+
+// By kind of core. The rest of a team sleeps here while one thread measures, and disturbs nothing.
+const std::map<unsigned, double>& work_rates() {
+  static const std::map<unsigned, double> kRates = [] {
+    std::map<unsigned, double> rates;
+    for (const Cpu& cpu : Topology::host().cpus()) {
+      if (rates.contains(cpu.kind)) continue;
+      const std::vector<unsigned> previous = pin_thread(cpu.id);
+      rates[cpu.kind] = ScopedWorkRate::measure();
+      unpin_thread(previous);
+    }
+    return rates;
+  }();
+  return kRates;
+}
+
+// A CPU of a made-up machine counts as the host's first.
+double work_rate_on(unsigned id) {
+  const std::vector<Cpu>& cpus = Topology::host().cpus();
+  const auto cpu = std::ranges::find(cpus, id, &Cpu::id);
+  return work_rates().at((cpu == cpus.end() ? cpus.front() : *cpu).kind);
 }
 
 }  // namespace
@@ -124,9 +209,10 @@ absl::StatusOr<Topology> Topology::synthetic(const std::string& description) {
 
 Topology Topology::from_hwloc(hwloc_topology* machine) {
   std::vector<Cpu> cpus;
+  const std::vector<unsigned> groups = group_kinds(machine);
   hwloc_obj_t unit = nullptr;
   while ((unit = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, unit)) != nullptr) {
-    cpus.push_back(read_cpu(machine, unit));
+    cpus.push_back(read_cpu(machine, unit, groups));
   }
   return Topology(std::move(cpus));
 }
@@ -186,20 +272,10 @@ std::string describe(const Placement& placement) {
                       placement.oversubscribed ? ", oversubscribed" : "");
 }
 
-ScopedPin::ScopedPin(unsigned cpu) {
-  // With a made-up machine in its environment, hwloc binds nothing and reports success.
-  if (this_machine() == nullptr || hwloc_topology_is_thissystem(this_machine()) == 0) return;
-  const Bitmap previous = empty_bitmap();
-  if (hwloc_get_cpubind(this_machine(), previous.get(), HWLOC_CPUBIND_THREAD) != 0) return;
-  for (int id = hwloc_bitmap_first(previous.get()); id >= 0;
-       id = hwloc_bitmap_next(previous.get(), id)) {
-    previous_.push_back(static_cast<unsigned>(id));
-  }
-  pinned_ = bind_thread({cpu});
-}
+void ScopedPin::prepare() { work_rates(); }
 
-ScopedPin::~ScopedPin() {
-  if (pinned_) bind_thread(previous_);
-}
+ScopedPin::ScopedPin(unsigned cpu) : work_rate_(work_rate_on(cpu)), previous_(pin_thread(cpu)) {}
+
+ScopedPin::~ScopedPin() { unpin_thread(previous_); }
 
 }  // namespace weir::bench

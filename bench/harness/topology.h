@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bench/harness/work.h"
 
 struct hwloc_topology;
 
@@ -19,7 +20,7 @@ struct Cpu {
   unsigned core = 0;
   unsigned cache = 0;  // The last level.
   unsigned package = 0;
-  unsigned kind = 0;  // 0 for the most powerful cores.
+  unsigned kind = 0;  // 0 for the most powerful cores. Those within a tenth are one kind.
 };
 
 // Thread i runs on cpus[i].
@@ -72,20 +73,23 @@ class Topology {
 std::string describe(const Placement& placement);
 
 // Keeps the calling thread on one CPU until destroyed. Threads that it starts meanwhile inherit
-// that.
+// that. The calling thread's Work runs at the rate of that CPU's kind.
 class ScopedPin {
  public:
+  // Calibrates Work on each kind of core, once. Otherwise the first pin spends those milliseconds.
+  static void prepare();
+
   explicit ScopedPin(unsigned cpu);
   ScopedPin(const ScopedPin&) = delete;
   ScopedPin& operator=(const ScopedPin&) = delete;
   ~ScopedPin();
 
   // False where the system refuses, or has no way to pin.
-  [[nodiscard]] bool pinned() const { return pinned_; }
+  [[nodiscard]] bool pinned() const { return !previous_.empty(); }
 
  private:
-  std::vector<unsigned> previous_;
-  bool pinned_ = false;
+  ScopedWorkRate work_rate_;
+  std::vector<unsigned> previous_;  // Empty unless pinned.
 };
 
 }  // namespace weir::bench

@@ -74,14 +74,14 @@ LatencyLog& LatencyLog::operator+=(const LatencyLog& other) {
   return *this;
 }
 
-Latency LatencyLog::summary() const {
+Latency LatencyLog::summary(double clock_step_ns) const {
   Latency latency{.samples = histogram_.count()};
   if (latency.samples == 0) return latency;
   latency.mean = total_ / static_cast<double>(latency.samples) / 1e9;
-  latency.max = static_cast<double>(histogram_.max()) / 1e9;
+  latency.max = in_whole_steps(histogram_.max(), clock_step_ns) / 1e9;
   for (std::size_t i = 0; i < kLatencyPercentiles.size(); ++i) {
     latency.percentiles[i] =
-        static_cast<double>(histogram_.quantile(kLatencyPercentiles[i] / 100)) / 1e9;
+        in_whole_steps(histogram_.quantile(kLatencyPercentiles[i] / 100), clock_step_ns) / 1e9;
   }
   return latency;
 }
@@ -134,11 +134,11 @@ GroupLog& GroupLog::operator+=(const GroupLog& other) {
   return *this;
 }
 
-std::vector<Group> GroupLog::summary(const Survey& survey) const {
+std::vector<Group> GroupLog::summary(const Survey& survey, double clock_step_ns) const {
   std::vector<Group> groups;
   if (logs_.empty()) return groups;
   for (std::size_t i = 0; i < logs_.size(); ++i) {
-    groups.push_back({names_[i], {}, logs_[i].delivered, logs_[i].age.summary()});
+    groups.push_back({names_[i], {}, logs_[i].delivered, logs_[i].age.summary(clock_step_ns)});
   }
   for (std::size_t flow = 0; flow < group_of_flow_.size(); ++flow) {
     groups[group_of_flow_[flow]].offered += survey.offered_by_flow[flow];
@@ -229,10 +229,10 @@ absl::StatusOr<Measurement> close_books(const MessageStream& traffic, const Queu
 
   run.seconds = to_seconds(books.end);
   if (run.seconds > 0) run.delivered_rate = static_cast<double>(run.delivered.count) / run.seconds;
-  run.push_latency = books.producers.push_latency.summary();
-  run.age = books.consumers.all.age.summary();
-  run.priorities = books.consumers.priorities.summary(traffic.survey());
-  run.tenants = books.consumers.tenants.summary(traffic.survey());
+  run.push_latency = books.producers.push_latency.summary(books.clock_step_ns);
+  run.age = books.consumers.all.age.summary(books.clock_step_ns);
+  run.priorities = books.consumers.priorities.summary(traffic.survey(), books.clock_step_ns);
+  run.tenants = books.consumers.tenants.summary(traffic.survey(), books.clock_step_ns);
   run.blocked_seconds = books.producers.blocked_seconds;
   if (books.caught_up != kNever && traffic.survey().burst_end != kNever) {
     run.recovery_seconds = to_seconds(books.caught_up - traffic.survey().burst_end);

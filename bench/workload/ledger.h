@@ -24,7 +24,7 @@ class LatencyLog {
     total_ += static_cast<double>(latency.count());
   }
   LatencyLog& operator+=(const LatencyLog& other);
-  [[nodiscard]] Latency summary() const;
+  [[nodiscard]] Latency summary(double clock_step_ns) const;
 
  private:
   Histogram histogram_;
@@ -70,7 +70,7 @@ class GroupLog {
     if (!logs_.empty()) logs_[group_of_flow_[ticket.flow]].record(ticket, taken);
   }
   GroupLog& operator+=(const GroupLog& other);
-  [[nodiscard]] std::vector<Group> summary(const Survey& survey) const;
+  [[nodiscard]] std::vector<Group> summary(const Survey& survey, double clock_step_ns) const;
 
  private:
   std::vector<std::size_t> group_of_flow_;
@@ -122,6 +122,7 @@ struct Books {
   BacklogLog& backlog;
   Duration end;
   Duration caught_up;  // When the last consumer first found nothing after the burst, or kNever.
+  double clock_step_ns = 0;  // The virtual clock is exact.
 };
 
 // Fails unless every message of the traffic, and every byte, is accounted for once, and if

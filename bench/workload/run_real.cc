@@ -9,6 +9,7 @@
 
 #include <absl/strings/str_cat.h>
 #include "bench/harness/spin.h"
+#include "bench/harness/timer.h"
 #include "bench/harness/topology.h"
 #include "bench/workload/ledger.h"
 #include "bench/workload/pacer.h"
@@ -68,6 +69,7 @@ class RealRun {
   }
 
   absl::StatusOr<Measurement> run(const RunOptions& options) {
+    ScopedPin::prepare();
     std::vector<std::thread> threads;
     absl::Status status = start_threads(threads);
     release_free_memory();
@@ -250,9 +252,10 @@ class RealRun {
       end = std::max(end, consumer.ended);
       caught_up = std::max(caught_up, consumer.caught_up);
     }
-    auto run = close_books(traffic_, queue_, {sent, served, backlog_, end, caught_up});
+    const double step_ns = nanoseconds_per_step();  // The steady clock reads the same counter.
+    auto run = close_books(traffic_, queue_, {sent, served, backlog_, end, caught_up, step_ns});
     if (!run.ok()) return run;
-    run->cost = {to_seconds(cpu), resident_peak_ - resident_before_, lag.summary().p99()};
+    run->cost = {to_seconds(cpu), resident_peak_ - resident_before_, lag.summary(step_ns).p99()};
     raise_to_exact_peaks(*run);
     return run;
   }

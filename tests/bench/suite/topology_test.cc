@@ -18,6 +18,13 @@ Pairs pairs_of(const Topology& topology) {
   return pairs;
 }
 
+// A digit for each CPU, in the order of their numbers.
+std::string kinds_of(const Topology& topology) {
+  std::string kinds(topology.cpus().size(), '?');
+  for (const Cpu& cpu : topology.cpus()) kinds.at(cpu.id) = static_cast<char>('0' + cpu.kind);
+  return kinds;
+}
+
 TEST(Topology, OneCpuIsSharedAndHasNoPairs) {
   const Topology one = machine("core:1 pu:1");
   EXPECT_THAT(one.thread_counts(), ElementsAre(1));
@@ -55,6 +62,46 @@ TEST(Topology, BigCoresComeFirst) {
   EXPECT_THAT(board.describe(), testing::HasSubstr("6 cores of 2 kinds"));
   EXPECT_EQ(pairs_of(board),
             (Pairs{{"shared-cache", {4, 5}}, {"big-little", {4, 0}}, {"little", {0, 1}}}));
+}
+
+// The kinds are those of hwloc's tests/hwloc/linux/nvidia-dgx-gb10-nomidr.output.
+TEST(Topology, AGb10HasTenBigCoresAndTenLittle) {
+  const Topology gb10 = machine("pack:1 l3:2 core:10 pu:1", {{"0-4", "718", "2808"},
+                                                             {"10-14", "731", "2808"},
+                                                             {"5-9", "997", "3900"},
+                                                             {"15-18", "1017", "3900"},
+                                                             {"19", "1024", "3900"}});
+  EXPECT_EQ(kinds_of(gb10), "11111000001111100000");
+  EXPECT_EQ(pairs_of(gb10), (Pairs{{"shared-cache", {5, 6}},
+                                   {"cross-cache", {5, 15}},
+                                   {"big-little", {5, 0}},
+                                   {"little", {0, 1}}}));
+}
+
+// The kinds are those of hwloc's tests/hwloc/x86/Intel-RaptorLake-Corei7-1370P.xml.
+TEST(Topology, IntelsCoreTypesAreKindsWithoutAnyFigure) {
+  EXPECT_EQ(kinds_of(machine("core:20 pu:1",
+                             {{"12-19", "", "", "IntelAtom"}, {"0-11", "", "", "IntelCore"}})),
+            "00000000000011111111");
+}
+
+TEST(Topology, FavouredCoresAreNoKindButAnotherDesignIs) {
+  EXPECT_EQ(kinds_of(machine("core:6 pu:1", {{"5", "1024", "2500", "IntelAtom"},
+                                             {"4", "1024", "5400", "IntelAtom"},
+                                             {"0-1", "1024", "5500", "IntelCore"},
+                                             {"2-3", "1024", "5800", "IntelCore"}})),
+            "000012");
+}
+
+TEST(Topology, APhoneKeepsItsThreeKinds) {
+  EXPECT_EQ(
+      kinds_of(machine("core:8 pu:1",
+                       {{"0-3", "280", "1800"}, {"4-6", "870", "2400"}, {"7", "1024", "2600"}})),
+      "22221110");
+}
+
+TEST(Topology, SmallDifferencesDoNotAddUpToOneKind) {
+  EXPECT_EQ(kinds_of(machine("core:3 pu:1", {{"0", "880"}, {"1", "950"}, {"2", "1024"}})), "100");
 }
 
 TEST(Topology, NonsenseIsRefused) { EXPECT_FALSE(Topology::synthetic("cores please").ok()); }
