@@ -15,8 +15,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "bench/harness/build_info.h"
 #include "bench/harness/floors.h"
@@ -27,7 +29,7 @@
 namespace weir::bench {
 namespace {
 
-std::string cpuinfo_field(const std::string& cpuinfo, absl::string_view name) {
+std::string cpuinfo_field(absl::string_view cpuinfo, absl::string_view name) {
   for (const absl::string_view line : absl::StrSplit(cpuinfo, '\n')) {
     const std::pair<absl::string_view, absl::string_view> field =
         absl::StrSplit(line, absl::MaxSplits(':', 1));
@@ -36,6 +38,14 @@ std::string cpuinfo_field(const std::string& cpuinfo, absl::string_view name) {
     }
   }
   return {};
+}
+
+// Of the first processor in this text; empty if it names none.
+std::string model_in(absl::string_view cpuinfo) {
+  const std::string implementer = cpuinfo_field(cpuinfo, "CPU implementer");
+  if (implementer.empty()) return cpuinfo_field(cpuinfo, "model name");
+  return absl::StrCat("ARM64 implementer ", implementer, " part ",
+                      cpuinfo_field(cpuinfo, "CPU part"));
 }
 
 std::string ask_processor() {
@@ -81,14 +91,23 @@ internal::HostEvidence gather_evidence(const char* reported_machine) {
   return evidence;
 }
 
+// Arm reserves implementer 0 for software. QEMU's default processor has it with part 'Q', and
+// Apple's hypervisor with part 0. The digits are implementer (2), variant, architecture, part (3).
+bool is_qemus_processor(absl::string_view processor) {
+  return processor == "TCGTCGTCGTCG" ||
+         (absl::StartsWith(processor, "midr:00") && absl::ClippedSubstr(processor, 9, 3) != "000");
+}
+
 // QEMU names its machine after KVM only when it uses KVM. A guest without firmware has only the
 // device tree, where an imitated core has its model's name and the host's own has a generic one, in
-// Firecracker and Cloud Hypervisor too. QEMU imitates no core of Apple's, implementer 0x61.
+// Firecracker and Cloud Hypervisor too. QEMU imitates no core of Apple's, implementer 0x61,
+// nor the blank one that a guest sees on an M1 or M2.
 bool runs_on_the_hosts_core(const internal::HostEvidence& evidence) {
   return absl::StrContains(evidence.firmware, "KVM Virtual Machine") ||
          absl::StartsWith(evidence.core, "arm,arm-v8") ||
          absl::StartsWith(evidence.core, "arm,armv8") ||
-         cpuinfo_field(evidence.cpuinfo, "CPU implementer") == "0x61";
+         cpuinfo_field(evidence.cpuinfo, "CPU implementer") == "0x61" ||
+         model_in(evidence.cpuinfo) == "ARM64 implementer 0x00 part 0x000";
 }
 
 // The median of several short attempts, since a busy machine can spoil any one of them.
@@ -128,8 +147,7 @@ std::string internal::emulation_of(const HostEvidence& evidence) {
   if (!machine.empty() && machine != evidence.architecture) {
     return absl::StrCat(evidence.architecture, " emulated on ", machine);
   }
-  // Arm reserves implementer 0 for software, and QEMU's default processor uses it.
-  if (evidence.processor == "TCGTCGTCGTCG" || absl::StartsWith(evidence.processor, "midr:00")) {
+  if (is_qemus_processor(evidence.processor)) {
     return absl::StrCat(evidence.architecture, " emulated by QEMU");
   }
   if (x86_vendor == "VirtualApple") return "x86_64 emulated by Rosetta";
@@ -142,13 +160,17 @@ std::string internal::emulation_of(const HostEvidence& evidence) {
   return "none";
 }
 
-std::string internal::cpu_of(const HostEvidence& evidence) {
-  const std::string implementer = cpuinfo_field(evidence.cpuinfo, "CPU implementer");
-  std::string name = cpuinfo_field(evidence.cpuinfo, "model name");
-  if (!implementer.empty()) {
-    name = absl::StrCat("ARM64 implementer ", implementer, " part ",
-                        cpuinfo_field(evidence.cpuinfo, "CPU part"));
+std::string internal::cpu_of(const HostEvidence& evidence, const std::set<unsigned>& allowed_cpus) {
+  std::set<std::string> models;
+  for (const absl::string_view entry : absl::StrSplit(evidence.cpuinfo, "\n\n")) {
+    unsigned id = 0;
+    if (absl::SimpleAtoi(cpuinfo_field(entry, "processor"), &id) && allowed_cpus.contains(id)) {
+      models.insert(model_in(entry));
+    }
   }
+  models.erase("");
+  // A container may number its processors afresh.
+  std::string name = models.empty() ? model_in(evidence.cpuinfo) : absl::StrJoin(models, " + ");
   if (name.empty()) name = "unknown";
   // Marked here too, for readers that know only this field.
   return emulation_of(evidence) == "none" ? name : absl::StrCat("EMULATED (", name, ")");
@@ -160,7 +182,9 @@ Host describe_host() {
   const internal::HostEvidence evidence = gather_evidence(system.machine);
   const Topology& topology = Topology::host();
   const bool pinned = ScopedPin(topology.cpus().front().id).pinned();
-  return {.cpu = internal::cpu_of(evidence),
+  std::set<unsigned> allowed_cpus;
+  for (const Cpu& cpu : topology.cpus()) allowed_cpus.insert(cpu.id);
+  return {.cpu = internal::cpu_of(evidence, allowed_cpus),
           .architecture = evidence.architecture,
           .topology = topology.describe(),
           .cpu_quota = topology.quota(),
@@ -168,6 +192,7 @@ Host describe_host() {
               pinned ? "pinned to " + describe(topology.place(topology.cpus().size())) : "unpinned",
           .core_to_core_ns = core_to_core_latency(topology.place(2)),
           .timer_tick_ns = nanoseconds_per_tick(),
+          .timer_step_ns = nanoseconds_per_step(),
           .system = absl::StrCat(system.sysname, " ", system.release),
           .compiler = build_compiler(),
           .flags = build_flags(),
@@ -185,6 +210,7 @@ std::map<std::string, std::string> to_context(const Host& host) {
           {"weir_core_to_core_ns",
            host.core_to_core_ns ? absl::StrFormat("%.1f", *host.core_to_core_ns) : "unknown"},
           {"weir_timer_tick_ns", absl::StrFormat("%.2f", host.timer_tick_ns)},
+          {"weir_timer_step_ns", absl::StrFormat("%.2f", host.timer_step_ns)},
           {"weir_system", host.system},
           {"weir_compiler", host.compiler},
           {"weir_flags", host.flags},

@@ -3,18 +3,20 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace weir::bench {
 
 struct Host {
-  std::string cpu;
+  std::string cpu;           // Each model that the process may use, joined by " + ".
   std::string architecture;  // Of this program, which under emulation is not the machine's.
   std::string topology;
   std::optional<double> cpu_quota;  // A container's, in CPUs.
   std::string placement;  // The order in which threads are given CPUs, or that they are unpinned.
   std::optional<double> core_to_core_ns;  // One way, between the first two CPUs of that order.
   double timer_tick_ns = 0;
+  double timer_step_ns = 0;  // The least time that the counter can tell.
   std::string system;
   std::string compiler;
   std::string flags;
@@ -47,7 +49,7 @@ struct HostEvidence {
 HostEvidence read_evidence(const std::string& root);
 
 std::string emulation_of(const HostEvidence& evidence);
-std::string cpu_of(const HostEvidence& evidence);
+std::string cpu_of(const HostEvidence& evidence, const std::set<unsigned>& allowed_cpus);
 
 }  // namespace internal
 }  // namespace weir::bench

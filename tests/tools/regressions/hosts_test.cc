@@ -57,6 +57,40 @@ TEST(Hosts, AGuestOnTheHostsOwnCoreIsNotEmulated) {
               HasSubstr("emulated"));
 }
 
+TEST(Hosts, ApplesBlankProcessorIsNotQemus) {
+  const auto verdict = [](const char* part, const char* midr, const char* firmware) {
+    return bench::internal::emulation_of(
+        {.architecture = "aarch64",
+         .cpuinfo = cat("CPU implementer\t: 0x00\nCPU part\t: ", part),
+         .processor = midr,
+         .firmware = firmware});
+  };
+  EXPECT_EQ(verdict("0x000", "midr:00000000", ""), "none");
+  EXPECT_EQ(verdict("0x000", "midr:000f0000", "linux,dummy-virt"), "none");
+  // qemu-user inside such a guest, and qemu-system.
+  EXPECT_EQ(verdict("0x000", "midr:000f0510", ""), "aarch64 emulated by QEMU");
+  EXPECT_EQ(verdict("0x051", "midr:000f0510", "linux,dummy-virt"), "aarch64 emulated by QEMU");
+}
+
+TEST(Hosts, AreNamedAfterEveryModelThatTheProcessMayUse) {
+  using bench::internal::cpu_of;
+  bench::internal::HostEvidence arm;
+  int id = 0;
+  for (const char* part : {"0xd87", "0xd87", "0xd85"}) {
+    arm.cpuinfo +=
+        cat("processor\t: ", id++, "\nCPU implementer\t: 0x41\nCPU part\t: ", part, "\n\n");
+  }
+  const std::string little = "ARM64 implementer 0x41 part 0xd87";
+  const std::string big = "ARM64 implementer 0x41 part 0xd85";
+  EXPECT_EQ(cpu_of(arm, {0, 1, 2}), big + " + " + little);
+  EXPECT_EQ(cpu_of(arm, {0, 1}), little);
+  EXPECT_EQ(cpu_of(arm, {2}), big);
+  EXPECT_EQ(cpu_of(arm, {9}), little);
+  EXPECT_EQ(cpu_of({.cpuinfo = "processor: 0\nmodel name: Chip\n\nprocessor: 1\nmodel name: Chip"},
+                   {0, 1}),
+            "Chip");
+}
+
 TEST(Hosts, ResultsUnderKvmAreJudgedAndEmulatedOnesAreNot) {
   const auto context = [](const char* product) {
     return cat(R"("num_cpus": 2, "weir_emulation": ")",
