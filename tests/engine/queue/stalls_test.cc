@@ -1,5 +1,6 @@
 // Interleavings that are staged by hand, by running another thread from within a call.
 #include <functional>
+#include <semaphore>
 
 #include "tests/engine/queue/helpers.h"
 
@@ -52,6 +53,34 @@ TEST(Stalls, ATrimOfEverythingIsFinishedAfterALostRace) {
   StagedSync::interruption = nullptr;
   EXPECT_EQ(queue.stats().evicted, 1U);
   EXPECT_THAT(drain(queue), IsEmpty());
+}
+
+// A push of it stops between claiming its cell and filling it, until it is let go.
+struct Gate {
+  std::binary_semaphore reached{0};
+  std::binary_semaphore opened{0};
+};
+struct Gated {
+  explicit Gated(Gate* its_gate = nullptr) : gate(its_gate) {}
+  Gated(Gated&& other) noexcept {
+    if (other.gate != nullptr) other.gate->reached.release(), other.gate->opened.acquire();
+  }
+  Gate* gate = nullptr;
+};
+
+TEST(Stalls, APushEvictsNothingForAnotherThatHasYetToArrive) {
+  Queue<Gated> queue({.max_count = 1, .overflow = Overflow::kDropOldest});
+  Gate first;
+  Gate second;
+  std::jthread early([&] { queue.push(Gated(&first), 1); });
+  first.reached.acquire();
+  queue.shrink();  // It gives up, but the push must now check that its rules still stand.
+  std::jthread late([&] { queue.push(Gated(&second), 1); });
+  second.reached.acquire();
+  first.opened.release();
+  early.join();
+  EXPECT_TRUE(queue.try_pop());
+  second.opened.release();
 }
 
 TEST(Stalls, StatisticsStayWithinTheLimitWhileAPushHasYetToEvict) {

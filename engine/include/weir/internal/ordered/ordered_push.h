@@ -358,7 +358,9 @@ class OrderedPush {
                                        std::uint64_t messages, std::optional<Level> over) noexcept {
     const std::uint64_t word = store.hub.attention.load_after_stores();
     const State& me = visit.me().state;
-    const bool has_new_rules = edition_of(word) != me.edition;
+    // To apply rules that have not changed would evict for other pushes, which may yet be skipped.
+    const bool has_new_rules = edition_of(word) != me.edition &&
+                               (store.hub.rules.load() != me.rules || store.hub.lent.count() != 0);
     store.hub.attention.note_traffic(word);
     store.hub.announce_arrival(word, messages);
     if (claim.moved_to || over)
