@@ -1,7 +1,7 @@
 // A queue whose overflow goes to disk and comes back in order.
 //
 // Order: FIFO across memory and disk, for any number of threads. While anything is
-//   on disk new messages follow it there, and pushes move them back once all would fit in memory.
+//   on disk new messages follow it there, and pushes move the oldest back as memory has room.
 // Limits: the Options bound the memory part, as does their pool; the DiskBuffer bounds the rest.
 // Progress: while nothing is on disk, a push that fits and any try_pop are those of a Queue.
 //   Everything else takes this queue's mutex, and may wait for the disk.

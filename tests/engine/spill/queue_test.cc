@@ -152,21 +152,6 @@ TEST(Spill, OnlyRejectIsAValidStrategy) {
   EXPECT_THROW(queue.set_limits({.overflow = Overflow::kBlock}), std::invalid_argument);
 }
 
-TEST(SpillReturn, PushesMoveMessagesBackOnlyOnceAllWouldFit) {
-  TestDisk disk;
-  TextQueue queue(disk.buffer, {.max_count = 8});
-  ASSERT_EQ(fill(queue, 0, 12), 12);
-  for (int i = 0; i < 2; ++i) ASSERT_EQ(queue.try_pop(), numbered(i));
-  ASSERT_EQ(fill(queue, 12, 13), 13);
-  EXPECT_EQ(queue.stats().disk_count, 5U);
-  for (int i = 2; i < 8; ++i) ASSERT_EQ(queue.try_pop(), numbered(i));
-  for (int i = 13; i < 18; ++i) {
-    ASSERT_EQ(fill(queue, i, i + 1), i + 1);
-    ASSERT_EQ(queue.try_pop(), numbered(i - 5));
-  }
-  EXPECT_EQ(queue.stats().disk_count, 0U);
-}
-
 TEST(SpillExpiry, DeadlinesSurviveTheDiskAndTheWayBack) {
   TestDisk disk;
   ManualClock clock;
@@ -179,10 +164,7 @@ TEST(SpillExpiry, DeadlinesSurviveTheDiskAndTheWayBack) {
   ASSERT_EQ(fill(queue, 0, 5), 5);
   clock.advance(9s);
   ASSERT_EQ(queue.try_pop(), numbered(0));
-  queue.set_limits({.max_count = 5});
-  ASSERT_TRUE(queue.push(numbered(5), 1).accepted());  // Moves 2 and 3, with 1 s to live.
-  ASSERT_EQ(queue.stats().disk_count, 2U);
-  queue.set_limits({.max_count = 2});
+  ASSERT_TRUE(queue.push(numbered(5), 1).accepted());  // Moves 2 to memory, with 1 s to live.
   ASSERT_TRUE(queue.push(numbered(6), 1, Expiry::after(1s)).accepted());
   ASSERT_TRUE(queue.push(numbered(7), 1, Expiry::after(Duration::max())).accepted());
   clock.advance(1s);

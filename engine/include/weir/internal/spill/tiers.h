@@ -106,10 +106,9 @@ class SpillTiers {
     memory_.expire();
     bool in_memory = false;
     const PushStatus status = admit(bytes, [&](SpillLog& log) {
-      // Two out for each one in, so that a queue whose backlog fits leaves the disk again. Any
-      // other backlog is left to consumers, until the disk needs the room.
+      // Two out for each one in, so that a queue whose backlog fits leaves the disk again.
       Level queued = memory_load();
-      for (std::size_t quota = fits(queued + log.held(), 0) ? 2 : 0;; quota += quota + 1) {
+      for (std::size_t quota = 2;; quota *= 2) {
         const bool more_fit = promote(log, quota, queued);
         in_memory = log.empty() && has_room(queued, bytes) && push_to_memory(message, info);
         if (in_memory) return PushStatus::kAccepted;
