@@ -5,7 +5,8 @@ weir_add_library(weir_contender_support SOURCES contender.cc own.cc peer.cc PUBL
 add_library(weir_contender_objects OBJECT weir.cc mutexes.cc spinlock.cc)
 weir_configure_target(weir_contender_objects)
 set_target_properties(weir_contender_objects PROPERTIES UNITY_BUILD OFF)
-target_link_libraries(weir_contender_objects PUBLIC weir_contender_support absl::synchronization)
+target_link_libraries(weir_contender_objects PUBLIC weir_contender_support absl::synchronization
+  absl::time)
 
 # Without NDEBUG, recent Abseil's mutex calls a function that its released libraries lack.
 set_source_files_properties(mutexes.cc PROPERTIES COMPILE_DEFINITIONS NDEBUG)

@@ -44,6 +44,7 @@ bool Contender::can_run(const Setup& setup) const {
          provides(setup.overflow == Overflow::kGrow, kCanGrow) &&
          provides(setup.payload != PayloadKind::kWord, kCanCarryAnything) &&
          provides(setup.shards > 0, kCanShard) && provides(setup.batches, kCanBatch) &&
+         provides(setup.sleeps, kCanSleep) && (setup.sleeps || !only_sleeps) &&
          provides(!setup.spsc, kCanShare) && provides(setup.pool || setup.ttl, kCanPoolAndExpire);
 }
 

@@ -49,7 +49,8 @@ struct Setup {
   bool limits_in_total = false;  // The limits are instead those of all shards together.
   bool spills = false;           // What passes the limits goes to disk.
   bool batches = false;
-  bool spsc = false;  // One producer and one consumer are promised.
+  bool spsc = false;    // One producer and one consumer are promised.
+  bool sleeps = false;  // The consumer calls Port::sleep().
   bool pool = false;
   bool ttl = false;
   // The most ports that will be opened for each side.
@@ -95,10 +96,13 @@ class alignas(kLineIsolation) Port {
   virtual std::uint64_t pop(std::uint64_t count) = 0;
   // One pop, which waits for a short while if the queue has such a call.
   virtual bool wait() { return pop(1) == 1; }
+  // The same, but it sleeps for long enough to be woken. It needs kCanSleep.
+  virtual bool sleep() { return wait(); }
   // Pushes then pops, and ends when either fails.
   virtual std::uint64_t pairs(std::uint64_t count) = 0;
 
   void set_sizes(Sizes sizes) noexcept { sender_.sizes = sizes; }
+  [[nodiscard]] MessageId last_received() const noexcept { return receiver_.newest; }
   [[nodiscard]] Ledger ledger() const noexcept {
     return {.accepted = sender_.accepted,
             .delivered = receiver_.delivered,
@@ -126,6 +130,7 @@ class alignas(kLineIsolation) Port {
   struct Receiver {
     MessageId* latest = nullptr;  // By lane.
     std::uint64_t lane_mask = 0;
+    MessageId newest = 0;
     MessageSet delivered{};
     std::uint64_t bytes = 0;
     std::uint64_t reordered = 0;
@@ -133,7 +138,7 @@ class alignas(kLineIsolation) Port {
     [[gnu::always_inline]] void received(MessageId id) noexcept {
       MessageId& last = latest[(id >> kLaneShift) & lane_mask];
       reordered += id <= last ? 1U : 0U;
-      last = id;
+      last = newest = id;
       delivered.add(id);
       bytes += stated_bytes(id);
     }
@@ -180,13 +185,14 @@ inline constexpr Abilities kCanShard = 1U << 6;
 inline constexpr Abilities kCanBatch = 1U << 7;
 inline constexpr Abilities kCanShare = 1U << 8;  // Several threads on a side.
 inline constexpr Abilities kCanPoolAndExpire = 1U << 9;
+inline constexpr Abilities kCanSleep = 1U << 10;  // Its consumer can, until a message comes.
 
 // The guarantees that a user can ask for, joined with |.
 using Promises = unsigned;
 inline constexpr Promises kOrderPerProducer = 0;  // Which every contender is audited for.
 inline constexpr Promises kOneOrder = 1U << 0;    // Between producers too.
 inline constexpr Promises kByteLimit = 1U << 1;
-inline constexpr Promises kLockFree = 1U << 2;  // Of another library's queue, by its own account.
+inline constexpr Promises kLockFree = 1U << 2;
 inline constexpr std::array<std::pair<Promises, std::string_view>, 3> kPromiseNames{
     {{kOneOrder, "one-order"}, {kByteLimit, "byte-limit"}, {kLockFree, "lock-free"}}};
 
@@ -202,6 +208,7 @@ struct Contender {
   // counted, where anybody else's fail the run.
   bool keeps_order = true;
   bool waits_to_evict = false;  // And so is not lock-free under kDropOldest.
+  bool only_sleeps = false;     // Its library has a faster queue for consumers that do not.
   // It runs only in the cases where one thread pushes, or one thread pops or evicts.
   bool single_producer = false;
   bool single_consumer = false;

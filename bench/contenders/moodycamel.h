@@ -3,24 +3,26 @@
 
 // Each distribution has it in a folder of its own.
 #if __has_include(<concurrentqueue.h>)
-#include <concurrentqueue.h>
+#include <blockingconcurrentqueue.h>
 #elif __has_include(<concurrentqueue/concurrentqueue.h>)
-#include <concurrentqueue/concurrentqueue.h>
+#include <concurrentqueue/blockingconcurrentqueue.h>
 #elif __has_include(<concurrentqueue/moodycamel/concurrentqueue.h>)
-#include <concurrentqueue/moodycamel/concurrentqueue.h>
+#include <concurrentqueue/moodycamel/blockingconcurrentqueue.h>
 #else
-#include <moodycamel/concurrentqueue.h>
+#include <moodycamel/blockingconcurrentqueue.h>
 #endif
+
+#include <concepts>
 
 #include "bench/contenders/peer.h"
 
 namespace weir::bench {
 
-template <class T>
-class MoodycamelRing {
+template <class T, class Queue>
+class MoodycamelQueue {
  public:
   struct Token {
-    Token(MoodycamelRing& ring, const PortSpec& spec) : consumer(ring.queue_) {
+    Token(MoodycamelQueue& ring, const PortSpec& spec) : consumer(ring.queue_) {
       // A producer token adds a sub-queue that every consumer then has to visit.
       if (spec.pushes) producer.emplace(ring.queue_);
     }
@@ -28,7 +30,7 @@ class MoodycamelRing {
     moodycamel::ConsumerToken consumer;
   };
 
-  MoodycamelRing(std::size_t capacity, std::size_t producers) : queue_(capacity, producers, 0) {}
+  MoodycamelQueue(std::size_t capacity, std::size_t producers) : queue_(capacity, producers, 0) {}
 
   // NOLINTBEGIN(bugprone-unchecked-optional-access): only a port that pushes calls these.
   bool try_push(Token& token, auto& value) {
@@ -48,9 +50,19 @@ class MoodycamelRing {
     return queue_.try_dequeue_bulk(token.consumer, values.data(), values.size());
   }
 
+  bool pop_for(Token& token, T& value, std::chrono::microseconds patience) requires
+      std::same_as<Queue, moodycamel::BlockingConcurrentQueue<T>> {
+    return queue_.wait_dequeue_timed(token.consumer, value, patience);
+  }
+
  private:
-  moodycamel::ConcurrentQueue<T> queue_;
+  Queue queue_;
 };
+
+template <class T>
+using MoodycamelRing = MoodycamelQueue<T, moodycamel::ConcurrentQueue<T>>;
+template <class T>
+using BlockingMoodycamelRing = MoodycamelQueue<T, moodycamel::BlockingConcurrentQueue<T>>;
 
 inline PeerFacts moodycamel_facts() {
   return {.name = "moodycamel",

@@ -23,6 +23,10 @@ struct AbslLocking {
     }
   }
   static void wait(Signal& signal, Mutex& mutex, Guard& /*guard*/) { signal.Wait(&mutex); }
+  static void wait_for(Signal& signal, Mutex& mutex, Guard& /*guard*/,
+                       std::chrono::microseconds patience) {
+    signal.WaitWithTimeout(&mutex, absl::FromChrono(patience));
+  }
   static void wake(Signal& signal) { signal.SignalAll(); }
 };
 

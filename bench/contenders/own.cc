@@ -31,7 +31,7 @@ std::vector<Contender> list_own_queue(const OwnQueueKind& kind, const PeerMakers
     all[0].waits_to_evict = false;
   }
   for (Contender& each : all) {
-    each.abilities &= ~kCanShard;
+    each.abilities = (each.abilities & ~kCanShard) | (kind.waits ? kCanSleep : 0);
     each.single_producer = facts.single_producer;
     each.single_consumer = facts.single_consumer;
   }

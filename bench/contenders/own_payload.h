@@ -9,7 +9,7 @@
 #include "bench/contenders/locked_deque.h"
 #include "bench/contenders/own_queue.h"
 #include "bench/contenders/spinlock.h"
-#include "bench/contenders/weir.h"
+#include "bench/contenders/weir_types.h"
 
 // The peers that can hold any movable type, if the user's compiler finds them.
 #if __has_include(<xenium/vyukov_bounded_queue.hpp>)
@@ -66,10 +66,10 @@ std::vector<Contender> carriers_of(const char* name) {
             setup, std::chrono::microseconds(kLongestBackOffMicroseconds));
       });
   all.push_back(lock_contender("std-mutex", make_subject<LockedDeque<StdLocking, Payload>>));
-  all.push_back(weir_contender("weir", make_subject<WeirAdapter<Payload, Queue>>, kOneOrder));
-  [[maybe_unused]] const auto add = [&all](const std::vector<Contender>& more) {
+  const auto add = [&all](const std::vector<Contender>& more) {
     all.insert(all.end(), more.begin(), more.end());
   };
+  add(weir_types_carrying<Payload>());
 #ifdef WEIR_BENCH_HAS_VYUKOV
   add(Peer<VyukovRing>::carrying<Payload>(vyukov_facts()));
 #endif

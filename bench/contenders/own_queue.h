@@ -70,6 +70,7 @@ struct OwnQueueKind {
   OwnQueueFacts facts{};
   bool keeps_limits = false;
   bool evicts = false;
+  bool waits = false;
   bool optimized = false;
 };
 
@@ -84,6 +85,7 @@ class OwnQueue {
   // Returns the list of its contenders for the built-in payloads.
   static auto declare(const char* name, OwnQueueFacts facts) noexcept {
     kind = {.name = name, .facts = facts, .keeps_limits = kKeepsLimits};
+    kind.waits = Waits<QueueOf<MessageId>, MessageId>;
     if constexpr (kKeepsLimits) kind.evicts = Evicts<QueueOf<MessageId>, MessageId>;
 #ifdef __OPTIMIZE__
     kind.optimized = true;

@@ -51,17 +51,8 @@ class SinglePort final : public Port {
     return done;
   }
 
-  bool wait() override {
-    constexpr std::chrono::microseconds kPatience{100};
-    const auto consume = [this](const Message& message) {
-      receiver().received(Payload::id(message));
-    };
-    if constexpr (requires { handle_.pop_for(consume, kPatience); }) {
-      return handle_.pop_for(consume, kPatience);
-    } else {
-      return pop(1) == 1;
-    }
-  }
+  bool wait() override { return pop_within(std::chrono::microseconds(100)); }
+  bool sleep() override { return pop_within(std::chrono::milliseconds(20)); }
 
   std::uint64_t pairs(std::uint64_t count) override {
     Sender out = sender();
@@ -77,6 +68,17 @@ class SinglePort final : public Port {
   using Payload = typename Adapter::Payload;
   using Message = typename Payload::Message;
   using Handle = typename Adapter::Handle;
+
+  [[gnu::always_inline]] bool pop_within(std::chrono::microseconds patience) {
+    const auto consume = [this](const Message& message) {
+      receiver().received(Payload::id(message));
+    };
+    if constexpr (requires { handle_.pop_for(consume, patience); }) {
+      return handle_.pop_for(consume, patience);
+    } else {
+      return pop(1) == 1;
+    }
+  }
 
   [[gnu::always_inline]] bool push_one(Sender& out) {
     MessageId id = out.next();

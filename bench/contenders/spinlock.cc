@@ -10,7 +10,7 @@ std::vector<Contender> list_spinlocks(Contender::Make eager, Contender::Make bac
   std::vector both{lock_contender("spinlock", eager),
                    lock_contender("spinlock-backoff", backing_off)};
   for (Contender& each : both) {
-    each.abilities &= ~(kCanBlock | kCanGrow | kCanBatch);
+    each.abilities &= ~(kCanBlock | kCanGrow | kCanBatch | kCanSleep);
     each.library = "spinlock";
   }
   return both;

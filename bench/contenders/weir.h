@@ -94,6 +94,9 @@ class WeirAdapter {
       return count;
     }
 
+   protected:
+    QueueOf<Message>& queue() { return queue_; }
+
    private:
     QueueOf<Message>& queue_;
   };

@@ -30,6 +30,9 @@ inline constexpr Suites kFull = 0;
 inline constexpr Suites kQuick = 1U << 0;
 inline constexpr Suites kGate = 1U << 1;
 inline constexpr Suites kSmoke = 1U << 2;
+inline constexpr Suites kLatency = 1U << 3;
+inline constexpr Suites kOversubscribed = 1U << 4;
+inline constexpr Suites kSleeping = 1U << 5;
 
 struct Trial {
   std::chrono::nanoseconds duration{};  // How long to measure for.

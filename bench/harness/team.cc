@@ -8,7 +8,7 @@ namespace weir::bench {
 
 Window Window::after_warm_up(std::chrono::nanoseconds duration) noexcept {
   const Ticks length = to_ticks(duration);
-  const Ticks begin = ticks() + length / 8;
+  const Ticks begin = ticks() + length / kWarmUpParts;
   return {.begin = begin, .end = begin + length};
 }
 

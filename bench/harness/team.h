@@ -16,7 +16,9 @@ struct Window {
   Ticks begin = 0;
   Ticks end = 0;
 
-  // Opens after a warm-up of an eighth of `duration`, which starts now.
+  static constexpr unsigned kWarmUpParts = 8;
+
+  // Opens after a warm-up of one such part of `duration`, which starts now.
   static Window after_warm_up(std::chrono::nanoseconds duration) noexcept;
 
   [[nodiscard]] bool contains(Ticks time) const noexcept { return begin <= time && time < end; }

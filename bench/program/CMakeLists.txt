@@ -3,7 +3,8 @@ weir_add_library(weir_bench_plan SOURCES plan.cc PUBLIC weir_harness PRIVATE abs
 add_library(weir_bench_main OBJECT flags.cc line_reporter.cc main.cc watchdog.cc)
 weir_configure_target(weir_bench_main)
 target_link_libraries(weir_bench_main
-  PUBLIC weir_bench_plan weir_contender_support absl::strings benchmark::benchmark)
+  PUBLIC weir_bench_plan weir_case_flags weir_contender_support absl::str_format absl::strings
+    benchmark::benchmark)
 # From 1.8 a time needs a unit, which earlier versions refuse.
 if(benchmark_VERSION VERSION_GREATER_EQUAL 1.8)
   target_compile_definitions(weir_bench_main PRIVATE WEIR_SECONDS_SUFFIX="s")
@@ -15,8 +16,8 @@ endif()
 add_library(weir_bench STATIC)
 add_library(weir::bench ALIAS weir_bench)
 set_target_properties(weir_bench PROPERTIES EXPORT_NAME bench LINKER_LANGUAGE CXX)
-foreach(part weir_bench_main weir_bench_plan weir_contender_objects weir_contender_support
-    weir_harness weir_queue_rows)
+foreach(part weir_bench_main weir_bench_plan weir_case_flags weir_contender_objects
+    weir_contender_support weir_harness weir_queue_rows)
   target_sources(weir_bench PRIVATE $<TARGET_OBJECTS:${part}>)
   add_dependencies(weir_bench ${part})
 endforeach()
@@ -24,7 +25,7 @@ set(kit_headers
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bench/contenders/include>)
 target_include_directories(weir_bench SYSTEM INTERFACE ${kit_headers})
 target_link_libraries(weir_bench INTERFACE weir::queue absl::status absl::statusor absl::str_format
-  absl::strings absl::synchronization benchmark::benchmark
+  absl::strings absl::synchronization absl::time benchmark::benchmark
   $<BUILD_INTERFACE:PkgConfig::HWLOC> $<INSTALL_INTERFACE:weir::hwloc>)
 find_package(TBB CONFIG QUIET)
 if(TBB_FOUND)

@@ -26,6 +26,6 @@ struct Flags {
 
 absl::StatusOr<Flags> parse_flags(const std::vector<std::string>& arguments);
 
-extern const char* const kFlagHelp;
+std::string flag_help();
 
 }  // namespace weir::bench

@@ -122,7 +122,7 @@ int fail(const absl::Status& status) {
 int run(char* program, const std::vector<std::string>& arguments) {
   absl::StatusOr<Flags> flags = parse_flags(arguments);
   if (!flags.ok()) return fail(flags.status());
-  if (flags->help) std::cout << kFlagHelp << std::flush;
+  if (flags->help) std::cout << flag_help() << std::flush;
   // So short that the library is content with its first run of a row.
   flags->for_library.emplace_back("--benchmark_min_time=0.000000001" WEIR_SECONDS_SUFFIX);
   std::vector<char*> argv{program};

@@ -25,9 +25,13 @@ struct SuiteSpec {
   milliseconds slice;
 };
 
-// Six rounds are the fewest that give a 95% interval.
-constexpr std::array<SuiteSpec, 6> kSuites{{{"quick", kQuick, 6, milliseconds(4)},
+// Six rounds are the fewest that give a 95% interval. Those of `quick` only screen the contenders,
+// and `weir run` then measures the ones that can win.
+constexpr std::array<SuiteSpec, 9> kSuites{{{"quick", kQuick, 2, milliseconds(4)},
                                             {"full", kFull, 7, milliseconds(15)},
+                                            {"latency", kLatency, 6, milliseconds(7)},
+                                            {"oversubscribed", kOversubscribed, 6, milliseconds(8)},
+                                            {"sleeping", kSleeping, 6, milliseconds(15)},
                                             {"targets", kFull, 6, milliseconds(8)},
                                             {"gate", kGate, 1, milliseconds(100)},
                                             {"smoke", kSmoke, 1, milliseconds(5)},
@@ -93,7 +97,8 @@ absl::Status keep_matches(const Registry& registry, const Selection& selection, 
       std::count_if(registry.rows().begin(), registry.rows().end(),
                     [&](const Row& row) { return !row.only_as_subject && matches(row); });
   return absl::InvalidArgumentError(absl::StrCat(
-      "the filter \"", selection.pattern, "\" matches no benchmark of the suite ", selection.suite,
+      "the filter \"", selection.pattern, "\" matches no benchmark",
+      selection.suite == "full" ? "" : " of the suite " + selection.suite,
       elsewhere > 0 ? absl::StrCat("; it matches ", elsewhere, " of the suite full") : ""));
 }
 
@@ -134,6 +139,14 @@ absl::StatusOr<Plan> make_plan(const Registry& registry, const Selection& select
   }
   absl::Status status;
   if (!selection.pattern.empty()) status = keep_matches(registry, selection, plan);
+  // The default suite is only a sample, so a filter that misses it means the others.
+  if (plan.rows.empty() && suite->marked == kQuick) {
+    Selection everywhere = selection;
+    everywhere.suite = "full";
+    absl::StatusOr<Plan> wider = make_plan(registry, everywhere);
+    if (wider.ok()) *wider = {wider->rows, plan.rounds, plan.slice};
+    return wider;
+  }
   if (status.ok() && !selection.part.empty()) status = keep_part(selection.part, plan);
   if (!status.ok()) return status;
   return plan;

@@ -1,1 +1,1 @@
-weir_add_rows(weir_flow_rows SOURCES rows.cc LIBRARIES weir::queue absl::synchronization)
+weir_add_rows(weir_flow_rows SOURCES rows.cc LIBRARIES weir_queue_rows absl::synchronization)

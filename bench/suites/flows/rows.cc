@@ -1,15 +1,14 @@
 // What FlowQueue costs: in overload against a lock, and as its flows grow in number.
-#include <algorithm>
-#include <atomic>
 #include <deque>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "bench/harness/registry.h"
-#include "bench/harness/team.h"
-#include "bench/harness/work.h"
+#include "bench/stats/random.h"
 #include "bench/suites/flows/contenders.h"
+#include "bench/suites/queue/working.h"
 
 namespace weir::bench {
 namespace {
@@ -22,7 +21,6 @@ constexpr FlowSetup kOverload{16, 3, 4096 * kMessageBytes, kMessageBytes};
 constexpr std::uint64_t kWorkNs = 200;
 constexpr std::uint64_t kConsumerWorkNs = 1000;
 constexpr std::uint64_t kPushesPerPop = 4;
-constexpr std::uint64_t kLapCalls = 256;
 
 // What one thread has been answered. A message is its thread's index, above a serial number.
 struct alignas(internal::kIsolationBytes) Witness {
@@ -36,11 +34,12 @@ struct alignas(internal::kIsolationBytes) Witness {
     ++(queue.push(flow, ++next, kMessageBytes) ? accepted : rejected);
   }
   template <class Flows>
-  void pop(Flows& queue) {
+  bool pop(Flows& queue) {
     const std::optional<std::uint64_t> message = queue.pop();
-    if (!message) return;
+    if (!message) return false;
     ++delivered;
     out_of_order += std::exchange(last_from[*message >> kSerialBits], *message) >= *message ? 1 : 0;
+    return true;
   }
 
   static constexpr std::size_t kPadding = internal::kIsolationBytes / sizeof(std::uint64_t);
@@ -99,58 +98,65 @@ struct NoFlows {
   static std::optional<std::uint64_t> pop() { return std::nullopt; }
 };
 
-// Nanoseconds for each push with its work, in the median lap, which no interrupt fell into.
+// A refusal is an answer here, so every push counts as made.
 template <class Flows>
-double time_laps(Flows& queue, Witness& witness, Work& work, Random& random, bool also_pops,
-                 Window window) {
-  std::vector<Ticks> laps;
-  for (Ticks start = fenced_ticks(); laps.empty() || start < window.end; start = fenced_ticks()) {
-    work.rewind();
-    for (std::uint64_t call = 1; call <= kLapCalls; ++call) {
-      work.run();
-      witness.push(queue, draw_flow(random));
-      if (also_pops && call % kPushesPerPop == 0) witness.pop(queue);
-    }
-    if (start >= window.begin) laps.push_back(fenced_ticks() - start);
+class FlowsPort final : public Port {
+ public:
+  FlowsPort(Flows& queue, Witness& witness, Random random, bool also_pops)
+      : Port({}), queue_(queue), witness_(witness), random_(random), also_pops_(also_pops) {}
+
+  std::uint64_t push(std::uint64_t /*count*/, bool /*persist*/) override {
+    witness_.push(queue_, draw_flow(random_));
+    if (also_pops_ && witness_.next % kPushesPerPop == 0) witness_.pop(queue_);
+    return 1;
   }
-  std::ranges::sort(laps);
-  return to_nanoseconds(laps[laps.size() / 2]) / kLapCalls;
-}
+  std::uint64_t pop(std::uint64_t /*count*/) override { return witness_.pop(queue_) ? 1 : 0; }
+  std::uint64_t pairs(std::uint64_t count) override { return push(count, false) * pop(count); }
+
+ private:
+  Flows& queue_;
+  Witness& witness_;
+  Random random_;
+  bool also_pops_;
+};
 
 // The time is what the queue adds to each push. Without a consumer, it includes a share of a pop.
 template <class Flows>
 absl::StatusOr<Sample> time_overload(const Trial& trial, const Placement& cpus, bool has_consumer) {
   const std::size_t threads = cpus.cpus.size();
-  const std::size_t producers = threads - (has_consumer ? 1 : 0);
+  const Setup evicting{.overflow = Overflow::kDropOldest};
+  const Traffic traffic{.pattern = Pattern::kPoll,
+                        .setup = evicting,
+                        .producers = threads - (has_consumer ? 1 : 0),
+                        .consumers = has_consumer ? 1U : 0U,
+                        .placement = cpus,
+                        .work_ns = kWorkNs,
+                        .consumer_work_ns = kConsumerWorkNs};
   Flows queue(kOverload);
+  NoFlows none;
   std::deque<Witness> witnesses;
-  for (std::size_t i = 0; i < threads; ++i) witnesses.emplace_back(i, threads);
+  std::deque<Witness> unheard;
+  std::deque<FlowsPort<Flows>> ports;
+  for (std::size_t i = 0; i < threads; ++i) {
+    ports.emplace_back(queue, witnesses.emplace_back(i, threads), Random(trial.seed, i),
+                       !has_consumer);
+    unheard.emplace_back(i, threads);
+  }
   Random filling(trial.seed, threads);
   while (witnesses[0].accepted * kMessageBytes <= kOverload.max_bytes) {
     witnesses[0].push(queue, draw_flow(filling));
   }
-  std::vector<double> added_ns(producers);
-  run_team(cpus, trial.duration, [&](std::size_t index, const Window& window) {
-    Random random(trial.seed, index);
-    Work work(index < producers ? kWorkNs : kConsumerWorkNs, random);
-    const Ticks three_quarters = window.end - (window.end - window.begin) / 4;
-    if (index == producers) {
-      for (; ticks() < three_quarters; work.run()) witnesses[index].pop(queue);
-      return;
-    }
-    added_ns[index] = time_laps(queue, witnesses[index], work, random, !has_consumer,
-                                {window.begin, three_quarters});
-    NoFlows none;
-    Witness unheard(index, threads);
-    added_ns[index] -= time_laps(none, unheard, work, random, false, {0, window.end});
-  });
-  Sample sample{.label = describe(cpus)};
-  for (std::size_t i = 0; i < producers; ++i) {
-    const std::uint64_t pushes = witnesses[i].accepted + witnesses[i].rejected;
-    sample.operations += pushes;
-    sample.seconds += static_cast<double>(pushes) * std::max(added_ns[i], 1.0) / 1e9;
-  }
-  return audited(sample, queue, kOverload, witnesses);
+  absl::StatusOr<Sample> sample = time_working(
+      traffic,
+      {.at = [&](std::size_t seat) -> Port& { return ports[seat]; },
+       .open_without_queue =
+           [&](std::size_t seat) {
+             return std::make_unique<FlowsPort<NoFlows>>(none, unheard[seat], filling, false);
+           }},
+      trial);
+  if (!sample.ok()) return sample;
+  sample->label = describe(cpus);
+  return audited(*std::move(sample), queue, kOverload, witnesses);
 }
 
 // One thread pushes flat out into flows drawn at random, at one backlog however many there are.

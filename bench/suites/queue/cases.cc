@@ -252,10 +252,11 @@ std::string case_name(const std::string& family, const Traffic& traffic) {
                               : setup.payload == PayloadKind::kWord ? "8B"
                               : setup.payload == PayloadKind::kLine ? "64B"
                                                                     : "heap";
-  return absl::StrCat(family, "/", std::string(to_string(setup.overflow)), "/", traffic.producers,
-                      traffic.pattern == Pattern::kPair ? "t" : "p",
-                      traffic.consumers > 0 ? absl::StrCat(traffic.consumers, "c") : "", "/",
-                      payload, traffic.work_ns > 0 ? absl::StrCat("/work:", traffic.work_ns) : "");
+  return absl::StrCat(
+      family, "/", std::string(to_string(setup.overflow)), "/", traffic.producers,
+      traffic.pattern == Pattern::kPair || traffic.pattern == Pattern::kCrowded ? "t" : "p",
+      traffic.consumers > 0 ? absl::StrCat(traffic.consumers, "c") : "", "/", payload,
+      traffic.work_ns > 0 ? absl::StrCat("/work:", traffic.work_ns) : "");
 }
 
 std::vector<Case> queue_cases(const Topology& topology, const std::set<std::string>& own_payloads) {

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "bench/harness/floors.h"
+#include "bench/suites/queue/curves.h"
 
 namespace weir::bench {
 namespace {
@@ -43,6 +44,11 @@ Guarantees description_of(const Contender& contender) {
 }
 
 unsigned slices_of(const Traffic& traffic) {
+  // A stall needs many of the scheduler's turns to show.
+  if (traffic.pattern == Pattern::kCrowded) return 8;
+  // A low rate gives few messages, and the highest percentile needs 10,000.
+  if (traffic.setup.sleeps) return traffic.rate < 5'000 ? 16 : 4;
+  if (traffic.pattern == Pattern::kPaced) return traffic.rate < 1'000'000 ? 16 : 2;
   // Threads that share a CPU need several of the scheduler's turns each.
   if (traffic.placement.oversubscribed) return 4;
   // The loop is timed three ways.
@@ -63,6 +69,7 @@ void add_floors(Registry& registry) {
 void add_queue_rows(Registry& registry) {
   const std::vector<Case> cases = queue_cases(registry.topology(), own_payloads());
   for (const Case& contest : cases) add_case(registry, contest);
+  for (const Case& contest : curve_cases(registry.topology())) add_case(registry, contest);
   add_floors(registry);
   for (Target& target : queue_targets(cases, all_contenders())) registry.add(std::move(target));
 }
@@ -96,7 +103,9 @@ bool add_row(Registry& registry, const Case& contest, const Contender& contender
       .run = [traffic,
               &contender](const Trial& trial) { return run_traffic(*traffic, contender, trial); },
       .slices = slices_of(*traffic),
-      .setup_seconds = static_cast<double>(traffic->backlog) * 4e-8,
+      .setup_seconds = traffic->pattern == Pattern::kHighestRate
+                           ? 0.1
+                           : static_cast<double>(traffic->backlog) * 4e-8,
       .only_as_subject = contest.subject_only});
   return true;
 }

@@ -16,6 +16,8 @@ class Session {
   // Opens one port for each producer and consumer.
   Session(const Traffic& traffic, const Contender& contender, std::uint64_t seed);
 
+  // The producers, and then the consumers.
+  Port& port(std::size_t seat) { return *ports_[seat]; }
   Port& producer(std::size_t index) { return *ports_[index]; }
   Port& consumer(std::size_t index) { return *ports_[traffic_.producers + index]; }
 

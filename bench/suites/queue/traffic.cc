@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "bench/suites/queue/crowded.h"
+#include "bench/suites/queue/paced.h"
 #include "bench/suites/queue/receiving.h"
 #include "bench/suites/queue/session.h"
 #include "bench/suites/queue/worker.h"
@@ -168,9 +170,7 @@ absl::StatusOr<Sample> run_joint_bursts(const Traffic& traffic, const Contender&
   std::atomic<bool> over = false;
   const auto meet = [&] {
     const std::uint64_t everyone = (arrivals++ / threads + 1) * threads;
-    for (Idler idler; arrivals < everyone;) {
-      traffic.placement.oversubscribed ? idler.idle() : spin_hint();
-    }
+    for (Idler idler; arrivals < everyone;) traffic.pause_for_others(idler);
   };
   run_team(traffic.placement, trial.duration, [&](std::size_t thread, const Window& window) {
     Port& port = session.producer(thread);
@@ -218,8 +218,13 @@ absl::StatusOr<Sample> run_backlog(const Traffic& traffic, const Contender& cont
 absl::StatusOr<Sample> run_pattern(const Traffic& traffic, const Contender& contender,
                                    const Trial& trial) {
   if (traffic.pattern == Pattern::kReceive) return run_receiving(traffic, contender, trial);
+  if (traffic.pattern == Pattern::kCrowded) return run_crowded(traffic, contender, trial);
   if (traffic.work_ns > 0) return run_working(traffic, contender, trial);
   switch (traffic.pattern) {
+    case Pattern::kPaced:
+      return run_paced(traffic, contender, trial);
+    case Pattern::kHighestRate:
+      return find_highest_rate(traffic, contender, trial);
     case Pattern::kPingPong:
       return run_ping_pong(traffic, contender, trial);
     case Pattern::kEnqueue:
@@ -267,8 +272,8 @@ absl::StatusOr<Sample> run_traffic(const Traffic& traffic, const Contender& cont
   counters["producers"] = static_cast<double>(traffic.producers);
   counters["consumers"] = static_cast<double>(traffic.consumers);
   counters["oversubscribed"] = traffic.placement.oversubscribed ? 1 : 0;
-  // A refusal is not throughput, and a working row knows its own rate.
-  if (traffic.pattern != Pattern::kRefuse && traffic.work_ns == 0) {
+  // A refusal is not throughput, and a working or paced row's time is no rate.
+  if (traffic.pattern != Pattern::kRefuse && traffic.work_ns == 0 && traffic.rate == 0) {
     counters["messages_per_second"] = static_cast<double>(sample->operations) / sample->seconds;
   }
   return sample;

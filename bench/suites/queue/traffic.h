@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "bench/contenders/contender.h"
 #include "bench/harness/registry.h"
+#include "bench/harness/timer.h"
 
 namespace weir::bench {
 
@@ -27,6 +28,10 @@ enum class Pattern : std::uint8_t {
   kDrain,    // The consumer empties the queue every 50 microseconds.
   kHandOff,  // As kPoll, but timed from the push to the consumer.
   kReceive,  // The consumer's call is timed, as receiving.h says.
+  kCrowded,  // See crowded.h.
+  // See paced.h.
+  kPaced,
+  kHighestRate,
 };
 
 enum class Keys : std::uint8_t {
@@ -46,6 +51,7 @@ struct Traffic {
   bool starts_full = false;            // Where the consumers, if any, cannot keep up.
   Keys keys = Keys::kEven;
   std::uint64_t backlog = 0;  // For kPair, queued beforehand; for kReceive, before each call.
+  std::uint64_t rate = 0;     // For kPaced, the messages a second of all producers.
 
   // How many messages each producer offers beforehand, if the queue starts full.
   [[nodiscard]] std::uint64_t share_of_filling() const;
@@ -54,6 +60,10 @@ struct Traffic {
   // Producers and consumers alternate along the placement. Returns an index into producers
   // followed by consumers.
   [[nodiscard]] std::size_t seat_of(std::size_t thread) const;
+  // Waits as briefly as it can, unless the thread that it waits for may need this CPU.
+  void pause_for_others(Idler& idler) const {
+    placement.oversubscribed ? idler.idle() : spin_hint();
+  }
 };
 
 // Fails if the contender loses, duplicates, corrupts or reorders a message, ends above its limits,

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 #include "bench/harness/team.h"
@@ -32,15 +33,6 @@ struct alignas(kLineIsolation) Progress {
   std::atomic<std::size_t> producers_gone = 0;
   std::atomic<bool> stuck = false;
 };
-
-// Waits as briefly as it can, unless the thread that it waits for may need this CPU.
-void pause_for_others(const Traffic& traffic, Idler& idler) {
-  if (traffic.placement.oversubscribed) {
-    idler.idle();
-  } else {
-    spin_hint();
-  }
-}
 
 // Enough to include what a queue does only now and then, and few enough to take a millisecond.
 std::uint64_t calls_in_a_lap(const Traffic& traffic) {
@@ -74,13 +66,18 @@ class alignas(kLineIsolation) WorkingProducer {
   void hand_off(Port& port, std::vector<Ticks>& sent) {
     for (Ticks& time : sent) {
       work_.run();
-      time = ticks();
+      time = fenced_ticks();
       push(port);
     }
   }
 
   [[nodiscard]] double call_ns(Stage stage) const { return median_of(call_ns_[stage]); }
   [[nodiscard]] std::uint64_t pushes() const { return call_ns_[kWithQueue].size() * lap_calls_; }
+  // Over all its laps, so that the time for which it had no CPU counts.
+  [[nodiscard]] double pushes_per_second() const {
+    const std::vector<double>& laps = call_ns_[kWithQueue];
+    return 1e9 * static_cast<double>(laps.size()) / std::reduce(laps.begin(), laps.end());
+  }
   [[nodiscard]] const Histogram& latency() const { return latency_; }
 
  private:
@@ -114,9 +111,9 @@ class alignas(kLineIsolation) WorkingProducer {
   void run_timed_lap(Port& port) {
     for (std::uint64_t calls = lap_calls_; calls > 0; --calls) {
       work_.run();
-      const Ticks start = ticks();
+      const Ticks start = fenced_ticks();
       push(port);
-      latency_.record(ticks() - start);
+      latency_.record(fenced_ticks() - start);
       finish_pair(port);
     }
   }
@@ -136,7 +133,7 @@ class alignas(kLineIsolation) WorkingProducer {
   // A refusal is not progress, so the wait for room is part of the push.
   [[gnu::noinline]] void push_until_accepted(Port& port) {
     const Ticks deadline = ticks() + to_ticks(kLongestRefusal);
-    for (Idler idler; !progress_.stuck; pause_for_others(traffic_, idler)) {
+    for (Idler idler; !progress_.stuck; traffic_.pause_for_others(idler)) {
       if (pairs_) port.pop(1);  // Nobody else makes room.
       if (port.push(1, false) > 0) return;
       if (ticks() > deadline) progress_.stuck = true;
@@ -160,13 +157,13 @@ void consume_while_working(const Traffic& traffic, const Progress& progress, Por
   const Ticks drain_interval = to_ticks(kDrainInterval);
   for (std::size_t count = 0; progress.producers_gone < traffic.producers;) {
     if (traffic.pattern == Pattern::kFeed ? port.wait() : port.pop(1) == 1) {
-      if (count < arrived.size()) arrived[count++] = ticks();
+      if (count < arrived.size()) arrived[count++] = fenced_ticks();
       idler.progressed();
       work.run();
     } else if (traffic.pattern == Pattern::kDrain) {
       spin_until(ticks() + drain_interval);
     } else {
-      pause_for_others(traffic, idler);
+      traffic.pause_for_others(idler);
     }
   }
 }
@@ -196,7 +193,7 @@ Sample tally_costs(const std::deque<WorkingProducer>& producers) {
     total += pushes.emplace_back(each.pushes());
     added_ns += (each.call_ns(kWithQueue) - each.call_ns(kWithoutQueue)) / count;
     alone_ns += each.call_ns(kWithoutQueue) / count;
-    per_second += 1e9 / each.call_ns(kWithQueue);
+    per_second += each.pushes_per_second();
   }
   Sample sample = sample_of_cost(total, added_ns);
   sample.counters = {
@@ -212,8 +209,7 @@ Sample tally_hand_offs(const std::vector<Ticks>& sent, const std::vector<Ticks>&
   for (std::size_t i = 0; i < sent.size() && arrived[i] != 0; ++i) {
     latency.record(std::max(arrived[i], sent[i]) - sent[i]);
   }
-  Sample sample = sample_of_cost(latency.count(), to_nanoseconds(latency.quantile(0.5)));
-  add_latency(latency, sample);
+  Sample sample = sample_of_latency(latency);
   sample.counters["messages_per_second"] =
       static_cast<double>(sent.size() - 1) / to_seconds(sent.back() - sent.front());
   return sample;
@@ -227,20 +223,26 @@ double median_of(std::vector<double> laps) {
   return (laps[(laps.size() - 1) / 2] + laps[laps.size() / 2]) / 2;
 }
 
+Sample sample_of_latency(const Histogram& latency) {
+  Sample sample{.operations = latency.count()};
+  add_latency(latency, sample);
+  sample.seconds = static_cast<double>(sample.operations) * sample.counters["p50_ns"] / 1e9;
+  return sample;
+}
+
 Sample sample_of_cost(std::uint64_t operations, double cost_ns) {
   return {.operations = operations,
           .seconds = static_cast<double>(operations) * std::max(cost_ns, kLeastCostNs) / 1e9};
 }
 
-absl::StatusOr<Sample> run_working(const Traffic& traffic, const Contender& contender,
-                                   const Trial& trial) {
+absl::StatusOr<Sample> time_working(const Traffic& traffic, const WorkingPorts& ports,
+                                    const Trial& trial) {
   constexpr std::uint64_t kMostHandOffs = 1'000'000;
   const bool hands_off = traffic.pattern == Pattern::kHandOff;
   const std::uint64_t calls = static_cast<std::uint64_t>(trial.duration.count()) / traffic.work_ns;
   std::vector<Ticks> sent(hands_off ? std::clamp<std::uint64_t>(calls, 2, kMostHandOffs) : 0);
   std::vector<Ticks> arrived(sent.size());
 
-  Session session(traffic, contender, trial.seed);
   Progress progress;
   std::deque<WorkingProducer> producers;
   for (std::size_t i = 0; i < traffic.producers; ++i) {
@@ -248,29 +250,41 @@ absl::StatusOr<Sample> run_working(const Traffic& traffic, const Contender& cont
   }
   const auto prepare = [&](std::size_t thread) {
     const std::size_t seat = traffic.seat_of(thread);
-    if (seat < traffic.producers) prepare_producer(traffic, session, seat);
+    if (seat < traffic.producers) ports.prepare_producer(seat);
   };
   const auto member = [&](std::size_t thread, const Window& /*window*/) {
     const std::size_t seat = traffic.seat_of(thread);
     if (seat >= traffic.producers) {
-      consume_while_working(traffic, progress, session.consumer(seat - traffic.producers),
-                            Random(trial.seed, seat), arrived);
+      consume_while_working(traffic, progress, ports.at(seat), Random(trial.seed, seat), arrived);
     } else {
       if (hands_off) {
-        producers[seat].hand_off(session.producer(seat), sent);
+        producers[seat].hand_off(ports.at(seat), sent);
       } else {
-        producers[seat].run(session.producer(seat), *session.open_without_queue(), trial.duration);
+        producers[seat].run(ports.at(seat), *ports.open_without_queue(seat), trial.duration);
       }
       ++progress.producers_gone;
     }
-    session.collect_discards();
+    ports.leave();
   };
   run_team(traffic.placement, trial.duration, member, prepare);
 
   Sample sample = hands_off ? tally_hand_offs(sent, arrived) : tally_costs(producers);
   sample.counters["work_ns"] = static_cast<double>(traffic.work_ns);
-  if (absl::Status status = session.finish(sample); !status.ok()) return status;
   if (progress.stuck) return absl::InternalError("stayed full for 2 s while it was being popped");
+  return sample;
+}
+
+absl::StatusOr<Sample> run_working(const Traffic& traffic, const Contender& contender,
+                                   const Trial& trial) {
+  Session session(traffic, contender, trial.seed);
+  const WorkingPorts ports{
+      .at = [&](std::size_t seat) -> Port& { return session.port(seat); },
+      .open_without_queue = [&](std::size_t /*seat*/) { return session.open_without_queue(); },
+      .prepare_producer = [&](std::size_t seat) { prepare_producer(traffic, session, seat); },
+      .leave = [&] { session.collect_discards(); }};
+  absl::StatusOr<Sample> sample = time_working(traffic, ports, trial);
+  if (!sample.ok()) return sample;
+  if (absl::Status status = session.finish(*sample); !status.ok()) return status;
   return sample;
 }
 

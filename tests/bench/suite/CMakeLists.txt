@@ -7,7 +7,7 @@ target_link_libraries(own-queues-module PRIVATE weir::bench_module)
 weir_configure_target(own-queues-module)
 
 weir_add_test(suite_test
-  SOURCES audit_test.cc conditions_test.cc features_test.cc harness_test.cc limits_test.cc
+  SOURCES audit_test.cc conditions_test.cc curves_test.cc features_test.cc harness_test.cc limits_test.cc
     locked_queue_test.cc plan_test.cc program_test.cc topology_test.cc working_test.cc
   LIBRARIES weir_bench_plan weir_rows PkgConfig::HWLOC
   PROGRAMS own-queues)

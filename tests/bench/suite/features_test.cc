@@ -38,8 +38,9 @@ TEST(FeatureRows, AreAllAmongTheTargetsAndNoneInTheDefaultSuite) {
   const auto plan_of = [&](const char* suite) {
     return make_plan(registry, {.suite = suite, .pattern = "^features/"});
   };
-  EXPECT_EQ(plan_of("targets").value().rows, plan_of("full").value().rows);
-  EXPECT_FALSE(plan_of("quick").ok());
+  const Plan full = plan_of("full").value();
+  EXPECT_EQ(plan_of("targets").value().rows, full.rows);
+  for (const Row* row : full.rows) EXPECT_EQ(row->suites & kQuick, 0U);
 }
 
 TEST(FeatureRows, PassTheirAuditsWithTwoThreads) {

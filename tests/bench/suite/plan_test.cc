@@ -157,6 +157,25 @@ TEST(Plan, APushWithRoomIsNeverRefusedAndEvictsNothing) {
   }
 }
 
+TEST(Plan, AFilterThatMissesTheDefaultSuiteLooksInTheOthers) {
+  const Registry registry = RowSource::collect(machine("core:2 pu:1"));
+  const Plan plan = make_plan(registry, {.suite = "quick", .pattern = "evict-many"}).value();
+  EXPECT_EQ(plan.rows.front()->name(), "evict-many/drop-oldest/1p/8B/weir");
+  EXPECT_FALSE(make_plan(registry, {.suite = "quick", .pattern = "unicorn"}).ok());
+}
+
+TEST(Plan, OnlyQueuesThatCanSleepAreComparedAsleep) {
+  const Registry registry = RowSource::collect(machine("core:2 pu:1"));
+  std::set<std::string> sleepers;
+  for (const Row& row : registry.rows()) {
+    const bool sleeps = row.case_name.starts_with("sleep/");
+    if (sleeps) sleepers.insert(row.contender);
+    EXPECT_TRUE(sleeps || row.contender != "moodycamel-blocking") << row.name();
+  }
+  sleepers.erase("moodycamel-blocking");  // It may not be installed.
+  EXPECT_THAT(sleepers, testing::ElementsAre("absl-mutex", "std-mutex", "weir", "weir-lanes"));
+}
+
 TEST(Plan, ASelectionOfNothingSaysWhy) {
   const Registry registry = RowSource::collect(machine("core:2 pu:1"));
   const auto error = [&registry](const Selection& selection) {

@@ -43,6 +43,7 @@ TEST(OwnQueue, RunsInEveryFormThatItCan) {
          "1p1c/8B/work:200/plain/", "1p1c/8B/work:200/plain-counter/",
              "1p1c/8B/work:200/plain-bare/", "drop-oldest/2p/8B/work:200/limiting/",
              "box/work:200/plain/", "box/work:200/limiting/", "box/work:200/weir/",
+             "box/work:200/weir-lanes/", "box/work:200/weir-flows/", "box/work:200/weir-shards/",
              "box/work:200/spinlock/", "box/work:200/std-mutex/",
 #if __has_include(<xenium/vyukov_bounded_queue.hpp>)
              "box/work:200/vyukov/",
