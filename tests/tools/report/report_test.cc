@@ -23,9 +23,11 @@ auto has_chart(std::string_view id) { return HasSubstr(io::cat("<figure id=\"", 
 
 TEST(Report, OfARunOpensWithLeadsAndLossesAndShowsGuarantees) {
   const std::string page = report_of({run_sample("Chip A", "locked")}, ".html");
-  const std::string findings = page.substr(0, page.find("<figure"));
+  const std::string findings = page.substr(0, page.find("<nav"));
+  EXPECT_THAT(findings, has_chart("answer"));
   EXPECT_THAT(findings, HasSubstr("it was faster in 2 and slower in 1,"));
-  EXPECT_THAT(findings, HasSubstr("locked was 2× as fast as weir in stream/reject/1p1c/8B (20 ns"));
+  EXPECT_THAT(findings, HasSubstr("locked was 2× as fast as weir::Queue, at 20 ns against 40 ns (a "
+                                  "stream: 1 producer, 1 consumer)"));
   EXPECT_THAT(
       page, AllOf(has_chart("lead"), has_chart("cost"), has_chart("scaling"), has_chart("latency"),
                   HasSubstr("Lacks: lock-freedom"), HasSubstr("weir: 10 ns (9.5 ns to 10.5 ns)")));

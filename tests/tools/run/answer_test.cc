@@ -1,6 +1,5 @@
 #include "bench/harness/target.h"
-#include "tests/tools/run/made_up.h"
-#include "tools/weir/report/report.h"
+#include "tests/tools/run/answering.h"
 
 namespace weir::tool::run {
 namespace {
@@ -9,22 +8,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
-
-std::vector<double> steady(double time) { return std::vector(6, time); }
-
-Fields contenders(Fields fields = {}) {
-  for (const auto& [name, role, library, promises] :
-       {std::tuple("weir", "weir", "weir", "one-order byte-limit"),
-        {"weir-lanes", "weir", "weir-lanes", "byte-limit"},
-        {"ring", "peer", "ring", "one-order byte-limit"},
-        {"ring-counter", "peer", "ring", "one-order byte-limit"},
-        {"ring-bare", "bare", "ring", "one-order"}}) {
-    const std::string key = io::cat("weir_contender.", name);
-    fields.insert(
-        {{key + ".role", role}, {key + ".library", library}, {key + ".promises", promises}});
-  }
-  return fields;
-}
 
 // weir takes 40 ns in one case and 10 ns in the other.
 Times two_loads() {
@@ -42,51 +25,54 @@ Times two_loads() {
   return times;
 }
 
-class Answering : public MadeUpRun {
- protected:
-  // What it prints, with each run of spaces and line ends as one space.
-  std::string answer(const Times& times, const Fields& fields = contenders(),
-                     std::vector<std::string> flags = {}) {
-    const test::Outcome outcome = play(echo_run(times, fields), "out", std::move(flags));
-    EXPECT_EQ(outcome.exit_code, 0) << outcome;
-    std::string text;
-    for (const char letter : outcome.out) {
-      const bool blank = letter == ' ' || letter == '\n';
-      if (!blank || !text.ends_with(' ')) text += blank ? ' ' : letter;
-    }
-    return text;
-  }
-
-  std::string page(const report::ReportOptions& options = {}) {
-    const absl::Status drawn =
-        report::write_report({folder.path("out/summary.json")}, folder.path("page.md"), options);
-    return drawn.ok() ? folder.read("page.md") : std::string(drawn.message());
-  }
-};
-
-TEST_F(Answering, OneSentenceGivesTheRatioItsIntervalAndTheLosses) {
-  EXPECT_THAT(
-      answer(two_loads()),
-      HasSubstr("weir ran at 1.00x the speed of the best peer with the same limits (95% "
-                "interval 1.00 to 1.00), as a geometric mean over 2 cases: it was faster "
-                "in 1 and slower in 1, and at worst ran at 0.50x the speed of ring-counter"));
+TEST_F(Answering, ASentenceGivesTheRatioItsIntervalAndTheLosses) {
+  EXPECT_THAT(answer(two_loads()),
+              HasSubstr("weir::Queue ran at 1.00x the speed of the best peer that keeps one order "
+                        "(95% interval 1.00 to 1.00), as a geometric mean over 2 cases: it was "
+                        "faster in 1 and slower in 1, and at worst ran at 0.50x the speed of ring "
+                        "(the consumer polls: 1 producer, 1 consumer, 500 ns of work)."));
   EXPECT_NEAR(*saved()["weir_summary"]["overall"]["ratio"].as_double(), 1, 1e-9);
-  EXPECT_THAT(page(), HasSubstr("weir ran at 1× the speed"));
+  EXPECT_THAT(page(), HasSubstr("weir::Queue ran at 1× the speed"));
+}
+
+TEST_F(Answering, LanesAreHeldToEveryPeerAndQueueToThoseInOneOrder) {
+  EXPECT_THAT(answer({{"a/weir", steady(10)},
+                      {"a/weir-lanes", steady(10)},
+                      {"a/ring", steady(20)},
+                      {"a/moodycamel", steady(5)}}),
+              ContainsRegex("LaneQueue ran at 0.50x the speed of moodycamel.*weir::Queue ran at "
+                            "2.00x the speed of ring"));
 }
 
 TEST_F(Answering, EachLoadGetsTheFastestQueueThatKeepsWhatIsNeeded) {
   EXPECT_THAT(answer(two_loads()),
-              AllOf(HasSubstr("the consumer polls ring-counter weir-lanes ring-bare 0.50x"),
-                    HasSubstr("flat out, one thread weir weir ring-bare 2.00x"),
-                    Not(HasSubstr("~")), Not(HasSubstr("p99"))));
-  EXPECT_THAT(page(), ContainsRegex("polls +\\| ring-counter +\\| weir-lanes +\\| ring-bare"));
+              AllOf(HasSubstr("the consumer polls ring weir::LaneQueue ring "),
+                    HasSubstr("flat out, one thread weir::Queue weir::Queue ring "),
+                    Not(HasSubstr("tie")), Not(HasSubstr("p99"))));
+  EXPECT_THAT(page(), ContainsRegex("polls +\\| ring +\\| weir::LaneQueue +\\| ring"));
+  EXPECT_EQ(saved()["weir_summary"]["advice"].items().at(1)["one_order"]["contender"],
+            "ring-counter");
 }
 
-TEST_F(Answering, AnUnknownFamilyIsALoadOfItsOwnAndACloseChoiceIsMarked) {
-  const std::string text = answer({{"novel/x/weir-lanes", {9, 9, 9, 9, 9, 11}},
-                                   {"novel/x/ring", steady(10)},
-                                   {"alone/x/weir", steady(1)}});
-  EXPECT_THAT(text, AllOf(HasSubstr("novel ring weir-lanes ~"), Not(HasSubstr("alone"))));
+TEST_F(Answering, AYardstickIsAPeerButIsNeverAdvisedAndAWrapperIsOwnedUpTo) {
+  EXPECT_THAT(
+      answer({{"a/weir", steady(40)}, {"a/ring", steady(20)}, {"a/spinlock-backoff", steady(10)}},
+             contenders({{"weir_contender.ring.lacks", "truthful empty"}})),
+      AllOf(HasSubstr("0.25x the speed of a spinlock"), HasSubstr(" a ring* ring* ring 0.25x"),
+            HasSubstr("You must add the byte limit")));
+}
+
+TEST_F(Answering, ATieIsSaidAndNamesTheQueueWithMoreGuarantees) {
+  const Fields fields = contenders({{"weir_contender.ring.lacks", "lock-freedom"}});
+  for (const std::vector<double>& rival : {std::vector<double>{5, 5, 5, 5, 5, 11}, steady(9.7)}) {
+    EXPECT_THAT(
+        answer({{"novel/x/weir", steady(10)}, {"novel/x/ring", rival}, {"alone/x/weir", steady(1)}},
+               fields),
+        AllOf(HasSubstr("novel weir::Queue (tie) weir::Queue (tie)"), Not(HasSubstr("alone"))));
+    EXPECT_EQ(
+        saved()["weir_summary"]["advice"].items().at(0)["any_order"]["tied_with"].items().at(0),
+        "ring");
+  }
 }
 
 TEST_F(Answering, StatedNeedsLeaveOneChoice) {
@@ -97,9 +83,9 @@ TEST_F(Answering, StatedNeedsLeaveOneChoice) {
 
 TEST_F(Answering, ASubjectIsHeldToWeirButNotToItsOwnWrappers) {
   EXPECT_THAT(answer(two_loads(), contenders(), {"--subject", "ring"}),
-              AllOf(HasSubstr("ring ran at 0.41x"), HasSubstr("0.33x the speed of weir ")));
+              AllOf(HasSubstr("ring ran at 0.41x"), HasSubstr("0.33x the speed of weir::Queue ")));
   EXPECT_THAT(page(), AllOf(HasSubstr("ring ran at 0.41×"), HasSubstr("ring against the best")));
-  EXPECT_THAT(page({.subject = "weir-lanes"}), HasSubstr("weir-lanes ran at 1.33×"));
+  EXPECT_THAT(page({.subject = "weir-lanes"}), HasSubstr("weir::LaneQueue ran at 1.33×"));
   EXPECT_THAT(page({.subject = "rign"}), HasSubstr("did you mean \"ring\""));
 }
 
@@ -121,7 +107,7 @@ TEST_F(Answering, NoiseIsSaidBeforeAnyFigure) {
                                    {"weir_distance_changed", "yes"},
                                    {"weir_core_to_core_low_ns", "35"},
                                    {"weir_core_to_core_high_ns", "230"}});
-  const auto warns_first = ContainsRegex("Other work took 45%.*from 35 to 230 ns.*weir ran at");
+  const auto warns_first = ContainsRegex("Other work took 45%.*from 35 to 230 ns.*Queue ran at");
   EXPECT_THAT(answer(two_loads(), noisy), AllOf(testing::StartsWith("Busy machine"), warns_first));
   EXPECT_THAT(page(), warns_first);
   EXPECT_THAT(answer(two_loads(), contenders({{"weir_busy", "no"}})), Not(HasSubstr("Busy")));
@@ -161,13 +147,33 @@ TEST_F(Answering, OnlyUndecidedCasesGetMoreRounds) {
       echo_run({{"a.1/weir", std::vector(9, 10.0)}, {"a.1/ring", std::vector(9, 20.0)}},
                {{"weir_busy", "yes"}, {"weir_others_cpu_share", "0.5"}});
   const std::string program = folder.write_script(
-      "bench", io::cat("case \"$*\" in *'--select=^(a[.]1/(weir|ring))$ '*--rounds=9)\n", later,
+      "bench", io::cat("case \"$*\" in *'--select=^((a[.]1)/(ring|weir))$ '*--rounds=9)\n", later,
                        ";; *)\n", first, ";; esac"));
   const test::Outcome outcome =
       test::run_command(run_command(), {"--program", program, "--out", folder.path("out")});
   EXPECT_THAT(outcome.out, HasSubstr("Busy machine")) << outcome;
   EXPECT_EQ(saved()["benchmarks"].items().size(), 5U * 6 + 2 * 9);
   EXPECT_EQ(saved()["weir_summary"]["cases"].items().at(0)["low"], 2);
+}
+
+// The hopeless peer was quick in both of its rounds, but so was the whole machine.
+TEST_F(Answering, AfterScreeningOnlyThoseThatCanWinGoOnAndOnlyTheyAreRanked) {
+  const std::string first = echo_run({{"a/weir", {10, 10}},
+                                      {"a/ring", {20, 20}},
+                                      {"a/ring-counter", {22, 22}},
+                                      {"a/lock", {40, 40}}},
+                                     contenders());
+  const std::string later =
+      echo_run({{"a/weir", std::vector(14, 10.0)}, {"a/ring", std::vector(14, 90.0)}});
+  const std::string program = folder.write_script(
+      "bench", io::cat("case \"$*\" in *'--select=^((a)/(ring|weir))$ '*--rounds=14)\n", later,
+                       ";; *)\n", first, ";; esac"));
+  const test::Outcome outcome =
+      test::run_command(run_command(), {"--program", program, "--out", folder.path("out")});
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("rounds: 2 to 16"), HasSubstr("9.00x the speed of ring")))
+      << outcome;
+  EXPECT_EQ(saved()["benchmarks"].items().size(), 4U * 2 + 2 * 14);
 }
 
 }  // namespace

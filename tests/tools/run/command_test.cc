@@ -109,6 +109,9 @@ TEST_F(Running, ABadCaseOrSubjectIsBadUsage) {
   for (const auto& [flags, cause] : std::vector<std::pair<std::vector<std::string>, std::string>>{
            {{"run", "--producers", "0"}, "1 to 512"},
            {{"run", "--work", "soon"}, "--work"},
+           {{"run", "--producers", "1,many"}, "\"many\" is not a count"},
+           {{"run", "--rate", "1/min"}, "100 to 1000000000"},
+           {{"run", "--rate", "1M/s", "--work", "1us"}, "not both"},
            {{"run", "--needs", "speed"}, "one-order"},
            {{"run", "--suite", "full", "--producers", "2"}, "leave out --suite"},
            {{"run", "--subject", "unicorn"}, "no contender \"unicorn\""}}) {

@@ -54,7 +54,7 @@ TEST_F(Summarising, TheReportGivesTheRunsRatioFromEitherFile) {
   for (const char* name : {"out/results.json", "out/summary.json"}) {
     ASSERT_TRUE(report::write_report({folder.path(name)}, folder.path("page.md")).ok());
     EXPECT_THAT(folder.read("page.md"),
-                testing::HasSubstr("weir was 2× as fast as ring in a (10 ns against 20 ns)"));
+                testing::HasSubstr("Queue was 2× as fast as ring, at 10 ns against 20 ns (a)"));
   }
 }
 

@@ -1,5 +1,6 @@
 weir_add_library(weir_report
   SOURCES benchmarks/advice.cc benchmarks/answer.cc benchmarks/push_costs.cc
+    benchmarks/curves.cc benchmarks/queue_name.cc
     benchmarks/benchmarks.cc benchmarks/case_name.cc benchmarks/charts.cc
     benchmarks/contest_findings.cc benchmarks/findings.cc benchmarks/listings.cc
     benchmarks/panel_grid.cc benchmarks/scaling.cc benchmarks/suite.cc csv.cc page/canvas.cc

@@ -1,3 +1,3 @@
 weir_add_library(weir_run_command
-  SOURCES command.cc document.cc merge.cc own_case.cc print.cc publish.cc summary.cc undecided.cc
-  PUBLIC weir_cli weir_harness weir_report weir_results_format)
+  SOURCES command.cc document.cc merge.cc own_case.cc passes.cc print.cc publish.cc summary.cc
+  PUBLIC weir_case_flags weir_cli weir_harness weir_report weir_results_format)

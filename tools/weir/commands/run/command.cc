@@ -15,8 +15,8 @@
 #include "tools/weir/commands/run/document.h"
 #include "tools/weir/commands/run/merge.h"
 #include "tools/weir/commands/run/own_case.h"
+#include "tools/weir/commands/run/passes.h"
 #include "tools/weir/commands/run/publish.h"
-#include "tools/weir/commands/run/undecided.h"
 #include "tools/weir/formats/results/read.h"
 
 namespace weir::tool::run {
@@ -107,22 +107,25 @@ absl::StatusOr<io::ProcessResult> record(const RunFlags& flags, const char* titl
 
 // Returns how the program's last pass ended.
 absl::StatusOr<io::ProcessResult> measure(RunFlags flags, Recording& recording) {
-  WEIR_ASSIGN_OR_RETURN(const io::ProcessResult first, record(flags, "Benchmarks", recording));
-  if (flags.rounds || !first.succeeded() || recording.runs() == 0 ||
-      recording.runs() != recording.expected_runs())
-    return first;
-  report::SavedResults so_far;
-  WEIR_ASSIGN_OR_RETURN(so_far.results,
-                        results::results_from_json(recording.document(), flags.program));
-  const std::optional<MoreRounds> more = more_rounds_for(report::Suite(so_far));
-  if (!more) return first;
-  flags.filter = more->pattern;
+  absl::StatusOr<io::ProcessResult> last = record(flags, "Benchmarks", recording);
+  if (flags.rounds || recording.runs() == 0 || recording.runs() != recording.expected_runs()) {
+    return last;
+  }
   flags.part.clear();
-  flags.rounds = more->rounds;
-  Recording later;
-  absl::StatusOr<io::ProcessResult> second = record(flags, "Undecided cases", later);
-  recording.extend(later);
-  return second;
+  for (const auto next_pass : {pass_of_finalists, pass_of_undecided}) {
+    if (!last.ok() || !last->succeeded()) break;
+    report::SavedResults so_far;
+    WEIR_ASSIGN_OR_RETURN(so_far.results,
+                          results::results_from_json(recording.document(), flags.program));
+    const std::optional<Pass> pass = next_pass(report::Suite(so_far));
+    if (!pass) continue;
+    flags.filter = pass->pattern;
+    flags.rounds = pass->rounds;
+    Recording later;
+    last = record(flags, pass->title, later);
+    recording.extend(later);
+  }
+  return last;
 }
 
 absl::StatusOr<cli::Exit> run_suite(const RunFlags& given) {
@@ -154,9 +157,9 @@ cli::Command run_command() {
   const auto flags = std::make_shared<RunFlags>();
   cli::Command command("run", "Benchmark the queue beside its peers");
   command.details(
-      "Suites: quick takes about 30 s on two cores; full has every row; targets judges weir's own "
-      "speed "
-      "targets; gate has the subject's rows for weir gate; smoke only shows that things work.");
+      "Suites: quick takes about 30 s on two cores; full has every row; latency, oversubscribed "
+      "and sleeping draw those curves; targets judges weir's own speed targets; gate has the "
+      "subject's rows for weir gate; smoke only shows that things work.");
   command.option("--suite", flags->suite, "Which benchmarks").value("NAME").show_default("quick");
   command.option("--filter", flags->filter, "Only those whose CASE/CONTENDER matches")
       .value("REGEX");
@@ -164,7 +167,7 @@ cli::Command run_command() {
   command.option("--part", flags->part, "Only the Ith of N parts; see weir merge").value("I/N");
   command.option(
       "--rounds", flags->rounds,
-      "How often to go through them; six give intervals (default: more where undecided)");
+      "How often to go through them; six give intervals (default: most where it matters)");
   command.option("--time", flags->time, io::parse_duration, "How long each is measured in a round")
       .value("TIME");
   command
@@ -175,6 +178,8 @@ cli::Command run_command() {
   add_own_case_options(command, flags->own_case);
   command.example("weir run --filter evict", "Only the cost of dropping the oldest");
   command.example("weir run --producers 4 --work 500ns --needs one-order", "Your own case");
+  command.example("weir run --producers 1,2,4", "Cost and throughput as producers are added");
+  command.example("weir run --rate 100k/s,1M/s", "Latency and loss at those loads");
   command.example("weir run --program ./mine --subject mine", "Your own queue");
   command.action([flags] { return run_suite(*flags); });
   return command;

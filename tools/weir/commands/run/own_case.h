@@ -1,4 +1,4 @@
-// The flags with which a user describes one case. weir-bench checks their ranges.
+// The flags with which a user describes a case, as options of `weir run`.
 #pragma once
 
 #include <map>

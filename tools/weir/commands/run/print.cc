@@ -7,7 +7,9 @@
 #include "tools/weir/base/io/escape.h"
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
-#include "tools/weir/report/benchmarks/answer.h"
+#include "tools/weir/report/benchmarks/advice.h"
+#include "tools/weir/report/benchmarks/case_name.h"
+#include "tools/weir/report/benchmarks/curves.h"
 
 namespace weir::tool::run {
 namespace {
@@ -19,6 +21,23 @@ constexpr report::Notation kAscii{.ascii = true};
 
 std::string paragraph(std::string_view text, Style style = Style::kPlain) {
   return text.empty() ? "" : cli::styled(cli::wrap(io::escape_terminal(text)), style) + "\n";
+}
+
+std::string paragraphs(const std::vector<report::Highlight>& findings) {
+  std::string text;
+  for (const report::Highlight& each : findings) text += paragraph(each.text);
+  return text.empty() ? text : "\n" + text;
+}
+
+std::string rounds_text(const report::Suite& suite) {
+  std::size_t fewest = SIZE_MAX;
+  std::size_t most = 0;
+  for (const report::Entry& entry : suite.entries) {
+    const std::size_t rounds = results::rounds_of(entry.benchmark, results::kRealTime).size();
+    fewest = std::min(fewest, rounds);
+    most = std::max(most, rounds);
+  }
+  return fewest < most ? io::cat(fewest, " to ", most) : io::cat(most);
 }
 
 std::string interval_text(const Ratio& ratio) {
@@ -35,7 +54,7 @@ std::string host_text(const report::Suite& suite) {
           suite.host,
           !io::parse_number(distance).ok() ? "" : io::cat(", ", distance, " ns from core to core"),
           "; ", custom.empty() ? io::cat("suite ", suite.field("weir_suite")) : std::string(custom),
-          "; rounds: ", suite.field("weir_rounds")),
+          "; rounds: ", rounds_text(suite)),
       Style::kDim);
 }
 
@@ -77,6 +96,7 @@ std::vector<cli::Cell> row_cells(const report::Entry& entry, const report::Entry
 std::string row_tables(const report::Suite& suite, Rows rows) {
   std::string text;
   for (const report::Case& contest : suite.cases) {
+    if (rows != Rows::kAll && !suite.emulated && report::is_curve_case(contest.name)) continue;
     std::vector<cli::Column> columns{""};
     for (const char* title : {"Time", "p50", "p99", "p99.9", "p99.99", "Max", "Share"}) {
       columns.emplace_back(title, Align::kRight);
@@ -132,12 +152,15 @@ std::string to_text(const report::Suite& suite, const std::vector<TargetSummary>
   text += host_text(suite);
   if (!suite.contenders.contains(suite.subject)) {
     text += "\n" + paragraph(suite.subject + " was not measured in any of these cases.");
-  } else if (const std::string overall = overall_sentence(suite, kAscii); !overall.empty()) {
-    text += "\n" + paragraph(overall);
   }
+  text += paragraphs(overall_findings(suite, kAscii));
   const report::Listing advice = advice_listing(suite, kAscii);
   text += listing_text(advice) + listing_text(push_cost_listing(suite, kAscii));
-  if (rows != Rows::kNone || advice.table.rows().empty()) text += row_tables(suite, rows);
+  text += paragraphs(curve_findings(suite, kAscii));
+  if (rows != Rows::kNone || advice.table.rows().empty()) {
+    for (const report::Listing& each : curve_listings(suite, kAscii)) text += listing_text(each);
+    text += row_tables(suite, rows);
+  }
   return suite.field("weir_suite") == "targets" ? text + target_table(targets) : text;
 }
 

@@ -6,7 +6,8 @@
 #include "bench/harness/role.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/formats/results/host.h"
-#include "tools/weir/report/benchmarks/answer.h"
+#include "tools/weir/report/benchmarks/advice.h"
+#include "tools/weir/report/benchmarks/queue_name.h"
 
 namespace weir::tool::run {
 namespace {
@@ -16,36 +17,23 @@ using Rounds = std::vector<results::Round>;
 
 class Contests {
  public:
-  explicit Contests(const results::Results& results) : context_(results.context) {
-    for (const Benchmark& row : results.benchmarks) {
-      if (row.outcome != results::Outcome::kMeasured) continue;
-      rows_[bench::case_of(std::string(results::row_name(row.name)))].push_back(&row);
-    }
-  }
+  explicit Contests(const results::Results& results)
+      : by_case_(results::Contest::by_case(results)) {}
 
   // "CASE/CONTENDER", where the contender may be a group, which stands for its best.
   [[nodiscard]] const Benchmark* find(const std::string& name, std::string_view metric) const {
-    const auto rivals = rows_.find(bench::case_of(name));
-    if (rivals == rows_.end()) return nullptr;
-    const std::string wanted = bench::contender_of(name);
-    const Benchmark* best = nullptr;
-    for (const Benchmark* row : rivals->second) {
-      const std::string contender = bench::contender_of(std::string(results::row_name(row->name)));
-      const bench::Role role =
-          bench::parse_role(context_.field("weir_contender." + contender + ".role"));
-      const bool eligible = bench::stands_for(
-          wanted, contender, role, context_.field("weir_contender." + contender + ".groups"));
-      if (eligible && row->typical(metric) &&
-          (best == nullptr || row->typical(metric) < best->typical(metric))) {
-        best = row;
-      }
-    }
-    return best;
+    const auto contest = by_case_.find(bench::case_of(name));
+    if (contest == by_case_.end()) return nullptr;
+    const auto is_meant = [wanted = bench::contender_of(name)](const results::Rival& each) {
+      return bench::stands_for(wanted, each.contender, each.guarantees.role,
+                               each.guarantees.groups);
+    };
+    const results::Rival* const best = contest->second.best(is_meant, metric);
+    return best != nullptr ? best->rows.front() : nullptr;
   }
 
  private:
-  const results::Context& context_;
-  std::map<std::string, std::vector<const Benchmark*>> rows_;
+  std::map<std::string, results::Contest> by_case_;
 };
 
 Rounds compare(const Contests& contests, const bench::Target& target,
@@ -83,19 +71,34 @@ void add_ratio(io::Json& object, std::string_view key, const Ratio& ratio) {
   object.set("high", ratio.interval ? io::Json(ratio.interval->high) : io::Json());
 }
 
+io::Json choice_json(const report::Choice& choice) {
+  if (choice.queue == nullptr) return {};
+  io::Json tied = io::Json::array();
+  for (const results::Rival* each : choice.tied_with) tied.push_back(report::queue_in_words(*each));
+  return io::Json::object({{"contender", choice.queue->contender},
+                           {"queue", report::queue_in_words(*choice.queue)},
+                           {"clear", choice.tied_with.empty()},
+                           {"tied_with", tied}});
+}
+
 io::Json advice_json(const report::Suite& suite) {
-  const auto choice = [](const report::Choice& made) {
-    if (made.contender.empty()) return io::Json();
-    return io::Json::object({{"contender", made.contender}, {"clear", made.clear}});
-  };
   io::Json all = io::Json::array();
-  for (const report::Advice& advice : report::advise(suite)) {
-    all.push_back(io::Json::object({{"load", advice.load},
-                                    {"one_order", choice(advice.one_order)},
-                                    {"any_order", choice(advice.any_order)},
-                                    {"no_byte_limit", choice(advice.no_byte_limit)}}));
+  for (const report::Load& load : report::loads_of(suite)) {
+    io::Json item = io::Json::object({{"load", load.name}});
+    for (const report::Need& need : report::kNeeds) {
+      item.set(need.key, choice_json(report::choose(load, need)));
+    }
+    all.push_back(std::move(item));
   }
   return all;
+}
+
+io::Json overall_json(const report::Suite& suite, const report::Headline& headline) {
+  io::Json overall;
+  if (const auto ratio = report::overall_ratio(report::duels_of(suite, headline))) {
+    add_ratio(overall = io::Json::object(), "ratio", *ratio);
+  }
+  return overall;
 }
 
 }  // namespace
@@ -133,9 +136,11 @@ io::Json to_json(const report::Suite& suite, const std::vector<TargetSummary>& j
     add_ratio(item, "ratio", *each.speedup);
     cases.push_back(std::move(item));
   }
-  io::Json overall;
-  if (const std::optional<Ratio> ratio = report::overall_ratio(suite)) {
-    add_ratio(overall = io::Json::object(), "ratio", *ratio);
+  io::Json headlines = io::Json::array();
+  for (const report::Headline& each : report::headlines_of(suite)) {
+    headlines.push_back(io::Json::object({{"contender", each.contender},
+                                          {"only_one_order", each.only_one_order},
+                                          {"overall", overall_json(suite, each)}}));
   }
   io::Json targets = io::Json::array();
   for (const TargetSummary& each : judged) {
@@ -150,7 +155,8 @@ io::Json to_json(const report::Suite& suite, const std::vector<TargetSummary>& j
     targets.push_back(std::move(item));
   }
   return io::Json::object({{"subject", suite.subject},
-                           {"overall", overall},
+                           {"overall", overall_json(suite, {suite.subject})},
+                           {"headlines", headlines},
                            {"advice", advice_json(suite)},
                            {"cases", cases},
                            {"targets", targets}});

@@ -1,4 +1,4 @@
 weir_add_library(weir_results_format
-  SOURCES host.cc programs.cc ratio.cc read.cc results.cc summary_file.cc
+  SOURCES contest.cc host.cc programs.cc ratio.cc read.cc results.cc summary_file.cc
   PUBLIC weir_io weir_stats
   PRIVATE absl::str_format)

@@ -40,6 +40,12 @@ std::optional<double> Benchmark::typical(std::string_view called) const {
   return found != nullptr ? found->typical() : std::nullopt;
 }
 
+std::optional<double> Benchmark::overall(std::string_view called) const {
+  const Metric* const found = called.starts_with("longest_") ? find(called) : nullptr;
+  if (found == nullptr || found->samples.empty()) return typical(called);
+  return *std::max_element(found->samples.begin(), found->samples.end());
+}
+
 bool Benchmark::contended() const { return threads > 1 || typical(kWorkers).value_or(1) > 1; }
 
 const Benchmark* Results::find(std::string_view name) const { return find_named(benchmarks, name); }

@@ -69,6 +69,8 @@ struct Benchmark {
   const Metric* find(std::string_view called) const;
   Metric& metric(std::string_view called);  // Adds it if it is new.
   std::optional<double> typical(std::string_view called) const;
+  // The same, but the largest where the metric is itself the longest of something.
+  std::optional<double> overall(std::string_view called) const;
   // Whether it ran several threads, the library's or, by its counters, its own.
   bool contended() const;
 };

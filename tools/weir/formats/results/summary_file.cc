@@ -29,8 +29,8 @@ io::Json summary_row(const Benchmark& benchmark) {
   row.set(kRealTime, nullptr);
   for (const Metric& metric : benchmark.metrics) {
     // weir-bench times its own threads, so the library's CPU time means nothing.
-    if (metric.name != kCpuTime && metric.typical())
-      row.set(metric.name, rounded(*metric.typical()));
+    const std::optional<double> value = benchmark.overall(metric.name);
+    if (metric.name != kCpuTime && value) row.set(metric.name, rounded(*value));
   }
   io::Json times = io::Json::array();
   for (const double time : rounds_of(&benchmark, kRealTime)) times.push_back(rounded(time));

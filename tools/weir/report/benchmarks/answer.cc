@@ -4,6 +4,8 @@
 
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
+#include "tools/weir/report/benchmarks/case_name.h"
+#include "tools/weir/report/benchmarks/queue_name.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
@@ -26,14 +28,14 @@ std::string range_of(const Interval& interval, std::string_view between) {
   return io::cat(ratio_digits(interval.low), between, ratio_digits(interval.high));
 }
 
-std::string tally_of(const std::vector<const Case*>& judged) {
+std::string tally_of(const std::vector<Duel>& judged) {
   std::size_t won = 0;
   std::size_t lost = 0;
   std::size_t unjudged = 0;
-  for (const Case* contest : judged) {
-    if (contest->speedup->won()) ++won;
-    if (contest->speedup->lost()) ++lost;
-    if (!contest->speedup->interval) ++unjudged;
+  for (const Duel& duel : judged) {
+    if (duel.lead.won()) ++won;
+    if (duel.lead.lost()) ++lost;
+    if (!duel.lead.interval) ++unjudged;
   }
   const std::size_t close = judged.size() - won - lost - unjudged;
   std::vector<std::string> parts;
@@ -42,6 +44,66 @@ std::string tally_of(const std::vector<const Case*>& judged) {
   if (close > 0) parts.push_back(io::cat("too close to call in ", close));
   if (unjudged > 0) parts.push_back(io::cat("run too few times to judge in ", unjudged));
   return io::in_words(parts);
+}
+
+// Empty unless there are cases of both kinds.
+std::string split_by_work(const std::vector<Duel>& duels, Notation notation) {
+  std::vector<Duel> working;
+  std::vector<Duel> flat_out;
+  for (const Duel& duel : duels) {
+    (duel.own->rows.front()->typical("work_ns") > 0 ? working : flat_out).push_back(duel);
+  }
+  const std::optional<results::Ratio> with_work = overall_ratio(working);
+  const std::optional<results::Ratio> without = overall_ratio(flat_out);
+  if (!with_work || !without) return "";
+  return io::cat(notation.ratio(with_work->value), " with work between calls, ",
+                 notation.ratio(without->value), " flat out; ");
+}
+
+std::string sentence_of(const Headline& headline, const std::vector<Duel>& duels,
+                        const results::Ratio& overall, Notation notation) {
+  const Duel& worst = duels.front();
+  const std::string peer = queue_in_words(*worst.peer);
+  const std::string_view among = headline.only_one_order ? " that keeps one order"
+                                 : worst.own->guarantees.role == bench::Role::kBare
+                                     ? ""
+                                     : " with the same limits";
+  const std::string lead =
+      io::cat(headline.name, " ran at ", notation.ratio(overall.value), " the speed of ",
+              duels.size() == 1 ? peer + ", " : "", "the best peer", among, " (",
+              split_by_work(duels, notation),
+              overall.interval ? "95% interval " + range_of(*overall.interval, " to ")
+                               : "too few rounds for an interval",
+              ')');
+  if (duels.size() == 1) {
+    const bool close = overall.interval && !overall.won() && !overall.lost();
+    return lead + (close ? ", which is too close to call." : ".");
+  }
+  return io::cat(lead, ", as a geometric mean over ", duels.size(), " cases: it was ",
+                 tally_of(duels), ", and at worst ran at ", notation.ratio(worst.lead.value),
+                 " the speed of ", peer, " (", brief(case_in_words(worst.source->name)), ").");
+}
+
+void add_generator_caution(const Suite& suite, std::vector<Highlight>& all) {
+  double top_speed = HUGE_VAL;
+  bool lacks_cpus = false;
+  for (const Entry& entry : suite.entries) {
+    const double offered = entry.counter("offered_per_second");
+    const double most = entry.counter("generator_per_second");
+    if (offered > most) top_speed = std::min(top_speed, most);
+    lacks_cpus = lacks_cpus || (offered > 0 && entry.counter("oversubscribed") > 0);
+  }
+  const auto add = [&all](const std::string& why) {
+    all.push_back({Highlight::Tone::kCaution, "Generator",
+                   io::cat("The producers could not keep to their schedule, ", why)});
+  };
+  if (top_speed < HUGE_VAL) {
+    add(io::cat("since even with no queue they send only ", io::format_rate(top_speed),
+                ". Figures at higher rates show that limit, and not the queue's."));
+  }
+  if (lacks_cpus) {
+    add("since they had to share CPUs. Where they did, the figures show the scheduler.");
+  }
 }
 
 }  // namespace
@@ -53,6 +115,13 @@ std::string Notation::time(double nanoseconds) const {
 
 std::string Notation::ratio(double value) const {
   return ascii ? ratio_digits(value) + "x" : io::show(value, Unit::kRatio, digits_for(value));
+}
+
+std::string Notation::value(double amount, Unit unit) const {
+  if (unit == Unit::kNanoseconds) return time(amount);
+  if (!ascii) return io::show(amount, unit);
+  if (std::isnan(amount)) return "";
+  return unit == Unit::kShare ? io::format_percent(amount) : io::format_rate(amount);
 }
 
 cli::Cell Notation::ratio_cell(const results::Ratio& measured) const {
@@ -73,6 +142,7 @@ std::vector<Highlight> cautions(const Suite& suite) {
     return io::parse_number(suite.field(key)).value_or(0);
   };
   const std::string_view flags = suite.field("weir_flags");
+  if (!suite.emulated) add_generator_caution(suite, all);
   if (suite.emulated) {
     add("Emulated", "These benchmarks ran under emulation. Their times say nothing of any real ",
         "CPU, and no finding is drawn from them.");
@@ -108,35 +178,59 @@ std::vector<Highlight> cautions(const Suite& suite) {
   return all;
 }
 
-std::optional<results::Ratio> overall_ratio(const Suite& suite) {
-  std::vector<std::vector<results::Round>> cases;
-  for (const Case* contest : suite.ranked_cases()) {
-    cases.push_back(results::paired_rounds(contest->best_peer()->benchmark,
-                                           contest->subject()->benchmark, results::kRealTime));
+results::Contest::Test Headline::peers_in(const results::Contest& contest) const {
+  return [own = contest.find(contender), ordered = only_one_order](const results::Rival& each) {
+    return own != nullptr && results::is_peer_of(each.guarantees, own->guarantees) &&
+           (!ordered || results::keeps_one_order(each.guarantees));
+  };
+}
+
+std::vector<Headline> headlines_of(const Suite& suite) {
+  const auto headline = [&suite](const std::string& contender, bool only_one_order) {
+    const auto known = suite.contenders.find(contender);
+    const bool is_weirs =
+        known != suite.contenders.end() && known->second.role == bench::Role::kWeir;
+    return Headline{contender,
+                    is_weirs ? queue_in_words({contender, known->second}) : brief(contender),
+                    only_one_order};
+  };
+  if (suite.subject != "weir" || !suite.contenders.contains("weir-lanes")) {
+    return {headline(suite.subject, false)};
   }
+  return {headline("weir-lanes", false), headline("weir", true)};
+}
+
+std::vector<Duel> duels_of(const Suite& suite, const Headline& headline) {
+  std::vector<Duel> duels;
+  for (const Case& each : suite.cases) {
+    const results::Rival* const peer = headline.best_peer_in(each.contest);
+    if (suite.emulated || peer == nullptr || is_curve_case(each.name)) continue;
+    const results::Rival* const own = each.contest.find(headline.contender);
+    if (const auto lead = results::lead_over(*own, *peer))
+      duels.push_back({&each, own, peer, *lead});
+  }
+  std::stable_sort(duels.begin(), duels.end(),
+                   [](const Duel& a, const Duel& b) { return a.lead.value < b.lead.value; });
+  return duels;
+}
+
+std::optional<results::Ratio> overall_ratio(const std::vector<Duel>& duels) {
+  std::vector<std::vector<results::Round>> cases;
+  cases.reserve(duels.size());
+  for (const Duel& duel : duels) cases.push_back(results::rounds_of_lead(*duel.own, *duel.peer));
   return results::ratio_of(results::geometric_means(cases));
 }
 
-std::string overall_sentence(const Suite& suite, Notation notation) {
-  const std::optional<results::Ratio> overall = overall_ratio(suite);
-  if (!overall) return "";
-  const std::vector<const Case*> judged = suite.ranked_cases();
-  const Case& worst = *judged.front();
-  const std::string peer = brief(worst.best_peer()->contender);
-  const std::string lead = io::cat(
-      brief(suite.subject), " ran at ", notation.ratio(overall->value), " the speed of ",
-      judged.size() == 1 ? peer + ", " : "", "the best peer",
-      worst.subject()->guarantees.role == bench::Role::kBare ? "" : " with the same limits", " (",
-      overall->interval ? "95% interval " + range_of(*overall->interval, " to ")
-                        : "too few rounds for an interval",
-      ')');
-  if (judged.size() == 1) {
-    const bool close = overall->interval && !overall->won() && !overall->lost();
-    return lead + (close ? ", which is too close to call." : ".");
+std::vector<Highlight> overall_findings(const Suite& suite, Notation notation) {
+  std::vector<Highlight> findings;
+  for (const Headline& headline : headlines_of(suite)) {
+    const std::vector<Duel> duels = duels_of(suite, headline);
+    if (const std::optional<results::Ratio> overall = overall_ratio(duels)) {
+      findings.push_back({.topic = headline.only_one_order ? "In one order" : "Overall",
+                          .text = sentence_of(headline, duels, *overall, notation)});
+    }
   }
-  return io::cat(lead, ", as a geometric mean over ", judged.size(), " cases: it was ",
-                 tally_of(judged), ", and at worst ran at ", notation.ratio(worst.speedup->value),
-                 " the speed of ", peer, " (", brief(worst.name), ").");
+  return findings;
 }
 
 }  // namespace weir::tool::report

@@ -16,6 +16,8 @@ struct Notation {
 
   std::string time(double nanoseconds) const;
   std::string ratio(double value) const;
+  // A time, a rate or a share.
+  std::string value(double amount, Unit unit) const;
   // The ratio and then its interval, coloured if that leaves out parity.
   cli::Cell ratio_cell(const results::Ratio& measured) const;
 };
@@ -23,29 +25,41 @@ struct Notation {
 // What a reader must know before any figure.
 std::vector<Highlight> cautions(const Suite& suite);
 
-// The subject's speed over the best peer's, as a geometric mean over the cases that have both.
-std::optional<results::Ratio> overall_ratio(const Suite& suite);
-// That in a sentence, with the losses. Empty if no case has both.
-std::string overall_sentence(const Suite& suite, Notation notation);
+// A queue that is this many times slower in a short trial will not win a long one.
+inline constexpr double kHopeless = 1.3;
 
-// The fastest queue for one kind of load, among those that keep some guarantees.
-struct Choice {
-  std::string contender{};  // empty if none does
-  bool clear = false;       // whether the interval sets it apart from the next queue
+// A contender that gets a sentence, and the peers that it is held to.
+struct Headline {
+  std::string contender{};
+  std::string name{};  // In words.
+  bool only_one_order = false;
+
+  // Nothing passes, and nothing is best, where the contender itself did not run.
+  results::Contest::Test peers_in(const results::Contest& contest) const;
+  const results::Rival* best_peer_in(const results::Contest& contest) const {
+    return contest.best(peers_in(contest));
+  }
 };
 
-struct Advice {
-  std::string load{};
-  Choice one_order{};
-  Choice any_order{};
-  Choice no_byte_limit{};
-  std::optional<results::Ratio> speedup{};  // of the subject over the best peer for this load
+// The subject against every peer. Where that is weir and its lanes ran too, they come first, and
+// Queue is held to the peers that keep one order.
+std::vector<Headline> headlines_of(const Suite& suite);
+
+struct Duel {
+  const Case* source = nullptr;
+  const results::Rival* own = nullptr;
+  const results::Rival* peer = nullptr;  // The best.
+  results::Ratio lead{};
 };
 
-std::vector<Advice> advise(const Suite& suite);
+// One for each case that has both, the worst first.
+std::vector<Duel> duels_of(const Suite& suite, const Headline& headline);
+// Their geometric mean.
+std::optional<results::Ratio> overall_ratio(const std::vector<Duel>& duels);
+// That in a sentence for each headline, with the losses.
+std::vector<Highlight> overall_findings(const Suite& suite, Notation notation);
 
-// These have no rows if the run lacks the cases for them.
-Listing advice_listing(const Suite& suite, Notation notation);
+// It has no rows if the run lacks the cases for them.
 Listing push_cost_listing(const Suite& suite, Notation notation);
 
 }  // namespace weir::tool::report

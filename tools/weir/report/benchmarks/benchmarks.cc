@@ -4,7 +4,9 @@
 
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
-#include "tools/weir/report/benchmarks/answer.h"
+#include "tools/weir/report/benchmarks/advice.h"
+#include "tools/weir/report/benchmarks/case_name.h"
+#include "tools/weir/report/benchmarks/curves.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
@@ -36,12 +38,32 @@ std::string key_to_names(std::span<const Suite> suites) {
 
 // The guarantees stand right below the chart that first ranks the contenders.
 void add_charts(Section& section, std::span<const Suite> suites) {
+  // A run that is all curves was made for them.
+  const bool is_all_curves = std::all_of(suites.begin(), suites.end(), [](const Suite& suite) {
+    return std::all_of(suite.cases.begin(), suite.cases.end(),
+                       [](const Case& each) { return is_curve_case(each.name); });
+  });
+  const auto add_curves = [&] {
+    for (Chart& chart : curve_charts(suites)) section.add(std::move(chart));
+  };
+  if (is_all_curves) add_curves();
   section.add(lead_chart(suites));
+  if (suites.size() == 1) section.add(answer_chart(suites.front()));
   section.add(cost_chart(suites));
   if (suites.size() == 1) section.add(contender_listing(suites.front()));
   section.add(scaling_chart(suites));
+  if (!is_all_curves) add_curves();
   section.add(latency_chart(suites));
   section.add(time_chart(suites));
+}
+
+// Without several loads, the chart of leads says less than the others.
+std::string opening_chart_of(const Section& section) {
+  for (const auto& block : section.blocks) {
+    const auto* const chart = std::get_if<Chart>(&block);
+    if (chart != nullptr && chart->id != "lead") return chart->id;
+  }
+  return "";
 }
 
 Section shared_section(std::span<const Suite> suites) {
@@ -74,11 +96,13 @@ Section suite_section(const Suite& suite, bool alone) {
   if (alone) {
     section.summary += key_to_names({&suite, 1});
     add_charts(section, {&suite, 1});
+    if (suite.from_weir) section.opening_chart = opening_chart_of(section);
   } else {
     Listing contenders = contender_listing(suite);
     contenders.folded = true;
     section.add(std::move(contenders));
   }
+  for (Listing& listing : curve_listings(suite, {})) section.add(std::move(listing));
   for (Listing& listing : suite_listings(suite)) section.add(std::move(listing));
   return section;
 }

@@ -25,6 +25,10 @@ std::vector<Highlight> comparison_findings(std::span<const Suite> suites);
 // The name of the files' subject, or "the subject" if they differ.
 std::string subject_of(std::span<const Suite> suites);
 
+// For a speed over the best peer's.
+RowPlot empty_lead_plot();
+PlotRow lead_row(std::string label, const results::Ratio& lead, const std::string& peer);
+
 Chart lead_chart(std::span<const Suite> suites);
 Chart cost_chart(std::span<const Suite> suites);
 Chart scaling_chart(std::span<const Suite> suites);

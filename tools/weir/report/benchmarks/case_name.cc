@@ -67,7 +67,7 @@ void add_thread_points(std::vector<ScalingPoint>& points,
 }
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kWorkingLoads{{
-    {"feed", "the consumer waits"},
+    {"feed", "a steady feed"},
     {"poll", "the consumer polls"},
     {"drain", "the consumer drains"},
     {"overload", "overload, evicting"},
@@ -75,6 +75,30 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kWorkingL
     {"hand-off", "hand-off latency"},
     {"fan-in", "many producers"},
 }};
+
+// For the cases that make no load of their own.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kOtherFamilies{{
+    {"pair", "pushes and pops"},
+    {"stream", "a stream"},
+    {"evict", "evicting"},
+    {"evict-many", "evicting many at once"},
+    {"enqueue", "pushing with room"},
+    {"refuse", "refusals"},
+    {"pingpong", "round trips"},
+    {"custom", "your case"},
+    {"scaling", "a steady feed"},
+    {"paced", "paced producers"},
+    {"highest-rate", "the highest rate"},
+    {"crowded", "more threads than CPUs"},
+    {"sleep", "a sleeping consumer"},
+}};
+
+std::string_view words_in(const auto& table, std::string_view family) {
+  for (const auto& [known, words] : table) {
+    if (known == family) return words;
+  }
+  return {};
+}
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::find(words.begin(), words.end(), word) != words.end();
@@ -107,10 +131,10 @@ std::string kind_of_load(std::string_view name) {
   const std::vector<std::string_view> segments = io::split(name, '/');
   const std::string_view family = segments[0];
   const std::optional<Threads> threads = threads_in(segments);
-  if (family == "custom") return "your case";
-  if (family == "pingpong") return "round trips";
-  for (const auto& [known, words] : kWorkingLoads) {
-    if (family != known || !is_working(segments)) continue;
+  if (is_curve_case(name)) return "";
+  if (family == "custom" || family == "pingpong")
+    return std::string(words_in(kOtherFamilies, family));
+  if (const auto words = words_in(kWorkingLoads, family); !words.empty() && is_working(segments)) {
     const std::string_view payload = segments[kPayloadSegment];
     return is_among(payload, {kBasicPayload, "64B", "heap"}) ? std::string(words)
                                                              : io::cat("carrying ", payload);
@@ -135,11 +159,31 @@ std::string case_in_words(std::string_view name) {
   for (std::size_t i = kPayloadSegment; i < segments.size(); ++i) {
     if (segments[i].starts_with("work:")) {
       details.push_back(io::cat(segments[i].substr(segments[i].find(':') + 1), " ns of work"));
+    } else if (segments[i] == "slow-consumer") {
+      details.back() = io::counted(threads->consumers, "slow consumer");
     } else if (segments[i] != kBasicPayload) {
       details.emplace_back(segments[i]);
     }
   }
-  return io::cat(segments[0], ", ", segments[1], ": ", io::join(details, ", "));
+  std::string_view words = is_working(segments) ? words_in(kWorkingLoads, segments[0]) : "";
+  if (words.empty()) words = words_in(kOtherFamilies, segments[0]);
+  // A family that evicts says so in its words.
+  const bool is_usual = segments[1] == "reject" || words.find("evicting") != std::string_view::npos;
+  return io::cat(words.empty() ? segments[0] : words,
+                 is_usual ? "" : io::cat(" under ", segments[1]), ": ", io::join(details, ", "));
+}
+
+bool is_curve_case(std::string_view name) {
+  return is_among(family_of(name), {"scaling", "paced", "highest-rate", "crowded", "sleep"});
+}
+
+std::string setting_of_curve(std::string_view name) {
+  const std::vector<std::string_view> segments = io::split(name, '/');
+  const std::optional<Threads> threads = threads_in(segments);
+  if (!threads) return "";
+  if (segments[0] == "scaling") return segments.back() == "overload" ? "in overload" : "with room";
+  if (segments.back().starts_with("rate:")) return io::counted(threads->producers, "producer");
+  return io::cat("under ", segments[1]);
 }
 
 std::vector<ScalingPoint> scaling_points_of(std::string_view name) {
@@ -147,7 +191,7 @@ std::vector<ScalingPoint> scaling_points_of(std::string_view name) {
   std::vector<ScalingPoint> points;
   if (segments.size() > kMostSegments) return points;
   // A working row's time is what a call adds, which is no rate.
-  if (is_working(segments)) return points;
+  if (is_working(segments) || is_curve_case(name)) return points;
   add_thread_points(points, segments);
   for (std::size_t i = 0; i < segments.size(); ++i) {
     const std::size_t colon = segments[i].find(':');

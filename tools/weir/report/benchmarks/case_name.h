@@ -20,7 +20,12 @@ bool is_basic_case(std::string_view name);
 // its own. Empty for a case that measures a feature or a single step rather than a load.
 std::string kind_of_load(std::string_view name);
 
-// "stream/reject/4p1c/8B" is "stream, reject: 4 producers, 1 consumer".
+// A point of a curve, which curves.h draws.
+bool is_curve_case(std::string_view name);
+// What the cases of one curve share: "scaling/drop-oldest/4p1c/8B/overload" gives "in overload".
+std::string setting_of_curve(std::string_view name);
+
+// "stream/reject/4p1c/8B" is "a stream: 4 producers, 1 consumer".
 std::string case_in_words(std::string_view name);
 
 // A case's place among those whose names differ from it in one number.

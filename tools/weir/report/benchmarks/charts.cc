@@ -81,16 +81,7 @@ Panel case_panel(const Case& contest, RowPlot plot) {
 }
 
 PlotRow speedup_row(std::string label, const Case& contest) {
-  const results::Ratio& speedup = *contest.speedup;
-  Ink ink = Ink::kOutline;
-  if (speedup.won()) ink = Ink::kBlue;
-  if (speedup.lost()) ink = Ink::kVermilion;
-  return {.label = std::move(label),
-          .ink = ink,
-          .strong = speedup.lost(),
-          .value = speedup.value,
-          .interval = speedup.interval,
-          .remark = "Best peer: " + brief(contest.best_peer()->contender)};
+  return lead_row(std::move(label), *contest.speedup, brief(contest.best_peer()->contender));
 }
 
 // A few cases share two panels, in words. Many are split by family.
@@ -107,10 +98,7 @@ std::vector<Panel> speedup_panels(const Suite& suite, bool few) {
                  speedup_row(std::string(within_family(contest.name)), contest));
     }
   }
-  std::vector<Panel> panels =
-      groups.panels({.kind = RowPlot::Kind::kDots,
-                     .axis = {"speed over the best peer's", Unit::kRatio, Axis::Kind::kLog},
-                     .guide = Guide{1, "equal"}});
+  std::vector<Panel> panels = groups.panels(empty_lead_plot());
   if (!suite.emulated) share_scale(panels);
   return panels;
 }
@@ -177,6 +165,23 @@ Chart with_scales_and_intervals(Chart chart) {
 
 }  // namespace
 
+RowPlot empty_lead_plot() {
+  return {.kind = RowPlot::Kind::kDots,
+          .axis = {"speed over the best peer's", Unit::kRatio, Axis::Kind::kLog},
+          .guide = Guide{1, "equal"}};
+}
+
+PlotRow lead_row(std::string label, const results::Ratio& lead, const std::string& peer) {
+  return {.label = std::move(label),
+          .ink = lead.won()    ? Ink::kBlue
+                 : lead.lost() ? Ink::kVermilion
+                               : Ink::kOutline,
+          .strong = lead.lost(),
+          .value = lead.value,
+          .interval = lead.interval,
+          .remark = "Best peer: " + peer};
+}
+
 std::string subject_of(std::span<const Suite> suites) {
   std::set<std::string> subjects;
   for (const Suite& suite : suites) subjects.insert(suite.subject);
@@ -211,7 +216,7 @@ Chart cost_chart(std::span<const Suite> suites) {
   PanelGrid grid(suites);
   for (const Suite& suite : suites) {
     for (const Case& contest : suite.cases) {
-      if (contest.entries.size() < 2) continue;
+      if (contest.entries.size() < 2 || is_curve_case(contest.name)) continue;
       RowPlot plot{.axis = {meaning_of_time(contest), Unit::kNanoseconds}};
       for (const Entry& entry : contest.entries) {
         PlotRow& row = plot.rows.emplace_back(contender_row(entry));
@@ -235,6 +240,7 @@ Chart latency_chart(std::span<const Suite> suites) {
   PanelGrid grid(suites);
   for (const Suite& suite : suites) {
     for (const Case& contest : suite.cases) {
+      if (is_curve_case(contest.name)) continue;
       const std::string_view family = family_of(contest.name);
       const std::string what = family == "pingpong"   ? "round trip"
                                : family == "hand-off" ? "from push to arrival"

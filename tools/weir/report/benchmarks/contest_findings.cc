@@ -2,7 +2,10 @@
 
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
+#include "tools/weir/report/benchmarks/answer.h"
 #include "tools/weir/report/benchmarks/benchmarks.h"
+#include "tools/weir/report/benchmarks/case_name.h"
+#include "tools/weir/report/benchmarks/queue_name.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
@@ -12,18 +15,22 @@ constexpr std::size_t kMostLossesTold = 3;
 
 std::string as_time(double time) { return io::show(time, Unit::kNanoseconds); }
 std::string as_ratio(double ratio) { return io::show(ratio, Unit::kRatio); }
+std::string name_of(const Case& contest) { return brief(case_in_words(contest.name)); }
+std::string name_of(const Entry& entry) {
+  return queue_in_words({entry.contender, entry.guarantees});
+}
 
 std::string speedup_in_words(const Case& contest) {
   const results::Ratio& speedup = *contest.speedup;
   const bool ahead = speedup.value >= 1;
-  const std::string own = brief(contest.subject()->contender);
-  const std::string peer = brief(contest.best_peer()->contender);
+  const std::string own = name_of(*contest.subject());
+  const std::string peer = name_of(*contest.best_peer());
   const auto [shorter, longer] = std::minmax(speedup.middle.above, speedup.middle.below);
   const std::string_view doubt =
       speedup.interval ? ", which is within the noise" : ", from too few runs to be sure";
   return io::cat(ahead ? own : peer, " was ", as_ratio(ahead ? speedup.value : 1 / speedup.value),
-                 " as fast as ", ahead ? peer : own, " in ", brief(contest.name), " (",
-                 as_time(shorter), " against ", as_time(longer), ')',
+                 " as fast as ", ahead ? peer : own, ", at ", as_time(shorter), " against ",
+                 as_time(longer), " (", name_of(contest), ')',
                  speedup.won() || speedup.lost() ? "" : doubt, '.');
 }
 
@@ -40,17 +47,18 @@ void add_extremes(std::vector<Highlight>& findings, const std::vector<const Case
   if (behind.empty() && speedups.size() > 1) {
     findings.push_back({.topic = "Narrowest lead", .text = speedup_in_words(*speedups.front())});
   }
-  std::vector<std::string> untold;
+  std::size_t untold = 0;
   for (std::size_t i = 0; i < behind.size(); ++i) {
     if (i < kMostLossesTold) {
       findings.push_back({Highlight::Tone::kWorse, "Behind", speedup_in_words(*behind[i])});
     } else {
-      untold.push_back(brief(behind[i]->name));
+      ++untold;
     }
   }
-  if (!untold.empty()) {
-    findings.push_back({Highlight::Tone::kWorse, "Behind",
-                        io::cat("A peer also measured faster in ", io::in_words(untold, 3), '.')});
+  if (untold > 0) {
+    findings.push_back(
+        {Highlight::Tone::kWorse, "Behind",
+         io::cat("A peer also measured faster in ", io::counted(untold, "other case"), '.')});
   }
 }
 
@@ -67,13 +75,13 @@ struct Shortfall {
     if (own > theirs) ++behind;
     if (own / theirs <= widest) return;
     widest = own / theirs;
-    where = io::cat(brief(contest.name), ": ", as_time(own), " against ", as_time(theirs), " for ",
-                    brief(rival.contender));
+    where = io::cat(as_time(own), " against ", as_time(theirs), " for ", name_of(rival), " (",
+                    name_of(contest), ')');
   }
 
   std::string in_cases() const {
     return io::cat(" in ", behind, " of ", io::counted(compared, "case"),
-                   where.empty() ? "." : io::cat(". The widest gap was in ", where, '.'));
+                   where.empty() ? "." : io::cat(". The widest gap was ", where, '.'));
   }
 };
 
@@ -82,25 +90,18 @@ void add_shortfalls(std::vector<Highlight>& findings, const Suite& suite) {
   Shortfall tail;
   for (const Case& contest : suite.cases) {
     const Entry* own = contest.subject();
-    if (own == nullptr) continue;
+    if (own == nullptr || is_curve_case(contest.name)) continue;
     if (const Entry* rival = contest.fastest_rival(bench::Role::kBare)) {
       bare.weigh(contest, own->time, *rival, rival->time);
     }
-    const Entry* steadiest = nullptr;
-    for (const Entry& entry : contest.entries) {
-      if (!entry.is_peer_of(*own) || !(entry.counter("p999_ns") > 0)) continue;
-      if (steadiest == nullptr || entry.counter("p999_ns") < steadiest->counter("p999_ns")) {
-        steadiest = &entry;
-      }
-    }
-    if (steadiest != nullptr) {
+    if (const Entry* steadiest = contest.best_peer_by("p999_ns")) {
       tail.weigh(contest, own->counter("p999_ns"), *steadiest, steadiest->counter("p999_ns"));
     }
   }
   if (tail.compared > 0) {
-    findings.push_back(
-        {.topic = "Tail latency",
-         .text = "A peer had a lower p99.9 than " + brief(suite.subject) + tail.in_cases()});
+    findings.push_back({.topic = "Tail latency",
+                        .text = "A peer had a lower p99.9 than " + headlines_of(suite).back().name +
+                                tail.in_cases()});
   }
   if (bare.compared > 0) {
     findings.push_back({.topic = "Without limits",
@@ -119,9 +120,10 @@ void add_fairness(std::vector<Highlight>& findings, const Suite& suite) {
     const double share = own->counter("min_producer_share");
     if (!(producers > 1 && share * producers < least)) continue;
     least = share * producers;
-    text = io::cat("With a CPU for every thread, ", brief(suite.subject), " was least fair in ",
-                   brief(contest.name), ": one producer made ", io::show(share, Unit::kShare),
-                   " of the pushes, where ", io::show(1 / producers, Unit::kShare), " is even.");
+    text = io::cat("With a CPU for every thread, ", name_of(*own),
+                   " at its least fair let one producer make ", io::show(share, Unit::kShare),
+                   " of the pushes, where ", io::show(1 / producers, Unit::kShare), " is even (",
+                   name_of(contest), ").");
   }
   if (!text.empty()) findings.push_back({.topic = "Fairness", .text = text});
 }

@@ -5,6 +5,7 @@
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/report/benchmarks/answer.h"
 #include "tools/weir/report/benchmarks/benchmarks.h"
+#include "tools/weir/report/benchmarks/curves.h"
 #include "tools/weir/report/page/typeset.h"
 
 namespace weir::tool::report {
@@ -40,8 +41,15 @@ Highlight range_finding(const Suite& suite) {
 void add_noise(std::vector<Highlight>& findings, const Suite& suite) {
   std::size_t repeated = 0;
   std::size_t noisy = 0;
+  const auto is_finalist = [](const Entry& entry) {
+    return results::rounds_of(entry.benchmark, results::kRealTime).size() >=
+           results::kRoundsForAnInterval;
+  };
+  const bool has_finalists =
+      suite.from_weir && std::any_of(suite.entries.begin(), suite.entries.end(), is_finalist);
   for (const Entry& entry : suite.entries) {
-    if (!entry.interval) continue;
+    // A contender that was only screened is not meant to have a narrow one.
+    if (!entry.interval || (has_finalists && !is_finalist(entry))) continue;
     ++repeated;
     if (entry.interval->high - entry.interval->low > kWideInterval * entry.time) ++noisy;
   }
@@ -115,15 +123,18 @@ std::vector<Highlight> first_findings(const Suite& suite) {
   std::vector<Highlight> findings = cautions(suite);
   add_failures(findings, suite);
   if (suite.emulated) return findings;
-  const std::string overall = overall_sentence(suite, {});
-  findings.push_back(overall.empty() ? range_finding(suite)
-                                     : Highlight{.topic = "Overall", .text = overall});
+  std::vector<Highlight> answers = overall_findings(suite, {});
+  if (answers.empty()) answers = curve_findings(suite, {});
+  if (answers.empty()) answers = {range_finding(suite)};
+  findings.insert(findings.end(), answers.begin(), answers.end());
   return findings;
 }
 
 std::vector<Highlight> further_findings(const Suite& suite) {
   if (suite.emulated) return {};
-  std::vector<Highlight> findings = contest_findings(suite);
+  std::vector<Highlight> findings;
+  if (!overall_findings(suite, {}).empty()) findings = curve_findings(suite, {});
+  for (Highlight& each : contest_findings(suite)) findings.push_back(std::move(each));
   add_noise(findings, suite);
   return findings;
 }

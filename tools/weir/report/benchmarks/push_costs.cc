@@ -59,7 +59,7 @@ Listing push_cost_listing(const Suite& suite, Notation notation) {
   for (const char* state : {"With room", "Full"}) {
     for (const double count : counts) columns.emplace_back(io::cat(state, ", ", count), kNumeric);
   }
-  Listing listing{.title = io::cat("What a push into ", brief(suite.subject),
+  Listing listing{.title = io::cat("What a push into ", headlines_of(suite).back().name,
                                    " costs its thread, flat out, by the number of producers"),
                   .table = cli::Table(std::move(columns)),
                   .folded = false};

@@ -38,34 +38,22 @@ std::string host_in_words(const results::Context& context, bool emulated) {
   return io::join(parts, ", ") + (emulated ? " (emulated)" : "");
 }
 
-bench::Guarantees guarantees_of(const results::Context& context, std::string_view contender) {
-  const auto field = [&](std::string_view part) {
-    return std::string(context.field(io::cat("weir_contender.", contender, '.', part)));
-  };
-  const std::string role = field("role");
-  const std::string library = field("library");
-  return {.role = bench::parse_role(role.empty() && contender == "weir" ? "weir" : role),
-          .has = field("has"),
-          .lacks = field("lacks"),
-          .promises = field("promises"),
-          .library = library.empty() ? std::string(contender) : library};
-}
-
-template <class Test>
-const Entry* first_timed(const std::vector<Entry>& entries, Test passes) {
-  const auto found = std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) {
-    return entry.time > 0 && passes(entry);
-  });
-  return found == entries.end() ? nullptr : &*found;
+const Entry* entry_of(const Case& contest, const results::Rival* rival) {
+  const auto found =
+      std::find_if(contest.entries.begin(), contest.entries.end(), [rival](const Entry& entry) {
+        return rival != nullptr && entry.benchmark == rival->rows.front();
+      });
+  return found == contest.entries.end() ? nullptr : &*found;
 }
 
 std::vector<Case> gather_cases(const Suite& suite) {
   std::vector<Case> cases;
+  std::map<std::string, results::Contest> contests = results::Contest::by_case(*suite.results);
   std::map<std::string_view, std::size_t> places;
   for (const Entry& entry : suite.entries) {
     const std::string_view name = filtered_name(*suite.results, entry.benchmark->name);
     const auto [place, added] = places.try_emplace(name, cases.size());
-    if (added) cases.push_back({.name = std::string(name)});
+    if (added) cases.push_back({std::string(name), std::move(contests[std::string(name)])});
     cases[place->second].entries.push_back(entry);
   }
   const auto rank = [](const Entry& entry) {
@@ -74,7 +62,7 @@ std::vector<Case> gather_cases(const Suite& suite) {
   for (Case& contest : cases) {
     std::stable_sort(contest.entries.begin(), contest.entries.end(),
                      [&](const Entry& a, const Entry& b) { return rank(a) < rank(b); });
-    if (const Entry* const peer = contest.best_peer()) {
+    if (const Entry* const peer = is_curve_case(contest.name) ? nullptr : contest.best_peer()) {
       contest.speedup = results::speedup(contest.subject()->benchmark, peer->benchmark);
     }
   }
@@ -92,36 +80,29 @@ std::optional<Interval> interval_of(std::span<const double> samples) {
   return Interval{*least, *most};
 }
 
-bool Entry::is_peer_of(const Entry& subject) const {
-  const bench::Role own = subject.guarantees.role;
-  if (guarantees.library == subject.guarantees.library) return false;
-  if (guarantees.role == bench::Role::kWeir) return own != bench::Role::kWeir;
-  if (guarantees.role == bench::Role::kBare) return own == bench::Role::kBare;
-  return bench::is_peer(guarantees.role);
-}
-
-// The first files list no promises, only what a contender lacks.
-bool Entry::keeps_one_order() const {
-  return guarantees.promises.empty() ? guarantees.lacks.find("order") == std::string::npos
-                                     : guarantees.promises.find("one-order") != std::string::npos;
-}
-
 const Entry* Case::subject() const {
-  return first_timed(entries, [](const Entry& entry) { return entry.is_subject; });
+  const auto found = std::find_if(entries.begin(), entries.end(), [](const Entry& entry) {
+    return entry.is_subject && entry.time > 0;
+  });
+  return found == entries.end() ? nullptr : &*found;
 }
 
-const Entry* Case::best_peer() const {
+const Entry* Case::best_peer() const { return best_peer_by(results::kRealTime); }
+
+const Entry* Case::best_peer_by(std::string_view metric) const {
   const Entry* const own = subject();
-  if (own == nullptr) return nullptr;
-  return first_timed(entries, [own](const Entry& entry) { return entry.is_peer_of(*own); });
+  const auto is_peer = [own](const results::Rival& each) {
+    return own != nullptr && results::is_peer_of(each.guarantees, own->guarantees);
+  };
+  return entry_of(*this, contest.best(is_peer, metric));
 }
 
 const Entry* Case::fastest_rival(bench::Role role) const {
   const Entry* const own = subject();
-  return first_timed(entries, [&](const Entry& entry) {
-    return entry.guarantees.role == role &&
-           (own == nullptr || entry.guarantees.library != own->guarantees.library);
-  });
+  return entry_of(*this, contest.best([&](const results::Rival& each) {
+    return each.guarantees.role == role &&
+           (own == nullptr || each.guarantees.library != own->guarantees.library);
+  }));
 }
 
 Suite::Suite(const SavedResults& saved)
@@ -139,7 +120,7 @@ Suite::Suite(const SavedResults& saved)
                 .interval = interval_of(time_samples(benchmark))};
     if (from_weir) {
       entry.contender = entry.name.substr(entry.name.rfind('/') + 1);
-      entry.guarantees = guarantees_of(results->context, entry.contender);
+      entry.guarantees = results::guarantees_of(results->context, entry.contender);
       entry.is_subject = entry.contender == subject;
       contenders.try_emplace(entry.contender, entry.guarantees);
     }

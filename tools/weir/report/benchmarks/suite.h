@@ -14,7 +14,7 @@
 
 #include "bench/harness/role.h"
 #include "tools/weir/base/io/json.h"
-#include "tools/weir/formats/results/ratio.h"
+#include "tools/weir/formats/results/contest.h"
 #include "tools/weir/formats/results/results.h"
 #include "tools/weir/report/page/chart.h"
 
@@ -38,11 +38,6 @@ struct Entry {
   std::optional<Interval> interval{};
   bool is_subject = false;
 
-  // Whether `subject` is held to this one. It is not held to itself behind another wrapper, one of
-  // weir's queues is not held to another, and a queue with limits is not held to one without.
-  bool is_peer_of(const Entry& subject) const;
-  bool keeps_one_order() const;
-
   // NaN where there is no such counter.
   double counter(std::string_view metric) const {
     return benchmark->typical(metric).value_or(std::nan(""));
@@ -55,6 +50,7 @@ std::optional<Interval> interval_of(std::span<const double> samples);
 
 struct Case {
   std::string name{};
+  results::Contest contest{};
   std::vector<Entry> entries{};             // fastest first
   std::optional<results::Ratio> speedup{};  // of the subject over the best peer
 
@@ -63,6 +59,8 @@ struct Case {
   const Entry* best_peer() const;
   // The fastest with that role, other than the subject's own queue.
   const Entry* fastest_rival(bench::Role role) const;
+  // The peer whose counter is lowest.
+  const Entry* best_peer_by(std::string_view metric) const;
 };
 
 // Points into the SavedResults, which must outlive it.

@@ -27,9 +27,10 @@ struct Swatch {
   std::string_view dashes;
 };
 
-// By Ink. The hues are Okabe and Ito's, which stay apart under each kind of colour blindness.
-// Markers on lines are hollow and lines are dashed, since strategies often coincide exactly.
-constexpr std::array<Swatch, 9> kSwatches{{
+// By Ink. The hues are Okabe and Ito's and then Tol's, which stay apart under each kind of colour
+// blindness. Markers on lines are hollow and lines are dashed, since strategies often coincide
+// exactly.
+constexpr std::array<Swatch, 13> kSwatches{{
     {"#0072b2", "#4ba6e8", kCircle, "none"},
     {"#d55e00", "#f5813f", kSquare, "7 4"},
     {"#009e73", "#2ec79b", kTriangle, "none"},
@@ -37,6 +38,10 @@ constexpr std::array<Swatch, 9> kSwatches{{
     {"#c0629a", "#e09ac3", kWedge, "none"},
     {"#3a9fd6", "#b3e0fb", kCross, "7 4"},
     {"#22272e", "#e6e9ed", kPlus, "2 4"},
+    {"#882255", "#e0719e", kTriangle, "7 4"},
+    {"#808026", "#c4c45a", kWedge, "2 4"},
+    {"#332288", "#9d92e8", kDiamond, "7 4"},
+    {"#2f8f80", "#6fd0c0", kSquare, "2 4"},
     {"#8a939f", "#78828f", kCircle, "none"},
     {"#8a939f", "#78828f", kCircle, "none"},
 }};

@@ -16,7 +16,21 @@
 namespace weir::tool::report {
 
 // Each ink has a colour and a marker shape of its own, so none is told apart by hue alone.
-enum class Ink { kBlue, kVermilion, kGreen, kOrange, kPurple, kSky, kBlack, kGrey, kOutline };
+enum class Ink {
+  kBlue,
+  kVermilion,
+  kGreen,
+  kOrange,
+  kPurple,
+  kSky,
+  kBlack,
+  kWine,
+  kOlive,
+  kIndigo,
+  kTeal,
+  kGrey,
+  kOutline
+};
 
 using bench::stats::Interval;
 using io::Unit;

@@ -43,6 +43,7 @@ struct Section {
   std::vector<Listing> answers{};
   std::vector<Highlight> further_findings{};
   std::vector<std::variant<Chart, Listing, Snippet>> blocks{};
+  std::string opening_chart{};  // The id of the block that a page shows beside the findings.
 
   // Each leaves out a block that has nothing to show.
   void add(Chart chart) {

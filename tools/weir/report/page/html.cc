@@ -163,6 +163,14 @@ std::string highlights_html(const std::vector<Highlight>& findings) {
   return html + "</ul>\n";
 }
 
+const Chart* opening_chart(const Section& section) {
+  for (const auto& block : section.blocks) {
+    const auto* const chart = std::get_if<Chart>(&block);
+    if (chart != nullptr && chart->id == section.opening_chart) return chart;
+  }
+  return nullptr;
+}
+
 std::string findings_html(const Document& document) {
   const auto has_findings = [](const Section& section) { return !section.findings.empty(); };
   const bool several =
@@ -171,9 +179,16 @@ std::string findings_html(const Document& document) {
   for (const Section& section : document.sections) {
     if (!has_findings(section)) continue;
     if (several) html += tagged("h3", section.title);
-    html += highlights_html(section.findings);
-    for (const Listing& answer : section.answers) html += block_html(answer);
-    html += highlights_html(section.further_findings);
+    std::string rest;
+    for (const Listing& answer : section.answers) rest += block_html(answer);
+    rest += highlights_html(section.further_findings);
+    const std::string first = highlights_html(section.findings);
+    const Chart* const chart = opening_chart(section);
+    html += chart == nullptr ? first + rest
+            : section.answers.empty()
+                ? first + block_html(*chart) + rest
+                : io::cat("<div class=\"opening\">", first, block_html(*chart), "<div>", rest,
+                          "</div></div>\n");
   }
   return html;
 }
@@ -181,7 +196,9 @@ std::string findings_html(const Document& document) {
 std::string section_html(const Section& section) {
   std::string html = io::cat("<section id=\"", io::escape_xml(section.id), "\">",
                              tagged("h2", section.title), tagged("p", section.summary, "soft"));
+  const Chart* const opening = opening_chart(section);
   for (const auto& block : section.blocks) {
+    if (opening != nullptr && std::get_if<Chart>(&block) == opening) continue;
     html += std::visit([](const auto& content) { return block_html(content); }, block);
   }
   return html + "</section>\n";

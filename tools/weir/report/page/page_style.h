@@ -17,7 +17,7 @@ inline constexpr std::string_view kPageStyle = R"css(
   --rule:#303842;--link:#6db9f0;--worse:#f9a56b;--caution:#f0c64a}}
 *{box-sizing:border-box}
 html{-webkit-text-size-adjust:100%;text-size-adjust:100%}
-body{margin:0 auto;max-width:1160px;padding:40px 24px 64px;background:var(--paper);color:var(--ink);overflow-wrap:anywhere;
+body{margin:0 auto;max-width:1160px;padding:24px 24px 64px;background:var(--paper);color:var(--ink);overflow-wrap:anywhere;
   font:15px/1.5 -apple-system,BlinkMacSystemFont,"Segoe UI",Roboto,Inter,"Noto Sans",Helvetica,Arial,sans-serif}
 h1,h2,h3{margin:0;line-height:1.25;font-weight:600}
 h1{font-size:30px;letter-spacing:-.02em}
@@ -29,7 +29,7 @@ a{color:var(--link);text-decoration:none}a:hover{text-decoration:underline}
 .brand{margin:0 0 8px;color:var(--link);font-size:13px;font-weight:600}
 section{margin-top:44px;padding-top:24px;border-top:1px solid var(--rule)}
 
-#findings{margin-top:24px}
+#findings{margin-top:14px;padding-top:14px}
 #findings h3{margin-top:20px;font-size:15px}
 .findings{list-style:none;margin:10px 0 0;padding:0;max-width:62em}
 .findings li{display:grid;grid-template-columns:9em minmax(0,1fr);gap:0 16px;padding:6px 0}
@@ -39,6 +39,10 @@ section{margin-top:44px;padding-top:24px;border-top:1px solid var(--rule)}
 .worse b{color:var(--worse)}.worse b::before{content:"\25BC"}
 .caution b{color:var(--caution)}.caution b::before{content:"\25C6"}
 #findings .listing{margin:0 0 24px}
+#findings figure{margin:12px 0 24px}#findings .opening .listing h3{margin-top:14px}
+@media (min-width:1050px){.opening{display:grid;grid-template-columns:minmax(0,1fr) 380px;grid-template-rows:auto 1fr;gap:0 40px}
+  .opening>figure{grid-area:1/2/3}.opening .panels{grid-template-columns:1fr!important;gap:12px;margin-top:8px}
+  #findings .opening .wide{display:none}#findings .opening .narrow{display:block}#findings .opening figcaption h3{margin-top:0}}
 nav{margin-top:20px;font-size:13.5px}
 nav p{display:flex;flex-wrap:wrap;gap:2px 18px;max-width:none}
 
@@ -68,7 +72,7 @@ tbody tr:hover{background:var(--tint)}
 pre{margin:10px 0 0;padding:14px 16px;overflow:auto;background:var(--tint);border-radius:6px;
   font:13px/1.5 ui-monospace,SFMono-Regular,Menlo,Consolas,monospace}
 
-@media (max-width:600px){body{padding:24px 16px 48px}h1{font-size:24px}h2{font-size:20px}
+@media (max-width:600px){body{padding:12px 16px 48px}.brand,#findings>h2{display:none}.findings{font-size:14px;line-height:1.4}h1{font-size:24px}h2{font-size:20px}
   .findings li{grid-template-columns:minmax(0,1fr)}th,td{padding:6px 8px}
   #findings th,#findings td{padding:6px 3px;font-size:12px}#findings td{white-space:normal;min-width:0}}
 @media print{.panels svg,tr{break-inside:avoid}.scroll{max-height:none}nav{display:none}}
