@@ -12,7 +12,7 @@ constexpr double kRowHeight = 20;
 constexpr double kLabelAboveHeight = 13;
 constexpr double kBarThickness = 10;
 constexpr double kColumnGap = 10;
-constexpr double kNarrowestPlot = 125;
+constexpr double kNarrowestPlot = 110;
 
 Type type_of(const PlotRow& row) { return row.strong ? kStrongType : kLabelType; }
 
@@ -37,7 +37,7 @@ RowLayout lay_out(const RowPlot& plot, double width) {
   }
   const double right = width - texts - kColumnGap;
   const double left = labels + kColumnGap;
-  if (right - left >= std::max(kNarrowestPlot, width / 3)) return {.left = left, .right = right};
+  if (right - left >= std::max(kNarrowestPlot, width * 0.3)) return {.left = left, .right = right};
   return {.labels_above = true, .left = 5, .right = right, .pitch = kRowHeight + kLabelAboveHeight};
 }
 
