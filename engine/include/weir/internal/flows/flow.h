@@ -24,7 +24,7 @@ struct Flow : Loans<T, Sync>::Source, InLine {
 
     Node* next = nullptr;  // In its flow.
     Flow* flow = nullptr;
-    const void* newer_flow = nullptr;  // To prefetch.
+    const void* ahead = nullptr;  // To prefetch: the flow of the next in line, or a later spare.
     std::uint64_t bytes = 0;
     TimePoint deadline = kNever;
     union {

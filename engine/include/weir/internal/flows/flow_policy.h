@@ -73,7 +73,7 @@ class FlowPolicy {
     Level cost{1, node.bytes};
     if (!serving_.by_turns) {
       Line& line = line_of(flow);
-      expect_after(&node != line.oldest ? node.older : nullptr, node.newer, node.newer_flow);
+      expect_after(&node != line.oldest ? node.older : nullptr, node.newer, node.ahead);
       line.remove(node);
     }
     if (serving_.by_turns && flow.first == nullptr) line_of(flow).remove(flow);
@@ -179,7 +179,7 @@ class FlowPolicy {
   static constexpr std::size_t kMostPriorities = 256;
 
   WEIR_INLINE void expect_after(InLine* older, const InLine* node, const void* flow) noexcept {
-    if (older != nullptr) return void(static_cast<Node*>(older)->newer_flow = flow);
+    if (older != nullptr) return void(static_cast<Node*>(older)->ahead = flow);
     likely_node_.store(node, kRelaxed);
     likely_flow_.store(flow, kRelaxed);
   }

@@ -50,6 +50,7 @@ class FlowPush {
       if (run.count == room.count || bytes > room.bytes - run.bytes ||
           !store.policy.nodes.has_spare())
         break;
+      store.policy.nodes.prefetch_ahead();
       store.policy.append(*flow, messages[run.count], bytes, kNever);
       run += {1, bytes};
     }

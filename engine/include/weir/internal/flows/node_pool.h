@@ -25,11 +25,14 @@ class NodePool {
   WEIR_INLINE void prefetch_next() const noexcept {
     if (spare_ != nullptr) prefetch_for_write(spare_);
   }
+  // For a run of takes, which would otherwise meet the nodes' cache lines one after another.
+  WEIR_INLINE void prefetch_ahead() const noexcept { prefetch_for_write(spare_->ahead); }
 
   // For a producer, which will soon want it again.
   WEIR_INLINE void put_back(Node& node) noexcept { link(node, spare_); }
   // For a consumer.
   WEIR_INLINE void gather(Node& node) noexcept {
+    node.ahead = std::exchange(recent_[gathered_count_ % kAhead], &node);
     if (gathered_count_++ == 0) last_gathered_ = &node;
     link(node, gathered_);
     if (gathered_count_ == kNodesInASlab) hand_over();
@@ -61,6 +64,7 @@ class NodePool {
 
  private:
   static constexpr std::size_t kNodesInASlab = std::max<std::size_t>(2048 / sizeof(Node), 1);
+  static constexpr std::size_t kAhead = 8;
 
   // Aligned, so that a small node is one cache line.
   struct alignas(std::max(kLineBytes, alignof(Node))) Slab {
@@ -91,6 +95,7 @@ class NodePool {
   Node* gathered_ = nullptr;
   Node* last_gathered_ = nullptr;
   std::size_t gathered_count_ = 0;
+  const void* recent_[kAhead]{};
 };
 
 }  // namespace weir::internal
