@@ -2,8 +2,6 @@
 // its holder does not wait for its own writes to drain.
 #pragma once
 
-#include <algorithm>
-
 #include "weir/internal/platform/kernel.h"
 
 namespace weir::internal {
@@ -21,19 +19,19 @@ class Lock {
   }
 
  private:
-  static constexpr unsigned kLongestPauseBeats = 64;
-  static constexpr int kPauses = 12;
+  static constexpr int kShortPauses = 5;
+  static constexpr int kLongPauses = 12;
+  static constexpr unsigned kLongPauseBeats = 44;
   static constexpr std::chrono::milliseconds kLongestSleep{1};
 
   // [locked] acquire; pairs with [unlocked].
   WEIR_INLINE bool try_lock() noexcept { return is_held_.exchange(1, kAcquire) == 0; }
 
   WEIR_COLD void wait() noexcept {
-    // The pauses grow fast, so that a holder that comes back soon finds its cache lines still
-    // there.
-    unsigned beats = 1;
-    for (int pause = 0; pause < kPauses; ++pause, beats = std::min(3 * beats, kLongestPauseBeats)) {
-      Cpu::spin(beats);
+    // A section that outlasts the short pauses is fetching its cache lines from afar. Then a long
+    // pause lets a holder that comes back soon find them still there.
+    for (int pause = 0; pause < kShortPauses + kLongPauses; ++pause) {
+      Cpu::spin(pause < kShortPauses ? 1 : kLongPauseBeats);
       if (is_held_.load(kRelaxed) == 0 && try_lock()) return;
     }
     // Whoever has slept leaves it wanted, and so wakes the next in turn.
