@@ -14,10 +14,12 @@ namespace {
 // The run is cut into this many moments, which sets how finely a stall is known.
 constexpr std::size_t kMoments = 1 << 15;
 
+Ticks moment_of(Window window) { return (window.end - window.begin) / kMoments + 1; }
+
 class alignas(kLineIsolation) CrowdedThread {
  public:
   void run(Port& port, Work work, Window window) {
-    const Ticks moment = (window.end - window.begin) / kMoments + 1;
+    const Ticks moment = moment_of(window);
     for (Ticks now = 0; now < window.end;) {
       const auto timed = [&](auto call) {
         work.run();
@@ -40,7 +42,7 @@ class alignas(kLineIsolation) CrowdedThread {
 };
 
 Ticks longest_stall(const std::deque<CrowdedThread>& threads, Window window) {
-  const Ticks moment = (window.end - window.begin) / kMoments + 1;
+  const Ticks moment = moment_of(window);
   std::size_t longest = 0;
   for (std::size_t at = 0, idle = 0; at < (window.end - window.begin) / moment; ++at) {
     const bool any = std::any_of(threads.begin(), threads.end(),

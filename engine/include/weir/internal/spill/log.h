@@ -66,8 +66,8 @@ class SpillLog {
   std::uint64_t pop_on_loan() noexcept;
   void end_loan(std::uint64_t disk_bytes) noexcept;  // Needs no lock.
 
-  // What was lost since the last call.
   [[nodiscard]] bool has_unreported() const noexcept { return unreported_.count != 0; }
+  // What was lost since the last call.
   Level take_unreported() noexcept { return std::exchange(unreported_, {}); }
 
   [[nodiscard]] bool empty() const noexcept { return appended_.count == removed_.count; }
