@@ -70,7 +70,7 @@ fault(parked-with-a-loan lanes/lane.h "loans.load(kRelaxed) == 0" true
 fault(woken-without-a-block lanes/lane_upkeep.h "lane.is_hot = false" false)
 fault(ready-lane-hidden lanes/lane_tree.h "(seen | bit(seat.slot)) + kOneChange" "seen | bit(seat.slot)"
   _Lanes)
-fault(new-rules-missed-by-a-lane lanes/lane_push.h "store.apply_rules(visit)" "void()"
+fault(new-rules-missed-by-a-lane lanes/lane_push.h "store.features.apply_rules(store, visit)" "void()"
   SetLimitsUnderAPush_Lanes)
 fault(quiet-lane-pays lanes/victims.h "holders != 0 && (lane.is_noisy = is_over_share(held, limit, holders, lacking))" true
   QuietBesideAPush_Lanes)
@@ -92,7 +92,7 @@ fault(shrink-under-a-call core/core.h "store.is_at_rest() && hub.callers.are_idl
 fault(sleep-unfenced waiting/hold.h "each.fence_everyone(each.load() & kPinned)" "void()")
 fault(watch-unfenced core/consumer.h "each.fence_everyone(each.set(kWatched))" "void(each.set(kWatched))"
   EventLoops)
-fault(watch-without-a-look waiting/arrivals.h "may_have_message()" false)
+fault(watch-without-a-look waiting/descriptor.h "(static_cast<Owner*>(owner_.load(kRelaxed))->*kMayBeReady)()" false)
 fault(room-wakes-no-one core/hub.h "(word & kHolds) == 0" true)
 fault(old-ceilings-stand core/core.h "store.void_ceilings()" "void()")
 fault(line-stands-still waiting/waiting_line.h "newer->turn.wake_one()" "void()")
@@ -104,7 +104,7 @@ fault(take-gives-up ordered/ordered.h "request.is_first ? Found::kOverLimit : Fo
   TakeBesideLowerLimits_Queue)
 fault(new-strategy-lends-all ordered/ordered.h "hub.most_ever.load()" kMostLevel
   TakeBesideANewStrategy_Queue)
-fault(return-wakes-no-one core/core.h "hub.announce(1)" "void()")
+fault(return-wakes-no-one core/lender.h "hub.announce(1)" "void()")
 fault(drained-while-lent core/core.h "store.hub.lent.count() == 0" true
   Sleepers_Queue)
 fault(destroyed-under-a-call core/core.h "!store.hub.callers.are_idle()" false)

@@ -62,8 +62,7 @@ const std::vector<Remark> kRemarks{
     {"leaving.h", "runs.fetch_sub", kNotShown},
     {"discard.h", "pending.", kNotShown},
     {"flow.h", "references_", kNotShown},
-    {"arrivals.h", "kAcquire", kNotShown},
-    {"arrivals.h", "kRelease", kNotShown}};
+    {"descriptor.h", "", kNotShown}};
 
 // A site is "FILE:LINE", with FILE relative to the build folder or absolute.
 const Remark* remark_on(const std::string& site) {

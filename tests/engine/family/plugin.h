@@ -3,5 +3,14 @@
 
 #include "tests/engine/family/any_queue.h"
 
-// `queue` is AnyQueue::real_queue(). Flows and shards get the message under `key`.
-extern "C" bool weir_plugin_push(weir::test::Kind kind, void* queue, const char* key, int value);
+namespace weir::test {
+
+// All but the first make the queue point to the library's code.
+enum class PluginCall { kPush, kPushOverdue, kTakeAndGiveBack, kDropIncoming, kReadyFd };
+
+}  // namespace weir::test
+
+// `queue` is AnyQueue::real_queue(). `value` is the message, which flows and shards get under
+// `key`, or the new limit.
+extern "C" bool weir_plugin_call(weir::test::Kind kind, void* queue, weir::test::PluginCall what,
+                                 const char* key, int value);

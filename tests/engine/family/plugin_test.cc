@@ -16,25 +16,31 @@ class Library {
  public:
   ~Library() {
     dlclose(handle_);
-    EXPECT_EQ(dlopen(WEIR_TEST_PLUGIN, RTLD_NOW | RTLD_NOLOAD), nullptr) << "it is still loaded";
+    EXPECT_EQ(dlopen(WEIR_TEST_PLUGIN, RTLD_NOW | RTLD_NOLOAD) != nullptr, is_pointed_to_)
+        << "whether it is still loaded";
   }
 
-  void push(Kind kind, AnyQueue& queue, const char* key, const Ints& values) const {
-    const auto call =
-        reinterpret_cast<decltype(&weir_plugin_push)>(dlsym(handle_, "weir_plugin_push"));
-    ASSERT_NE(call, nullptr) << "cannot load " << WEIR_TEST_PLUGIN;
-    for (const int value : values) EXPECT_TRUE(call(kind, queue.real_queue(), key, value));
+  void call(Kind kind, AnyQueue& queue, PluginCall what, int value, const char* key = kKey.data()) {
+    const auto code =
+        reinterpret_cast<decltype(&weir_plugin_call)>(dlsym(handle_, "weir_plugin_call"));
+    ASSERT_NE(code, nullptr) << "cannot load " << WEIR_TEST_PLUGIN;
+    EXPECT_TRUE(code(kind, queue.real_queue(), what, key, value));
+    is_pointed_to_ = is_pointed_to_ || what != PluginCall::kPush;
+  }
+  void push(Kind kind, AnyQueue& queue, const char* key, const Ints& values) {
+    for (const int value : values) call(kind, queue, PluginCall::kPush, value, key);
   }
 
  private:
   void* handle_ = dlopen(WEIR_TEST_PLUGIN, RTLD_NOW);
+  bool is_pointed_to_ = false;
 };
 
 // Each runs in a child, since a pointer into an unloaded library ends the process.
 
 TEST_P(Plugin, AThreadsOrderHoldsAcrossTheProgramAndTheLibrary) {
   in_child([] {
-    const Library library;
+    Library library;
     const auto queue = make();
     // So that the two copies of the code do not meet their threads in the same order.
     std::jthread([&] { queue->push(0, kIntBytes); }).join();
@@ -72,6 +78,24 @@ TEST_P(Plugin, AThreadThatPushedThroughItMayEndAfterIt) {
     library.reset();
     thread.finish();
     EXPECT_EQ(drain(*queue), range(1, 2));
+  });
+}
+
+TEST_P(Plugin, AFeatureThatItWasTheFirstToUseOutlivesIt) {
+  const auto after = [](PluginCall what, int value, auto check) {
+    in_child([&] {
+      const auto queue = make();
+      queue->push(1, kIntBytes);
+      Library().call(GetParam(), *queue, what, value);
+      check(*queue);
+    });
+  };
+  after(PluginCall::kPushOverdue, 2, [](AnyQueue& queue) { EXPECT_EQ(drain(queue), Ints{1}); });
+  after(PluginCall::kTakeAndGiveBack, 0, [](AnyQueue& queue) { EXPECT_EQ(drain(queue), Ints{1}); });
+  after(PluginCall::kReadyFd, 0, [](AnyQueue& queue) { EXPECT_EQ(drain(queue), Ints{1}); });
+  after(PluginCall::kDropIncoming, 0, [](AnyQueue& queue) {
+    queue.push(2, kIntBytes);
+    EXPECT_EQ(queue.stats().dropped, 1);
   });
 }
 

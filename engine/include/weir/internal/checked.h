@@ -18,8 +18,8 @@ template <class... Values>
 }
 
 // Throws std::invalid_argument, naming the option.
-inline std::uint64_t checked_size(const char* option, std::optional<std::uint64_t> value) {
-  if (value > kLargestLimit)
+WEIR_INLINE std::uint64_t checked_size(const char* option, std::optional<std::uint64_t> value) {
+  if (value && *value > kLargestLimit)
     bad_option("weir: %s is %lu, above 2^63-1. Was it a negative number?", option, *value);
   return value.value_or(kLargestLimit);
 }

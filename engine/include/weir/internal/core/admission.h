@@ -7,7 +7,7 @@
 //   evictable() and evict_one() are for Account::charge_by_evicting().
 #pragma once
 
-#include "weir/internal/core/visit.h"
+#include "weir/internal/core/expiry.h"
 #include "weir/internal/waiting/hold.h"
 #include "weir/internal/waiting/wait.h"
 
@@ -39,41 +39,21 @@ struct Offer {
 };
 
 template <class Store>
-[[gnu::noinline]] std::size_t expire_all(Store& store, typename Store::VisitType& visit) noexcept {
-  auto& hub = store.hub;
-  if ((hub.attention.load() & kDeadlines) == 0) return 0;
-  const std::size_t count = hub.shelved.count() != 0 ? hub.top.shelf.expire(hub.only_source) : 0;
-  visit.resume_after_callback();
-  return count + store.expire(visit);
-}
-
-template <class Store>
-WEIR_COLD TimePoint first_deadline(Store& store) noexcept {
-  auto& hub = store.hub;
-  if ((hub.attention.load() & kDeadlines) == 0) return kNever;
-  const typename Store::VisitType visit(hub, Side::kOther);
-  return std::min(store.first_deadline(), hub.top.shelf.first_deadline(hub.only_source));
-}
-
-template <class Store>
-class Admission;
-template <class Store>
-using ChargeStep = PushStatus (*)(Admission<Store>&, typename Store::VisitType&, bool);
-
-template <class Store>
 class Admission {
   using Sync = typename Store::Sync;
   using Push = typename Store::Push;
   using VisitType = typename Store::VisitType;
   using OfferType = typename Store::OfferType;
+  static constexpr bool kIsNothrow = Features<Store>::kIsNothrow;
 
  public:
   [[gnu::noinline]] static PushStatus run(Store& store, typename Store::Inlet* inlet,
                                           typename Store::Input& message, std::uint64_t bytes,
-                                          const Terms& terms) {
+                                          const Terms& terms) noexcept(kIsNothrow) {
     Admission push(store, {message, bytes, inlet}, terms);
     const PushStatus status = push.try_once(terms.may_wait ? PushStatus::kAccepted : kTryAgain);
-    return WEIR_LIKELY(push.short_of_ == Shortage::kNone) ? status : push.wait(status);
+    if (WEIR_LIKELY(push.short_of_ == Shortage::kNone)) return status;
+    return store.features.block(push, status);
   }
 
   // For a store's own try, which has found the queue full and nothing else unusual.
@@ -85,9 +65,19 @@ class Admission {
     return why;
   }
 
-  // Only a program that gives a queue a pool or a total has the code to charge one.
-  WEIR_INLINE static ChargeStep<Store> charge_step_if(bool is_charged) noexcept {
-    return is_charged ? &charge_and_put_for : nullptr;
+  WEIR_INLINE static void link_charging(Store& store) noexcept {
+    store.hub.link_refunds();
+    store.features.charge.link([](Admission& push, VisitType& visit, bool is_last) noexcept(
+                                   kIsNothrow) { return push.charge_and_put(visit, is_last); });
+  }
+  WEIR_INLINE static void link(Store& store, Overflow overflow) noexcept {
+    if (overflow == Overflow::kBlock) {
+      store.features.block.link([](Admission& push, PushStatus status) noexcept(kIsNothrow) {
+        return push.wait(status);
+      });
+    }
+    if (overflow == Overflow::kDropIncoming) store.features.drop.link(&drop);
+    if constexpr (requires { Push::link(store, overflow); }) Push::link(store, overflow);
   }
 
   void for_each_attention(auto act) noexcept { act(hub_.attention); }
@@ -100,10 +90,9 @@ class Admission {
 
   // `if_blocked` is the answer under kBlock where there is no room. With kTryAgain it is the limit
   // that is in the way. With kAccepted the push is to wait, and short_of_ says for what.
-  [[gnu::noinline]] PushStatus try_once(PushStatus if_blocked) {
+  [[gnu::noinline]] PushStatus try_once(PushStatus if_blocked) noexcept(kIsNothrow) {
     VisitType visit(hub_, Side::kProducer);
-    offer_.deadline = hub_.own.timing.deadline_for(terms_.expiry);
-    if (offer_.deadline != kNever && (visit.word & kDeadlines) == 0) hub_.note_deadline();
+    offer_.deadline = Expiring<Store>::deadline_for(store_, terms_.expiry);
     PushStatus status = kTryAgain;
     for (bool has_expired = false; status == kTryAgain;) status = decide(visit, has_expired);
     if (WEIR_LIKELY(status == PushStatus::kAccepted)) return status;
@@ -124,14 +113,17 @@ class Admission {
         return note(reason);
     }
     // Overdue messages go before anything is refused or evicted.
-    const bool may_expire = !has_expired && hub_.may_have_deadlines(offer_.word);
+    const bool may_expire =
+        !has_expired && ((offer_.word & kDeadlines) != 0 ||
+                         (total != nullptr && total->has_deadlines.load(kRelaxed)));
     offer_.may_evict = offer_.rules.evicts() && !may_expire;
-    const PushStatus status = offer_.word & kCharged ? store_.charge_step(*this, visit, !may_expire)
-                                                     : note(Push::put(store_, visit, offer_));
+    const PushStatus status = offer_.word & kCharged
+                                  ? store_.features.charge(*this, visit, !may_expire)
+                                  : note(Push::put(store_, visit, offer_));
     if (WEIR_LIKELY(short_of_ == Shortage::kNone) || !may_expire) return status;
     has_expired = true;
-    expire_all(store_, visit);
-    if (short_of_ == Shortage::kTotal) hub_.top.total->expire();
+    Expiring<Store>::expire(store_, visit);
+    if (Store::kMayBeShard && short_of_ == Shortage::kTotal) hub_.top.total->expire();
     visit.resume_after_callback();
     return kTryAgain;
   }
@@ -144,9 +136,6 @@ class Admission {
     return status;
   }
 
-  static PushStatus charge_and_put_for(Admission& push, VisitType& visit, bool is_last_try) {
-    return push.charge_and_put(visit, is_last_try);
-  }
   WEIR_INLINE PushStatus charge_and_put(VisitType& visit, bool is_last_try) {
     PushStatus status = note(Push::would_refuse(store_, visit, offer_));
     if (status != PushStatus::kAccepted) return status;
@@ -211,8 +200,7 @@ class Admission {
     return false;
   }
 
-  [[gnu::noinline]] PushStatus turn_away(VisitType& visit, PushStatus status,
-                                         PushStatus if_blocked) {
+  PushStatus turn_away(VisitType& visit, PushStatus status, PushStatus if_blocked) {
     const bool is_blocked =
         short_of_ != Shortage::kNone && offer_.rules.overflow == Overflow::kBlock;
     if (short_of_ != Shortage::kNone) hub_.announce_full();
@@ -224,16 +212,18 @@ class Admission {
     tally.count(tally.rejections[static_cast<std::size_t>(status) - 1], 1);
     tally.count(tally.rejected_bytes, offer_.bytes);
     Push::note_refusal(store_, offer_, status);
-    if (offer_.rules.overflow == Overflow::kDropIncoming) drop(visit, offer_.message, offer_.bytes);
+    if (offer_.rules.overflow == Overflow::kDropIncoming)
+      store_.features.drop(visit, offer_.message, offer_.bytes);
     return status;
   }
 
   [[gnu::noinline]] static void visit_and_drop(Store& store, typename Store::Input& refused,
                                                std::uint64_t bytes) {
     VisitType visit(store.hub, Side::kProducer);
-    drop(visit, refused, bytes);
+    store.features.drop(visit, refused, bytes);
   }
-  static void drop(VisitType& visit, typename Store::Input& refused, std::uint64_t bytes) {
+  static void drop(VisitType& visit, typename Store::Input& refused,
+                   std::uint64_t bytes) noexcept(kIsNothrow) {
     visit.me().tally.count(visit.me().tally.dropped, {1, bytes});
     if (!visit.hub.sink.exists()) return;
     decltype(auto) message = Store::Cells::to_value(refused, bytes);
@@ -250,7 +240,7 @@ class Admission {
     return short_of_ == before;
   }
 
-  WEIR_COLD PushStatus wait(PushStatus status) {
+  [[gnu::cold]] PushStatus wait(PushStatus status) {
     const typename Presence<Sync>::Stay stay(hub_.own.arrivals.waiting);
     const Wait wait = terms_.wait.template started<Sync>();
     // The line sends every call down the general path, so a short wait does without it.
@@ -268,8 +258,9 @@ class Admission {
       typename std::remove_reference_t<decltype(room)>::Sleeper sleeper(room);
       Sync::full_fence();  // Pairs with that of a consumer that has made room.
       if (!try_again(wait, status)) return;
-      const TimePoint expiry =
-          short_of_ == Shortage::kTotal ? hub_.top.total->first_deadline() : first_deadline(store_);
+      const TimePoint expiry = short_of_ == Shortage::kTotal
+                                   ? hub_.top.total->first_deadline()
+                                   : Expiring<Store>::first_deadline(store_);
       sleeper.sleep(std::min({latest, wait.deadline, hub_.own.timing.wake_up_for(expiry)}));
     };
     const auto stand_in_line = [&] {
@@ -305,6 +296,7 @@ struct Way {
                               const Terms& terms) const {
     if (WEIR_LIKELY(!expiry.ttl && !expiry.deadline))
       return Store::Push::push(store, inlet, message, bytes, terms);
+    Expiring<Store>::link_late(store);
     return Admission<Store>::run(store, inlet, Store::Cells::to_input(message), bytes,
                                  {terms.may_wait, terms.wait, expiry});
   }

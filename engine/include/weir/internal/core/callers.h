@@ -105,7 +105,7 @@ class Callers {
   }
 
   // Frees the records of threads that have exited for new ones to take. Returns how many are left.
-  WEIR_COLD std::uint64_t release_departed() noexcept {
+  std::uint64_t release_departed() noexcept {
     std::uint64_t left = 0;
     for_each([&](Caller& each) {
       const std::uint64_t key = each.key.load(kRelaxed);
@@ -119,7 +119,7 @@ class Callers {
   }
 
   // Only the forking thread's calls go on, under its new key. True if another was in progress.
-  WEIR_COLD bool repair_after_fork() noexcept {
+  bool repair_after_fork() noexcept {
     const std::uint64_t own_key = Sync::Thread::renew();
     bool was_busy = false;
     for_each([&](Caller& each) {
@@ -190,7 +190,7 @@ class Callers {
     return nullptr;
   }
 
-  WEIR_COLD bool change_key(Caller& caller, std::uint64_t from, std::uint64_t to) noexcept {
+  bool change_key(Caller& caller, std::uint64_t from, std::uint64_t to) noexcept {
     // [key-changed] pairs with itself: whoever saw the last thread exit passes that on.
     if (!caller.key.compare_exchange_strong(from, to, std::memory_order_acq_rel, kRelaxed))
       return false;

@@ -80,11 +80,13 @@ class Consumer {
 
   // A queue with a descriptor cannot take short sleeps, so from now on its pushes make real fences.
   [[gnu::noinline]] int ready_fd() {
-    if (core_.arrivals().descriptor() >= 0) return core_.arrivals().descriptor();
+    Descriptor<Sync>& ready = core_.arrivals().ready;
+    if (ready.number() >= 0) return ready.number();
     core_.for_each_attention(
         [](Attention<Sync>& each) { each.fence_everyone(each.set(kWatched)); });
-    core_.arrivals().open([this] { return core_.may_have_message(); });
-    return core_.arrivals().descriptor();
+    core_.outlet().maker.keep_caller_loaded();
+    ready.template open<&CoreType::may_have_message>(core_);
+    return ready.number();
   }
 
  private:
@@ -137,8 +139,7 @@ class Consumer {
   template <class Taker>
   WEIR_INLINE Found look(const Request& request, Taker& taker) {
     const Found found = core_.pop(request, taker);
-    if (found == Found::kNothing && request.needs_answer)
-      core_.arrivals().note_empty([this] { return core_.may_have_message(); });
+    if (found == Found::kNothing && request.needs_answer) core_.arrivals().ready.clear();
     return found;
   }
 

@@ -9,7 +9,7 @@
 namespace weir::internal {
 
 template <class StoreType>
-class Core final : public StoreType::HubType::LoansType::Lender {
+class Core {
  public:
   using Store = StoreType;
   using Sync = typename Store::Sync;
@@ -18,16 +18,21 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   using VisitType = typename Store::VisitType;
   static constexpr bool kMayThrow = false;
 
-  // A part leaves forks to its parent. Throws std::invalid_argument or std::bad_alloc.
+  // It is inline, and reads the options before it calls anything. So the compiler can check those
+  // that are constants, and drop the code that they do not ask for. A part leaves forks to its
+  // parent. Throws std::invalid_argument or std::bad_alloc.
   template <class... More>
   WEIR_INLINE Core(const Options& options, Sink<Value>&& sink, Outlet<Value, Sync>* parent,
                    const More&... more)
-      : Core(Admission<Store>::charge_step_if(options.pool != nullptr || parent != nullptr),
-             {options, sink, parent, *this}, more...) {}
+      : Core(Wanted{flags_for(options, parent), static_cast<bool>(sink),
+                    Rules::from({options.max_count, options.max_bytes, options.overflow}),
+                    checked_size("reserve", options.reserve)},
+             options, sink, parent, more...) {}
   WEIR_COLD ~Core() {
     await_stragglers();
     repair_.reset();
-    outlet().shelf.clear(store.hub.only_source);
+    if (store.hub.shelved.count() != 0)
+      store.features.clear_shelf(outlet().shelf, store.hub.only_source);
   }
   // A queue may be destroyed as soon as the effect of another thread's last call has been seen.
   WEIR_COLD void await_stragglers() noexcept {
@@ -52,7 +57,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
       const Found found = try_once(visit, request, taker);
       if (WEIR_LIKELY(found < Found::kNothing)) return found;
       if (found == Found::kOverdue) {
-        expire_all(store, visit);
+        Expiring<Store>::expire(store, visit);
       } else if (Taker::kLends && found == Found::kOverLimit) {
         if constexpr (requires { store.trim_for_loan(visit); }) store.trim_for_loan(visit);
       } else if (found == Found::kLostRace) {
@@ -68,7 +73,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   [[gnu::noinline]] std::size_t expire() noexcept {
     if ((store.hub.attention.load() & kDeadlines) == 0) return 0;
     VisitType visit(store.hub, Side::kEvictor);
-    return expire_all(store, visit);
+    return Expiring<Store>::expire(store, visit);
   }
 
   // With the loans. A closed queue is not empty while a message is still on its way in.
@@ -127,6 +132,10 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   WEIR_COLD void set_limits(const Limits& limits) {
     const Rules rules = Rules::from(limits);
     auto& hub = store.hub;
+    hub.own.maker.keep_caller_loaded();
+    Admission<Store>::link(store, limits.overflow);
+    store.features.apply_rules.link(
+        [](Store& each, VisitType& visit) noexcept { each.apply_rules(visit); });
     VisitType visit(hub, Side::kEvictor);
     store.sample_peak();
     {
@@ -214,55 +223,46 @@ class Core final : public StoreType::HubType::LoansType::Lender {
     store.repair_room();
   }
 
-  // What a batch needs.
-
-  using Source = typename Store::HubType::Source;
-  using Receipt = typename Store::HubType::Receipt;
-
-  void end_loans(std::span<const Receipt> receipts, Exit exit) noexcept override {
-    auto& hub = store.hub;
-    // A push that evicts has taken its sample, and its own message may be in already.
-    if (exit != Exit::kEvicted && hub.callers.is_alone()) store.sample_peak();
-    Level all;
-    for (auto each = receipts.begin(); each != receipts.end();) {
-      Source& source = *each->source;
-      Level amount;
-      for (; each != receipts.end() && each->source == &source; ++each) amount += {1, each->bytes};
-      store.end_loan(source, amount, exit);
-      all += amount;
-    }
-    assert(all.is_within(hub.lent.load_own()));
-    hub.count_in_common(exit, all);
-    hub.lent.add_alone(Level{} - all);
-    hub.after_exit(all);
-  }
-  WEIR_COLD void note_shelf(Source& source, Level change) noexcept override {
-    auto& hub = store.hub;
-    const bool had_any = hub.shelved.count() != 0;
-    hub.shelved.add_alone(change);
-    store.note_shelf(source, change);
-    if (!had_any) hub.attention.set(kShelved);
-    if (hub.shelved.count() == 0) hub.attention.clear(kShelved);
-    if (change.count == 1) hub.announce(1);
-  }
-  bool was_replaced(const Receipt& receipt) noexcept override {
-    return store.was_replaced(receipt);
-  }
-  WEIR_COLD void lose(Value& message, DropReason reason) noexcept override {
+  // For a message that has not been in the store.
+  void lose(Value& message, DropReason reason) noexcept {
     VisitType(store.hub, Side::kEvictor).lose(message, reason);
   }
 
   Store store;
 
  private:
+  using Setup = typename Store::HubType::Setup;
   static constexpr int kShrinkTries = 12;
   static constexpr int kNapsPerTry = 16;
 
+  struct Wanted {
+    std::uint64_t flags;
+    bool has_sink;
+    Rules rules;
+    std::uint64_t reserve;
+  };
+  WEIR_INLINE static std::uint64_t flags_for(const Options& options,
+                                             const Outlet<Value, Sync>* parent) {
+    const Duration::rep ttl = options.ttl ? options.ttl->count() : INT64_MAX;
+    if (ttl < 0) bad_option("weir: ttl is negative");
+    const bool is_charged =
+        options.pool != nullptr || (parent != nullptr && parent->total != nullptr);
+    return (is_charged ? kCharged : 0) | (ttl != INT64_MAX ? kTtl : 0);
+  }
+
   template <class... More>
-  WEIR_COLD Core(ChargeStep<Store> step, const typename Store::HubType::Setup& setup,
-                 const More&... more)
+  WEIR_INLINE Core(Wanted wanted, const Options& options, Sink<Value>& sink,
+                   Outlet<Value, Sync>* parent, const More&... more)
+      : Core(Setup{options, wanted.rules, wanted.flags, sink, parent}, more...) {
+    if (wanted.flags & kCharged) Admission<Store>::link_charging(store);
+    if (wanted.flags & kTtl) Expiring<Store>::link(store);
+    if (wanted.has_sink) store.hub.sink.link();
+    Admission<Store>::link(store, wanted.rules.overflow);
+    if (wanted.reserve != 0) store.reserve(wanted.reserve);
+  }
+  template <class... More>
+  WEIR_COLD explicit Core(const Setup& setup, const More&... more) noexcept
       : store(setup, more...) {
-    store.charge_step = step;
     if (setup.parent == nullptr) repair_.emplace(*this, mutex());
   }
 
@@ -271,9 +271,15 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   template <class Taker>
   WEIR_INLINE Found try_once(VisitType& visit, const Request& request, Taker& taker) {
     auto& hub = store.hub;
-    const Locked locked(Taker::kLends ? &mutex() : nullptr);
+    if constexpr (Taker::kLends) StoreLender<Store>::link(store);
+    Locked locked(Taker::kLends ? &mutex() : nullptr);
     if (WEIR_UNLIKELY(hub.attention.load() & kShelved)) {
-      const Found found = outlet().shelf.pop(hub.only_source, request, taker);
+      Found found = Found::kNothing;
+      if constexpr (kTakesOne<Taker>) {
+        found = store.features.pop_shelved(outlet().shelf, hub.only_source, request, taker);
+      } else {
+        found = outlet().shelf.pop(hub.only_source, request, taker);
+      }
       if (found != Found::kNothing) return found;
     }
     return store.remove(visit, request, taker);
@@ -290,7 +296,7 @@ class Core final : public StoreType::HubType::LoansType::Lender {
   }
 
   // Needs the lock.
-  WEIR_COLD Stats counters() noexcept {
+  Stats counters() noexcept {
     Stats stats;
     add_level(store.hub.removers.first.load(), stats.delivered, stats.delivered_bytes);
     store.hub.callers.for_each([&stats](auto& each) { each.tally.add_to(stats); });

@@ -4,7 +4,7 @@
 // nested call that loses a message stays to deliver those of all the calls inside it.
 #pragma once
 
-#include "weir/internal/platform/sync.h"
+#include "weir/internal/platform/on_demand.h"
 #include "weir/results.h"
 
 namespace weir::internal {
@@ -15,14 +15,25 @@ class Discard {
   // The losses that wait for a caller's nested sink to return, or 0 while it is not in one.
   using Pending = Atomic<Sync, std::uintptr_t>;
 
-  explicit Discard(Sink<T> sink) noexcept : sink_(std::move(sink)) {}
+  explicit Discard(Sink<T>& sink) noexcept : sink_(std::move(sink)) {}
 
   WEIR_INLINE bool exists() const noexcept { return static_cast<bool>(sink_); }
   WEIR_INLINE void directly(T& message, DropReason reason) const noexcept {
     sink_(std::move(message), reason);
   }
 
-  WEIR_COLD void nested(Pending& pending, T& message, DropReason reason) const noexcept {
+  WEIR_INLINE void nested(Pending& pending, T& message, DropReason reason) const noexcept {
+    nested_(*this, pending, message, reason);
+  }
+  // If it exists.
+  WEIR_INLINE void link() noexcept {
+    nested_.link([](auto& self, auto& pending, T& message, DropReason reason) noexcept {
+      self.deliver_or_leave(pending, message, reason);
+    });
+  }
+
+ private:
+  WEIR_COLD void deliver_or_leave(Pending& pending, T& message, DropReason reason) const noexcept {
     Loss* loss = nullptr;
     // Relaxed: an empty list guards no memory.
     for (std::uintptr_t seen = 0;
@@ -43,7 +54,6 @@ class Discard {
     }
   }
 
- private:
   static constexpr std::uintptr_t kNoneYet = 1;
 
   struct Loss {
@@ -67,6 +77,7 @@ class Discard {
   }
 
   const Sink<T> sink_;
+  OnDemand<void(const Discard&, Pending&, T&, DropReason) noexcept, Sync> nested_;
 };
 
 }  // namespace weir::internal

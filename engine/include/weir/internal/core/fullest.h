@@ -21,7 +21,7 @@ struct Fullest {
   // A thread can be preempted in the middle of a census, while the queue is drained and flooded
   // anew, and so meet only a quiet part. So it takes another, and believes the second if it bears
   // out the first. The caller evicts only from the head that was seen.
-  [[gnu::noinline]] static Fullest find(FunctionRef<Fullest> census, IsShort is_short) noexcept {
+  static Fullest find(FunctionRef<Fullest> census, IsShort is_short) noexcept {
     for (Fullest first = census(); is_short();) {
       const Fullest second = census();
       if (second.weight >= first.weight - first.weight / 2) return is_short() ? second : stale();

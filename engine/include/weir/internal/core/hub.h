@@ -37,39 +37,29 @@ struct Hub {
   using Caller = typename Callers<Record, Sync>::Caller;
 
   struct Setup {
-    const Options& options;
+    const Options& options;  // They have been checked.
+    Rules rules;
+    std::uint64_t flags;  // For the attention.
     Sink<T>& sink;
     Outlet<T, Sync>* parent;
-    typename LoansType::Lender& lender;
   };
 
-  // Throws std::invalid_argument.
   WEIR_COLD Hub(const Setup& setup, Removers<Sync>& stores_removers,
-                typename Sync::Mutex* stores_mutex = nullptr)
-      : attention(flags_for(setup)),
+                typename Sync::Mutex* stores_mutex = nullptr) noexcept
+      : attention(setup.flags),
         callers(setup.options.single_producer, setup.options.single_consumer),
         removers(stores_removers),
         limits{setup.options.max_count, setup.options.max_bytes, setup.options.overflow},
-        rules(Rules::from(limits)),
+        rules(setup.rules),
         pool(setup.options.pool != nullptr ? &setup.options.pool->account_ : nullptr),
         price{pool != nullptr ? setup.options.pool->options().per_message_overhead : 0,
               setup.options.pool_counts_bytes},
-        sink(std::move(setup.sink)),
-        lender(setup.lender),
+        sink(setup.sink),
         top(setup.parent != nullptr ? *setup.parent : own),
         own(setup.options, stores_mutex),
         line(top.mutex) {
-    checked_size("reserve", setup.options.reserve);
-    most_ever.store(rules.load().most());
+    most_ever.store(setup.rules.most());
     callers.common.tally.is_shared = true;
-  }
-
-  WEIR_COLD void note_deadline() noexcept {
-    if (top.total != nullptr) top.total->has_deadlines.store(true, kRelaxed);
-    attention.set(kDeadlines);
-  }
-  WEIR_INLINE bool may_have_deadlines(std::uint64_t word) const noexcept {
-    return (word & kDeadlines) || (top.total != nullptr && top.total->has_deadlines.load(kRelaxed));
   }
 
   // The shelf is seen first, or else a push, and then the pop of a given-back message, could both
@@ -113,9 +103,23 @@ struct Hub {
     if (top.total != nullptr) top.total->account.refund(cost);
     return false;
   }
-  [[gnu::noinline]] void refund(Level amount) noexcept {
-    if (pool != nullptr) pool->refund(price.of(amount));
-    if (top.total != nullptr) top.total->account.refund(amount);
+  WEIR_INLINE void refund(Level amount) noexcept {
+    if (refund_) refund_(*this, amount);
+  }
+  // If it has a pool or a total.
+  WEIR_INLINE void link_refunds() noexcept {
+    refund_.link([](Hub& hub, Level amount) noexcept {
+      if (hub.pool != nullptr) hub.pool->refund(hub.price.of(amount));
+      if (hub.top.total != nullptr) hub.top.total->account.refund(amount);
+    });
+  }
+
+  // Needs the lock, which orders the lender.
+  WEIR_INLINE Receipt receipt_for(Source& source, std::uint64_t bytes,
+                                  TimePoint deadline) noexcept {
+    // Only once, since a batch reads it without the lock.
+    if (WEIR_UNLIKELY(source.lender == nullptr)) source.lender = lender.load(kRelaxed);
+    return {bytes, deadline, &source, top.loans.next_ticket()};
   }
 
   // Any thread may count here.
@@ -132,7 +136,7 @@ struct Hub {
   }
 
   // What stands in the way of `cost`, even if all that is not in a batch were evicted.
-  [[gnu::noinline]] Level lacking_beside_batches(Level cost, Level limit) noexcept {
+  Level lacking_beside_batches(Level cost, Level limit) noexcept {
     if (lent.count() == 0) return {};
     const Locked locked(&top.mutex);
     return (lent.load() - shelved.load() + cost).beyond(limit);
@@ -157,8 +161,8 @@ struct Hub {
   Pair<Sync> peak;
   Account<NativeSync>* const pool;
   const Price price;
-  const Discard<T, Sync> sink;
-  typename LoansType::Lender& lender;
+  Discard<T, Sync> sink;
+  Atomic<Sync, typename LoansType::Lender*> lender{nullptr};  // From the first batch.
   Source* only_source = nullptr;  // Set in a part, which serves no other part's shelf.
   bool has_forked = false;        // Then threads may have vanished with cells in hand.
   Outlet<T, Sync>& top;
@@ -172,11 +176,7 @@ struct Hub {
   WaitingLine<Sync> line;
 
  private:
-  static std::uint64_t flags_for(const Setup& setup) noexcept {
-    const bool has_total = setup.parent != nullptr && setup.parent->total != nullptr;
-    const bool has_ttl = setup.options.ttl.value_or(Duration::max()) != Duration::max();
-    return (setup.options.pool != nullptr || has_total ? kCharged : 0) | (has_ttl ? kTtl : 0);
-  }
+  OnDemand<void(Hub&, Level) noexcept, Sync> refund_;
 };
 
 }  // namespace weir::internal

@@ -70,7 +70,8 @@ class Loans {
   WEIR_COLD void repair_after_fork() noexcept {
     batches.for_each([](Open& batch) {
       if (batch.thread == Sync::thread_pointer()) return;
-      Open(batch).end_first(batch.end - batch.first, Exit::kDelivered);
+      for (std::size_t i = batch.first; i < batch.end && !batch.is_written_off; ++i)
+        batch.receipts[i].source->lender->end_loans({batch.receipts + i, 1}, Exit::kDelivered);
       batch.is_written_off = true;
     });
   }

@@ -36,8 +36,8 @@ class Total {
 
 template <class T, class Sync>
 struct Outlet {
-  // A store may keep the mutex beside what it guards. Throws std::invalid_argument.
-  explicit Outlet(const Options& options, typename Sync::Mutex* stores_mutex = nullptr)
+  // A store may keep the mutex beside what it guards.
+  explicit Outlet(const Options& options, typename Sync::Mutex* stores_mutex = nullptr) noexcept
       : timing(options), mutex(stores_mutex != nullptr ? *stores_mutex : own_mutex_) {}
 
   // For a parent. Messages that were given back come first, whichever part they are from.
@@ -54,6 +54,7 @@ struct Outlet {
   Arrivals<Sync> arrivals;
   Total<Sync>* total = nullptr;
   bool spills = false;  // Then it is not full when a part is.
+  const Maker maker{};
   const Timing<Sync> timing;
   typename Sync::Mutex& mutex;
   Shelf<T, Sync> shelf{mutex, timing};

@@ -32,7 +32,7 @@ struct Rules {
   Overflow overflow = Overflow::kReject;
 
   // Throws std::invalid_argument, naming the option.
-  WEIR_COLD static Rules from(const Limits& limits) {
+  WEIR_INLINE static Rules from(const Limits& limits) {
     if (limits.overflow > Overflow::kGrow)
       bad_option("weir: overflow is %d, which is not a strategy",
                  static_cast<int>(limits.overflow));
@@ -87,13 +87,10 @@ class SharedRules {
 template <class Sync>
 class Timing {
  public:
-  // Throws std::invalid_argument.
-  explicit Timing(const Options& options)
-      : clock_(options.clock), ttl_(options.ttl.value_or(Duration::max())) {
-    if (ttl_ < Duration::zero()) throw std::invalid_argument("weir: ttl is negative");
-  }
+  explicit Timing(const Options& options) noexcept
+      : clock_(options.clock), ttl_(options.ttl.value_or(Duration::max())) {}
 
-  [[nodiscard]] TimePoint now() const noexcept {
+  [[nodiscard, gnu::noinline]] TimePoint now() const noexcept {
     return clock_ != nullptr ? clock_->now() : Sync::steady_now();
   }
 

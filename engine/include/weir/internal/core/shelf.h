@@ -20,7 +20,9 @@ class Shelf {
 
  public:
   Shelf(typename Sync::Mutex& mutex, const Timing<Sync>& timing) noexcept
-      : mutex_(mutex), timing_(timing) {}
+      : mutex_(mutex), timing_(timing), by_ticket_(), by_source_() {}
+  Shelf(const Shelf&) = delete;
+  ~Shelf() { assert(count_.load(kRelaxed) == 0); }
 
   // [shelf-seen] seq_cst; with [shelved], a consumer that goes to sleep sees them or is woken.
   WEIR_INLINE bool has_any() const noexcept { return count_.load(kSeqCst) != 0; }
@@ -160,8 +162,13 @@ class Shelf {
   Atomic<Sync, std::uint64_t> count_{0};
   typename Sync::Mutex& mutex_;
   const Timing<Sync>& timing_;
-  std::map<std::uint64_t, std::pair<T, Receipt>> by_ticket_;
-  std::set<Place> by_source_;
+  // They end empty, so a program that takes no batch need not have the code to destroy them.
+  union {
+    std::map<std::uint64_t, std::pair<T, Receipt>> by_ticket_;
+  };
+  union {
+    std::set<Place> by_source_;
+  };
 };
 
 }  // namespace weir::internal

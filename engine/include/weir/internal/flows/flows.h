@@ -30,13 +30,11 @@ class Flows {
   using OfferType = Offer<T, Inlet>;
   using Section = FlowSection<HubType>;
 
-  WEIR_COLD Flows(const typename HubType::Setup& setup, Serving serving)
-      : policy(serving),
-        hub(setup, removers_, &policy.mutex),
-        directory(policy),
-        reserved_(setup.options.reserve == 0 ? 0 : setup.options.reserve + 1) {
-    while (policy.nodes.size() < reserved_) {
-      if (setup.options.reserve > kMostReserved || !policy.nodes.grow()) throw std::bad_alloc();
+  Flows(const typename HubType::Setup& setup, Serving serving)
+      : policy(serving), hub(setup, removers_, &policy.mutex), directory(policy) {}
+  WEIR_COLD void reserve(std::uint64_t messages) {
+    for (reserved_ = messages + 1; policy.nodes.size() < reserved_;) {
+      if (messages > kMostReserved || !policy.nodes.grow()) throw std::bad_alloc();
     }
   }
   WEIR_COLD ~Flows() {
@@ -47,9 +45,7 @@ class Flows {
   // Throws std::invalid_argument or std::bad_alloc.
   Inlet& open(std::string_view name, const FlowOptions& options) {
     const Locked locked(&mutex());
-    Inlet& flow = directory.open(name, options);
-    if (flow.lender == nullptr) flow.lender = &hub.lender;  // A batch reads it without the lock.
-    return flow;
+    return directory.open(name, options);
   }
   auto& mutex() noexcept { return policy.mutex; }
 
@@ -208,7 +204,7 @@ class Flows {
 
   FlowPolicy<T, Sync> policy;
   HubType hub;
-  ChargeStep<Flows> charge_step = nullptr;
+  Features<Flows> features;
   FlowDirectory<T, Sync> directory;
 
  private:
@@ -248,8 +244,7 @@ class Flows {
     while (lent.count < std::min(request.most.count, Sync::kMostCells)) {
       Inlet* const flow = policy.next_served();
       if ((found = judge(flow, request)) != Found::kMessage) break;
-      const Receipt receipt{flow->first->bytes, flow->first->deadline, flow,
-                            hub.own.loans.next_ticket()};
+      const Receipt receipt = hub.receipt_for(*flow, flow->first->bytes, flow->first->deadline);
       Level cost = policy.serve(*flow, [&](T& first) { taker(std::move(first), receipt); });
       flow->in_batches += cost;
       if (flow->keeps_latest) flow->newest_ticket = receipt.ticket;
@@ -274,7 +269,7 @@ class Flows {
   Level expired_;
   alignas(kLineBytes) Level replaced_;
   std::uint64_t over_limit_ = 0;
-  const std::uint64_t reserved_;  // With a node for a push that has yet to evict.
+  std::uint64_t reserved_ = 0;  // With a node for a push that has yet to evict.
 };
 
 }  // namespace weir::internal

@@ -174,7 +174,7 @@ class LaneBudget {
   }
 
   // Lots grow with a lane's traffic and shrink with the room. One is never over half of the limit.
-  Level lot_for(LaneType& lane, Level need, Level room) noexcept {
+  WEIR_INLINE Level lot_for(LaneType& lane, Level need, Level room) noexcept {
     const std::uint64_t size = need.bytes - lane.tail.load_own().bytes;
     if (!lane.is_hot || room.count < Sync::kLeastLot || room.bytes / Sync::kLeastLot < size)
       return {};

@@ -30,7 +30,7 @@ class LanePush {
                                      std::uint64_t bytes, const Terms& terms) {
     LaneType* lane = handle;
     if (handle == nullptr && WEIR_UNLIKELY(!store.hub.callers.recall(Side::kProducer, lane)))
-      return find_lane_and_push(store, Cells::to_input(message), bytes, terms);
+      return find_lane_and_push(store, nullptr, Cells::to_input(message), bytes, terms);
     return push_into(store, *lane, message, bytes, terms);
   }
   template <class Message>
@@ -41,7 +41,7 @@ class LanePush {
     Level tail = lane.tail.load_own();
     if (WEIR_UNLIKELY(tail.count == lane.stop.count || bytes > lane.stop.bytes - tail.bytes ||
                       !announce(store, lane, tail + Level{1, bytes}))) {
-      return push_if_full(store, lane, Cells::to_input(message), bytes, terms);
+      return store.if_full(lane.if_full)(store, lane, Cells::to_input(message), bytes, terms);
     }
     publish(store, lane, message, tail.bytes, bytes, 0);
     finish(store, lane, tail + Level{1, bytes}, 1);
@@ -89,7 +89,7 @@ class LanePush {
       if (!offer.may_evict) return refusal_for(lacking);
       Level beside_batches = store.hub.lacking_beside_batches(offer.cost(), offer.rules.limit);
       if (beside_batches != Level{}) return refusal_for(beside_batches);
-      if (evict_for(store, visit, lane, offer, lacking)) continue;
+      if (store.evict_for(store, visit, lane, offer, lacking)) continue;
       // Calls in progress hold the room, and soon they will have freed it or be victims.
       if (patience-- == 0) return refusal_for(lacking);
       patience % 64 == 0 ? Sync::yield() : Sync::spin(1);
@@ -108,6 +108,17 @@ class LanePush {
   static void note_refusal(Store& /*store*/, const OfferType& /*offer*/,
                            PushStatus /*why*/) noexcept {}
 
+  // An overloaded queue does little else, so a refusal and an eviction each have a try of their
+  // own.
+  WEIR_INLINE static void link(Store& store, Overflow overflow) noexcept {
+    store.if_full(Overflow::kBlock).link(&go_on);
+    if (overflow == Overflow::kGrow) store.if_full(overflow).link(&go_on);
+    if (Rules{{}, overflow}.refuses()) store.if_full(overflow).link(&refuse);
+    if (overflow != Overflow::kDropOldest) return;
+    store.if_full(overflow).link(&barter);
+    store.evict_for.link(&evict_for);
+  }
+
  private:
   static constexpr PushStatus kStartOver{254};  // With the first try.
   static constexpr std::uint64_t kLargestBarter = 512 * Sync::kMostCells;
@@ -118,9 +129,10 @@ class LanePush {
     LaneType* const lane = me != nullptr ? me->state.lane.load(kRelaxed) : nullptr;
     return store.hub.callers.memorize(Side::kProducer, lane);
   }
-  [[gnu::noinline]] static PushStatus find_lane_and_push(Store& store, Input& message,
-                                                         std::uint64_t bytes, const Terms& terms) {
-    LaneType* const lane = find_lane(store);
+  [[gnu::noinline]] static PushStatus find_lane_and_push(Store& store, LaneType* handle,
+                                                         Input& message, std::uint64_t bytes,
+                                                         const Terms& terms) {
+    LaneType* const lane = handle != nullptr ? handle : find_lane(store);
     return lane != nullptr ? push_into(store, *lane, message, bytes, terms)
                            : Admission<Store>::run(store, nullptr, message, bytes, terms);
   }
@@ -187,7 +199,8 @@ class LanePush {
     store.hub.attention.note_traffic(word);
     store.hub.announce_arrival(word, messages);
     // The limits may have been lowered while this message could not be evicted.
-    if (WEIR_UNLIKELY(edition_of(word) != edition)) store.apply_rules(visit);
+    if (WEIR_UNLIKELY(edition_of(word) != edition) && store.features.apply_rules)
+      store.features.apply_rules(store, visit);
   }
 
   // A push that has been paid for does not go in after all.
@@ -199,19 +212,16 @@ class LanePush {
     visit.count_exit(Exit::kEvicted, {});  // A blocked producer may have room now.
   }
 
-  // An overloaded queue does little else, so a refusal and an eviction each have a try of their
-  // own.
-  WEIR_INLINE static PushStatus push_if_full(Store& store, LaneType& lane, Input& message,
-                                             std::uint64_t bytes, const Terms& terms) {
-    return lane.if_full == Overflow::kDropOldest ? barter(store, lane, message, bytes, terms)
-                                                 : refuse(store, lane, message, bytes, terms);
+  static PushStatus go_on(Store& store, LaneType& lane, Input& message, std::uint64_t bytes,
+                          const Terms& terms) noexcept(!Cells::kEndsEarly) {
+    return push_again(store, lane.as_handle(), message, bytes, terms);
   }
 
-  [[gnu::noinline]] static PushStatus refuse(Store& store, LaneType& lane, Input& message,
-                                             std::uint64_t bytes, const Terms& terms) {
+  static PushStatus refuse(Store& store, LaneType& lane, Input& message, std::uint64_t bytes,
+                           const Terms& terms) noexcept(!Cells::kEndsEarly) {
     Level room;
-    if (Rules{{}, lane.if_full}.refuses() && store.budget.find_room(lane.rules.limit, room) &&
-        store.hub.attention.peek() == lane.seen && bytes <= lane.rules.limit.bytes) {
+    if (store.budget.find_room(lane.rules.limit, room) && store.hub.attention.peek() == lane.seen &&
+        bytes <= lane.rules.limit.bytes) {
       Caller* const me = caller_of(store, lane);
       const bool by_count = static_cast<std::int64_t>(room.count) <= 0;
       if (me != nullptr && (by_count || static_cast<std::int64_t>(room.bytes - bytes) < 0)) {
@@ -223,8 +233,8 @@ class LanePush {
   }
 
   // A lane that is over its share pays with its own oldest messages, and writes no shared line.
-  [[gnu::noinline]] static PushStatus barter(Store& store, LaneType& lane, Input& message,
-                                             std::uint64_t bytes, const Terms& terms) {
+  static PushStatus barter(Store& store, LaneType& lane, Input& message, std::uint64_t bytes,
+                           const Terms& terms) noexcept(!Cells::kEndsEarly) {
     LaneType* const handle = lane.as_handle();
     PushStatus status = kTryAgain;
     // The victims keep their memory until the message is in, which a large record cannot afford.
@@ -236,7 +246,7 @@ class LanePush {
         status = try_barter(store, visit, lane, message, bytes);
     }
     if (WEIR_LIKELY(status == PushStatus::kAccepted)) return status;
-    return status == kStartOver ? push(store, handle, message, bytes, terms)
+    return status == kStartOver ? find_lane_and_push(store, handle, message, bytes, terms)
                                 : push_again(store, handle, message, bytes, terms);
   }
 
@@ -277,15 +287,14 @@ class LanePush {
     lane.ceiling.store(ceiling + freed);
     return try_put(store, lane, message, bytes) ? PushStatus::kAccepted : retreat(store, lane);
   }
-  [[gnu::noinline]] static bool change_blocks(Store& store, LaneType& lane,
-                                              std::uint64_t bytes) noexcept {
+  static bool change_blocks(Store& store, LaneType& lane, std::uint64_t bytes) noexcept {
     View view;
     return store.find_first(lane, view) && (Cells::kEndsEarly || has_cell(store, lane, bytes));
   }
   // The budget takes what is more than the lane may keep, and gives what the victims have not
   // freed.
-  [[gnu::noinline]] static PushStatus even_up(Store& store, LaneType& lane, Input& message,
-                                              std::uint64_t bytes, Level freed, Level change) {
+  static PushStatus even_up(Store& store, LaneType& lane, Input& message, std::uint64_t bytes,
+                            Level freed, Level change) {
     return store.budget.even_up(lane, freed, change) ? put_paid(store, lane, message, bytes)
                                                      : retreat(store, lane);
   }

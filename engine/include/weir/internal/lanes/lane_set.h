@@ -67,7 +67,7 @@ class LaneSet {
     });
     recount();
   }
-  WEIR_COLD void recount() noexcept {
+  void recount() noexcept {
     std::int64_t awake = 0;
     tree.for_each([&awake](LaneType& lane) {
       if (!lane.state().is(LaneState::kParked)) ++awake, Tree::mark_ready(lane);

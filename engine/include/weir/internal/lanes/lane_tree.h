@@ -37,12 +37,12 @@ class LaneTree {
   LaneTree() = default;
   LaneTree(const LaneTree&) = delete;
   LaneTree& operator=(const LaneTree&) = delete;
-  WEIR_COLD ~LaneTree() {
+  ~LaneTree() {
     keep_only([](Lane& /*each*/) { return false; });
   }
 
   // Null if there is no memory.
-  Lane* add() noexcept {
+  WEIR_COLD Lane* add() noexcept {
     Lane* const lane = create<Lane, Sync>();
     if (lane != nullptr && plant(*lane, count_.fetch_add(1, kRelaxed))) return lane;
     destroy<Sync>(lane);

@@ -55,7 +55,7 @@ class LaneUpkeep {
   }
 
   // Each lane ends after its last published message, and has no credit.
-  WEIR_COLD static void repair_after_fork(Store& store) noexcept {
+  static void repair_after_fork(Store& store) noexcept {
     store.lanes.tree.for_each([](LaneType& lane) {
       LaneState seen = lane.state();
       const bool is_filling_here =

@@ -46,15 +46,14 @@ class Lanes {
   using Leave = Leaving<Lanes>;
   using Garbage = typename Blocks<Cells, Sync>::Spares;
 
-  WEIR_COLD explicit Lanes(const typename HubType::Setup& setup)
-      : hub(setup, budget.removers), budget(hub.attention, lanes) {
-    blocks.reserve(setup.options.reserve, kPartlyUsedBlocks);
-  }
+  explicit Lanes(const typename HubType::Setup& setup)
+      : hub(setup, budget.removers), budget(hub.attention, lanes) {}
+  void reserve(std::uint64_t messages) { blocks.reserve(messages, kPartlyUsedBlocks); }
   WEIR_COLD ~Lanes() {
     lanes.tree.for_each([this](LaneType& lane) {
       if (lane.block != nullptr) hub.refund(Leave::clear(lane.head, blocks));
     });
-    if (!hub.has_forked) blocks.await_readers();
+    if (Cells::kEndsEarly && !hub.has_forked) blocks.await_readers();
   }
 
   // The first try of a pop: one CAS of a head that only evictions and other consumers touch.
@@ -72,11 +71,7 @@ class Lanes {
   // The rest is the general path. See core.h.
 
   // These three need a visit. There is no lane if there is no memory.
-  LaneType* acquire() noexcept {
-    LaneType* const lane = lanes.acquire();
-    if (lane != nullptr && lane->lender == nullptr) lane->lender = &hub.lender;
-    return lane;
-  }
+  LaneType* acquire() noexcept { return lanes.acquire(); }
   LaneType* thread_lane(VisitType& visit) noexcept {
     if (visit.is_guest()) return nullptr;
     LaneType* const own = visit.me().state.lane.load(kRelaxed);
@@ -211,8 +206,14 @@ class Lanes {
   void repair_messages() noexcept { LaneUpkeep<Lanes>::repair_after_fork(*this); }
   void repair_room() noexcept { budget.repair_after_fork(held()); }
 
+  // Where a first try that has no credit goes on, by the strategy.
+  WEIR_INLINE auto& if_full(Overflow overflow) noexcept {
+    return if_full_[static_cast<std::size_t>(overflow)];
+  }
+
   HubType hub;
-  ChargeStep<Lanes> charge_step = nullptr;
+  Features<Lanes> features;
+  OnDemand<bool(Lanes&, VisitType&, LaneType&, const OfferType&, Level) noexcept, Sync> evict_for;
   LaneBudget<LaneType, Sync> budget;
   Blocks<Cells, Sync> blocks;
   LaneSet<LaneType, Sync> lanes;
@@ -226,7 +227,7 @@ class Lanes {
   [[gnu::noinline]] Caller* find_consumer() noexcept {
     return hub.callers.memorize(Side::kConsumer, hub.callers.search(Side::kConsumer));
   }
-  WEIR_COLD LaneType* first_lane(Caller& caller) noexcept {
+  LaneType* first_lane(Caller& caller) noexcept {
     State& me = caller.state;
     LaneType* lane = me.former_lane.exchange(nullptr, kRelaxed);
     if (lane != nullptr && !(Cells::kEndsEarly && lanes.awake() >= kMostRecordLanes)) {
@@ -259,6 +260,10 @@ class Lanes {
     return me.state.round.source;
   }
 
+  [[gnu::noinline]] static bool may_hold(const LaneType& lane) noexcept {
+    return lane.head.may_hold();
+  }
+
   // A run that ends goes on to the next lane in turn. A lane that is empty sends the consumer to
   // its own first, and then round all of them.
   [[gnu::noinline]] bool move_on(VisitType& visit) noexcept {
@@ -266,13 +271,13 @@ class Lanes {
     Round& round = me.state.round;
     LaneType* const own = me.state.lane.load(kRelaxed);
     if (me.pops_left > 0 && own != nullptr && own != round.source && own->block != nullptr &&
-        own->head.may_hold())
+        may_hold(*own))
       return round.source = own, true;
     LaneType* found = round.source;
-    if (found == nullptr || me.pops_left > 0 || lanes.awake() > 1 || !found->head.may_hold()) {
+    if (found == nullptr || me.pops_left > 0 || lanes.awake() > 1 || !may_hold(*found)) {
       if (found != nullptr) lanes.pass_by(*found);
       found = lanes.tree.find_ready(round.turn, [&](LaneType& lane) {
-        return lane.head.may_hold() || (lanes.pass_by(lane), ++round.empty_looks, false);
+        return may_hold(lane) || (lanes.pass_by(lane), ++round.empty_looks, false);
       });
     }
     if (WEIR_UNLIKELY(round.empty_looks >= Sync::kLooksPerSweep)) {
@@ -302,7 +307,7 @@ class Lanes {
     return sum;
   }
   // With the loans, and with the pushes in progress that have been paid for.
-  WEIR_COLD Level held() noexcept {
+  Level held() noexcept {
     Level sum = hub.lent.load();
     lanes.tree.for_each_ready([&sum](LaneType& lane) {
       Level paid = lane.spent.load().at_most(lane.ceiling.load());
@@ -310,6 +315,10 @@ class Lanes {
     });
     return sum;
   }
+
+  using Try = PushStatus(Lanes&, LaneType&, Input&, std::uint64_t,
+                         const Terms&) noexcept(!Cells::kEndsEarly);
+  OnDemand<Try, Sync> if_full_[5];
 };
 
 }  // namespace weir::internal

@@ -34,14 +34,14 @@ class Victims {
 
   // For a push of `cost` into `own`, which is null if there is none. There is no part if no lane
   // has a message, or if `is_short()` says that room has come free.
-  [[gnu::noinline]] Victim choose(LaneType* own, Level cost, Level lacking,
-                                  IsShort is_short) noexcept {
+  Victim choose(LaneType* own, Level cost, Level lacking, IsShort is_short) noexcept {
     const Price price = Price{}.for_shortage(lacking);
     if (own != nullptr) {
       if (known_holders() == 0) count(own, price);
-      const Victim mine = weigh(*own, price);
-      if (mine.part != nullptr && pays_for_itself(*own, mine.held + cost, lacking)) return mine;
-      if (const Victim other = probe(*own, price, lacking); other.part != nullptr) return other;
+      Victim victim = weigh(*own, price);
+      if (victim.part == nullptr || !pays_for_itself(*own, victim.held + cost, lacking))
+        victim = probe(*own, price, lacking);
+      if (victim.part != nullptr) return victim;
     }
     const Victim fullest = Victim::find([&] { return count(own, price); }, is_short);
     if (own != nullptr) own->last_victim = fullest.part;
@@ -57,7 +57,7 @@ class Victims {
     std::uint64_t small = 0;
     std::uint64_t fewest = kLongestValidity + 1;
     bool has_stale_change = false;
-    lanes_.tree.for_each_ready([&](LaneType& lane) {
+    lanes_.tree.for_each_ready([&](LaneType& lane) WEIR_INLINE_LAMBDA {
       const Victim each = weigh(lane, price);
       if (own != nullptr && &lane != own)
         has_stale_change = has_stale_change || keeps_too_much(lane, each.held);

@@ -42,12 +42,11 @@ class Ordered {
   using Leave = Leaving<Ordered>;
   using Garbage = typename Blocks<Cells, Sync>::Spares;
 
-  WEIR_COLD explicit Ordered(const typename HubType::Setup& setup)
+  explicit Ordered(const typename HubType::Setup& setup)
       : hub(setup, removers_), track(hub.attention) {
-    track.lender = &hub.lender;
     if (setup.parent != nullptr) hub.only_source = &track;
-    track.blocks.reserve(setup.options.reserve, kPartlyUsedBlocks);
   }
+  void reserve(std::uint64_t messages) { track.blocks.reserve(messages, kPartlyUsedBlocks); }
   WEIR_COLD ~Ordered() { hub.refund(Leave::clear(track.head, track.blocks)); }
 
   // The first try of a pop: one CAS of the head.
@@ -135,7 +134,7 @@ class Ordered {
       if (amount.count != 0) {
         Leave::lose(visit, {view, amount.count}, Exit::kEvicted);
       } else {
-        Leave::evict_shelved(visit, track, [&] {
+        Leave::evict_shelved(*this, visit, track, [&] {
           return !(tail.beyond(track.head.level.load()) + hub.lent.load()).is_within(rules.limit);
         });
       }
@@ -245,7 +244,7 @@ class Ordered {
   void repair_room() noexcept {}
 
   HubType hub;
-  ChargeStep<Ordered> charge_step = nullptr;
+  Features<Ordered> features;
   TrackType track;
 
  private:

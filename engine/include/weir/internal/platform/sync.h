@@ -60,7 +60,7 @@ WEIR_INLINE std::uint64_t raise_to(Word& mark, std::uint64_t value) noexcept {
 
 // Null if there is no memory.
 template <class Object, class Sync, class... Arguments>
-Object* create(Arguments&&... arguments) noexcept {
+WEIR_INLINE Object* create(Arguments&&... arguments) noexcept {
   void* const memory = Sync::allocate(sizeof(Object), alignof(Object));
   return memory != nullptr ? ::new (memory) Object(std::forward<Arguments>(arguments)...) : nullptr;
 }

@@ -195,8 +195,9 @@ class ShardSet {
     std::size_t expire() noexcept override { return set_.expire(); }
     TimePoint first_deadline() noexcept override {
       TimePoint first = kNever;
-      set_.for_each(
-          [&](Part& each) { first = std::min(first, internal::first_deadline(each.store)); });
+      set_.for_each([&](Part& each) {
+        first = std::min(first, Expiring<Ordered<T, Sync>>::first_deadline(each.store));
+      });
       return first;
     }
 

@@ -39,7 +39,7 @@ struct Block {
     return block;
   }
   // Returns the bytes that it has freed.
-  WEIR_COLD std::size_t free() noexcept {
+  std::size_t free() noexcept {
     std::size_t bytes = bytes_for(capacity) + area.release();
     for (auto* const side : {&deadlines, &verdicts}) {
       if (Word* const words = side->load(kRelaxed)) {

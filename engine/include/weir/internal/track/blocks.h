@@ -18,7 +18,7 @@ class Blocks {
   Blocks() = default;
   Blocks(const Blocks&) = delete;
   Blocks& operator=(const Blocks&) = delete;
-  WEIR_COLD ~Blocks() {
+  ~Blocks() {
     free_all(aside_);
     for (Spares& each : bare_) free_all(each);
     for (Spares& each : spares_) free_all(each);
@@ -26,7 +26,6 @@ class Blocks {
 
   // Room for `messages`, which shrink() keeps. Throws std::bad_alloc.
   WEIR_COLD void reserve(std::uint64_t messages, std::uint64_t partly_used) {
-    if (messages == 0) return;
     if (messages > kMostReserved) throw std::bad_alloc();
     reserved_class_ = class_for(messages / 4);
     reserved_ = messages / cells_in(reserved_class_) + partly_used;

@@ -4,7 +4,7 @@
 // The store has find_first(track, view), and note_claim(visit, track, amount) for what is lost.
 #pragma once
 
-#include "weir/internal/core/visit.h"
+#include "weir/internal/core/features.h"
 #include "weir/internal/track/track.h"
 
 namespace weir::internal {
@@ -40,14 +40,26 @@ class Leaving {
     return taken.count != 0;
   }
 
-  // Gives a run to `taker`, and says in `taken` how much that was.
+  // These two give a message or a run to `taker`, and say in `taken` how much that was. A message's
+  // room is free before the taker sees it, so the taker may push it again.
+  WEIR_INLINE static Found take(Store& store, VisitType& visit, TrackType& track, const View& view,
+                                const Request& /*first*/, Into<Value>& taker,
+                                Level& taken) noexcept {
+    const std::uint64_t word = view.read(view.index);
+    if (store.hub.own.timing.is_overdue(view.block->deadline(view.index, word)))
+      return track.head.is_at(view) ? Found::kOverdue : Found::kLostRace;
+    Level amount{1, word >> kSizeShift};
+    if (WEIR_UNLIKELY(!track.head.claim(view, amount))) return Found::kLostRace;
+    visit.count_exit(Exit::kDelivered, taken = amount);
+    RunType(view, 1).hand_next([&](Value& first, auto...) { taker.out.emplace(std::move(first)); });
+    return Found::kMessage;
+  }
   template <class Taker>
   WEIR_INLINE static Found take(Store& store, VisitType& visit, TrackType& track, const View& view,
                                 const Request& request, Taker& taker, Level& taken) {
     auto& hub = store.hub;
     const std::uint64_t longest = std::max<std::uint64_t>(request.longest_run.count, 1);
-    Level amount =
-        HeadType::measure_plain(view, kTakesOne<Taker> ? 1 : std::min(request.most.count, longest));
+    Level amount = HeadType::measure_plain(view, std::min(request.most.count, longest));
     if (WEIR_UNLIKELY(amount.count == 0 ||
                       amount.bytes > std::min(request.most.bytes, request.longest_run.bytes))) {
       Level unusual;
@@ -55,10 +67,9 @@ class Leaving {
       amount = unusual;
       if (found != Found::kMessage) return track.head.is_at(view) ? found : Found::kLostRace;
     }
-    const bool has_caught_up = !kTakesOne<Taker> && amount.count < request.most.count &&
-                               amount.count <= view.index &&
+    const bool has_caught_up = amount.count < request.most.count && amount.count <= view.index &&
                                (view.read(view.index - amount.count) & kParityBit) != 0;
-    if (!kTakesOne<Taker> && !visit.is_guest()) {
+    if (!visit.is_guest()) {
       visit.me().pace.count(amount.count);
       if (has_caught_up) visit.me().pace.catch_up(80);
     }
@@ -68,12 +79,11 @@ class Leaving {
     if (WEIR_LIKELY(track.head.claim(view, amount))) taken = amount;
     if (Taker::kLends) hub.lent.add_alone(taken - Level{1, 0});
     if (WEIR_UNLIKELY(taken.count == 0)) return Found::kLostRace;
-    RunType run(view, kTakesOne<Taker> ? 1 : amount.count);
+    RunType run(view, amount.count);
     if constexpr (Taker::kLends) {
       while (!run.is_empty()) {
         run.hand_next([&](Value& message, std::uint64_t size, auto deadline_of) {
-          taker(std::move(message),
-                Receipt{size, deadline_of(), &track, hub.top.loans.next_ticket()});
+          taker(std::move(message), hub.receipt_for(track, size, deadline_of()));
         });
       }
     } else {
@@ -114,23 +124,23 @@ class Leaving {
 
   // Evicts the oldest, or enough to make up `enough`, unless the head has moved on from `head`.
   // Returns what went.
-  [[gnu::noinline]] static Level evict(Store& store, VisitType& visit, TrackType& track, Level head,
-                                       Level enough, IsShort is_short) noexcept {
-    if (track.shelved.count() != 0) return evict_shelved(visit, track, is_short);
+  static Level evict(Store& store, VisitType& visit, TrackType& track, Level head, Level enough,
+                     IsShort is_short) noexcept {
+    if (track.shelved.count() != 0) return evict_shelved(store, visit, track, is_short);
     View view;
     if (!store.find_first(track, view) || view.level.count != head.count || !is_short()) return {};
     return drop(store, visit, track, view, HeadType::measure_enough(view, enough), Exit::kEvicted);
   }
-  WEIR_COLD static Level evict_shelved(VisitType& visit, TrackType& track,
-                                       IsShort is_short) noexcept {
-    const Level cost = visit.hub.top.shelf.evict(track, is_short);
+  static Level evict_shelved(Store& store, VisitType& visit, TrackType& track,
+                             IsShort is_short) noexcept {
+    const Level cost = store.features.evict_shelved(store.hub.top.shelf, track, is_short);
     if (cost.count != 0) visit.hub.announce_full();
     return visit.resume_after_callback(), cost;
   }
 
   // Claims a run that is to be lost, and counts it. False if the head has moved.
-  [[gnu::noinline]] static bool claim(Store& store, VisitType& visit, TrackType& track,
-                                      const View& view, Level amount, Exit exit) noexcept {
+  static bool claim(Store& store, VisitType& visit, TrackType& track, const View& view,
+                    Level amount, Exit exit) noexcept {
     if (amount.count == 0 || !track.head.claim(view, amount)) return false;
     store.note_claim(visit, track, amount);
     visit.count_exit(exit, amount);
@@ -194,14 +204,11 @@ class Leaving {
     return amount.count != 0 ? Found::kMessage : found;
   }
 
-  // A message's room is free before the taker sees it, so the taker may push it again.
   template <class Taker>
   WEIR_INLINE static void deliver(Store& store, VisitType& visit, TrackType& track, RunType& run,
                                   Taker taker) {
     const OnExit shelve_the_rest([&]() WEIR_INLINE_LAMBDA {
-      if constexpr (Taker::kMayThrow) {
-        if (WEIR_UNLIKELY(!run.is_empty())) shelve(store, visit, track, run);
-      }
+      if (WEIR_UNLIKELY(!run.is_empty())) shelve(store, visit, track, run);
     });
     auto& hub = store.hub;
     Pair<Sync>* total = &visit.total_of(Exit::kDelivered);
@@ -230,17 +237,18 @@ class Leaving {
   WEIR_COLD static void shelve(Store& store, VisitType& visit, TrackType& track,
                                RunType run) noexcept {
     auto& hub = store.hub;
+    StoreLender<Store>::link(store);
     while (!run.is_empty()) {
       run.hand_next([&](Value& message, std::uint64_t size, auto deadline_of) {
         {
           const Locked locked(&hub.top.mutex);
-          const Receipt receipt{size, deadline_of(), &track, hub.top.loans.next_ticket()};
+          const Receipt receipt = hub.receipt_for(track, size, deadline_of());
           hub.lent.add_alone({1, size});
           store.begin_loan(track);
           if (hub.top.shelf.add(message, receipt)) return;
-          hub.lender.end_loans({&receipt, 1}, Exit::kEvicted);
+          track.lender->end_loans({&receipt, 1}, Exit::kEvicted);
         }
-        hub.lender.lose(message, DropReason::kEvicted);
+        track.lender->lose(message, DropReason::kEvicted);
       });
     }
     visit.resume_after_callback();
