@@ -114,6 +114,7 @@ class FlowPolicy {
   }
   // As remove_first(), for that flow.
   WEIR_INLINE Level serve(FlowType& flow, auto use) noexcept {
+    last_served_ = &flow.first;
     const Level cost = remove_first<true>(flow, use);
     if (!serving_.by_turns || flow.first == nullptr || ++flow.served < flow.options.weight)
       return cost;
@@ -128,6 +129,18 @@ class FlowPolicy {
     prefetch_for_write(likely_node());
     prefetch_for_write(likely_flow());
     if (!tiers_.empty()) tiers_.front()->prefetch();
+  }
+  // A later push will want the line that the last pop has taken away.
+  WEIR_INLINE void prefetch_last_served() noexcept {
+    if (last_served_ != nullptr) prefetch_for_write(std::exchange(last_served_, nullptr));
+  }
+  // The flow's next eviction writes to the neighbours of its first. A consumer's processor fetches
+  // such lines unasked, and a push that waits for one runs out of room for its other stores.
+  WEIR_INLINE static void prefetch_for_eviction(const FlowType& flow) noexcept {
+    if (flow.first == nullptr) return;
+    prefetch_for_write(flow.first->older);
+    prefetch_for_write(flow.first->newer);
+    __builtin_prefetch(flow.first->next);
   }
   // These two need no lock.
   WEIR_INLINE const void* likely_node() const noexcept { return likely_node_.load(kRelaxed); }
@@ -191,6 +204,7 @@ class FlowPolicy {
   // Relaxed: they are only prefetched.
   std::atomic<const void*> likely_node_{nullptr};
   std::atomic<const void*> likely_flow_{nullptr};
+  const void* last_served_ = nullptr;
 
   alignas(kIsolationBytes) const Serving serving_;
   Level shelved_;

@@ -30,6 +30,7 @@ class FlowPush {
       Section section(store.hub, nullptr, DropReason::kEvicted);
       if (has_been_full) {
         flow->tier.prefetch();
+        store.policy.prefetch_last_served();
         prefetch_for_write(&flow->first);
         prefetch_for_write(&store.policy.evicted);
       }

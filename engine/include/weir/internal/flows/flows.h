@@ -97,7 +97,7 @@ class Flows {
     section.has_evicted = true;
     if (WEIR_UNLIKELY(flow.shelved.count() != 0)) return evict_shelved(section, flow);
     Level cost = policy.remove_first(flow, [&](T& first) { section.lose(first); });
-    if (flow.first != nullptr) __builtin_prefetch(flow.first);
+    policy.prefetch_for_eviction(flow);
     count_exit(flow, Exit::kEvicted, cost);
     return cost;
   }
