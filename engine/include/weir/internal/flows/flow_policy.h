@@ -130,8 +130,10 @@ class FlowPolicy {
     prefetch_for_write(likely_flow());
     if (!tiers_.empty()) tiers_.front()->prefetch();
   }
-  // A later push will want the line that the last pop has taken away.
-  WEIR_INLINE void prefetch_last_served() noexcept {
+  // What an eviction writes, and the line that the last pop has taken away.
+  WEIR_INLINE void prefetch_for_overload() noexcept {
+    tiers_.front()->prefetch();
+    prefetch_for_write(&evicted);
     if (last_served_ != nullptr) prefetch_for_write(std::exchange(last_served_, nullptr));
   }
   // The flow's next eviction writes to the neighbours of its first. A consumer's processor fetches
@@ -142,7 +144,8 @@ class FlowPolicy {
     prefetch_for_write(flow.first->newer);
     __builtin_prefetch(flow.first->next);
   }
-  // These two need no lock.
+  // These three need no lock.
+  WEIR_INLINE bool has_been_full() const noexcept { return has_been_full_.load(kRelaxed); }
   WEIR_INLINE const void* likely_node() const noexcept { return likely_node_.load(kRelaxed); }
   WEIR_INLINE const void* likely_flow() const noexcept { return likely_flow_.load(kRelaxed); }
 
@@ -154,6 +157,7 @@ class FlowPolicy {
   }
   // Of the lowest priority that holds anything, the flow that holds most for its weight.
   WEIR_INLINE FlowType* victim(bool by_count, int most_priority, FlowType* spared) noexcept {
+    if (WEIR_UNLIKELY(!has_been_full())) has_been_full_.store(true, kRelaxed);
     for (const auto& tier : tiers_) {
       if (tier->priority > most_priority) break;
       if (!tier->is_lowest && tier->held.count == 0) continue;
@@ -169,6 +173,7 @@ class FlowPolicy {
   FlowType* first_to_expire() noexcept { return by_deadline_.top(); }
 
   void shrink(std::uint64_t kept_nodes) noexcept {
+    has_been_full_.store(false, kRelaxed);
     nodes.shrink(kept_nodes);
     by_deadline_.shrink();
     for (const auto& tier : tiers_) tier->by_count.shrink(), tier->by_bytes.shrink();
@@ -207,6 +212,7 @@ class FlowPolicy {
   const void* last_served_ = nullptr;
 
   alignas(kIsolationBytes) const Serving serving_;
+  std::atomic<bool> has_been_full_{false};  // Relaxed: it only chooses what to prefetch.
   Level shelved_;
   std::vector<std::unique_ptr<Tier>> tiers_;  // From the lowest priority.
   Ranking<FlowType, FlowType::kByDeadline> by_deadline_;

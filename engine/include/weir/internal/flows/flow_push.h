@@ -22,17 +22,16 @@ class FlowPush {
                                            std::uint64_t bytes, const Terms& terms) noexcept {
     // It asks for its cache lines all at once. In overload the lock is likely to be held, and to
     // ask early would take them from the holder.
-    const bool has_been_full = flow->tier.is_ranked();
+    const bool has_been_full = store.policy.has_been_full();
     __builtin_prefetch(&flow->in_batches);
     __builtin_prefetch(&store.hub.lent);
     if (!has_been_full) prefetch_for_write(&flow->first);
     if (WEIR_LIKELY(is_plain(store, *flow))) {
       Section section(store.hub, nullptr, DropReason::kEvicted);
       if (has_been_full) {
-        flow->tier.prefetch();
-        store.policy.prefetch_last_served();
+        store.policy.prefetch_for_overload();
         prefetch_for_write(&flow->first);
-        prefetch_for_write(&store.policy.evicted);
+        prefetch_for_write(&flow->tier);
       }
       if (WEIR_LIKELY(try_plainly(store, section, *flow, message, bytes)))
         return PushStatus::kAccepted;
