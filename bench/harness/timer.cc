@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <limits>
 #include <numeric>
 #include <thread>
@@ -97,6 +98,12 @@ double to_nanoseconds(Ticks span) noexcept {
 }
 
 double to_seconds(Ticks span) noexcept { return to_nanoseconds(span) / 1e9; }
+
+std::chrono::nanoseconds thread_cpu_time() noexcept {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 Ticks to_ticks(std::chrono::nanoseconds span) noexcept {
   return static_cast<Ticks>(static_cast<double>(span.count()) / nanoseconds_per_tick());

@@ -57,6 +57,9 @@ double to_nanoseconds(Ticks span) noexcept;
 double to_seconds(Ticks span) noexcept;
 Ticks to_ticks(std::chrono::nanoseconds span) noexcept;
 
+// How long the calling thread has run.
+std::chrono::nanoseconds thread_cpu_time() noexcept;
+
 // Spins with the spin hint; never sleeps.
 void spin_until(Ticks deadline) noexcept;
 

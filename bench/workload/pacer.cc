@@ -1,10 +1,10 @@
 #include "bench/workload/pacer.h"
 
 #include <algorithm>
-#include <ctime>
 #include <thread>
 
 #include "bench/harness/spin.h"
+#include "bench/harness/timer.h"
 
 namespace weir::bench {
 namespace {
@@ -14,12 +14,6 @@ constexpr Duration kLongestSleep = std::chrono::milliseconds(20);
 constexpr Duration kLastStretch = std::chrono::microseconds(2);
 constexpr Duration kPollWithoutSleep = std::chrono::milliseconds(5);
 constexpr Duration kPollSleep = std::chrono::microseconds(50);
-
-Duration thread_cpu_time() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-}
 
 Duration cost_of_reading_cpu_time() {
   Duration least = Duration::max();

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <ctime>
 #include <deque>
 #include <vector>
 
@@ -17,12 +16,6 @@ namespace {
 
 constexpr double kMostMessages = 2e6;  // The books take up to 32 bytes for each.
 constexpr double kLeastMessages = 8;
-
-double thread_cpu_seconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
 
 // One producer's part of the schedule.
 struct Schedule {
@@ -102,7 +95,7 @@ struct alignas(kLineIsolation) PacedConsumer {
                const std::atomic<std::size_t>& producing) {
     // To read the clock for every message would set a limit of its own at high rates.
     const std::uint64_t at_once = traffic.consumer_work_ns > 0 ? 1 : traffic.rate / 4'000'000 + 1;
-    const double cpu_before = thread_cpu_seconds();
+    const auto cpu_before = thread_cpu_time();
     const Ticks start = ticks();
     Idler idler;
     for (bool is_last_look = false;;) {
@@ -117,7 +110,8 @@ struct alignas(kLineIsolation) PacedConsumer {
         traffic.pause_for_others(idler);
       }
     }
-    cpu_share = (thread_cpu_seconds() - cpu_before) / to_seconds(ticks() - start + 1);
+    cpu_share = static_cast<double>((thread_cpu_time() - cpu_before).count()) /
+                to_nanoseconds(ticks() - start + 1);
   }
 
   std::vector<Arrival> arrivals;
