@@ -37,7 +37,6 @@ const std::vector<Remark> kRemarks{
     // seq_cst store that has run, or a load can see a store that has yet to, and in Relacy neither
     // happens.
     {"attention.h", "kSeqCst", kNotShown},
-    {"arrivals.h", "kSeqCst", kNotShown},
     {"blocks.h", "kSeqCst", kNotShown},
     {"callers.h", "kSeqCst", kNotShown},
     {"lane_budget.h", "kSeqCst", kNotShown},
