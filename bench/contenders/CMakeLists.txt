@@ -39,3 +39,6 @@ if(TBB_FOUND)
 else()
   message(STATUS "weir-bench: no oneTBB, so tbb will not be measured")
 endif()
+
+# Without NDEBUG, absl::Mutex's header calls a function that an optimised Abseil does not have.
+set_source_files_properties(mutexes.cc PROPERTIES COMPILE_DEFINITIONS NDEBUG)

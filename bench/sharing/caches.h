@@ -58,20 +58,20 @@ class CountedAtomic {
   CountedAtomic() = default;
   CountedAtomic(Value value) : word_(value) {}  // NOLINT(google-explicit-constructor)
 
-  Value load(Order /*order*/) const { return caches.read(this), word_.load(); }
-  void store(Value value, Order /*order*/) { owned().store(value); }
-  Value exchange(Value value, Order /*order*/) { return owned().exchange(value); }
-  Value fetch_add(Value value, Order /*order*/) { return owned().fetch_add(value); }
-  Value fetch_sub(Value value, Order /*order*/) { return owned().fetch_sub(value); }
-  Value fetch_or(Value value, Order /*order*/) { return owned().fetch_or(value); }
-  bool compare_exchange_strong(Value& expected, Value value, Order /*order*/, Order /*failure*/) {
-    return owned().compare_exchange_strong(expected, value);
+  Value load(Order order) const { return caches.read(this), word_.load(order); }
+  void store(Value value, Order order) { owned().store(value, order); }
+  Value exchange(Value value, Order order) { return owned().exchange(value, order); }
+  Value fetch_add(Value value, Order order) { return owned().fetch_add(value, order); }
+  Value fetch_sub(Value value, Order order) { return owned().fetch_sub(value, order); }
+  Value fetch_or(Value value, Order order) { return owned().fetch_or(value, order); }
+  bool compare_exchange_strong(Value& expected, Value value, Order order, Order failure) {
+    return owned().compare_exchange_strong(expected, value, order, failure);
   }
 
-  std::atomic<Value>& owned() { return caches.write(this), word_; }
+  internal::NativeAtomic<Value>& owned() { return caches.write(this), word_; }
 
  private:
-  std::atomic<Value> word_{};
+  internal::NativeAtomic<Value> word_{};
 };
 
 // Each core runs one thread, which never exits.
@@ -80,7 +80,7 @@ class CoreKey {
   static internal::Memo& memo(int which) {
     return memos_[caches.core][static_cast<std::size_t>(which)];
   }
-  static std::uint64_t new_name(const void* /*address*/) { return ++queues_ << 32; }
+  static std::uint64_t new_name(std::uintptr_t /*address*/) { return ++queues_ << 32; }
   static std::uint64_t cached() { return kFirstKey + caches.core; }
   static std::uint64_t renew() { return cached(); }
   static bool share_a_pointer(std::uint64_t key, std::uint64_t other) { return key == other; }

@@ -16,6 +16,7 @@ if(WEIR_BUILD_TOOLS)
     add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
   endif()
   pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
+  find_library(WEIR_ICONV iconv)  # glibc has its own, but conda-forge's header hides that.
 endif()
 
 # A project that embeds weir gets weir::bench if its packages happen to be installed, and builds it
@@ -40,6 +41,11 @@ function(weir_find_bench_packages)
 endfunction()
 if(NOT WEIR_BUILD_TOOLS AND NOT PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
   weir_find_bench_packages()
+endif()
+
+# For SpdlogSink's rows, tests and example.
+if(WEIR_BUILD_TOOLS OR WEIR_BUILD_TESTS)
+  find_package(spdlog CONFIG QUIET)
 endif()
 
 if(WEIR_BUILD_TESTS)

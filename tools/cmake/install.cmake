@@ -31,6 +31,13 @@ endif()
 configure_file(tools/cmake/weir-config.cmake.in config/weir-config.cmake @ONLY)
 write_basic_package_version_file(config/weir-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/config/ DESTINATION ${config_folder})
+# Its paths are relative, so that the installed tree can be moved.
+set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${pc_folder} OUTPUT_VARIABLE pc_to_prefix)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
+  OUTPUT_VARIABLE pc_include_folder)
+configure_file(tools/cmake/weir.pc.in weir.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/weir.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES README.md LICENSE TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
 

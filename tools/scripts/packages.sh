@@ -4,8 +4,10 @@
 build_packages=(g++ cmake ninja-build pkgconf git libabsl-dev libbenchmark-dev libcli11-dev
   libconcurrentqueue-dev libhwloc-dev libpcre2-dev libyaml-cpp-dev nlohmann-json3-dev)
 # Further queues to measure against. The build does without any that is absent.
-peer_packages=(libatomic-queue-dev libboost-dev libreaderwriterqueue-dev libtbb-dev libxenium-dev)
-test_packages=(git-lfs libgmock-dev libgtest-dev librapidcheck-dev python3 relacy-dev valgrind)
+peer_packages=(libatomic-queue-dev libboost-dev libreaderwriterqueue-dev libspdlog-dev libtbb-dev
+  libxenium-dev)
+test_packages=(git-lfs libasio-dev libgmock-dev libgtest-dev librapidcheck-dev libspdlog-dev python3
+  relacy-dev valgrind)
 lint_packages=(clang clang-format clang-tidy flake8 mypy shellcheck)
 sanitizer_packages=(clang libclang-rt-dev llvm)
 arm64_packages=(g++-aarch64-linux-gnu qemu-user)

@@ -121,14 +121,16 @@ class MemoryPool {
     internal::checked_size("capacity_bytes", options.capacity_bytes);
     internal::checked_size("per_message_overhead", options.per_message_overhead);
     if (options.capacity_bytes == 0) {
-      throw std::invalid_argument("weir: a pool's capacity_bytes must be above 0");
+      internal::fail_with<std::invalid_argument>("weir: a pool's capacity_bytes must be above 0");
     }
     if (!(options.back_pressure_level > 0 && options.back_pressure_level <= 1)) {
-      throw std::invalid_argument("weir: back_pressure_level must be above 0 and at most 1");
+      internal::fail_with<std::invalid_argument>(
+          "weir: back_pressure_level must be above 0 and at most 1");
     }
     options.resume_level = options.resume_level.value_or(0.9 * options.back_pressure_level);
     if (!(*options.resume_level >= 0 && *options.resume_level <= options.back_pressure_level)) {
-      throw std::invalid_argument("weir: resume_level must be from 0 to back_pressure_level");
+      internal::fail_with<std::invalid_argument>(
+          "weir: resume_level must be from 0 to back_pressure_level");
     }
     return options;
   }

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "weir/internal/metrics_escape.h"
+#include "weir/internal/platform/failure.h"
 
 namespace weir {
 
@@ -73,8 +74,8 @@ class MetricsText {
 
   static void require(bool condition, std::string_view name, std::string_view problem) {
     if (condition) return;
-    throw std::invalid_argument("weir: metric \"" + std::string(name) + "\" " +
-                                std::string(problem));
+    internal::fail_with<std::invalid_argument>("weir: metric \"" + std::string(name) + "\" " +
+                                               std::string(problem));
   }
 
   // Sorted by name, so that one series has one spelling.

@@ -1,11 +1,9 @@
 // What a queue does with a message that does not fit, and the names that people use for it.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <utility>
 
 namespace weir {
 
@@ -19,8 +17,13 @@ enum class Overflow : std::uint8_t {
 
 namespace internal {
 
+struct OverflowName {
+  std::string_view name;
+  Overflow value;
+};
+
 // A strategy's own name comes before the names that brokers give it.
-inline constexpr std::array<std::pair<std::string_view, Overflow>, 10> kOverflowNames{{
+inline constexpr OverflowName kOverflowNames[]{
     {"reject", Overflow::kReject},
     {"drop-incoming", Overflow::kDropIncoming},
     {"drop-oldest", Overflow::kDropOldest},
@@ -31,7 +34,7 @@ inline constexpr std::array<std::pair<std::string_view, Overflow>, 10> kOverflow
     {"drop-head", Overflow::kDropOldest},
     {"DropOldest", Overflow::kDropOldest},
     {"None", Overflow::kGrow},
-}};
+};
 
 }  // namespace internal
 

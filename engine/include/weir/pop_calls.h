@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <stop_token>
 
 #include "weir/batch.h"
 #include "weir/internal/core/consumer.h"
@@ -29,17 +28,17 @@ class PopCalls {
 
   // These wait for a message, until the queue is closed and drained, or until a stop is requested.
 
-  [[nodiscard]] PopResult<T> pop(const std::stop_token& stop = {}) noexcept(is_nothrow()) {
+  [[nodiscard]] PopResult<T> pop(const StopToken& stop = {}) noexcept(is_nothrow()) {
     return pop_by([&] { return internal::Wait().or_until(stop); });
   }
   template <class OtherClock, class OtherDuration>
   [[nodiscard]] PopResult<T> pop_until(std::chrono::time_point<OtherClock, OtherDuration> deadline,
-                                       const std::stop_token& stop = {}) noexcept(is_nothrow()) {
+                                       const StopToken& stop = {}) noexcept(is_nothrow()) {
     return pop_by([&] { return internal::Wait::until(deadline).or_until(stop); });
   }
   template <class Rep, class Period>
   [[nodiscard]] PopResult<T> pop_for(std::chrono::duration<Rep, Period> timeout,
-                                     const std::stop_token& stop = {}) noexcept(is_nothrow()) {
+                                     const StopToken& stop = {}) noexcept(is_nothrow()) {
     return pop_by([&] { return internal::Wait::at_most(timeout).or_until(stop); });
   }
 
@@ -64,13 +63,13 @@ class PopCalls {
   // stop is requested.
   template <class Rep, class Period>
   [[nodiscard]] BatchType wait_batch(Budget budget, std::chrono::duration<Rep, Period> linger,
-                                     const std::stop_token& stop = {}) {
+                                     const StopToken& stop = {}) {
     return wait_batch_for(budget, linger, Duration::max(), stop);
   }
   // The same, but it waits at most `timeout` for the first.
   template <class Rep, class Period, class Timeout>
   [[nodiscard]] BatchType wait_batch_for(Budget budget, std::chrono::duration<Rep, Period> linger,
-                                         Timeout timeout, const std::stop_token& stop = {}) {
+                                         Timeout timeout, const StopToken& stop = {}) {
     BatchType batch;
     consumer().wait_and_lend(batch.loan_, budget, internal::Wait::at_most(timeout).or_until(stop),
                              internal::Wait::at_most(linger).or_until(stop));

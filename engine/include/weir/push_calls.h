@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <stop_token>
 #include <utility>
 
 #include "weir/forbid_membarrier.h"
@@ -66,18 +65,18 @@ class PushCalls {
   // The waiting forms again, which answer kStopped if a stop is requested while they wait. The
   // token is a template argument so that `{}` in its place still means an Expiry.
 
-  template <class Message = T, std::same_as<std::stop_token> Token>
+  template <class Message = T, std::same_as<StopToken> Token>
   PushResult push(Message&& message, std::uint64_t bytes, const Token& stop,
                   const Expiry& expiry = {}) {
     return push_any(std::forward<Message>(message), bytes, expiry, Wait().or_until(stop));
   }
-  template <class Message = T, class Deadline, std::same_as<std::stop_token> Token>
+  template <class Message = T, class Deadline, std::same_as<StopToken> Token>
   PushResult push_until(Message&& message, std::uint64_t bytes, Deadline deadline,
                         const Token& stop, const Expiry& expiry = {}) {
     return push_any(std::forward<Message>(message), bytes, expiry,
                     Wait::until(deadline).or_until(stop));
   }
-  template <class Message = T, class Timeout, std::same_as<std::stop_token> Token>
+  template <class Message = T, class Timeout, std::same_as<StopToken> Token>
   PushResult push_for(Message&& message, std::uint64_t bytes, Timeout timeout, const Token& stop,
                       const Expiry& expiry = {}) {
     return push_any(std::forward<Message>(message), bytes, expiry,
@@ -93,9 +92,9 @@ class PushCalls {
   }
   template <std::invocable<const T&> SizeOf>
   BatchResult push_batch(std::span<T> messages, SizeOf size_of, const Expiry& expiry = {}) {
-    return push_batch(messages, std::move(size_of), std::stop_token(), expiry);
+    return push_batch(messages, std::move(size_of), StopToken(), expiry);
   }
-  template <std::invocable<const T&> SizeOf, std::same_as<std::stop_token> Token>
+  template <std::invocable<const T&> SizeOf, std::same_as<StopToken> Token>
   BatchResult push_batch(std::span<T> messages, SizeOf size_of, const Token& stop,
                          const Expiry& expiry = {}) {
     return push_each(messages, size_of, expiry, {true, Wait().or_until(stop)});

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <ranges>
 #include <span>
-#include <stop_token>
 #include <utility>
 
 #include "weir/forbid_membarrier.h"
@@ -34,23 +33,23 @@ class RecordPushCalls {
   template <FillsRoom Fill, class Deadline>
   PushResult push_until(std::size_t size, Fill&& fill, Deadline deadline,
                         const Expiry& expiry = {}) {
-    return push_until(size, fill, deadline, std::stop_token(), expiry);
+    return push_until(size, fill, deadline, StopToken(), expiry);
   }
   template <FillsRoom Fill, class Timeout>
   PushResult push_for(std::size_t size, Fill&& fill, Timeout timeout, const Expiry& expiry = {}) {
-    return push_for(size, fill, timeout, std::stop_token(), expiry);
+    return push_for(size, fill, timeout, StopToken(), expiry);
   }
 
-  template <FillsRoom Fill, std::same_as<std::stop_token> Token>
+  template <FillsRoom Fill, std::same_as<StopToken> Token>
   PushResult push(std::size_t size, Fill&& fill, const Token& stop, const Expiry& expiry = {}) {
     return push_by(size, fill, expiry, {true, Wait().or_until(stop)});
   }
-  template <FillsRoom Fill, class Deadline, std::same_as<std::stop_token> Token>
+  template <FillsRoom Fill, class Deadline, std::same_as<StopToken> Token>
   PushResult push_until(std::size_t size, Fill&& fill, Deadline deadline, const Token& stop,
                         const Expiry& expiry = {}) {
     return push_by(size, fill, expiry, {true, Wait::until(deadline).or_until(stop)});
   }
-  template <FillsRoom Fill, class Timeout, std::same_as<std::stop_token> Token>
+  template <FillsRoom Fill, class Timeout, std::same_as<StopToken> Token>
   PushResult push_for(std::size_t size, Fill&& fill, Timeout timeout, const Token& stop,
                       const Expiry& expiry = {}) {
     return push_by(size, fill, expiry, {true, Wait::at_most(timeout).or_until(stop)});
@@ -66,10 +65,9 @@ class RecordPushCalls {
   }
   template <std::ranges::input_range Items, class SizeOf, class Fill>
   BatchResult push_batch(Items&& items, SizeOf size_of, Fill fill, const Expiry& expiry = {}) {
-    return push_batch(items, std::move(size_of), std::move(fill), std::stop_token(), expiry);
+    return push_batch(items, std::move(size_of), std::move(fill), StopToken(), expiry);
   }
-  template <std::ranges::input_range Items, class SizeOf, class Fill,
-            std::same_as<std::stop_token> Token>
+  template <std::ranges::input_range Items, class SizeOf, class Fill, std::same_as<StopToken> Token>
   BatchResult push_batch(Items&& items, SizeOf size_of, Fill fill, const Token& stop,
                          const Expiry& expiry = {}) {
     return push_each(items, fill,

@@ -12,7 +12,6 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <stop_token>
 #include <utility>
 
 #include "weir/internal/core/core.h"
@@ -74,15 +73,15 @@ class BasicRecordQueue
     return record.has_value();
   }
   template <ReadsRecord Read>
-  PopStatus pop(Read&& read, const std::stop_token& stop = {}) {
+  PopStatus pop(Read&& read, const StopToken& stop = {}) {
     return deliver(Pops::pop(stop), read);
   }
   template <ReadsRecord Read, class Deadline>
-  PopStatus pop_until(Read&& read, Deadline deadline, const std::stop_token& stop = {}) {
+  PopStatus pop_until(Read&& read, Deadline deadline, const StopToken& stop = {}) {
     return deliver(Pops::pop_until(deadline, stop), read);
   }
   template <ReadsRecord Read, class Timeout>
-  PopStatus pop_for(Read&& read, Timeout timeout, const std::stop_token& stop = {}) {
+  PopStatus pop_for(Read&& read, Timeout timeout, const StopToken& stop = {}) {
     return deliver(Pops::pop_for(timeout, stop), read);
   }
   template <ReadsRecord Read>

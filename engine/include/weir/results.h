@@ -3,10 +3,16 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <optional>
 #include <string_view>
+
+// Only std::function is needed, and the rest of <functional> is slow to compile.
+#if defined(__GLIBCXX__)
+#include <bits/std_function.h>
+#else
+#include <functional>
+#endif
 
 #include "weir/clock.h"
 

@@ -14,7 +14,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <stop_token>
 #include <string_view>
 #include <utility>
 
@@ -76,18 +75,18 @@ class ShardedQueue : public PopCalls<ShardedQueue<T, Sync>, T, Sync>,
                       const Expiry& expiry = {}) {
     return shard_for(key).push_for(std::forward<Message>(message), bytes, timeout, expiry);
   }
-  // The waiting forms with a std::stop_token, and then perhaps an Expiry.
-  template <class Message = T, std::same_as<std::stop_token> Token>
+  // The waiting forms with a stop token, and then perhaps an Expiry.
+  template <class Message = T, std::same_as<StopToken> Token>
   PushResult push(std::string_view key, Message&& message, std::uint64_t bytes, const Token& stop,
                   const Expiry& expiry = {}) {
     return shard_for(key).push(std::forward<Message>(message), bytes, stop, expiry);
   }
-  template <class Message = T, class Deadline, std::same_as<std::stop_token> Token>
+  template <class Message = T, class Deadline, std::same_as<StopToken> Token>
   PushResult push_until(std::string_view key, Message&& message, std::uint64_t bytes,
                         Deadline deadline, const Token& stop, const Expiry& expiry = {}) {
     return shard_for(key).push_until(std::forward<Message>(message), bytes, deadline, stop, expiry);
   }
-  template <class Message = T, class Timeout, std::same_as<std::stop_token> Token>
+  template <class Message = T, class Timeout, std::same_as<StopToken> Token>
   PushResult push_for(std::string_view key, Message&& message, std::uint64_t bytes, Timeout timeout,
                       const Token& stop, const Expiry& expiry = {}) {
     return shard_for(key).push_for(std::forward<Message>(message), bytes, timeout, stop, expiry);
@@ -103,7 +102,7 @@ class ShardedQueue : public PopCalls<ShardedQueue<T, Sync>, T, Sync>,
                          const Expiry& expiry = {}) {
     return shard_for(key).push_batch(messages, std::move(size_of), expiry);
   }
-  template <class SizeOf, std::same_as<std::stop_token> Token>
+  template <class SizeOf, std::same_as<StopToken> Token>
   BatchResult push_batch(std::string_view key, std::span<T> messages, SizeOf size_of,
                          const Token& stop, const Expiry& expiry = {}) {
     return shard_for(key).push_batch(messages, std::move(size_of), stop, expiry);

@@ -17,7 +17,7 @@
 
 #include "engine/src/spill/free_space.h"
 #include "engine/src/spill/spill_file.h"
-#include "weir/internal/platform/sync.h"
+#include "weir/internal/waiting/watchers.h"
 #include "weir/spill_disk.h"
 
 namespace weir::internal {
@@ -37,6 +37,7 @@ class DiskSpace {
   // Every peak ends in one of these, so reserve() need not look for it.
   void release(std::uint64_t bytes) noexcept {
     raise_to(peak_bytes_, used_bytes_.fetch_sub(bytes));
+    if (bytes != 0 && watchers.is_asked()) watchers.answer();
   }
 
   // Writes the bytes and appends where they went. On failure, `extents` is as it was.
@@ -59,6 +60,8 @@ class DiskSpace {
   std::error_code sync();
   [[nodiscard]] bool in_memory() const noexcept { return file_->in_memory(); }
   [[nodiscard]] DiskStats stats() const;
+
+  Watchers<NativeSync> watchers;
 
  private:
   std::error_code allocate(std::uint64_t size, std::deque<Extent>& extents);

@@ -182,6 +182,8 @@ void SpillLog::end_loan(std::uint64_t disk_bytes) noexcept {
   space_.release(disk_bytes);
 }
 
+Watchers<NativeSync>& SpillLog::watchers() noexcept { return space_.watchers; }
+
 void SpillLog::pop_as_corrupt() noexcept {
   count_corrupt({1, front_->info.bytes});
   pop();

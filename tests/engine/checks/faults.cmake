@@ -93,6 +93,16 @@ fault(sleep-unfenced waiting/hold.h "each.fence_everyone(each.load() & kPinned)"
 fault(watch-unfenced core/consumer.h "each.fence_everyone(each.set(kWatched))" "void(each.set(kWatched))"
   EventLoops)
 fault(watch-without-a-look waiting/descriptor.h "(static_cast<Owner*>(owner_.load(kRelaxed))->*kMayBeReady)()" false)
+fault(room-watched-without-a-look core/admission.h "!is_new" true
+  RoomLoops)
+fault(room-raises-nothing core/hub.h "word & kRoomWatched" false
+  RoomLoops)
+fault(flush-misses-batches core/outlet.h "!batch->is_written_off" false
+  Flushes)
+fault(flush-misses-hands core/outlet.h "is_found(hand->message)" false
+  Flushes)
+fault(flush-misses-the-shelf core/outlet.h "shelf.any_of(is_for)" false
+  Flushes)
 fault(room-wakes-no-one core/hub.h "(word & kHolds) == 0" true)
 fault(old-ceilings-stand core/core.h "store.void_ceilings()" "void()")
 fault(line-stands-still waiting/waiting_line.h "newer->turn.wake_one()" "void()")

@@ -96,9 +96,7 @@ class ModelThread {
     return sim::full_fence(), true;
   }
   static internal::Memo& memo(int which) { return me().memos.at(static_cast<unsigned>(which)); }
-  static std::uint64_t new_name(const void* address) {
-    return reinterpret_cast<std::uintptr_t>(address);
-  }
+  static std::uint64_t new_name(std::uintptr_t address) { return address; }
 
  private:
   static constexpr std::uint64_t kIds = 1 << 16;
@@ -122,7 +120,8 @@ struct ModelSync {
   using Thread = ModelThread;
   using Site = sim::Site;
   struct Repair {
-    explicit Repair(auto&... /*unused*/) {}
+    static void start(auto&... /*unused*/) {}
+    static void stop() {}
   };
 
   // Within a few calls blocks are reused, lots are bought, lanes are parked and fences are light.

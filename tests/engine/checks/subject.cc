@@ -135,6 +135,15 @@ class SubjectOf final : public Subject {
   std::size_t size() override { return queue_->size(); }
   std::optional<MessageInfo> front() override { return queue_->front(); }
   int ready_fd() override { return queue_->ready_fd(); }
+  int room_fd() override { return queue_->room_fd(); }
+  void flush() override { queue_->flush(); }
+  void consume(const std::function<void(std::uint64_t id)>& use) override {
+    const auto read = [&use](const auto& message) { use(id_of(message)); };
+    if constexpr (kIsRecords) {
+      if (sim::random(2) == 0) return void(queue_->try_pop(read));
+    }
+    queue_->try_pop_batch({1}, read);
+  }
 
  private:
   template <class Act>

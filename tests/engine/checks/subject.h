@@ -62,6 +62,10 @@ class Subject : public PlainSubject {
   virtual std::size_t size() = 0;
   virtual std::optional<MessageInfo> front() = 0;
   virtual int ready_fd() = 0;
+  virtual int room_fd() = 0;
+  virtual void flush() = 0;
+  // Pops one message with a callback, if there is one.
+  virtual void consume(const std::function<void(std::uint64_t id)>& use) = 0;
 };
 
 using LossSink = std::function<void(std::uint64_t id, DropReason reason)>;

@@ -6,6 +6,11 @@
 namespace weir::test {
 namespace {
 
+bool is_readable(int descriptor) {
+  pollfd watched{descriptor, POLLIN, 0};
+  return poll(&watched, 1, 0) == 1;
+}
+
 // A call stops, and the one that it should wake goes to sleep. The producer's lane is warm, so its
 // first try is among these calls.
 class SleepUnderACall final : public Audited {
@@ -115,10 +120,7 @@ class EventLoops final : public Audited {
   }
 
  private:
-  bool is_readable() {
-    pollfd watched{queue.ready_fd(), POLLIN, 0};
-    return poll(&watched, 1, 0) == 1;
-  }
+  bool is_readable() { return test::is_readable(queue.ready_fd()); }
   void drain() {
     while (queue.pop()) {
     }
@@ -126,6 +128,92 @@ class EventLoops final : public Audited {
 
   const unsigned loops_ = 1 + sim::random(2);
   const bool closes_ = sim::random(3) == 0;
+};
+
+// Producers that are refused push again only once a real room_fd() is readable.
+class RoomLoops final : public sim::Scenario {
+ public:
+  static constexpr bool kStops = false;
+
+  explicit RoomLoops(Family family)
+      : subject_(make_subject(family, {.max_count = 1 + sim::random(2)})) {
+    for (unsigned pairs = sim::random(4); pairs > 0; --pairs)
+      subject_->push({.id = 1, .bytes = 1}), subject_->pop(false);
+    if (sim::random(2) == 0) subject_->room_fd();
+  }
+
+  void thread(unsigned index) override {
+    for (unsigned left = messages_each_; index < producers_ && left > 0;) {
+      if (subject_->push({.id = 1, .bytes = 1, .producer = index}) == PushStatus::kAccepted) {
+        --left;
+      } else {
+        while (!is_readable(subject_->room_fd())) sim::yield();
+      }
+    }
+    for (unsigned left = producers_ * messages_each_; index == 2 && left > 0;)
+      subject_->pop(false) ? void(--left) : sim::yield();
+  }
+  void check() override {}
+
+ private:
+  const unsigned producers_ = 1 + sim::random(2);
+  const unsigned messages_each_ = 2 + sim::random(2);
+  const std::unique_ptr<Subject> subject_;
+};
+
+// A flush must see what consumers did with each earlier message, while their blocks are reused.
+class Flushes final : public sim::Scenario {
+ public:
+  static constexpr bool kStops = false;
+
+  explicit Flushes(Family family) : subject_(make_subject(family, {})) {
+    for (unsigned pairs = sim::random(4); pairs > 0; --pairs) push(kLater, 0), subject_->pop(false);
+    for (unsigned id = 1; id < earlier_; ++id) push(id, sim::random(2));
+  }
+  ~Flushes() override {
+    for (const bool& each : is_done_) sim::note_end(&each);
+  }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      push(earlier_, 0);
+      subject_->flush();
+      for (unsigned id = 1; id <= earlier_; ++id) {
+        sim::note_write(&is_done_[id], sim::Site::here());
+        if (!is_done_[id]) sim::fail("a flush returned too early");
+      }
+      has_flushed_ = true;
+    } else if (index == 3) {
+      for (unsigned pushes = sim::random(6); pushes > 0; --pushes) push(kLater, 3);
+      if (sim::random(4) == 0) subject_->shrink();
+    }
+    for (; (index == 1 || index == 2) && !has_flushed_; sim::yield()) {
+      if (!borrows_ || sim::random(2) == 0) {
+        subject_->consume([this](std::uint64_t id) { finish(id); });
+      } else if (const auto batch = subject_->take(2, false); !batch->ids().empty()) {
+        finish(batch->ids()[0]);
+        batch->commit(1);
+      }
+    }
+  }
+  void check() override {}
+
+ private:
+  static constexpr unsigned kLater = 9;
+
+  void push(std::uint64_t id, unsigned producer) {
+    subject_->push({.id = id, .bytes = 1, .producer = producer});
+  }
+  void finish(std::uint64_t id) {
+    sim::step();
+    if (id != kLater) sim::note_write(&is_done_[id], sim::Site::here()), is_done_[id] = true;
+  }
+
+  const unsigned earlier_ = 1 + sim::random(4);
+  const bool borrows_ = sim::random(3) == 0;
+  std::array<bool, kLater> is_done_{};
+  bool has_flushed_ = false;
+  const std::unique_ptr<Subject> subject_;
 };
 
 // One thread destroys the queue as soon as it sees the effect of the others' last calls.
@@ -191,6 +279,8 @@ void add_waiting_programs(std::vector<Program>& programs) {
     programs.insert(programs.end(),
                     {program_of<Sleepers>("Sleepers", family, many),
                      program_of<EventLoops>("EventLoops", family, many),
+                     program_of<RoomLoops>("RoomLoops", family, 500),
+                     program_of<Flushes>("Flushes", family, 500),
                      program_of<EarlyDestruction>("EarlyDestruction", family, many),
                      program_of<SleepUnderACall>("SleepUnderAPush", family, 4, Move::kPush),
                      program_of<SleepUnderACall>("SleepUnderAPop", family, 4, Move::kPop)});

@@ -32,6 +32,10 @@ const std::vector<Remark> kRemarks{
     {"hub.h", "light_fence", "SleepUnderAPop"},
     {"level.h", "words_[1].store", "Reuse_Records"},
     {"callers.h", "mask_.", "Callers"},
+    {"pending_cells.h", "", "Flushes_Records"},
+    {"block.h", "kRelease", "Flushes_Records"},
+    {"blocks.h", "other, kRelease", "Flushes_Records"},
+    {"blocks.h", "newest_", "Flushes"},
 
     // Weakened, these are still acquire or release. They differ only if a seq_cst load can miss a
     // seq_cst store that has run, or a load can see a store that has yet to, and in Relacy neither
@@ -61,7 +65,9 @@ const std::vector<Remark> kRemarks{
     {"leaving.h", "runs.fetch_sub", kNotShown},
     {"discard.h", "pending.", kNotShown},
     {"flow.h", "references_", kNotShown},
-    {"descriptor.h", "", kNotShown}};
+    {"descriptor.h", "", kNotShown},
+    {"room_descriptor.h", "", kNotShown},
+    {"watchers.h", "", kNotShown}};
 
 // A site is "FILE:LINE", with FILE relative to the build folder or absolute.
 const Remark* remark_on(const std::string& site) {

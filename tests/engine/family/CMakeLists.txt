@@ -5,9 +5,9 @@ target_compile_options(weir_any_queue PRIVATE $<$<CONFIG:Release>:-O2>)
 weir_add_library(weir_family SOURCES family.cc threads.cc PUBLIC weir_any_queue GTest::gmock)
 
 weir_add_test(family_test
-  SOURCES batch_test.cc event_loop_test.cc expiry_test.cc lifetime_test.cc limits_test.cc
-    linger_test.cc pool_test.cc races_test.cc set_limits_test.cc shares_test.cc take_test.cc
-    waiting_test.cc
+  SOURCES batch_test.cc event_loop_test.cc expiry_test.cc flush_test.cc lifetime_test.cc
+    limits_test.cc linger_test.cc pool_test.cc races_test.cc room_test.cc set_limits_test.cc
+    shares_test.cc take_test.cc waiting_test.cc
   LIBRARIES weir_family
   LABELS threads)
 

@@ -81,6 +81,10 @@ class AnyQueue : public AnyProducer {
 
   virtual std::size_t expire() = 0;
   virtual int ready_fd() = 0;
+  virtual int room_fd() = 0;
+  virtual bool flush(const std::stop_token& stop = {}) = 0;
+  virtual bool flush_for(Duration timeout) = 0;
+  virtual bool flush_until(TimePoint deadline) = 0;
   virtual void close() = 0;
   virtual void set_limits(const Limits& limits) = 0;
   virtual void shrink() = 0;

@@ -1,18 +1,13 @@
 // The descriptor that an event loop waits on.
-#include <poll.h>
 #include <sys/eventfd.h>
 
 #include "tests/engine/family/family.h"
+#include "tests/engine/family/threads.h"
 
 namespace weir::test {
 namespace {
 
 WEIR_FAMILY_SUITE(EventLoop, all_kinds());
-
-bool is_readable(int descriptor, int milliseconds = 0) {
-  pollfd watched{descriptor, POLLIN, 0};
-  return poll(&watched, 1, milliseconds) == 1;
-}
 
 TEST_P(EventLoop, TheDescriptorIsReadableWhileThereMayBeAMessage) {
   const auto queue = make();
@@ -56,7 +51,7 @@ TEST_P(EventLoop, NoWakeUpIsLost) {
     for (int i = 0; index < 2 && i < kEach; ++i) queue->push(i, kIntBytes);
     for (std::size_t received = 0; index == 2 && received < 2 * std::size_t{kEach};
          received += drain(*queue).size()) {
-      if (is_readable(ready, 60'000)) continue;
+      if (is_readable(ready, kPatience)) continue;
       ADD_FAILURE() << "asleep after " << received;
       return queue->close();
     }

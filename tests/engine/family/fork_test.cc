@@ -7,6 +7,7 @@
 #include "tests/engine/family/message.h"
 #include "tests/engine/family/threads.h"
 #include "tests/engine/spill/child.h"
+#include "weir/memory_pool.h"
 
 namespace weir::test {
 namespace {
@@ -25,6 +26,7 @@ Options forked_options(Overflow overflow = Overflow::kReject) {
 // Nothing of the parent's threads may be left: no message, no room held, and no call to wait for.
 void expect_as_new(std::unique_ptr<AnyQueue>& queue) {
   EXPECT_TRUE(queue->empty());
+  EXPECT_TRUE(queue->flush_for(0s));
   const Stats before = queue->stats();
   EXPECT_EQ(before.bytes, 0U);
   EXPECT_EQ(push_all(*queue, range(1, kForkedLimit), kIntBytes), kForkedLimit);
@@ -58,6 +60,23 @@ TEST_P(Fork, WhileAnotherThreadHoldsABatch) {
     batch->commit(1);
   });
   EXPECT_EQ(drain(*queue), range(2, 5));
+}
+
+TEST_P(Fork, TheChildHasARoomDescriptorOfItsOwn) {
+  MemoryPool pool({.capacity_bytes = 10, .back_pressure_level = 1});
+  auto queue = make({.pool = &pool});
+  const int parents = queue->room_fd();
+  queue->push(1, 10);
+  queue->try_push(2, 10);
+  in_child([&] {
+    const int own = queue->room_fd();
+    queue->try_push(2, 10);
+    EXPECT_FALSE(is_readable(own));
+    queue->try_pop();
+    EXPECT_TRUE(is_readable(own));
+    queue.reset();
+  });
+  EXPECT_FALSE(is_readable(parents));
 }
 
 TEST_P(Fork, WhileTheForkingThreadHoldsABatch) {

@@ -89,6 +89,10 @@ class QueueFace final : public ProducerFace<AnyQueue, Parts> {
 
   std::size_t expire() override { return parts.queue.expire(); }
   int ready_fd() override { return parts.queue.ready_fd(); }
+  int room_fd() override { return parts.queue.room_fd(); }
+  bool flush(const std::stop_token& stop) override { return parts.queue.flush(stop); }
+  bool flush_for(Duration timeout) override { return parts.queue.flush_for(timeout); }
+  bool flush_until(TimePoint deadline) override { return parts.queue.flush_until(deadline); }
   void close() override { parts.queue.close(); }
   void set_limits(const Limits& limits) override { parts.queue.set_limits(limits); }
   void shrink() override { parts.queue.shrink(); }

@@ -1,6 +1,7 @@
 // Puts threads where a test wants them, without relying on how fast they run.
 #pragma once
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -21,6 +22,11 @@ inline constexpr std::chrono::milliseconds kMoment{10};
 template <class T>
 bool is_ready(const std::future<T>& result, std::chrono::nanoseconds within = kPatience) {
   return result.wait_for(within) == std::future_status::ready;
+}
+
+inline bool is_readable(int descriptor, std::chrono::milliseconds within = {}) {
+  pollfd watched{descriptor, POLLIN, 0};
+  return poll(&watched, 1, static_cast<int>(within.count())) == 1;
 }
 
 // Returns once the thread has been seen asleep a few times, or is done.

@@ -130,11 +130,11 @@ TEST(Lanes, ShrinkFreesABurstWhateverLanesItWentThrough) {
 
 struct LoadCountingSync : internal::NativeSync {
   template <class Value>
-  struct Atomic : std::atomic<Value> {
-    using std::atomic<Value>::atomic;
+  struct Atomic : internal::NativeAtomic<Value> {
+    using internal::NativeAtomic<Value>::NativeAtomic;
     Value load(std::memory_order order) const {
       ++loads;
-      return std::atomic<Value>::load(order);
+      return internal::NativeAtomic<Value>::load(order);
     }
   };
   static inline std::uint64_t loads = 0;

@@ -12,20 +12,20 @@ using Words = std::set<const void*>;
 // Notes the atomic words that this thread reads and writes.
 struct NotingSync : internal::NativeSync {
   template <class Value>
-  struct Atomic : std::atomic<Value> {
-    using std::atomic<Value>::atomic;
+  struct Atomic : internal::NativeAtomic<Value> {
+    using internal::NativeAtomic<Value>::NativeAtomic;
     Value load(std::memory_order order) const {
       read.insert(this);
-      return std::atomic<Value>::load(order);
+      return internal::NativeAtomic<Value>::load(order);
     }
     void store(Value to, std::memory_order order) {
       written.insert(this);
-      std::atomic<Value>::store(to, order);
+      internal::NativeAtomic<Value>::store(to, order);
     }
     bool compare_exchange_strong(Value& from, Value to, std::memory_order order,
                                  std::memory_order failure) {
       written.insert(this);
-      return std::atomic<Value>::compare_exchange_strong(from, to, order, failure);
+      return internal::NativeAtomic<Value>::compare_exchange_strong(from, to, order, failure);
     }
   };
   static bool has_any(const Atomic<std::uint64_t>& word, std::uint64_t bits) {

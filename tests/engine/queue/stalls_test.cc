@@ -10,11 +10,11 @@ namespace {
 // Runs `interruption` on another thread, just before each swap of two words by this one.
 struct StagedSync : internal::NativeSync {
   template <class Value>
-  struct Atomic : std::atomic<Value> {
-    using std::atomic<Value>::atomic;
+  struct Atomic : internal::NativeAtomic<Value> {
+    using internal::NativeAtomic<Value>::NativeAtomic;
     Value load(std::memory_order order) const {
       ++loads;
-      return std::atomic<Value>::load(order);
+      return internal::NativeAtomic<Value>::load(order);
     }
   };
   static bool swap_two(Atomic<std::uint64_t>* words, std::uint64_t& first, std::uint64_t& second,

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "weir/internal/platform/cpu.h"
+#include "weir/internal/platform/failure.h"
 #include "weir/options.h"
 
 namespace weir::internal {
@@ -14,7 +15,7 @@ template <class... Values>
 [[noreturn]] WEIR_COLD void bad_option(const char* format, Values... values) {
   char text[128];
   std::snprintf(text, sizeof text, format, values...);
-  throw std::invalid_argument(text);
+  fail_with<std::invalid_argument>(text);
 }
 
 // Throws std::invalid_argument, naming the option.

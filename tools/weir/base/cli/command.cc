@@ -5,9 +5,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 
 #include "tools/weir/base/cli/console.h"
 #include "tools/weir/base/io/interrupt.h"

@@ -5,3 +5,6 @@ weir_add_library(weir_io
   PUBLIC absl::status absl::statusor
   PRIVATE absl::int128 absl::str_format absl::strings nlohmann_json::nlohmann_json
     yaml-cpp::yaml-cpp)
+if(WEIR_ICONV)
+  target_link_libraries(weir_io PRIVATE ${WEIR_ICONV})
+endif()

@@ -9,6 +9,7 @@
 #include "weir/internal/platform/lambdas.h"
 #include "weir/internal/platform/level.h"
 #include "weir/internal/waiting/signal.h"
+#include "weir/internal/waiting/watchers.h"
 
 namespace weir::internal {
 
@@ -89,6 +90,7 @@ class Account {
     is_alone();
     refunded_.add(cost);
     room.wake_all();
+    if (WEIR_UNLIKELY(watchers.is_asked()) && !is_refusing()) watchers.answer();
   }
 
   // One message that is too large for an account with room must not shut out the rest.
@@ -117,6 +119,7 @@ class Account {
 
   const Level limit;
   Signal<Sync> room;
+  Watchers<Sync> watchers;
 
  private:
   static constexpr std::uint64_t kSeveral = 1;

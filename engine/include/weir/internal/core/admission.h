@@ -73,11 +73,19 @@ class Admission {
   WEIR_INLINE static void link(Store& store, Overflow overflow) noexcept {
     if (overflow == Overflow::kBlock) {
       store.features.block.link([](Admission& push, PushStatus status) noexcept(kIsNothrow) {
-        return push.wait(status);
+        status = push.wait(status);
+        return push.hub_.announce_room(), status;  // The line may have kept others out.
       });
     }
     if (overflow == Overflow::kDropIncoming) store.features.drop.link(&drop);
     if constexpr (requires { Push::link(store, overflow); }) Push::link(store, overflow);
+  }
+
+  static void link_room_watch(Store& store) noexcept {
+    store.features.watch_room.link(
+        [](Admission& push, VisitType& visit, PushStatus status) noexcept(kIsNothrow) {
+          return push.watch_room(visit, status);
+        });
   }
 
   void for_each_attention(auto act) noexcept { act(hub_.attention); }
@@ -93,10 +101,17 @@ class Admission {
   [[gnu::noinline]] PushStatus try_once(PushStatus if_blocked) noexcept(kIsNothrow) {
     VisitType visit(hub_, Side::kProducer);
     offer_.deadline = Expiring<Store>::deadline_for(store_, terms_.expiry);
-    PushStatus status = kTryAgain;
-    for (bool has_expired = false; status == kTryAgain;) status = decide(visit, has_expired);
+    PushStatus status = decide(visit);
+    if (WEIR_UNLIKELY(short_of_ != Shortage::kNone) && (offer_.word & kRoomWatched) != 0)
+      status = store_.features.watch_room(*this, visit, status);
     if (WEIR_LIKELY(status == PushStatus::kAccepted)) return status;
     return turn_away(visit, status, if_blocked);
+  }
+
+  WEIR_INLINE PushStatus decide(VisitType& visit) {
+    PushStatus status = kTryAgain;
+    for (bool has_expired = false; status == kTryAgain;) status = decide(visit, has_expired);
+    return status;
   }
 
   WEIR_INLINE PushStatus decide(VisitType& visit, bool& has_expired) {
@@ -200,6 +215,37 @@ class Admission {
     return false;
   }
 
+  // For a push that has found no room. It clears room_fd(), and then looks again, since room that
+  // came meanwhile has raised nothing.
+  PushStatus watch_room(VisitType& visit, PushStatus status) {
+    if (hub_.top.spills) return status;
+    const auto for_each_descriptor = [this](auto act) {
+      if (auto* const own = hub_.own.arrivals.room.descriptor()) act(*own);
+      if (auto* const top = hub_.top.arrivals.room.descriptor(); top && &hub_.top != &hub_.own)
+        act(*top);
+    };
+    bool is_new = false;
+    for_each_descriptor([&](auto& room) { is_new |= room.freed.clear(); });
+    for (;; is_new = false) {
+      for_each_descriptor([&](auto& room) {
+        if (short_of_ == Shortage::kPool) is_new |= room.pool.ask();
+        if (short_of_ == Shortage::kTotal) is_new |= room.other.ask();
+      });
+      if (!is_new) break;
+      status = decide(visit);
+    }
+    if (short_of_ == Shortage::kNone) return hub_.announce_room(), status;
+    const TimePoint expiry = next_expiry();
+    for_each_descriptor([expiry](auto& room) { room.ring_by(expiry); });
+    return status;
+  }
+  // When to look again, by the steady clock, for a message to have expired that is in the way.
+  TimePoint next_expiry() noexcept {
+    return hub_.own.timing.wake_up_for(short_of_ == Shortage::kTotal
+                                           ? hub_.top.total->first_deadline()
+                                           : Expiring<Store>::first_deadline(store_));
+  }
+
   PushStatus turn_away(VisitType& visit, PushStatus status, PushStatus if_blocked) {
     const bool is_blocked =
         short_of_ != Shortage::kNone && offer_.rules.overflow == Overflow::kBlock;
@@ -257,11 +303,7 @@ class Admission {
     const auto sleep = [&](auto& room, TimePoint latest) {
       typename std::remove_reference_t<decltype(room)>::Sleeper sleeper(room);
       Sync::full_fence();  // Pairs with that of a consumer that has made room.
-      if (!try_again(wait, status)) return;
-      const TimePoint expiry = short_of_ == Shortage::kTotal
-                                   ? hub_.top.total->first_deadline()
-                                   : Expiring<Store>::first_deadline(store_);
-      sleeper.sleep(std::min({latest, wait.deadline, hub_.own.timing.wake_up_for(expiry)}));
+      if (try_again(wait, status)) sleeper.sleep(std::min({latest, wait.deadline, next_expiry()}));
     };
     const auto stand_in_line = [&] {
       while (short_of_ != Shortage::kNone) {

@@ -252,7 +252,7 @@ class Callers {
     return true;
   }
 
-  const std::uint64_t name_ = Sync::Thread::new_name(this);
+  const std::uint64_t name_ = Sync::Thread::new_name(reinterpret_cast<std::uintptr_t>(this));
   Atomic<Sync, Slot*> slots_{first_slots_};
   Atomic<Sync, std::uint64_t> mask_{kFirstSlots - 1};
   const std::uint64_t producer_bits_;

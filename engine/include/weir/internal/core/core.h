@@ -5,6 +5,7 @@
 #pragma once
 
 #include "weir/internal/core/admission.h"
+#include "weir/internal/core/flush.h"
 
 namespace weir::internal {
 
@@ -30,7 +31,7 @@ class Core {
              options, sink, parent, more...) {}
   WEIR_COLD ~Core() {
     await_stragglers();
-    repair_.reset();
+    repair_.stop();
     if (store.hub.shelved.count() != 0)
       store.features.clear_shelf(outlet().shelf, store.hub.only_source);
   }
@@ -125,6 +126,25 @@ class Core {
     store.hub.wake_first_producer();
   }
 
+  bool flush(const Wait& wait) { return Flush<Sync>().run(*this, wait); }
+  // A message goes from the store to the outlet under the lock, and never back.
+  bool find_pending(IsSought is_sought) {
+    const VisitType visit(store.hub, Side::kOther);
+    const Locked locked(&mutex());
+    return store.find_pending(is_sought) || outlet().find_pending(store.hub.only_source, is_sought);
+  }
+
+  int room_fd() {
+    Total<Sync>* const total = outlet().total;
+    return arrivals().room.open(*this, store.hub.pools_watchers(),
+                                total != nullptr ? &total->account.watchers : nullptr);
+  }
+  void watch_room() noexcept {
+    store.hub.own.maker.keep_caller_loaded();
+    Admission<Store>::link_room_watch(store);
+    store.hub.watch_room();
+  }
+
   [[nodiscard]] Limits limits() noexcept {
     const Locked locked(&mutex());
     return store.hub.limits;
@@ -202,7 +222,7 @@ class Core {
 
   void repair_after_fork() noexcept {
     repair_calls_after_fork();
-    outlet().loans.repair_after_fork();
+    if (store.features.repair_loans) store.features.repair_loans(store);
   }
   // What the vanished calls had claimed counts as delivered, as it will be in the parent.
   WEIR_COLD void repair_calls_after_fork() noexcept {
@@ -211,6 +231,7 @@ class Core {
     hub.attention.repair_after_fork();
     hub.line.repair_after_fork();
     hub.own.arrivals.repair_after_fork();
+    if constexpr (Store::Cells::kEndsEarly) store.forget_readers();
     if (!hub.callers.repair_after_fork() && store.is_at_rest()) return;
     hub.removers.repair_after_fork(hub.callers);
     store.repair_messages();
@@ -244,7 +265,7 @@ class Core {
   WEIR_INLINE static std::uint64_t flags_for(const Options& options,
                                              const Outlet<Value, Sync>* parent) {
     const Duration::rep ttl = options.ttl ? options.ttl->count() : INT64_MAX;
-    if (ttl < 0) bad_option("weir: ttl is negative");
+    if (ttl < 0) bad_option("weir: %s is negative", "ttl");
     const bool is_charged =
         options.pool != nullptr || (parent != nullptr && parent->total != nullptr);
     return (is_charged ? kCharged : 0) | (ttl != INT64_MAX ? kTtl : 0);
@@ -263,7 +284,7 @@ class Core {
   template <class... More>
   WEIR_COLD explicit Core(const Setup& setup, const More&... more) noexcept
       : store(setup, more...) {
-    if (setup.parent == nullptr) repair_.emplace(*this, mutex());
+    if (setup.parent == nullptr) repair_.start(*this, mutex());
   }
 
   auto& mutex() noexcept { return outlet().mutex; }
@@ -312,7 +333,7 @@ class Core {
     return false;
   }
 
-  std::optional<typename Sync::Repair> repair_;
+  typename Sync::Repair repair_;
 };
 
 }  // namespace weir::internal

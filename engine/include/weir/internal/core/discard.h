@@ -19,6 +19,7 @@ class Discard {
 
   WEIR_INLINE bool exists() const noexcept { return static_cast<bool>(sink_); }
   WEIR_INLINE void directly(T& message, DropReason reason) const noexcept {
+    if (!exists()) __builtin_unreachable();  // Spares the code that would throw.
     sink_(std::move(message), reason);
   }
 

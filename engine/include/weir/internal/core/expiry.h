@@ -46,14 +46,18 @@ class Expiring {
   }
   static std::size_t expire_linked(Store& store, VisitType& visit) noexcept {
     auto& hub = store.hub;
-    const std::size_t count = hub.shelved.count() != 0 ? hub.top.shelf.expire(hub.only_source) : 0;
+    const std::size_t count = hub.shelved.count() != 0
+                                  ? store.features.expire_shelved(hub.top.shelf, hub.only_source)
+                                  : 0;
     visit.resume_after_callback();
     return count + store.expire(visit);
   }
   WEIR_COLD static TimePoint first_deadline_linked(Store& store) noexcept {
     auto& hub = store.hub;
     const VisitType visit(hub, Side::kOther);
-    return std::min(store.first_deadline(), hub.top.shelf.first_deadline(hub.only_source));
+    const TimePoint first = store.first_deadline();
+    if (hub.shelved.count() == 0) return first;
+    return std::min(first, store.features.shelved_deadline(hub.top.shelf, hub.only_source));
   }
 };
 

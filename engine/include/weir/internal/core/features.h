@@ -19,6 +19,8 @@ struct Features {
   using Code = OnDemand<Function, typename Store::Sync>;
   static constexpr bool kIsNothrow = !Store::Cells::kEndsEarly;  // A record's `fill` may throw.
 
+  Features() noexcept {}
+
   // With a pool or a total.
   Code<PushStatus(Admission<Store>&, VisitType&, bool) noexcept(kIsNothrow)> charge;
 
@@ -26,6 +28,9 @@ struct Features {
   Code<PushStatus(Admission<Store>&, PushStatus) noexcept(kIsNothrow)> block;
   Code<void(VisitType&, typename Store::Input&, std::uint64_t) noexcept(kIsNothrow)> drop;
   Code<void(Store&, VisitType&) noexcept> apply_rules;
+
+  // From the first room_fd().
+  Code<PushStatus(Admission<Store>&, VisitType&, PushStatus) noexcept(kIsNothrow)> watch_room;
 
   // From the first deadline.
   Code<TimePoint(Store&, const Expiry&) noexcept> deadline_for;
@@ -35,8 +40,13 @@ struct Features {
   // From the first batch.
   Code<Found(ShelfType&, Source*, const Request&, Into<T>&) noexcept> pop_shelved;
   Code<Level(ShelfType&, Source&, IsShort) noexcept> evict_shelved;
+  Code<std::size_t(ShelfType&, Source*) noexcept> expire_shelved;
+  Code<TimePoint(ShelfType&, Source*) noexcept> shelved_deadline;
   Code<void(ShelfType&, Source*) noexcept> clear_shelf;
-  std::optional<StoreLender<Store>> lender;
+  Code<void(Store&) noexcept> repair_loans;
+  union {
+    StoreLender<Store> lender;
+  };
 };
 
 }  // namespace weir::internal

@@ -86,16 +86,36 @@ struct Hub {
   // Once messages have been counted as gone: frees their charges, and wakes a blocked producer.
   WEIR_INLINE void note_exit(Level amount) noexcept {
     Sync::light_fence();  // Pairs with the heavy fence of a blocked producer.
-    if (WEIR_UNLIKELY(attention.has(kFenced | kCharged | kHolds))) after_exit(amount);
+    if (WEIR_UNLIKELY(attention.has(kFenced | kCharged | kHolds | kRoomWatched)))
+      after_exit(amount);
   }
   [[gnu::noinline]] void after_exit(Level amount) noexcept {
     refund(amount);
     const std::uint64_t word = attention.load_after_stores();
     attention.note_traffic(word);
+    if (word & kRoomWatched) announce_room_(*this);
     if ((word & kHolds) == 0) return;
     Sync::full_fence();  // Pairs with that of a sleeper.
     room.wake_all();
   }
+  // For whatever else may let a push in.
+  WEIR_COLD void announce_room() noexcept {
+    if (attention.load_after_stores() & kRoomWatched) announce_room_(*this);
+  }
+  void watch_room() noexcept {
+    announce_room_.link([](Hub& hub) noexcept {
+      Sync::full_fence();  // Pairs with that of a watch on the descriptor.
+      hub.own.arrivals.room.announce();
+      if (&hub.top != &hub.own) hub.top.arrivals.room.announce();
+    });
+    attention.fence_everyone(attention.set(kRoomWatched));
+  }
+  Watchers<Sync>* pools_watchers() const noexcept {
+    if constexpr (std::is_same_v<Sync, NativeSync>)
+      return pool != nullptr ? &pool->watchers : nullptr;
+    return nullptr;
+  }
+
   // Charges the total and the pool, or neither.
   WEIR_INLINE bool try_charge(Level cost) noexcept {
     if (top.total != nullptr && !top.total->account.try_charge(cost)) return false;
@@ -115,11 +135,11 @@ struct Hub {
   }
 
   // Needs the lock, which orders the lender.
-  WEIR_INLINE Receipt receipt_for(Source& source, std::uint64_t bytes,
+  WEIR_INLINE Receipt receipt_for(Source& source, std::uint64_t position, std::uint64_t bytes,
                                   TimePoint deadline) noexcept {
     // Only once, since a batch reads it without the lock.
     if (WEIR_UNLIKELY(source.lender == nullptr)) source.lender = lender.load(kRelaxed);
-    return {bytes, deadline, &source, top.loans.next_ticket()};
+    return {bytes, deadline, &source, top.loans.next_ticket(), position};
   }
 
   // Any thread may count here.
@@ -130,6 +150,7 @@ struct Hub {
 
   // The first in line looks again, whatever it waits for.
   WEIR_COLD void wake_first_producer() noexcept {
+    announce_room();
     room.wake_all();
     if (top.total != nullptr) top.total->account.room.wake_all();
     if (pool != nullptr) pool->room.wake_all();
@@ -177,6 +198,7 @@ struct Hub {
 
  private:
   OnDemand<void(Hub&, Level) noexcept, Sync> refund_;
+  OnDemand<void(Hub&) noexcept, Sync> announce_room_;
 };
 
 }  // namespace weir::internal

@@ -44,7 +44,7 @@ class StoreLender final : public Store::HubType::LoansType::Lender {
     store_.note_shelf(source, change);
     if (!had_any) hub.attention.set(kShelved);
     if (hub.shelved.count() == 0) hub.attention.clear(kShelved);
-    if (change.count == 1) hub.announce(1);
+    if (change.count == 1) hub.announce(1), hub.announce_room();  // It can be evicted again.
   }
   bool was_replaced(const Receipt& receipt) noexcept override {
     return store_.was_replaced(receipt);
@@ -63,10 +63,16 @@ class StoreLender final : public Store::HubType::LoansType::Lender {
     features.evict_shelved.link([](auto& shelf, Source& source, IsShort is_short) noexcept {
       return shelf.evict(source, is_short);
     });
+    features.expire_shelved.link(
+        [](auto& shelf, Source* only) noexcept { return shelf.expire(only); });
+    features.shelved_deadline.link(
+        [](auto& shelf, Source* only) noexcept { return shelf.first_deadline(only); });
     features.clear_shelf.link([](auto& shelf, Source* only) noexcept { shelf.clear(only); });
+    features.repair_loans.link(
+        [](Store& each) noexcept { each.hub.top.loans.repair_after_fork(); });
     const Locked locked(&store.hub.top.mutex);
-    if (!features.lender) features.lender.emplace(store);
-    store.hub.lender.store(&*features.lender, kRelaxed);
+    if (store.hub.lender.load(kRelaxed) == nullptr)
+      store.hub.lender.store(::new (&features.lender) StoreLender(store), kRelaxed);
   }
 
   Store& store_;

@@ -99,7 +99,7 @@ class Loan {
     const std::size_t receipts_at = round_up(capacity * sizeof(T), kAlignment);
     auto* const memory = static_cast<std::byte*>(
         Sync::allocate(receipts_at + capacity * sizeof(Receipt), kAlignment));
-    if (memory == nullptr) throw std::bad_alloc();
+    if (memory == nullptr) fail_with<std::bad_alloc>();
     auto* const messages = reinterpret_cast<T*>(memory);
     auto* const receipts = reinterpret_cast<Receipt*>(memory + receipts_at);
     for (std::size_t i = open_.first; i < open_.end; ++i) relocate(i, messages + i, receipts + i);

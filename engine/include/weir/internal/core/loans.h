@@ -5,8 +5,17 @@
 #include <span>
 
 #include "weir/internal/core/tally.h"
+#include "weir/internal/platform/lambdas.h"
 
 namespace weir::internal {
+
+// Messages of one source, by position, the first and the last of which a flush has to wait for.
+struct Pending {
+  std::uint64_t source;
+  std::uint64_t first;
+  std::uint64_t end;
+};
+using IsSought = FunctionRef<bool, Pending>;
 
 template <class T, class Sync>
 class Loans {
@@ -17,6 +26,7 @@ class Loans {
   struct Source {
     Pair<Sync> shelved;  // Any thread may read it.
     Lender* lender = nullptr;
+    std::uint64_t name = 0;  // Unlike its address, no later source has it.
   };
 
   struct Receipt {
@@ -24,6 +34,7 @@ class Loans {
     TimePoint deadline = kNever;
     Source* source = nullptr;
     std::uint64_t ticket = 0;
+    std::uint64_t position = 0;    // In its source.
     std::uint64_t disk_bytes = 0;  // Which a loan goes on holding.
   };
 
@@ -64,7 +75,35 @@ class Loans {
     Open* newer = nullptr;
   };
 
+  // Shows a flush a message that is in no cell while `consume` has it.
+  struct Hand {
+    Hand(Loans& its_loans, typename Sync::Mutex& its_mutex) noexcept
+        : loans(its_loans), mutex(its_mutex) {}
+    Hand(const Hand&) = delete;
+    // This one takes the lock.
+    ~Hand() {
+      if (thread == 0) return;
+      const Locked locked(&mutex);
+      loans.hands.remove(*this);
+    }
+    void take(Source& from, std::uint64_t position) noexcept {
+      message = {loans.name_of(from), position, position + 1};
+      thread = Sync::thread_pointer();
+      loans.hands.append(*this);
+    }
+
+    Loans& loans;
+    typename Sync::Mutex& mutex;
+    Pending message{};
+    std::uint64_t thread = 0;
+    Hand* older = nullptr;
+    Hand* newer = nullptr;
+  };
+
   std::uint64_t next_ticket() noexcept { return ++tickets_; }
+  std::uint64_t name_of(Source& source) noexcept {
+    return source.name != 0 ? source.name : source.name = next_ticket();
+  }
 
   // The parent will deliver what its other threads have taken, so the child counts that as done.
   WEIR_COLD void repair_after_fork() noexcept {
@@ -74,9 +113,13 @@ class Loans {
         batch.receipts[i].source->lender->end_loans({batch.receipts + i, 1}, Exit::kDelivered);
       batch.is_written_off = true;
     });
+    hands.for_each([this](Hand& hand) {
+      if (hand.thread != Sync::thread_pointer()) hands.remove(hand);
+    });
   }
 
   List<Open> batches;
+  List<Hand> hands;
 
  private:
   std::uint64_t tickets_ = 0;

@@ -44,11 +44,33 @@ struct Outlet {
   template <class Taker>
   WEIR_INLINE Found pop_given_back(const Request& request, Taker& taker) {
     for (; WEIR_UNLIKELY(shelf.has_any()); shelf.expire(nullptr)) {
+      const typename Presence<Sync>::Stay stay(arrivals.waiting);
       const Locked locked(Taker::kLends ? &mutex : nullptr);
       const Found found = shelf.pop(nullptr, request, taker);
       if (found != Found::kOverdue) return found;
     }
     return Found::kNothing;
+  }
+
+  // Among the messages that are lent, given back or in a hand: those of `only`, or all if that is
+  // null. Needs the lock.
+  bool find_pending(typename Loans<T, Sync>::Source* only, IsSought is_sought) {
+    const std::uint64_t wanted = only != nullptr ? loans.name_of(*only) : 0;
+    const auto is_found = [&](Pending one) {
+      return (wanted == 0 || one.source == wanted) && is_sought(one);
+    };
+    const auto is_for = [&](const auto& receipt) {
+      return is_found({loans.name_of(*receipt.source), receipt.position, receipt.position + 1});
+    };
+    for (auto* batch = loans.batches.oldest; batch != nullptr; batch = batch->newer) {
+      if (!batch->is_written_off &&
+          std::any_of(batch->receipts + batch->first, batch->receipts + batch->end, is_for))
+        return true;
+    }
+    for (auto* hand = loans.hands.oldest; hand != nullptr; hand = hand->newer) {
+      if (is_found(hand->message)) return true;
+    }
+    return shelf.any_of(is_for);
   }
 
   Arrivals<Sync> arrivals;
@@ -57,7 +79,7 @@ struct Outlet {
   const Maker maker{};
   const Timing<Sync> timing;
   typename Sync::Mutex& mutex;
-  Shelf<T, Sync> shelf{mutex, timing};
+  Shelf<T, Sync> shelf{mutex, timing, loans};
   alignas(kLineBytes) Loans<T, Sync> loans;
 
  private:

@@ -19,8 +19,8 @@ class Shelf {
   using Receipt = typename Loans<T, Sync>::Receipt;
 
  public:
-  Shelf(typename Sync::Mutex& mutex, const Timing<Sync>& timing) noexcept
-      : mutex_(mutex), timing_(timing), by_ticket_(), by_source_() {}
+  Shelf(typename Sync::Mutex& mutex, const Timing<Sync>& timing, Loans<T, Sync>& loans) noexcept
+      : mutex_(mutex), timing_(timing), loans_(loans) {}
   Shelf(const Shelf&) = delete;
   ~Shelf() { assert(count_.load(kRelaxed) == 0); }
 
@@ -30,6 +30,7 @@ class Shelf {
   // Gives the first to `taker`, if there is one. The caller has the lock if the taker lends.
   template <class Taker>
   WEIR_COLD Found pop(Source* only, const Request& request, Taker& taker) {
+    typename Loans<T, Sync>::Hand hand(loans_, mutex_);
     Receipt receipt;
     std::optional<T> message;
     taker.prepare(1, false);
@@ -41,6 +42,7 @@ class Shelf {
       if (timing_.is_overdue(receipt.deadline)) return Found::kOverdue;
       if (!request.admits(receipt.bytes) || receipt.ticket < request.after_ticket)
         return Found::kKept;
+      if (Taker::kMayThrow) hand.take(*receipt.source, receipt.position);
       message.emplace(Taker::kLends ? take_off(receipt) : remove(receipt, Exit::kDelivered));
     }
     taker(std::move(*message), receipt);
@@ -77,23 +79,33 @@ class Shelf {
 
   // False if there is no memory, and then the message is still the caller's.
   bool add(T& message, const Receipt& receipt) noexcept {
-    try {
-      by_source_.emplace(receipt.source, receipt.ticket);
-      by_ticket_.try_emplace(receipt.ticket, std::move(message), receipt);
-    } catch (const std::bad_alloc&) {
-      by_source_.erase({receipt.source, receipt.ticket});
-      return false;
+    if (trees_ == nullptr && (trees_ = create<Trees, Sync>()) == nullptr) return false;
+    const bool is_added = has_memory_for([&] {
+      trees_->by_source.emplace(receipt.source, receipt.ticket);
+      trees_->by_ticket.try_emplace(receipt.ticket, std::move(message), receipt);
+    });
+    if (is_added) return count(*receipt.source, {1, receipt.bytes}), true;
+    trees_->by_source.erase({receipt.source, receipt.ticket});
+    return free_if_empty(), false;
+  }
+  bool any_of(auto is_sought) const {
+    if (trees_ == nullptr) return false;
+    for (const auto& [ticket, entry] : trees_->by_ticket) {
+      if (is_sought(entry.second)) return true;
     }
-    return count(*receipt.source, {1, receipt.bytes}), true;
+    return false;
   }
   WEIR_COLD const Receipt* first(Source* only) noexcept {
-    if (only == nullptr) return by_ticket_.empty() ? nullptr : &by_ticket_.begin()->second.second;
+    if (trees_ == nullptr) return nullptr;
+    if (only == nullptr) return &trees_->by_ticket.begin()->second.second;
     const Receipt* const found = first_from(only);
     return found != nullptr && found->source == only ? found : nullptr;
   }
   // For the caller to put another message in the place of the source's first.
-  T& amend_first(Source& source, std::uint64_t bytes, TimePoint deadline) noexcept {
-    auto& [message, receipt] = by_ticket_.find(first(&source)->ticket)->second;
+  T& amend_first(Source& source, std::uint64_t position, std::uint64_t bytes,
+                 TimePoint deadline) noexcept {
+    auto& [message, receipt] = trees_->by_ticket.find(first(&source)->ticket)->second;
+    receipt.position = position;
     receipt.deadline = deadline;
     count(source, {0, bytes - std::exchange(receipt.bytes, bytes)});
     return message;
@@ -110,16 +122,22 @@ class Shelf {
   // The size of a tree's node is not public, but it has four words beside its value.
   [[nodiscard]] std::size_t allocated_bytes() const noexcept {
     return count_.load(kRelaxed) *
-           (sizeof(*by_ticket_.begin()) + sizeof(Place) + 8 * sizeof(void*));
+           (sizeof(*trees_->by_ticket.begin()) + sizeof(Place) + 8 * sizeof(void*));
   }
 
  private:
   using Place = std::pair<Source*, std::uint64_t>;
+  struct Trees {
+    std::map<std::uint64_t, std::pair<T, Receipt>> by_ticket;
+    std::set<Place> by_source;
+  };
 
   // The first of the first source, by address, that is at least `least`.
   WEIR_COLD const Receipt* first_from(Source* least) noexcept {
-    const auto place = by_source_.lower_bound({least, 0});
-    return place != by_source_.end() ? &by_ticket_.find(place->second)->second.second : nullptr;
+    if (trees_ == nullptr) return nullptr;
+    const auto place = trees_->by_source.lower_bound({least, 0});
+    return place != trees_->by_source.end() ? &trees_->by_ticket.find(place->second)->second.second
+                                            : nullptr;
   }
   // The search ends at a deadline that is no later than `soon_enough`.
   WEIR_COLD const Receipt* first_to_expire(Source* only, TimePoint soon_enough) noexcept {
@@ -145,12 +163,16 @@ class Shelf {
   }
 
   WEIR_COLD T take_off(Receipt receipt) noexcept {
-    const auto entry = by_ticket_.find(receipt.ticket);
+    const auto entry = trees_->by_ticket.find(receipt.ticket);
     T message(std::move(entry->second.first));
-    by_ticket_.erase(entry);
-    by_source_.erase(by_source_.lower_bound({receipt.source, receipt.ticket}));
+    trees_->by_ticket.erase(entry);
+    trees_->by_source.erase(trees_->by_source.lower_bound({receipt.source, receipt.ticket}));
+    free_if_empty();
     count(*receipt.source, Level{} - Level{1, receipt.bytes});
     return message;
+  }
+  void free_if_empty() noexcept {
+    if (trees_->by_ticket.empty()) destroy<Sync>(std::exchange(trees_, nullptr));
   }
 
   void count(Source& source, Level change) noexcept {
@@ -162,13 +184,9 @@ class Shelf {
   Atomic<Sync, std::uint64_t> count_{0};
   typename Sync::Mutex& mutex_;
   const Timing<Sync>& timing_;
-  // They end empty, so a program that takes no batch need not have the code to destroy them.
-  union {
-    std::map<std::uint64_t, std::pair<T, Receipt>> by_ticket_;
-  };
-  union {
-    std::set<Place> by_source_;
-  };
+  Loans<T, Sync>& loans_;
+  // Only while it has any, so that a program which takes no batch compiles no tree.
+  Trees* trees_ = nullptr;
 };
 
 }  // namespace weir::internal

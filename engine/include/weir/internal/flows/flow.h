@@ -82,6 +82,15 @@ struct Flow : Loans<T, Sync>::Source, InLine {
     return held.count != 0 ? share : kUnranked;
   }
 
+  // Its messages are numbered in the order in which they were accepted.
+  WEIR_INLINE std::uint64_t first_position() const noexcept {
+    return this->shelved.count() + in_batches.count + delivered.count + evicted.count +
+           expired.count;
+  }
+  [[nodiscard]] std::uint64_t end_position() const noexcept {
+    return first_position() + held.count - this->shelved.count();
+  }
+
   WEIR_INLINE Level& total_of(Exit exit) noexcept {
     return exit == Exit::kDelivered ? delivered : exit == Exit::kEvicted ? evicted : expired;
   }

@@ -48,6 +48,11 @@ class FlowDirectory {
     next_sweep_ = 2 * flows_.size() + 8;
   }
 
+  bool any_of(auto is_sought) const {
+    return std::any_of(flows_.begin(), flows_.end(),
+                       [&](const auto& entry) { return is_sought(*entry.second); });
+  }
+
   [[nodiscard]] std::vector<FlowStats> stats() const {
     std::vector<FlowStats> all;
     for (const auto& [name, flow] : flows_) {

@@ -21,8 +21,8 @@ class FlowPolicy {
 
   // Throws std::invalid_argument or std::bad_alloc. After it, enrol() needs no memory.
   Tier& tier_for_new_flow(int priority) {
-    auto place =
-        std::ranges::find_if(tiers_, [=](const auto& each) { return each->priority >= priority; });
+    auto place = tiers_.begin();
+    while (place != tiers_.end() && (*place)->priority < priority) ++place;
     if (place == tiers_.end() || (*place)->priority != priority) {
       if (tiers_.size() == kMostPriorities)
         bad_option("weir: priority is %d, and the queue has already used 256 others", priority);
@@ -207,12 +207,12 @@ class FlowPolicy {
   }
 
   // Relaxed: they are only prefetched.
-  std::atomic<const void*> likely_node_{nullptr};
-  std::atomic<const void*> likely_flow_{nullptr};
+  NativeAtomic<const void*> likely_node_{nullptr};
+  NativeAtomic<const void*> likely_flow_{nullptr};
   const void* last_served_ = nullptr;
 
   alignas(kIsolationBytes) const Serving serving_;
-  std::atomic<bool> has_been_full_{false};  // Relaxed: it only chooses what to prefetch.
+  NativeAtomic<bool> has_been_full_{false};  // Relaxed: it only chooses what to prefetch.
   Level shelved_;
   std::vector<std::unique_ptr<Tier>> tiers_;  // From the lowest priority.
   Ranking<FlowType, FlowType::kByDeadline> by_deadline_;

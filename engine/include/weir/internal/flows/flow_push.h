@@ -210,7 +210,8 @@ class FlowPush {
     } else {
       store.hub.lent.add_alone(offer.cost() - old);
       flow.in_batches += offer.cost() - old;
-      swap_in(store.hub.own.shelf.amend_first(flow, offer.bytes, offer.deadline));
+      swap_in(
+          store.hub.own.shelf.amend_first(flow, flow.end_position(), offer.bytes, offer.deadline));
     }
     store.count_replaced(flow, old);
     store.count_exit(flow, Exit::kEvicted, old);

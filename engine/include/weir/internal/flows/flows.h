@@ -20,7 +20,7 @@ class Flows {
   struct State {
     void on_new_thread() noexcept {}
     // For its next pop, or null if its last left no message. Relaxed: it is only prefetched.
-    std::atomic<const void*> likely_line{nullptr};
+    NativeAtomic<const void*> likely_line{nullptr};
   };
   struct Garbage {};
   using HubType = Hub<T, State, Sync>;
@@ -28,13 +28,14 @@ class Flows {
   using Receipt = typename HubType::Receipt;
   using VisitType = Visit<HubType>;
   using OfferType = Offer<T, Inlet>;
+  using Hand = typename HubType::LoansType::Hand;
   using Section = FlowSection<HubType>;
 
   Flows(const typename HubType::Setup& setup, Serving serving)
       : policy(serving), hub(setup, removers_, &policy.mutex), directory(policy) {}
   WEIR_COLD void reserve(std::uint64_t messages) {
     for (reserved_ = messages + 1; policy.nodes.size() < reserved_;) {
-      if (messages > kMostReserved || !policy.nodes.grow()) throw std::bad_alloc();
+      if (messages > kMostReserved || !policy.nodes.grow()) fail_with<std::bad_alloc>();
     }
   }
   WEIR_COLD ~Flows() {
@@ -73,9 +74,12 @@ class Flows {
     if (policy.queued.count() == 0) return Found::kNothing;
     if constexpr (Taker::kLends) return lend(request, taker);
     taker.prepare(1, false);
+    if constexpr (Taker::kMayThrow) StoreLender<Flows>::link(*this);  // It repairs hands too.
+    Hand hand(hub.own.loans, mutex());
     std::optional<T> message;
     Level cost;
-    const Found found = take_one(visit.me().state, request, message, cost);
+    const Found found = Taker::kMayThrow ? take_one(visit.me().state, request, message, cost, &hand)
+                                         : take_one(visit.me().state, request, message, cost);
     if (found == Found::kMessage)
       taker(std::move(*message), Receipt{cost.bytes}), taker.count(cost);
     return found;
@@ -126,6 +130,13 @@ class Flows {
     const Locked locked(&mutex());
     const Inlet* const flow = policy.first_to_expire();
     return flow != nullptr ? flow->first->deadline : kNever;
+  }
+
+  bool find_pending(IsSought is_sought) {
+    return policy.queued.count() != 0 && directory.any_of([&](Inlet& flow) {
+      return flow.first != nullptr &&
+             is_sought({hub.own.loans.name_of(flow), flow.first_position(), flow.end_position()});
+    });
   }
 
   WEIR_INLINE Level used() const noexcept { return policy.queued.load() + hub.lent.load(); }
@@ -210,14 +221,16 @@ class Flows {
  private:
   static Inlet& flow_of(Source& source) noexcept { return static_cast<Inlet&>(source); }
 
+  // A pop that has a callback gives a hand.
   [[gnu::noinline]] Found take_one(State& me, const Request& request, std::optional<T>& out,
-                                   Level& cost) noexcept {
+                                   Level& cost, auto... hand) noexcept {
     const Locked locked(&mutex());
     if (WEIR_UNLIKELY(hub.attention.has(kShelved))) return Found::kLostRace;
     policy.prefetch_for_pop();
     me.likely_line.store(nullptr, kRelaxed);
     Inlet* const flow = policy.next_served();
     if (const Found found = judge(flow, request); found != Found::kMessage) return found;
+    (hand->take(*flow, flow->first_position()), ...);
     cost = policy.serve(*flow, [&out](T& first) { out.emplace(std::move(first)); });
     count_exit(*flow, Exit::kDelivered, cost);
     if (policy.queued.count() == 0) return Found::kMessage;
@@ -244,7 +257,8 @@ class Flows {
     while (lent.count < std::min(request.most.count, Sync::kMostCells)) {
       Inlet* const flow = policy.next_served();
       if ((found = judge(flow, request)) != Found::kMessage) break;
-      const Receipt receipt = hub.receipt_for(*flow, flow->first->bytes, flow->first->deadline);
+      const Receipt receipt =
+          hub.receipt_for(*flow, flow->first_position(), flow->first->bytes, flow->first->deadline);
       Level cost = policy.serve(*flow, [&](T& first) { taker(std::move(first), receipt); });
       flow->in_batches += cost;
       if (flow->keeps_latest) flow->newest_ticket = receipt.ticket;

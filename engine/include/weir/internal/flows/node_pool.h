@@ -52,7 +52,8 @@ class NodePool {
     for (Slab* rest = std::exchange(slabs_, nullptr); rest != nullptr;) {
       Slab& slab = *std::exchange(rest, rest->next);
       const bool stays = size_ < reserved + kNodesInASlab ||
-                         std::ranges::any_of(slab.nodes, [](Node& each) { return each.flow; });
+                         std::any_of(std::begin(slab.nodes), std::end(slab.nodes),
+                                     [](Node& each) { return each.flow; });
       stays ? adopt(slab) : (size_ -= kNodesInASlab, destroy<Sync>(&slab));
     }
   }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "weir/internal/platform/cpu.h"
+#include "weir/internal/platform/failure.h"
 
 namespace weir::internal {
 
@@ -57,7 +58,8 @@ class Ranking {
   }
 
   // Without memory, it stays as it is.
-  void shrink() noexcept try { resize(size()); } catch (const std::bad_alloc&) {
+  void shrink() noexcept {
+    has_memory_for([this] { resize(size()); });
   }
   [[nodiscard]] std::size_t allocated_bytes() const noexcept {
     return groups_.size() * sizeof(Group);
@@ -131,7 +133,7 @@ class Ranking {
   std::uint32_t begin_ = 0;  // The entries that hold items.
   std::uint32_t end_ = 0;
   // Null while it is not in order. Relaxed: without the lock it is only used to prefetch.
-  std::atomic<const Group*> root_{nullptr};
+  NativeAtomic<const Group*> root_{nullptr};
 };
 
 }  // namespace weir::internal

@@ -108,6 +108,7 @@ struct Lane : Track<CellsType, Sync> {
       cells = std::min(cells, sizer.most_cells(rules.limit.bytes / lanes));
     BlockType* const next = blocks.take(cells);
     if (next == nullptr) return false;
+    next->begin_at(*this, at.count);
     if constexpr (Cells::kEndsEarly) {
       if (block != nullptr) sizer.note_end(*block, cell, at.bytes, load().bytes);
     }
@@ -158,6 +159,7 @@ struct Lane : Track<CellsType, Sync> {
   bool has_lot = false;
   bool is_noisy = false;  // It has been over its share, and has not fallen far below.
   bool is_hot = false;
+  bool is_being_read = false;  // For shrink().
   // The strategy, once the general path has found the queue full and nothing else unusual.
   Overflow if_full = Overflow::kBlock;
 

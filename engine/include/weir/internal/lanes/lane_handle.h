@@ -12,7 +12,7 @@ class LaneHandle {
   explicit LaneHandle(Store& store) : store_(&store) {
     const typename Store::VisitType visit(store.hub, Side::kOther);
     lane_ = store.acquire();
-    if (lane_ == nullptr) throw std::bad_alloc();
+    if (lane_ == nullptr) fail_with<std::bad_alloc>();
   }
   LaneHandle(LaneHandle&& other) noexcept
       : store_(other.store_), lane_(std::exchange(other.lane_, nullptr)) {}

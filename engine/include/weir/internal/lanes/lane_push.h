@@ -407,7 +407,8 @@ class LanePush {
 
   static void note_shortage(Store& store, LaneType& lane) noexcept {
     store.budget.note_shortage();
-    if ((lane.seen & (kDeadlines | kShelved)) == 0) lane.if_full = lane.rules.overflow;
+    if ((lane.seen & (kDeadlines | kShelved | kRoomWatched)) == 0)
+      lane.if_full = lane.rules.overflow;
     // A sample reads every lane.
     const std::uint64_t lanes = store.lanes.awake();
     if (lane.shortages++ % (Sync::kRunLength * lanes) == 0 || lanes <= 2) store.sample_peak();

@@ -56,14 +56,16 @@ class LaneSet {
     return static_cast<std::uint64_t>(std::max<std::int64_t>(awake_.load(kRelaxed), 1));
   }
 
-  // While no call is in progress. `on_free(lane)` is called for each orphan that is parked.
+  // While no call is in progress. `on_free(lane)` is called for each orphan that it frees.
   template <class OnFree>
   void free_spares(OnFree on_free) noexcept {
     spares_.pop_all([](LaneType& /*spare*/) {});
     tree.keep_only([&](LaneType& lane) {
       LaneState seen = lane.state();
       const bool is_spare = seen.is(LaneState::kOrphan) && seen.is(LaneState::kParked);
-      return is_spare ? (on_free(lane), false) : true;
+      if (!std::exchange(lane.is_being_read, false) && is_spare) return on_free(lane), false;
+      if (is_spare) spares_.push(lane);
+      return true;
     });
     recount();
   }

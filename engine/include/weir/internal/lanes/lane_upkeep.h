@@ -3,6 +3,7 @@
 #pragma once
 
 #include "weir/internal/lanes/lane_budget.h"
+#include "weir/internal/track/pending_cells.h"
 
 namespace weir::internal {
 
@@ -50,6 +51,11 @@ class LaneUpkeep {
       lane.block_end = lane.tail.load();
       lane.born = lane.block_end.count;
     });
+    // A flush goes from a cell that is still being read to its lane.
+    find_pending_cells(store.blocks,
+                       [](auto& track, std::uint64_t /*first*/, std::uint64_t /*end*/) {
+                         return static_cast<LaneType&>(track).is_being_read = true, false;
+                       });
     store.lanes.free_spares([&store](LaneType& lane) { store.retired += lane.tail.load(); });
     store.blocks.shrink(garbage);
   }
@@ -57,6 +63,7 @@ class LaneUpkeep {
   // Each lane ends after its last published message, and has no credit.
   static void repair_after_fork(Store& store) noexcept {
     store.lanes.tree.for_each([](LaneType& lane) {
+      lane.forked_at = lane.head.level.count();
       LaneState seen = lane.state();
       const bool is_filling_here =
           lane.is_busy() && lane.filler.load(kRelaxed) == Sync::thread_pointer();

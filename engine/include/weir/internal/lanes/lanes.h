@@ -142,6 +142,8 @@ class Lanes {
     return first;
   }
 
+  bool find_pending(IsSought is_sought) { return find_in_blocks(blocks, hub.top.loans, is_sought); }
+
   std::uint64_t count() noexcept { return load().count; }
   Level add_to(Stats& stats) noexcept {
     add_level(retired, stats.accepted, stats.accepted_bytes);
@@ -203,6 +205,10 @@ class Lanes {
     return blocks.allocated_bytes() + lanes.tree.allocated_bytes();
   }
 
+  // A record is read outside its pop, so no mark shows that its reader has vanished.
+  void forget_readers() noexcept {
+    lanes.tree.for_each([](LaneType& lane) { lane.forked_at = lane.head.level.count(); });
+  }
   void repair_messages() noexcept { LaneUpkeep<Lanes>::repair_after_fork(*this); }
   void repair_room() noexcept { budget.repair_after_fork(held()); }
 

@@ -5,6 +5,7 @@
 #include "weir/internal/ordered/back_off.h"
 #include "weir/internal/ordered/ordered_push.h"
 #include "weir/internal/ordered/shared_track.h"
+#include "weir/internal/track/pending_cells.h"
 
 namespace weir::internal {
 
@@ -168,6 +169,9 @@ class Ordered {
 
   std::optional<MessageInfo> front() noexcept { return Leave::front(*this, track); }
   TimePoint first_deadline() noexcept { return Leave::first_deadline(*this, track); }
+  bool find_pending(IsSought is_sought) {
+    return find_in_blocks(track.blocks, hub.top.loans, is_sought);
+  }
 
   // Cells that are still being filled count only beside one that a pop would find.
   std::uint64_t count() noexcept {

@@ -83,7 +83,7 @@ class OrderedPush {
       Level lacking = lacking_for(store, visit.me(), view.level, offer.bytes);
       if (lacking != Level{}) {
         const PushStatus refusal = judge(store, offer, lacking);
-        me.refuses = offer.rules.refuses() && (offer.word & kDeadlines) == 0;
+        me.refuses = offer.rules.refuses() && (offer.word & (kDeadlines | kRoomWatched)) == 0;
         // A push that was skipped has two places for a moment, while it takes its new one.
         if (refusal != PushStatus::kAccepted && track.late.abandoned() != replaced &&
             patience-- > 0)

@@ -53,6 +53,7 @@ class alignas(kIsolationBytes) SharedTrack : public Track<ValueCells<T, Sync>, S
       if (next == nullptr) return !tail.is_at(view);
       // `next` may already have had its turn at this position, and then a late rival would link it.
       if (view.block->link.load() != Level{position, 0}) return blocks.retire(*next, 0), true;
+      next->begin_at(*this, position);
       next->link.store({position + next->capacity, 0});
       // Positions are not given twice, so this fails on a block that has been reused.
       if (!view.block->link.swap({position, 0}, {position, reinterpret_cast<std::uintptr_t>(next)}))
@@ -114,6 +115,7 @@ class alignas(kIsolationBytes) SharedTrack : public Track<ValueCells<T, Sync>, S
   // Moves the published messages up, over the cells of producers that a fork has left behind.
   WEIR_COLD void repair_after_fork() noexcept {
     late.repair_after_fork();
+    this->forked_at = head.level.count();
     const std::uint64_t last = tail.level.count();
     View to = head.walk_to_end();
     for (View from = to; from.level.count != last % kClosedTail; advance(from, 0)) {

@@ -3,9 +3,10 @@
 // x86-64 assembly is written as {AT&T|Intel}, since a user may compile with either syntax.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
+
+#include "weir/internal/platform/atomic.h"
 
 // Stronger than [[likely]], so that GCC keeps what a rare path needs off the common one.
 #define WEIR_LIKELY(condition) \
@@ -32,11 +33,6 @@
 #endif
 
 namespace weir::internal {
-
-inline constexpr std::memory_order kRelaxed = std::memory_order_relaxed;
-inline constexpr std::memory_order kAcquire = std::memory_order_acquire;
-inline constexpr std::memory_order kRelease = std::memory_order_release;
-inline constexpr std::memory_order kSeqCst = std::memory_order_seq_cst;
 
 inline constexpr std::size_t kLineBytes = 64;
 // Two cache lines: x86-64 fetches them in pairs, and some ARM64 cores have lines this long.
@@ -69,7 +65,7 @@ WEIR_INLINE void prefetch_for_write(const void* address) noexcept {
 
 // The part of the seam in sync.h that is made of instructions.
 struct Cpu {
-  using Word = std::atomic<std::uint64_t>;
+  using Word = NativeAtomic<std::uint64_t>;
 
   // A light fence orders a store before a load only against a heavy fence on another thread.
   WEIR_INLINE static void light_fence() noexcept { std::atomic_signal_fence(kSeqCst); }
@@ -119,14 +115,12 @@ struct Cpu {
     return is_equal;
   }
   WEIR_INLINE static bool has_any(const Word& word, std::uint64_t bits) noexcept {
-    const auto& plain = reinterpret_cast<const std::uint64_t&>(word);
     bool has = false;
-    asm volatile("test{q %2, %1| %1, %2}" : "=@ccnz"(has) : "m"(plain), "er"(bits));
+    asm volatile("test{q %2, %1| %1, %2}" : "=@ccnz"(has) : "m"(word.value_), "er"(bits));
     return has;
   }
   WEIR_INLINE static void add_alone(Word& word, std::uint64_t amount, std::memory_order) noexcept {
-    auto& plain = reinterpret_cast<std::uint64_t&>(word);
-    asm volatile("add{q %1, %0| %0, %1}" : "+m"(plain) : "er"(amount) : "cc", "memory");
+    asm volatile("add{q %1, %0| %0, %1}" : "+m"(word.value_) : "er"(amount) : "cc", "memory");
   }
 #else
   static bool is_on_thread(std::uint64_t pointer) noexcept { return thread_pointer() == pointer; }
@@ -146,7 +140,7 @@ struct Cpu {
     __extension__ using Wide [[gnu::may_alias]] = unsigned __int128;
     auto* const both = reinterpret_cast<Wide*>(words);
     // ThreadSanitizer keeps its clocks by the word, and learns nothing from the wide CAS.
-    if (WEIR_TSAN) words[0].fetch_add(0), words[1].fetch_add(0);
+    if (WEIR_TSAN) words[0].fetch_add(0, kSeqCst), words[1].fetch_add(0, kSeqCst);
     bool swapped = false;
 #if defined(__x86_64__)
     asm volatile("lock cmpxchg16b %1"
@@ -161,12 +155,12 @@ struct Cpu {
     first = static_cast<std::uint64_t>(found);
     second = static_cast<std::uint64_t>(found >> 64);
 #endif
-    if (WEIR_TSAN) words[0].fetch_add(0), words[1].fetch_add(0);
+    if (WEIR_TSAN) words[0].fetch_add(0, kSeqCst), words[1].fetch_add(0, kSeqCst);
     return swapped;
   }
 
   // Acquire loads of `count` marks, eight at a time where the sanitizer need not see each.
-  static bool are_all(const std::atomic<std::uint8_t>* marks, std::size_t count,
+  static bool are_all(const NativeAtomic<std::uint8_t>* marks, std::size_t count,
                       std::uint8_t value) noexcept {
     using Eight [[gnu::may_alias]] = std::uint64_t;
     std::uint64_t differ = 0;

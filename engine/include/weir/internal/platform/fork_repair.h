@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 
+#include <new>
+
 #include "weir/internal/platform/list.h"
 #include "weir/internal/platform/lock.h"
 
@@ -15,17 +17,17 @@ struct ForkRegistry {
   struct Entry {
     void* queue;
     void (*repair)(void*);
-    Lock& mutex;
+    Lock* mutex;
     Entry* older = nullptr;
     Entry* newer = nullptr;
   };
 
   WEIR_COLD void lock_all() noexcept {
     lock.lock();
-    entries.for_each([](Entry& each) { each.mutex.lock(); });
+    entries.for_each([](Entry& each) { each.mutex->lock(); });
   }
   WEIR_COLD void unlock_all(bool in_child) noexcept {
-    entries.for_each([](Entry& each) { each.mutex.unlock(); });
+    entries.for_each([](Entry& each) { each.mutex->unlock(); });
     lock.unlock();
     if (in_child) entries.for_each([](Entry& each) { each.repair(each.queue); });
   }
@@ -35,35 +37,42 @@ struct ForkRegistry {
 };
 
 WEIR_COLD [[gnu::visibility("hidden")]] inline ForkRegistry& fork_registry() noexcept {
-  static ForkRegistry* const registry = [] {
+  static constinit ForkRegistry* registry = nullptr;  // It needs no guard: see below.
+  if (registry == nullptr) {
+    registry = new (std::nothrow) ForkRegistry;
     pthread_atfork([] { fork_registry().lock_all(); }, [] { fork_registry().unlock_all(false); },
                    [] { fork_registry().unlock_all(true); });
-    return new ForkRegistry;
-  }();
+  }
   return *registry;
 }
 
-// At start-up, so that the program's own fork handlers run outside these, and may use queues.
+// At start-up, before any thread can ask. So too the program's own fork handlers run outside these,
+// and may use queues.
 [[gnu::visibility("hidden")]] inline const ForkRegistry& early_fork_registry = fork_registry();
 
-// While this lives, a child calls `queue.repair_after_fork()`, before it has a second thread.
+// From start() to stop(), a child calls `queue.repair_after_fork()`, before it has a second thread.
 class ForkRepair {
  public:
-  template <class Queue>
-  ForkRepair(Queue& queue, Lock& mutex) noexcept
-      : entry_{&queue, [](void* each) { static_cast<Queue*>(each)->repair_after_fork(); }, mutex} {
-    const Locked locked(&registry_.lock);
-    registry_.entries.append(entry_);
-  }
+  ForkRepair() = default;
   ForkRepair(const ForkRepair&) = delete;
-  ~ForkRepair() {
-    const Locked locked(&registry_.lock);
-    registry_.entries.remove(entry_);
+
+  template <class Queue>
+  void start(Queue& queue, Lock& mutex) noexcept {
+    entry_ = {&queue, [](void* each) { static_cast<Queue*>(each)->repair_after_fork(); }, &mutex};
+    registry_ = &fork_registry();
+    const Locked locked(&registry_->lock);
+    registry_->entries.append(entry_);
+  }
+  // The queue's destructor calls it, whether it has been started or not.
+  void stop() noexcept {
+    if (registry_ == nullptr) return;
+    const Locked locked(&registry_->lock);
+    registry_->entries.remove(entry_);
   }
 
  private:
-  ForkRegistry& registry_ = fork_registry();
-  ForkRegistry::Entry entry_;
+  ForkRegistry* registry_ = nullptr;
+  ForkRegistry::Entry entry_{};
 };
 
 }  // namespace weir::internal

@@ -23,13 +23,16 @@ class FunctionRef {
  public:
   template <class Lambda>
   WEIR_INLINE FunctionRef(const Lambda& lambda) noexcept  // NOLINT(google-explicit-constructor)
-      : lambda_(&lambda), call_([](const void* each, Arguments... arguments) -> Result {
-          return (*static_cast<const Lambda*>(each))(arguments...);
-        }) {}
+      : lambda_(&lambda), call_(&call<Lambda>) {}
 
   WEIR_INLINE Result operator()(Arguments... all) const { return call_(lambda_, all...); }
 
  private:
+  template <class Lambda>
+  static Result call(const void* lambda, Arguments... arguments) {
+    return (*static_cast<const Lambda*>(lambda))(arguments...);
+  }
+
   const void* lambda_;
   Result (*call_)(const void*, Arguments...);
 };

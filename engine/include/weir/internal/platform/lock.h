@@ -45,8 +45,8 @@ class Lock {
     Kernel::wake_on(is_held_, 1);
   }
 
-  std::atomic<std::uint32_t> is_held_{0};
-  std::atomic<bool> is_wanted_{false};
+  NativeAtomic<std::uint32_t> is_held_{0};
+  NativeAtomic<bool> is_wanted_{false};
 };
 
 // As std::lock_guard, whose header is slow to compile. Given null, it locks nothing.

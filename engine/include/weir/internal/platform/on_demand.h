@@ -24,7 +24,7 @@ class Maker {
 
  private:
   // Each library has its own.
-  [[gnu::visibility("hidden")]] static constinit inline std::atomic<bool> is_kept_{false};
+  [[gnu::visibility("hidden")]] static constinit inline NativeAtomic<bool> is_kept_{false};
   [[maybe_unused]] const void* const library_ = &is_kept_;
 };
 
@@ -33,12 +33,17 @@ class Maker {
 template <class Function, class Sync>
 class OnDemand {
  public:
-  WEIR_INLINE void link(Function* code) noexcept { code_.store(code, kRelaxed); }
+  WEIR_INLINE void link(Function* code) noexcept {
+    code_.store(reinterpret_cast<Any*>(code), kRelaxed);
+  }
   // NOLINTNEXTLINE(google-explicit-constructor)
-  WEIR_INLINE operator Function*() const noexcept { return code_.load(kRelaxed); }
+  WEIR_INLINE operator Function*() const noexcept {
+    return reinterpret_cast<Function*>(code_.load(kRelaxed));
+  }
 
  private:
-  Atomic<Sync, Function*> code_{nullptr};
+  using Any = void();
+  Atomic<Sync, Any*> code_{nullptr};
 };
 
 }  // namespace weir::internal

@@ -7,6 +7,7 @@
 #include <new>
 #include <utility>
 
+#include "weir/internal/platform/failure.h"
 #include "weir/internal/platform/fork_repair.h"
 #include "weir/internal/platform/thread_key.h"
 
@@ -14,8 +15,7 @@ namespace weir::internal {
 
 struct NativeSync : Cpu, Kernel {
   template <class Value>
-  using Atomic = std::atomic<Value>;
-  static_assert(Atomic<std::uint64_t>::is_always_lock_free);
+  using Atomic = NativeAtomic<Value>;
   using Mutex = Lock;
   using Repair = ForkRepair;
   using Thread = ThreadKey;

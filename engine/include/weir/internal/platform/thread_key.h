@@ -23,8 +23,8 @@ class ThreadKey {
   WEIR_INLINE static Memo& memo(int which) noexcept { return memos_[which]; }
   // For the tags of a new queue. No counter would do, since each shared library may have its own.
   // Queues at one address differ in time, and any other two agree by a chance of one in 2^64.
-  static std::uint64_t new_name(const void* address) noexcept {
-    return Cpu::quick_time() * 0x9e3779b97f4a7c15 + reinterpret_cast<std::uintptr_t>(address) * 3;
+  static std::uint64_t new_name(std::uintptr_t address) noexcept {
+    return Cpu::quick_time() * 0x9e3779b97f4a7c15 + address * 3;
   }
 
   // No thread's key until renew() has been called, and again after a fork().

@@ -1,6 +1,7 @@
 // The shards of a ShardedQueue, as its consumers and its total see them.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -26,13 +27,13 @@ class ShardSet {
       shards.emplace_back(new Queue<T, Sync>(QueueAccess::make_part<T, Sync>(
           options, sink_ ? Sink<T>(std::cref(sink_)) : nullptr, outlet_)));
     }
-    repair_.emplace(*this, outlet_.mutex);
+    repair_.start(*this, outlet_.mutex);
   }
   // A call in one shard may be using another.
   ~ShardSet() {
     arrivals().waiting.await_absence();
     for_each([](Part& each) { each.await_stragglers(); });
-    repair_.reset();
+    repair_.stop();
   }
 
   // A pop touches nothing here once it has its message, so the turn is counted beforehand.
@@ -105,11 +106,24 @@ class ShardSet {
   // These act on one shard after another, not on all at one moment.
 
   bool closed() noexcept {
-    return std::ranges::all_of(shards, [](auto& shard) { return shard->closed(); });
+    return std::all_of(shards.begin(), shards.end(), [](auto& shard) { return shard->closed(); });
   }
   void close() noexcept {
     const typename Presence<Sync>::Stay stay(arrivals().waiting);
     for_each([](Part& each) { each.close(); });
+  }
+  bool flush(const Wait& wait) { return Flush<Sync>().run(*this, wait); }
+  bool find_pending(IsSought is_sought) {
+    return std::any_of(shards.begin(), shards.end(), [&](auto& shard) {
+      return QueueAccess::core(*shard).find_pending(is_sought);
+    });
+  }
+  int room_fd() {
+    return arrivals().room.open(*this, part(0).store.hub.pools_watchers(),
+                                total_ ? &total_->account.watchers : nullptr);
+  }
+  void watch_room() noexcept {
+    for_each([](Part& each) { each.watch_room(); });
   }
   Limits limits() noexcept { return part(0).limits(); }
   void set_limits(const Limits& limits) {
@@ -221,10 +235,10 @@ class ShardSet {
   }
 
   const Sink<T> sink_;
+  std::optional<ShardsTotal> total_;  // It outlives the outlet's descriptor.
   Outlet<T, Sync> outlet_;
-  std::optional<ShardsTotal> total_;
   Callers<Turn, Sync> turns_{false, false};
-  std::optional<typename Sync::Repair> repair_;
+  typename Sync::Repair repair_;
 
  public:
   std::vector<std::unique_ptr<Queue<T, Sync>>> shards;

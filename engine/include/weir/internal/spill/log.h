@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "weir/internal/platform/level.h"
+#include "weir/internal/waiting/watchers.h"
 #include "weir/results.h"
 #include "weir/spill_codec.h"
 #include "weir/spill_disk.h"
@@ -66,6 +67,8 @@ class SpillLog {
   std::uint64_t pop_on_loan() noexcept;
   void end_loan(std::uint64_t disk_bytes) noexcept;  // Needs no lock.
 
+  [[nodiscard]] Watchers<NativeSync>& watchers() noexcept;  // Of the disk. Needs no lock.
+
   [[nodiscard]] bool has_unreported() const noexcept { return unreported_.count != 0; }
   // What was lost since the last call.
   Level take_unreported() noexcept { return std::exchange(unreported_, {}); }
@@ -73,6 +76,7 @@ class SpillLog {
   [[nodiscard]] bool empty() const noexcept { return appended_.count == removed_.count; }
   [[nodiscard]] Level held() const noexcept { return appended_ - removed_; }
   [[nodiscard]] Level appended() const noexcept { return appended_; }
+  [[nodiscard]] std::uint64_t first_position() const noexcept { return removed_.count; }
   [[nodiscard]] Level corrupt() const noexcept { return corrupt_; }
   [[nodiscard]] Level left_to_parent() const noexcept { return left_to_parent_; }
   [[nodiscard]] std::size_t memory_bytes() const noexcept;

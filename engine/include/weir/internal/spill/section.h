@@ -34,19 +34,17 @@ class GuardedLog {
 
   void end_loan(std::uint64_t disk_bytes) noexcept { log_.end_loan(disk_bytes); }
 
+  [[nodiscard]] Watchers<NativeSync>& watchers() noexcept { return log_.watchers(); }
+
   [[nodiscard]] bool has_sink() const noexcept { return static_cast<bool>(sink_); }
 
   // Gives an expired message to the sink, or keeps it until this thread's section ends.
   void expire(T&& message, DropReason reason = DropReason::kExpired) noexcept {
     if (!sink_) return;
-    if (log_.locked_by_this_thread()) {
-      try {
-        deferred_.push_back(std::move(message));
-        return;
-      } catch (const std::bad_alloc&) {
-        // Better to call the sink under the lock than to lose the message.
-      }
-    }
+    // Without memory it is better to call the sink under the lock than to lose the message.
+    if (log_.locked_by_this_thread() &&
+        has_memory_for([&] { deferred_.push_back(std::move(message)); }))
+      return;
     sink_(std::move(message), reason);  // NOLINT(bugprone-use-after-move)
   }
 

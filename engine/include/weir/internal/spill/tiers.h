@@ -26,12 +26,12 @@ class SpillTiers {
         memory_(QueueAccess::make_part<T, Sync>(memory_options(options), memory_sink(), outlet_)),
         codec_(std::move(codec)) {
     outlet_.spills = true;
-    repair_.emplace(*this, outlet_.mutex);
+    repair_.start(*this, outlet_.mutex);
   }
   ~SpillTiers() {
     arrivals().waiting.await_absence();
     core().await_stragglers();
-    repair_.reset();
+    repair_.stop();
     outlet_.shelf.clear(&lender_.source);
   }
 
@@ -146,6 +146,38 @@ class SpillTiers {
 
   void shrink() noexcept { memory_.shrink(); }
 
+  bool flush(const Wait& wait) {
+    const Stay stay(arrivals().waiting);
+    Flush<Sync> flush;
+    {
+      const Section section(disk_);
+      const Locked locked(&outlet_.mutex);
+      outlet_.loans.name_of(lender_.source);
+      flush.include(outlet_.loans.name_of(core().store.track), 0);
+      flushes_.append(flush);
+    }
+    const OnExit leave([&] {
+      const Section section(disk_);
+      flushes_.remove(flush);
+    });
+    return flush.run(*this, wait);
+  }
+  bool find_pending(IsSought is_sought) {
+    const Section section(disk_);
+    const SpillLog& log = section.log();
+    if (!log.empty() &&
+        is_sought({lender_.source.name, log.first_position(), log.appended().count}))
+      return true;
+    if (core().find_pending(is_sought)) return true;
+    const Locked locked(&outlet_.mutex);
+    return outlet_.find_pending(&lender_.source, is_sought);
+  }
+
+  int room_fd() {
+    return arrivals().room.open(*this, core().store.hub.pools_watchers(), &disk_.watchers());
+  }
+  void watch_room() noexcept { core().watch_room(); }
+
   [[nodiscard]] SpillStats stats() const noexcept {
     const Section section(disk_);
     return ledger_.total(memory_.stats(), section.log());
@@ -159,8 +191,10 @@ class SpillTiers {
   }
 
   void repair_after_fork() noexcept {
+    flushes_ = {};
     arrivals().repair_after_fork();
-    core().repair_after_fork();
+    core().repair_calls_after_fork();
+    outlet_.loans.repair_after_fork();
   }
 
  private:
@@ -211,6 +245,7 @@ class SpillTiers {
   Found take_from_disk(const Request& request, Taker& taker) {
     const Stay stay(arrivals().waiting);
     if (!Taker::kLends) taker.prepare(1, false);
+    typename Loans<T, Sync>::Hand hand(outlet_.loans, outlet_.mutex);
     std::optional<T> message;
     Receipt receipt{.source = &lender_.source};
     {
@@ -218,6 +253,7 @@ class SpillTiers {
       SpillLog& log = section.log();
       const SpillRecord* const head = head_on_disk(log);
       if (head == nullptr || expire_if_overdue(log, *head)) return Found::kNothing;
+      receipt.position = log.first_position();
       receipt.bytes = head->info.bytes;
       receipt.deadline = head->info.deadline.value_or(kNever);
       if (!request.admits(receipt.bytes)) return Found::kKept;
@@ -232,6 +268,10 @@ class SpillTiers {
         receipt.disk_bytes = log.pop_on_loan();
         return taker(std::move(*decoded), receipt), Found::kMessage;
       }
+      if constexpr (Taker::kMayThrow) {
+        const Locked locked(&outlet_.mutex);
+        hand.take(lender_.source, receipt.position);
+      }
       message.emplace(std::move(*decoded));
       ledger_.delivered += {1, receipt.bytes};
       log.pop();
@@ -243,7 +283,7 @@ class SpillTiers {
 
   static void require_reject(Overflow overflow) {
     if (overflow == Overflow::kReject) return;
-    throw std::invalid_argument("weir: a SpillQueue spills, so leave its overflow at kReject");
+    fail_with<std::invalid_argument>("weir: a SpillQueue spills, so leave its overflow at kReject");
   }
 
   // Any thread may move messages to memory, whatever the caller promises.
@@ -273,25 +313,49 @@ class SpillTiers {
 
   template <class Place>
   PushStatus admit_quietly(std::uint64_t bytes, const Place& place) {
-    for (;;) {
+    for (bool has_watched = false;;) {
       const Section section(disk_);
       SpillLog& log = section.log();
       PushStatus status = PushStatus::kClosed;
-      try {
+      bool tries_again = false;
+      const bool has_memory = has_memory_for([&] {
         if (!closed()) status = place(log);
-        if (status == PushStatus::kDiskLimit) {
-          const SpillRecord* const head = head_on_disk(log);
-          if (head != nullptr && expire_if_overdue(log, *head)) continue;
-        }
-      } catch (const std::bad_alloc&) {
-        status = PushStatus::kNoMemory;
-      }
+        const SpillRecord* const head =
+            status == PushStatus::kDiskLimit ? head_on_disk(log) : nullptr;
+        tries_again = (head != nullptr && expire_if_overdue(log, *head)) ||
+                      watch_for_room(status, head, has_watched);
+      });
+      if (tries_again) continue;
+      if (!has_memory) status = PushStatus::kNoMemory;
       if (status != PushStatus::kAccepted) ledger_.reject(status, bytes);
       return status;
     }
   }
 
   // The rest need the lock.
+
+  // As Admission::watch_room(). True if the push has to look again.
+  bool watch_for_room(PushStatus status, const SpillRecord* head, bool& has_watched) noexcept {
+    constexpr std::chrono::milliseconds kRetryAfterError{10};
+    RoomDescriptor<Sync>* const room = arrivals().room.descriptor();
+    if (room == nullptr) return false;
+    if (status == PushStatus::kDiskError) {
+      // Nothing tells of room in a file system.
+      room->freed.clear();
+      room->ring_by(Sync::steady_now() + kRetryAfterError);
+    } else if (status == PushStatus::kDiskLimit) {
+      bool is_new = !has_watched && room->freed.clear();
+      is_new |= room->pool.ask();
+      is_new |= room->other.ask();
+      if (is_new) return has_watched = true;
+      room->ring_by(outlet_.timing.wake_up_for(
+          head != nullptr ? head->info.deadline.value_or(kNever)
+                          : Expiring<Ordered<T, Sync>>::first_deadline(core().store)));
+    } else if (has_watched) {
+      room->freed.raise_if_watched();
+    }
+    return false;
+  }
 
   // A message that is being lent must not count twice.
   [[nodiscard]] Level memory_load() const noexcept {
@@ -302,13 +366,13 @@ class SpillTiers {
   }
 
   PushStatus append(SpillLog& log, const T& message, const MessageInfo& info, Level queued) {
-    try {
+    {
+      bool is_encoded = false;
+      const OnExit if_thrown([&] { is_encoded ? void() : log.abandon(); });
       SpillWriter& out = log.draft();
       const SpillLog::InCodec in_codec;
       codec_.encode(message, out);
-    } catch (...) {
-      log.abandon();
-      throw;
+      is_encoded = true;
     }
     const PushStatus status = log.commit(info);
     if (status == PushStatus::kAccepted) ledger_.raise_peak(queued + log.held());
@@ -341,6 +405,11 @@ class SpillTiers {
       std::optional<T> message = decode(log, *head);
       if (!message) continue;
       if (!push_to_memory(*message, head->info)) return false;
+      // A flush that waited for it on the disk now waits for it in memory.
+      flushes_.for_each([&, &track = core().store.track](Flush<Sync>& flush) {
+        if (flush.includes({lender_.source.name, log.first_position(), 0}))
+          flush.include(track.name, track.tail_level().count);
+      });
       queued += {1, head->info.bytes};
       ledger_.promoted += {1, head->info.bytes};
       log.pop();
@@ -378,9 +447,10 @@ class SpillTiers {
   DiskLender lender_{*this};
   mutable GuardedLog<T> disk_;
   Queue<T> memory_;
-  SpillLedger ledger_;  // Under the lock, as is the codec.
+  SpillLedger ledger_;  // Under the lock, as are the next two.
+  List<Flush<Sync>> flushes_;
   [[no_unique_address]] Codec codec_;
-  std::optional<ForkRepair> repair_;
+  ForkRepair repair_;
 };
 
 }  // namespace weir::internal

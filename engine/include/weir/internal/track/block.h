@@ -14,6 +14,9 @@ inline constexpr std::uint64_t kParityBit = 1;
 inline constexpr std::uint64_t kHasDeadline = 2;
 inline constexpr int kSizeShift = 2;
 
+template <class Cells, class Sync>
+struct Track;
+
 // `Cells` says what a cell holds beside its word, and what a block holds beside its cells.
 template <class Cells, class Sync>
 struct Block {
@@ -82,16 +85,29 @@ struct Block {
     return kHasDeadline;
   }
 
+  // [begun] release; pairs with [pending].
+  WEIR_INLINE void begin_at(Track<Cells, Sync>& its_track, std::uint64_t position) noexcept {
+    track.store(&its_track, kRelease);
+    origin.store(position, kRelease);
+  }
+  WEIR_INLINE std::uint64_t position_of(std::uint64_t index) const noexcept {
+    return origin.load(kRelaxed) + (capacity - 1 - index);
+  }
+
   Pair<Sync> link;  // The position at which it ends, and the block that begins there.
   const std::uint64_t capacity;
   Atomic<Sync, Word*> deadlines{nullptr};  // A word beside each cell, once one has needed it.
   Atomic<Sync, std::uint8_t> parity{1};
   const std::uint8_t size_class;
+  bool is_garbage = false;
   std::uint32_t used = 0;  // Cells, once it has been retired.
   [[no_unique_address]] typename Cells::Area area;
   // These come last, since in a block of records they share a cache line with the marks.
-  Atomic<Sync, Word*> verdicts{nullptr};  // Like `deadlines`. See ordered/late_cells.h.
+  Atomic<Sync, Track<Cells, Sync>*> track{nullptr};
+  Atomic<Sync, std::uint64_t> origin{0};  // The position of its first cell.
   Atomic<Sync, Block*> next_spare{nullptr};
+  Atomic<Sync, Word*> verdicts{nullptr};  // Like `deadlines`. See ordered/late_cells.h.
+  Block* older = nullptr;                 // Among all that the queue has.
 
  private:
   static constexpr std::size_t bytes_before(std::uint64_t cells) noexcept {

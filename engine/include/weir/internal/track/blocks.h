@@ -18,20 +18,22 @@ class Blocks {
   Blocks() = default;
   Blocks(const Blocks&) = delete;
   Blocks& operator=(const Blocks&) = delete;
-  ~Blocks() {
-    free_all(aside_);
-    for (Spares& each : bare_) free_all(each);
-    for (Spares& each : spares_) free_all(each);
+  WEIR_COLD ~Blocks() {
+    for (BlockType* each = newest_.load(kRelaxed); each != nullptr;)
+      std::exchange(each, each->older)->free();
   }
+
+  // [block-seen] acquire; pairs with [block-made]. The others follow by `older`.
+  [[nodiscard]] BlockType* newest() const noexcept { return newest_.load(kAcquire); }
 
   // Room for `messages`, which shrink() keeps. Throws std::bad_alloc.
   WEIR_COLD void reserve(std::uint64_t messages, std::uint64_t partly_used) {
-    if (messages > kMostReserved) throw std::bad_alloc();
+    if (messages > kMostReserved) fail_with<std::bad_alloc>();
     reserved_class_ = class_for(messages / 4);
     reserved_ = messages / cells_in(reserved_class_) + partly_used;
     for (std::uint64_t i = 0; i < reserved_; ++i) {
       BlockType* const block = make(reserved_class_);
-      if (block == nullptr) throw std::bad_alloc();
+      if (block == nullptr) fail_with<std::bad_alloc>();
       spares_[reserved_class_].push(*block);
     }
   }
@@ -94,9 +96,13 @@ class Blocks {
     std::uint64_t kept = 0;
     for (Spares& each : spares_) {
       each.pop_all([&](BlockType& block) {
-        const bool keeps = block.size_class == reserved_class_ && kept++ < reserved_;
-        (keeps ? each : garbage).push(block);
+        block.is_garbage = block.size_class != reserved_class_ || kept++ >= reserved_;
+        (block.is_garbage ? garbage : each).push(block);
       });
+    }
+    for (BlockType* each = newest_.exchange(nullptr, kRelaxed); each != nullptr;) {
+      BlockType& block = *std::exchange(each, each->older);
+      if (!block.is_garbage) list(block);
     }
   }
   WEIR_COLD void free_all(Spares& blocks) noexcept {
@@ -129,10 +135,16 @@ class Blocks {
     return nullptr;
   }
 
-  [[gnu::noinline]] BlockType* make(unsigned size_class) noexcept {
+  WEIR_COLD BlockType* make(unsigned size_class) noexcept {
     BlockType* const block = BlockType::make(cells_in(size_class), size_class);
-    if (block != nullptr) note_allocated(BlockType::bytes_for(block->capacity));
+    if (block != nullptr) list(*block), note_allocated(BlockType::bytes_for(block->capacity));
     return block;
+  }
+  void list(BlockType& block) noexcept {
+    block.older = newest_.load(kRelaxed);
+    // [block-made] release; pairs with [block-seen].
+    while (!newest_.compare_exchange_strong(block.older, &block, kRelease, kRelaxed)) {
+    }
   }
 
   WEIR_COLD bool add_side_words(BlockType& block, Atomic<Sync, Word*>& side) noexcept {
@@ -154,10 +166,10 @@ class Blocks {
     const auto other = static_cast<std::uint8_t>(parity ^ kParityBit);
     // [vacant] acquire; pairs with [left].
     if (!Sync::are_all(&block.left(first), block.used, parity)) return false;
-    // Relaxed: pushing it publishes these. A block that ended early keeps its parity.
-    if (first == 0) block.parity.store(other, kRelaxed);
+    // [wiped] release; pairs with [pending]. A block that ended early keeps its parity.
+    if (first == 0) block.parity.store(other, kRelease);
     for (std::uint64_t i = first; first != 0 && i < block.capacity; ++i) {
-      block.cell(i).word.store(other, kRelaxed);
+      block.cell(i).word.store(other, kRelease);
       block.left(i).store(other, kRelaxed);
     }
     // The position goes first, or else a late producer could find the link free.
@@ -187,6 +199,7 @@ class Blocks {
   Atomic<Sync, std::uint32_t> set_aside_{0};
   Atomic<Sync, std::uint32_t> misses_{0};
   Atomic<Sync, std::size_t> bytes_{0};
+  Atomic<Sync, BlockType*> newest_{nullptr};
   std::uint64_t reserved_ = 0;
   unsigned reserved_class_ = 0;
 };

@@ -81,9 +81,9 @@ class Leaving {
     if (WEIR_UNLIKELY(taken.count == 0)) return Found::kLostRace;
     RunType run(view, amount.count);
     if constexpr (Taker::kLends) {
-      while (!run.is_empty()) {
+      for (std::uint64_t position = view.level.count; !run.is_empty(); ++position) {
         run.hand_next([&](Value& message, std::uint64_t size, auto deadline_of) {
-          taker(std::move(message), hub.receipt_for(track, size, deadline_of()));
+          taker(std::move(message), hub.receipt_for(track, position, size, deadline_of()));
         });
       }
     } else {
@@ -94,17 +94,14 @@ class Leaving {
   }
 
   WEIR_COLD static std::optional<MessageInfo> front(Store& store, TrackType& track) noexcept {
-    for (View view; store.find_first(track, view);) {
-      const std::uint64_t word = view.read(view.index);
-      const TimePoint deadline = view.block->deadline(view.index, word);
-      if (track.head.is_at(view)) return describe(word >> kSizeShift, deadline);
-    }
-    return std::nullopt;
+    Receipt first;
+    return peek(store, track, first) ? std::optional(describe(first.bytes, first.deadline))
+                                     : std::nullopt;
   }
   // A track's messages cannot expire behind those that it has on the shelf.
   static TimePoint first_deadline(Store& store, TrackType& track) noexcept {
-    if (track.shelved.count() != 0) return kNever;
-    return front(store, track).value_or(MessageInfo{}).deadline.value_or(kNever);
+    Receipt first;
+    return track.shelved.count() == 0 && peek(store, track, first) ? first.deadline : kNever;
   }
 
   // Adds what it has expired to `count`.
@@ -179,6 +176,15 @@ class Leaving {
     Atomic<Sync, std::uint64_t>& runs;
   };
 
+  WEIR_COLD static bool peek(Store& store, TrackType& track, Receipt& first) noexcept {
+    for (View view; store.find_first(track, view);) {
+      const std::uint64_t word = view.read(view.index);
+      first = {word >> kSizeShift, view.block->deadline(view.index, word)};
+      if (track.head.is_at(view)) return true;
+    }
+    return false;
+  }
+
   [[gnu::noinline]] static Level drop(Store& store, VisitType& visit, TrackType& track,
                                       const View& view, Level amount, Exit exit) noexcept {
     if (!claim(store, visit, track, view, amount, exit)) return {};
@@ -238,11 +244,11 @@ class Leaving {
                                RunType run) noexcept {
     auto& hub = store.hub;
     StoreLender<Store>::link(store);
-    while (!run.is_empty()) {
+    for (std::uint64_t position = run.next_position(); !run.is_empty(); ++position) {
       run.hand_next([&](Value& message, std::uint64_t size, auto deadline_of) {
         {
           const Locked locked(&hub.top.mutex);
-          const Receipt receipt = hub.receipt_for(track, size, deadline_of());
+          const Receipt receipt = hub.receipt_for(track, position, size, deadline_of());
           hub.lent.add_alone({1, size});
           store.begin_loan(track);
           if (hub.top.shelf.add(message, receipt)) return;

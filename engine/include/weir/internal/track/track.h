@@ -209,13 +209,14 @@ class Head : public End<Cells, Sync> {
 template <class Cells, class Sync>
 struct Track : Loans<typename Cells::Value, Sync>::Source {
   Head<Cells, Sync> head;
+  std::uint64_t forked_at = 0;  // The takers of the cells before this may have vanished.
 };
 
 // The first of `sizes` that fit in `room` together.
 inline Level prefix_within(std::span<const std::uint64_t> sizes, Level room) noexcept {
   Level sum;
-  for (const std::uint64_t size : sizes.first(std::min<std::size_t>(sizes.size(), room.count))) {
-    if (size > room.bytes - sum.bytes) break;
+  for (const std::uint64_t size : sizes) {
+    if (sum.count == room.count || size > room.bytes - sum.bytes) break;
     sum += {1, size};
   }
   return sum;
@@ -233,6 +234,7 @@ class Run {
         position_(view.level.bytes) {}
 
   WEIR_INLINE bool is_empty() const noexcept { return index_ == end_; }
+  WEIR_INLINE std::uint64_t next_position() const noexcept { return block_->position_of(index_); }
 
   // Calls `use(message, size, deadline_of)` for the next, which is gone even if that throws.
   template <class Use>

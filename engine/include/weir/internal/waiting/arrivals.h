@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "weir/internal/waiting/descriptor.h"
 #include "weir/internal/waiting/presence.h"
+#include "weir/internal/waiting/room_descriptor.h"
 #include "weir/internal/waiting/signal.h"
 
 namespace weir::internal {
@@ -29,13 +29,15 @@ class Arrivals {
 
   void repair_after_fork() noexcept {
     ready.repair_after_fork();
+    room.repair_after_fork();
     waiting.repair_after_fork();
     lingering.repair_after_fork();
   }
 
   Signal<Sync> sleepers;
   Descriptor<Sync> ready;
-  Presence<Sync> waiting;    // Producers too.
+  RoomWatch<Sync> room;  // This and the next are for producers too.
+  Presence<Sync> waiting;
   Presence<Sync> lingering;  // Those in wait_batch() that have a first message.
 
  private:

@@ -20,14 +20,15 @@ inline constexpr std::uint64_t kCharged = 1 << 3;    // Messages count in a pool
 inline constexpr std::uint64_t kTtl = 1 << 4;        // Every message gets a deadline.
 inline constexpr std::uint64_t kDeadlines = 1 << 5;  // Some message has had one.
 inline constexpr std::uint64_t kShelved = 1 << 6;    // Messages have been given back.
-inline constexpr std::uint64_t kWatched = 1 << 7;    // There is a descriptor.
+inline constexpr std::uint64_t kWatched = 1 << 7;    // There is a ready_fd().
 inline constexpr std::uint64_t kClosed = 1 << 8;
 inline constexpr std::uint64_t kSealed = 1 << 9;   // And every push that missed that can be seen.
 inline constexpr std::uint64_t kPaused = 1 << 10;  // shrink() wants the queue to itself.
+inline constexpr std::uint64_t kRoomWatched = 1 << 11;  // There is a room_fd().
 
 // Above the flags is a count of holds: threads that wait, and late cells. Above that is the
 // edition, whose change voids every ceiling that a producer has remembered.
-inline constexpr std::uint64_t kOneHold = 1 << 11;
+inline constexpr std::uint64_t kOneHold = 1 << 12;
 inline constexpr std::uint64_t kOneEdition = std::uint64_t{1} << 31;
 inline constexpr std::uint64_t kHolds = kOneEdition - kOneHold;
 

@@ -14,6 +14,12 @@
 
 namespace weir::internal {
 
+// For the result of a system call. Throws std::system_error.
+inline int checked_call(const char* name, int result) {
+  if (result < 0) fail_with<std::system_error>(errno, std::generic_category(), name);
+  return result;
+}
+
 template <class Sync>
 class Descriptor {
  public:
@@ -30,8 +36,7 @@ class Descriptor {
   // Throws std::system_error. `kMayBeReady(owner)` is asked each time that a watch has begun.
   template <auto kMayBeReady, class Owner>
   void open(Owner& owner) {
-    const int added = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (added < 0) throw std::system_error(errno, std::generic_category(), "weir: eventfd");
+    const int added = checked_call("weir: eventfd", eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     owner_.store(&owner, kRelaxed);
     watch_.link([](Descriptor& self) noexcept { self.template watch<kMayBeReady, Owner>(); });
     raise_.link([](Descriptor& self) noexcept { self.raise(); });
@@ -46,10 +51,10 @@ class Descriptor {
     // [watch-seen] seq_cst; with [watching], either the loop sees it or is seen.
     if (watching_.load(kSeqCst)) raise_(*this);
   }
-  // For a call that has found nothing.
-  WEIR_INLINE void clear() noexcept {
+  // For a call that has found nothing. True if it has begun a watch.
+  WEIR_INLINE bool clear() noexcept {
     // Relaxed: a call that misses this, or the number, leaves it readable for the next.
-    if (WEIR_UNLIKELY(readable_.load(kRelaxed)) && number() >= 0) watch_(*this);
+    return WEIR_UNLIKELY(readable_.load(kRelaxed)) && number() >= 0 && (watch_(*this), true);
   }
 
   // A child shares its parent's descriptor, and so must open its own. The old one stays open, since

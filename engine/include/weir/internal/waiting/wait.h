@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <stop_token>
 
 #include "weir/clock.h"
 #include "weir/internal/platform/lambdas.h"
+#include "weir/stop_token.h"
 
 namespace weir::internal {
 
@@ -35,9 +35,9 @@ struct Wait {
   }
 
   // Only a program that passes a token has the code to watch one.
-  [[nodiscard]] Wait or_until(const std::stop_token& token) const noexcept {
+  [[nodiscard]] Wait or_until(const StopToken& token) const noexcept {
     const auto watch = [](const Wait& wait, FunctionRef<void> sleep, FunctionRef<void> wake) {
-      const std::stop_callback on_stop(*wait.stop, wake);
+      const StopCallback<FunctionRef<void>> on_stop(*wait.stop, wake);
       sleep();
     };
     return {deadline, timeout, &token, watch};
@@ -63,7 +63,7 @@ struct Wait {
 
   TimePoint deadline = kNever;
   Duration timeout = Duration::max();  // So that a call which need not wait reads no clock.
-  const std::stop_token* stop = nullptr;
+  const StopToken* stop = nullptr;
   void (*watch_stop)(const Wait&, FunctionRef<void>, FunctionRef<void>) = nullptr;
 };
 

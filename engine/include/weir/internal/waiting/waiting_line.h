@@ -44,7 +44,7 @@ class WaitingLine {
 
   // Why the first waiter waits, or kAccepted if there is none. Relaxed: a push that misses a waiter
   // is one that arrived at the same time.
-  [[nodiscard]] PushStatus reason() const noexcept { return reason_.load(kRelaxed); }
+  [[nodiscard]] PushStatus reason() const noexcept { return PushStatus{reason_.load(kRelaxed)}; }
 
   void wake_everyone() noexcept {
     const Locked locked(&mutex_);
@@ -59,10 +59,11 @@ class WaitingLine {
  private:
   void publish_reason() noexcept {
     const Waiter* const first = waiters_.oldest;
-    reason_.store(first != nullptr ? first->reason : PushStatus::kAccepted, kRelaxed);
+    const PushStatus reason = first != nullptr ? first->reason : PushStatus::kAccepted;
+    reason_.store(static_cast<std::uint8_t>(reason), kRelaxed);
   }
 
-  Atomic<Sync, PushStatus> reason_{PushStatus::kAccepted};
+  Atomic<Sync, std::uint8_t> reason_{0};
   typename Sync::Mutex& mutex_;
   List<Waiter> waiters_;
 };
