@@ -63,7 +63,7 @@ TEST(AzureTemplate, WhatIsMissingIsNamed) {
       const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
           {with_partitions("add(1, parameters('size'))"),
            R"(partitions: this template expression needs the parameter "size", which has no default)"},
-          {with_partitions("variables('gone')"), R"(variable "gone", which the file does not)"},
+          {with_partitions("variables('gone')"), R"(variable "gone", which its template does not)"},
           {with_partitions("createObject().parts"), R"(the member "parts")"},
           {with_partitions("reference('other').parts"), R"(calls "reference")"},
           {with_partitions("div(1, 0)"), R"(calls "div")"},
@@ -103,6 +103,38 @@ TEST(AzureTemplate, AModuleHasItsOwnScopeAndAConditionCanLeaveItOut) {
   EXPECT_EQ(explain_template(text).json()["shards"], 7);
   EXPECT_THAT(explain_template(text, R"({"wanted": {"value": false}})").err,
               HasSubstr("deploys no broker"));
+}
+
+// Its own size is 2, and it passes a size of 5 to the template that it holds.
+std::string nesting(std::string_view language, std::string_view scope, const std::string& inner) {
+  return cat(
+      R"({"languageVersion": ")", language, R"(", "parameters": {"size": {"defaultValue": 2}},
+      "variables": {"n": 7}, "resources": {"module": {"type": "Microsoft.Resources/deployments",
+      "properties": {"parameters": {"size": {"value": 5}}, )",
+      scope.empty() ? "" : cat(R"("expressionEvaluationOptions": {"scope": ")", scope, "\"}, "),
+      R"("template": )", inner, "}}}}");
+}
+
+TEST(AzureTemplate, TheLanguageVersionAroundANestedTemplateSetsItsDefaultScope) {
+  const std::string broker = with_partitions("parameters('size')");
+  for (const auto& [text, shards] : std::vector<std::pair<std::string, int>>{
+           {nesting("1.0", "", broker), 2},
+           {nesting("1.0", "outer", broker), 2},
+           {nesting("1.0", "Inner", broker), 5},
+           {nesting("1.0", "[toLower('Inner')]", broker), 5},
+           {nesting("1.0", "", R"({"languageVersion": "2.0", )" + broker.substr(1)), 2},
+           {nesting("2.0", "", broker), 5},
+           {nesting("2.0", "NotSpecified", broker), 5},
+           {nesting("2.1-experimental", "", broker), 5},
+           {nesting("2.0", "", nesting("1.0", "", with_partitions("variables('n')"))), 7},
+       }) {
+    EXPECT_EQ(explain_template(text).json()["shards"], shards) << text;
+  }
+  EXPECT_THAT(explain_template(nesting("2.0", "", with_partitions("variables('n')"))).err,
+              HasSubstr(R"("n", which its template does not declare)"));
+  const Outcome outer = explain_template(nesting("2.0", "outer", broker));
+  EXPECT_EQ(outer.exit_code, 2);
+  EXPECT_THAT(outer.err, HasSubstr("scope outer, which languageVersion 2.0 does not allow"));
 }
 
 TEST(AzureTemplate, ADamagedOneIsExplainedOrRefused) {

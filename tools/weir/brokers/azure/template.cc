@@ -107,8 +107,11 @@ class Scope {
 
   Json resolve_resources(const Json& document) {
     if (document.find("resources") == nullptr) return resolve(document);
+    const std::string_view language = document["languageVersion"].as_string().value_or("");
+    const bool around = std::exchange(nests_inward_, language.starts_with("2."));
     Json resolved = Json::object();
     resolved.set("resources", resolve(document["resources"]));
+    nests_inward_ = around;
     return resolved;
   }
 
@@ -147,18 +150,24 @@ class Scope {
   // A template within a template, which is what a Bicep module becomes.
   Json resolve_deployment(const Json& properties) {
     const Json& inner = properties["template"];
-    const Json& scope = properties["expressionEvaluationOptions"]["scope"];
-    const bool has_own_scope = io::to_lower(scope.as_string().value_or("")) == "inner";
+    const Json options = resolve(properties["expressionEvaluationOptions"]);
+    const std::string scope = io::to_lower(options["scope"].as_string().value_or(""));
     Json resolved = Json::object();
-    resolved.set("template",
-                 has_own_scope
-                     ? Scope(inner, values_of(resolve(properties["parameters"])), allowance_)
-                           .resolve_resources(inner)
-                     : resolve_resources(inner));
+    if (scope == "inner" || nests_inward_) {
+      Scope own(inner, values_of(resolve(properties["parameters"])), allowance_);
+      own.is_refused_ = is_refused_ || scope == "outer";
+      resolved.set("template", own.resolve_resources(inner));
+    } else {
+      resolved.set("template", resolve_resources(inner));
+    }
     return resolved;
   }
 
   Json evaluate(std::string_view text) {
+    if (is_refused_) {
+      return unsettled(
+          "is in a nested template with the scope outer, which languageVersion 2.0 does not allow");
+    }
     std::optional<Json> value = take_expression(text);
     if (allowance_.bytes < 0) return unsettled("expands too far");
     if (value && io::trim(text).empty()) return *std::move(value);
@@ -221,7 +230,7 @@ class Scope {
     if (why_unsettled(name)) return name;
     const std::string needs = io::cat("needs the ", kind, ' ', io::describe(name));
     const auto found = all.find(io::to_lower(name.as_string().value_or("")));
-    if (found == all.end()) return unsettled(needs + ", which the file does not declare");
+    if (found == all.end()) return unsettled(needs + ", which its template does not declare");
     Named& named = found->second;
     if (!named.value) {
       named.value = unsettled(needs + ", which depends on itself");
@@ -231,6 +240,8 @@ class Scope {
   }
 
   Allowance& allowance_;
+  bool nests_inward_ = false;  // From language version 2.0, a nested template has its own scope.
+  bool is_refused_ = false;
   std::map<std::string, Named> parameters_;
   std::map<std::string, Named> variables_;
 };
