@@ -1,105 +1,16 @@
 #include "rabbitmq/validation.h"
 
 #include <algorithm>
-#include <array>
 #include <string>
+
+#include "rabbitmq/key_rules.h"
 
 namespace weir::rabbitmq::internal {
 namespace {
 
-// Sets of queue types, and of kinds of policy.
-constexpr unsigned kNone = 0, kClassic = 1, kQuorum = 2, kStream = 4, kAnyType = 7;
-constexpr unsigned kPlain = 1, kOperator = 2, kBoth = 3;
+using namespace keys;
 
 unsigned bit_of(QueueType type) { return 1U << static_cast<unsigned>(type); }
-
-enum class Shape : std::uint8_t { kAny, kText, kChoice, kBoolean, kInteger, kNatural, kPositive };
-
-struct KeyRule {
-  std::string_view name;
-  Shape shape;
-  unsigned argument_of;  // With "x-" before it.
-  unsigned policy_of;
-  unsigned foreign_to;
-  std::string_view choices{};  // Each between two spaces.
-};
-
-struct EarlierRule {
-  Version until;  // The first version that it no longer holds for.
-  KeyRule rule;
-};
-
-constexpr std::string_view kOverflows = " drop-head reject-publish reject-publish-dlx ";
-constexpr std::string_view kLocators = " client-local balanced random least-leaders ";
-
-// As the newest version has them, without plugins.
-constexpr std::array kKeyRules = std::to_array<KeyRule>({
-    {"max-length", Shape::kNatural, kClassic | kQuorum, kBoth, kStream},
-    {"max-length-bytes", Shape::kNatural, kAnyType, kBoth, kNone},
-    {"overflow", Shape::kChoice, kClassic | kQuorum, kBoth, kStream, kOverflows},
-    {"message-ttl", Shape::kNatural, kClassic | kQuorum, kBoth, kStream},
-    {"expires", Shape::kPositive, kClassic | kQuorum, kBoth, kStream},
-    {"dead-letter-exchange", Shape::kText, kClassic | kQuorum, kPlain, kStream},
-    {"dead-letter-routing-key", Shape::kText, kClassic | kQuorum, kPlain, kStream},
-    {"dead-letter-strategy", Shape::kChoice, kQuorum, kPlain, kClassic | kStream,
-     " at-most-once at-least-once "},
-    {"delivery-limit", Shape::kInteger, kQuorum, kBoth, kClassic | kStream},
-    {"alternate-exchange", Shape::kText, kNone, kPlain, kNone},
-    {"consumer-timeout", Shape::kNatural, kNone, kPlain, kNone},
-    {"queue-type", Shape::kChoice, kAnyType, kNone, kNone, " classic quorum stream "},
-    {"max-priority", Shape::kNatural, kClassic, kNone, kQuorum | kStream},
-    {"single-active-consumer", Shape::kBoolean, kClassic | kQuorum, kNone, kNone},
-    {"queue-mode", Shape::kChoice, kClassic, kPlain, kQuorum | kStream, " default lazy "},
-    {"queue-version", Shape::kPositive, kClassic, kBoth, kNone},
-    {"queue-master-locator", Shape::kText, kClassic, kBoth, kQuorum | kStream},
-    {"queue-leader-locator", Shape::kChoice, kAnyType, kPlain, kNone, kLocators},
-    {"max-in-memory-length", Shape::kNatural, kQuorum, kBoth, kClassic | kStream},
-    {"max-in-memory-bytes", Shape::kNatural, kQuorum, kBoth, kClassic | kStream},
-    {"quorum-initial-group-size", Shape::kPositive, kQuorum, kNone, kNone},
-    {"target-group-size", Shape::kPositive, kNone, kBoth, kClassic | kStream},
-    {"max-age", Shape::kText, kStream, kPlain, kClassic | kQuorum},
-    {"stream-max-segment-size-bytes", Shape::kNatural, kStream, kPlain, kClassic | kQuorum},
-    {"stream-filter-size-bytes", Shape::kNatural, kNone, kPlain, kNone},
-    {"initial-cluster-size", Shape::kNatural, kStream, kPlain, kClassic | kQuorum},
-    {"ha-mode", Shape::kAny, kNone, kNone, kQuorum | kStream},
-    {"ha-params", Shape::kAny, kNone, kNone, kQuorum | kStream},
-    {"ha-sync-mode", Shape::kAny, kNone, kNone, kQuorum | kStream},
-    {"ha-promote-on-shutdown", Shape::kAny, kNone, kNone, kQuorum | kStream},
-    {"ha-promote-on-failure", Shape::kAny, kNone, kNone, kQuorum | kStream},
-    {"ha-sync-batch-size", Shape::kAny, kNone, kNone, kNone},
-    {"delayed-retry-type", Shape::kText, kNone, kBoth, kNone},
-    {"delayed-retry-min", Shape::kNatural, kNone, kBoth, kNone},
-    {"delayed-retry-max", Shape::kNatural, kNone, kBoth, kNone},
-    {"consumer-disconnected-timeout", Shape::kNatural, kNone, kBoth, kNone},
-});
-
-// Where 3.10.8, 3.12.13, 3.13.7, 4.1.3 and 4.2.5 differ from that, oldest first.
-constexpr std::array kEarlierRules = std::to_array<EarlierRule>({
-    {{3, 11}, {"overflow", Shape::kChoice, kClassic | kQuorum, kPlain, kStream, kOverflows}},
-    {{3, 11}, {"queue-version", Shape::kPositive, kClassic, kPlain, kNone}},
-    {{3, 11}, {"consumer-timeout", Shape::kNatural, kNone, kNone, kNone}},
-    {{3, 11}, {"target-group-size", Shape::kPositive, kNone, kNone, kNone}},
-    {{3, 11}, {"max-in-memory-length", Shape::kNatural, kQuorum, kBoth, kStream}},
-    {{3, 11}, {"max-in-memory-bytes", Shape::kNatural, kQuorum, kBoth, kStream}},
-    {{3, 11}, {"ha-mode", Shape::kAny, kNone, kPlain, kQuorum | kStream}},
-    {{3, 11}, {"ha-params", Shape::kAny, kNone, kPlain, kQuorum | kStream}},
-    {{3, 11}, {"ha-sync-mode", Shape::kAny, kNone, kPlain, kQuorum | kStream}},
-    {{3, 13}, {"stream-filter-size-bytes", Shape::kNatural, kNone, kNone, kNone}},
-    {{4, 0}, {"queue-master-locator", Shape::kText, kClassic, kPlain, kQuorum | kStream}},
-    {{4, 0}, {"delivery-limit", Shape::kNatural, kQuorum, kBoth, kClassic | kStream}},
-    {{4, 0},
-     {"queue-leader-locator", Shape::kChoice, kQuorum | kStream, kPlain, kClassic, kLocators}},
-    {{4, 0}, {"ha-mode", Shape::kAny, kNone, kBoth, kQuorum | kStream}},
-    {{4, 0}, {"ha-params", Shape::kAny, kNone, kBoth, kQuorum | kStream}},
-    {{4, 0}, {"ha-sync-mode", Shape::kAny, kNone, kBoth, kQuorum | kStream}},
-    {{4, 0}, {"ha-promote-on-shutdown", Shape::kAny, kNone, kPlain, kQuorum | kStream}},
-    {{4, 0}, {"ha-promote-on-failure", Shape::kAny, kNone, kPlain, kQuorum | kStream}},
-    {{4, 0}, {"ha-sync-batch-size", Shape::kAny, kNone, kPlain, kNone}},
-    {{4, 3}, {"delayed-retry-type", Shape::kText, kNone, kNone, kNone}},
-    {{4, 3}, {"delayed-retry-min", Shape::kNatural, kNone, kNone, kNone}},
-    {{4, 3}, {"delayed-retry-max", Shape::kNatural, kNone, kNone, kNone}},
-    {{4, 3}, {"consumer-disconnected-timeout", Shape::kNatural, kNone, kNone, kNone}},
-});
 
 const KeyRule* policy_rule(std::string_view key, Version version) {
   for (const EarlierRule& earlier : kEarlierRules) {
@@ -154,6 +65,71 @@ Status check_value(std::string_view key, const Value& value, const KeyRule& rule
   return {};
 }
 
+Status check_argument_shape(std::string_view key, const Value& value, Version version) {
+  const KeyRule* const rule = argument_rule(key, version);
+  const bool takes_any_value = key == "x-delivery-limit" || key.starts_with("x-delayed-retry-") ||
+                               (key == "x-queue-mode" && version >= Version{4, 3});
+  return rule == nullptr || takes_any_value ? Status() : check_value(key, value, *rule);
+}
+
+Status check_range(std::string_view key, const Value& value, const ValueRule& rule) {
+  const auto* const number = std::get_if<std::int64_t>(&value);
+  if (number == nullptr) return refusal(key, "must be a whole number, with no quotes or point");
+  if (*number >= rule.least && *number <= rule.most) return {};
+  const bool is_low = *number < rule.least;
+  const char* const bound = rule.least == rule.most ? "" : is_low ? "at least " : "at most ";
+  return refusal(key,
+                 std::string("must be ") + bound + std::to_string(is_low ? rule.least : rule.most));
+}
+
+Status check_age(std::string_view key, std::string_view age) {
+  const std::size_t unit = age.find_first_not_of("0123456789");
+  if (age.size() > 1 && unit == age.size() - 1 && age.find_first_not_of('0') < unit &&
+      age.find_first_of("YMDhms") == unit) {
+    return {};
+  }
+  return refusal(key, "must be a number from 1 and then Y, M, D, h, m or s");
+}
+
+// What a version asks of a value that has the right shape. `type` is nothing for a policy's key.
+Status check_narrowed(std::string_view key, const Value& value, std::optional<QueueType> type,
+                      Version version) {
+  const std::string_view name = key.substr(type ? 2 : 0);
+  if (name == "queue-master-locator" && version >= Version{4, 3}) {
+    return refusal(key,
+                   "needs deprecated_features.permit.queue_master_locator = true in rabbitmq.conf");
+  }
+  if (const auto* const text = std::get_if<std::string>(&value);
+      text != nullptr && name == "max-age") {
+    return check_age(key, *text);
+  }
+  for (const ValueRule& rule : kValueRules) {
+    const bool applies = type ? (rule.argument_of & bit_of(*type)) != 0 : rule.of_policies;
+    if (rule.name != name || !applies || version < rule.from || version >= rule.until) continue;
+    return rule.choices.empty() ? check_range(key, value, rule)
+                                : check_choice(key, value, rule.choices);
+  }
+  return {};
+}
+
+Status check_delayed_retry(const Table& definition) {
+  const auto* const type = find<std::string>(definition, "delayed-retry-type");
+  const auto* const least = find<std::int64_t>(definition, "delayed-retry-min");
+  const auto* const most = find<std::int64_t>(definition, "delayed-retry-max");
+  if (type != nullptr && *type != "disabled" && least == nullptr) {
+    return refusal("delayed-retry-type", "needs delayed-retry-min");
+  }
+  if (least != nullptr && most != nullptr && *most < *least) {
+    return refusal("delayed-retry-max", "must be at least delayed-retry-min");
+  }
+  return {};
+}
+
+bool differs_between_versions(std::string_view key) {
+  return std::any_of(kEarlierRules.begin(), kEarlierRules.end(),
+                     [&](const EarlierRule& earlier) { return earlier.rule.name == key; });
+}
+
 bool is_allowed(const KeyRule* rule, const Policy& policy) {
   return rule != nullptr && (rule->policy_of & (policy.is_operator ? kOperator : kPlain)) != 0;
 }
@@ -169,21 +145,23 @@ std::optional<QueueType> type_of_queue(const Table& arguments) {
   return std::nullopt;
 }
 
+Status check_argument(std::string_view key, const Value& value, QueueType type, Version version) {
+  if (!key.starts_with("x-")) return {};
+  if (is_foreign_argument(key, type, version)) {
+    return refusal(key, std::string("is not for a queue of type ").append(to_string(type)));
+  }
+  if (Status status = check_argument_shape(key, value, version); !status.ok()) return status;
+  return check_narrowed(key, value, type, version);
+}
+
 Status check_arguments(const Table& arguments, Version version, bool lenient) {
   const std::optional<QueueType> type = type_of_queue(arguments);
   for (const auto& [key, value] : arguments) {
-    const KeyRule* const rule = argument_rule(key, version);
-    if (rule == nullptr) continue;
-    if (key != "x-delivery-limit") {  // The broker takes any value for that one.
-      if (Status status = check_value(key, value, *rule); !status.ok()) return status;
-    }
-    if (type && !lenient && is_foreign_argument(key, *type, version)) {
-      return refusal(key, std::string("is not for a queue of type ").append(to_string(*type)));
-    }
-  }
-  const auto* const priorities = find<std::int64_t>(arguments, "x-max-priority");
-  if (!lenient && priorities != nullptr && *priorities > 255) {
-    return refusal("x-max-priority", "must be at most 255");
+    // The oldest version ignores an argument that came later, whatever its value.
+    if (lenient && argument_rule(key, kOldestVersion) == nullptr) continue;
+    Status status = type && !lenient ? check_argument(key, value, *type, version)
+                                     : check_argument_shape(key, value, version);
+    if (!status.ok()) return status;
   }
   const auto* const ttl = find<std::int64_t>(arguments, "x-message-ttl");
   if (ttl != nullptr && *ttl > kLongestTtl.count()) {
@@ -222,7 +200,7 @@ Status check_binding_arguments(const Table& arguments) {
 Status check_policy(const Policy& policy, Version version, bool lenient) {
   if (lenient) version = kNewestVersion;
   Status status = check_choice("apply-to", policy.apply_to,
-                               version < Version{3, 11}
+                               version < Version{3, 12}
                                    ? " all queues exchanges "
                                    : " all queues classic_queues quorum_queues streams exchanges ");
   if (!status.ok()) return status;
@@ -230,13 +208,15 @@ Status check_policy(const Policy& policy, Version version, bool lenient) {
   for (const auto& [key, value] : policy.definition) {
     const KeyRule* const rule = policy_rule(key, version);
     if (is_allowed(rule, policy)) {
-      if (status = check_value(key, value, *rule); !status.ok()) return status;
-    } else if (!lenient || (rule != nullptr && rule->shape != Shape::kAny)) {
+      status = check_value(key, value, *rule);
+      if (status.ok() && !lenient) status = check_narrowed(key, value, std::nullopt, version);
+      if (!status.ok()) return status;
+    } else if (!lenient || (rule != nullptr && !differs_between_versions(key))) {
       return refusal(key, policy.is_operator ? "is not a key of operator policies"
                                              : "is not a key of policies");
     }
   }
-  return {};
+  return lenient ? Status() : check_delayed_retry(policy.definition);
 }
 
 std::string_view foreign_key(const Policy& policy, QueueType type, Version version) {
@@ -252,13 +232,6 @@ bool is_foreign_argument(std::string_view key, QueueType type, Version version) 
   return rule != nullptr && (rule->argument_of & bit_of(type)) == 0;
 }
 
-const std::vector<std::string_view>& known_keys() {
-  static const std::vector<std::string_view> keys = [] {
-    std::vector<std::string_view> names;
-    for (const KeyRule& rule : kKeyRules) names.push_back(rule.name);
-    return names;
-  }();
-  return keys;
-}
+bool is_known_key(std::string_view key) { return policy_rule(key, kNewestVersion) != nullptr; }
 
 }  // namespace weir::rabbitmq::internal

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "weir/rabbitmq/settings.h"
 #include "weir/rabbitmq/status.h"
@@ -17,6 +16,7 @@ inline constexpr std::chrono::milliseconds kLongestTtl{315'360'000'000};  // Ten
 // Nothing if "x-queue-type" names no known type.
 std::optional<QueueType> type_of_queue(const Table& arguments);
 
+Status check_argument(std::string_view key, const Value& value, QueueType type, Version version);
 // `lenient` is that of BrokerOptions.
 Status check_arguments(const Table& arguments, Version version, bool lenient);
 Status check_redeclaration(const Table& existing, const Table& arguments, Version version);
@@ -30,7 +30,7 @@ std::string_view foreign_key(const Policy& policy, QueueType type, Version versi
 // Whether queues of that type refuse the argument, as being for another type.
 bool is_foreign_argument(std::string_view key, QueueType type, Version version);
 
-// The keys that some version knows, without plugins. An argument has "x-" before its key.
-const std::vector<std::string_view>& known_keys();
+// Whether some version knows the key, without plugins. An argument has "x-" before its key.
+bool is_known_key(std::string_view key);
 
 }  // namespace weir::rabbitmq::internal

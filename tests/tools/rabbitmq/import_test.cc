@@ -1,4 +1,7 @@
 // weir explain reads a file as an import into its version of RabbitMQ would.
+#include <algorithm>
+#include <tuple>
+
 #include "tests/tools/rabbitmq/helpers.h"
 
 namespace weir::test {
@@ -76,6 +79,7 @@ TEST(RabbitImport, WhatTheBrokerRefusesIsAnErrorAndTheRestIsStillExplained) {
            one_queue(R"("x-max-priority": 256)"),
            cat(R"({"queues": [{"name": "q", "durable": false, "arguments": {)", kQuorum, "}}]}"),
            of_version("3.13.7", one_queue(R"("x-queue-leader-locator": "balanced")")),
+           of_version("3.13.7", one_queue(R"("x-queue-master-locator": "balanced")")),
            of_version("3.13.7", with_policy(R"("delivery-limit": -1)")),
            of_version("3.10.8", one_queue("", operator_policy(R"("overflow": "drop-head")"))),
            of_version("4.2.5", with_policy(R"("ha-mode": "all")")),
@@ -87,6 +91,71 @@ TEST(RabbitImport, WhatTheBrokerRefusesIsAnErrorAndTheRestIsStillExplained) {
     EXPECT_EQ(explain_text(definitions, {"--fail-on", "error"}).exit_code, 1);
   }
   EXPECT_THAT(warnings_of(explain_json(with_policy(R"("colour": 1)"))), ElementsAre("unknown-key"));
+}
+
+TEST(RabbitImport, EachVersionRefusesItsOwnKeysAndValues) {
+  const auto plain = [](std::string_view definition) {
+    return one_queue("", policies({policy("p", "^q$", 0, definition)}));
+  };
+  const auto operators = [](std::string_view definition) {
+    return one_queue("", operator_policy(definition));
+  };
+  const std::string stream = R"("x-queue-type": "stream", )";
+  // The versions that refuse it run from the first up to the one before the second.
+  const Words versions{"3.10.8", "3.11.28", "3.12.13", "3.13.7",
+                       "4.0.9",  "4.1.3",   "4.2.5",   "4.3.5"};
+  for (
+      const auto& [from, until, definitions] :
+      std::vector<std::tuple<std::string, std::string, std::string>>{
+          {"3", "3.12", operators(R"("overflow": "reject-publish")")},
+          {"3", "3.12", operators(R"("queue-version": 2)")},
+          {"3", "3.12", plain(R"("consumer-timeout": 60000)")},
+          {"3", "3.12",
+           R"({"policies": [{"name": "p", "pattern": "^q$", "apply-to": "classic_queues", "definition": {"max-length": 1}}]})"},
+          {"3", "3.13", plain(R"("target-group-size": 3)")},
+          {"3", "4.0", one_queue(kQuorum + R"(, "x-queue-leader-locator": "min-masters")")},
+          {"3", "4.3", plain(R"("consumer-disconnected-timeout": 1)")},
+          {"3", "4.3", operators(R"("delayed-retry-type": "all", "delayed-retry-min": 1)")},
+          {"3", "5", operators(R"("consumer-disconnected-timeout": 1)")},
+          {"3", "5", plain(R"("delayed-retry-type": "all")")},
+          {"3", "5", plain(R"("delayed-retry-type": "some", "delayed-retry-min": 1)")},
+          {"3", "5", plain(R"("delayed-retry-min": 2, "delayed-retry-max": 1)")},
+          {"3", "5", one_queue(stream + R"("x-max-age": "7d")")},
+          {"3", "5", one_queue(stream + R"("x-initial-cluster-size": 0)")},
+          {"3.13", "5", one_queue(stream + R"("x-stream-filter-size-bytes": 256)")},
+          {"4.3", "5", R"({"queues": [{"name": "q", "durable": false}]})"},
+          {"4.3", "5", one_queue(R"("x-queue-master-locator": "client-local")")},
+          {"4.3", "5", plain(R"("queue-master-locator": "client-local")")},
+          {"4.3", "5", one_queue(R"("x-queue-version": 1)")},
+          {"4.3", "5", one_queue(R"("x-consumer-timeout": 60000)")},
+          {"4.3", "5", one_queue(R"("x-delayed-retry-min": 1)")},
+          {"4.3", "5", one_queue(kQuorum + R"(, "x-consumer-timeout": "60000")")},
+          {"5", "5", one_queue(kQuorum + R"(, "x-consumer-timeout": 1, "x-delayed-retry-min": 1)")},
+          {"5", "5", one_queue(R"("x-queue-version": 2, "x-queue-mode": "lazy")")},
+          {"5", "5", R"({"queues": [{"name": "q", "auto_delete": true}]})"},
+      }) {
+    for (const std::string& version : versions) {
+      const Words codes = warnings_of(explain_json(of_version(version, definitions)));
+      EXPECT_EQ(std::count(codes.begin(), codes.end(), "import-refused"),
+                version >= from && version < until ? 1 : 0)
+          << version << definitions;
+    }
+  }
+}
+
+TEST(RabbitImport, EachRefusalIsNamedAndSaysIfTheImportIsSilent) {
+  const Json json =
+      explain_json(R"({"rabbit_version": "4.3.5", "queues": [{"name": "q", "durable": false,
+      "arguments": {"x-queue-master-locator": "random", "x-queue-version": 1}}]})");
+  Words messages;
+  for (const Json& finding : json["findings"].items()) {
+    if (finding["code"] == "import-refused") messages.emplace_back(*finding["message"].as_string());
+  }
+  const auto silent = HasSubstr("leaves the queue out, with no error");
+  EXPECT_THAT(messages,
+              ElementsAre(testing::AllOf(HasSubstr("transient_nonexcl_queues"), silent),
+                          testing::AllOf(HasSubstr("queue_master_locator"), silent),
+                          testing::AllOf(HasSubstr("x-queue-version must be 2"), Not(silent))));
 }
 
 TEST(RabbitImport, ADeliveryLimitMeansWhatItsVersionMakesOfIt) {

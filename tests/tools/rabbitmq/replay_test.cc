@@ -38,7 +38,8 @@ TEST(RabbitReplay, EveryRecordingMatchesButTheOneThatRabbitMqLeavesUnspecified) 
 }
 
 TEST(RabbitReplay, ARecordingOfAnEarlierVersionIsPlayedByItsRules) {
-  for (const char* folder : {"scenarios-3.10", "scenarios-3.13"}) {
+  for (const char* folder :
+       {"scenarios-3.10", "scenarios-3.12", "scenarios-3.13", "scenarios-4.1"}) {
     for (const auto& file :
          std::filesystem::directory_iterator(source_path(cat("tests/tools/rabbitmq/", folder)))) {
       const Outcome outcome =
@@ -76,6 +77,17 @@ TEST(RabbitReplay, AScenarioThatItsBrokerWouldRefuseInPartStillOpens) {
   EXPECT_EQ(outcome.exit_code, 0) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("x-delivery-limit is not for a queue of type classic"));
   EXPECT_THAT(outcome.err, HasSubstr("policy 'p'"));
+}
+
+TEST(RabbitReplay, AScenarioWithWhatOnlyVersion43RefusesStillOpens) {
+  const Outcome outcome = replay_text(R"({"steps": [], "definitions": {"rabbit_version": "4.3.5",
+      "queues": [{"name": "q", "durable": false, "arguments": {"x-queue-version": 1,
+                  "x-queue-master-locator": "random", "x-consumer-timeout": "1"}}],
+      "parameters": [{"component": "operator_policy", "name": "o", "value": {"pattern": "q",
+                      "definition": {"consumer-disconnected-timeout": 1}}}]}})");
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("x-queue-version must be 2"));
+  EXPECT_THAT(outcome.err, HasSubstr("operator policy 'o'"));
 }
 
 TEST(RabbitReplay, ShowsTheFirstDifferenceEvenIfLaterStepsCanNoLongerRun) {

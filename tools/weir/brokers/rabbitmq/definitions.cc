@@ -301,6 +301,16 @@ bool ExchangeDefinition::is_modelled() const {
   return type == "direct" || type == "fanout" || type == "topic" || type == "headers";
 }
 
+model::Table accepted_arguments(const QueueDefinition& queue, model::Version version) {
+  model::Table accepted = queue.arguments;
+  const std::optional<model::QueueType> type = model::internal::type_of_queue(accepted);
+  std::erase_if(accepted, [&](const auto& argument) {
+    return type &&
+           !model::internal::check_argument(argument.first, argument.second, *type, version).ok();
+  });
+  return accepted;
+}
+
 std::string_view built_in_type(std::string_view exchange) {
   if (exchange.empty() || exchange == "amq.direct") return "direct";
   if (exchange == "amq.fanout") return "fanout";

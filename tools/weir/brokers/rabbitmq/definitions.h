@@ -48,6 +48,9 @@ struct ExchangeDefinition {
   bool is_modelled() const;
 };
 
+// Its arguments without those that the version refuses, so that the model can declare it.
+model::Table accepted_arguments(const QueueDefinition& queue, model::Version version);
+
 // The type of an exchange that every virtual host has. Empty for any other.
 std::string_view built_in_type(std::string_view exchange);
 

@@ -9,13 +9,9 @@
 namespace weir::tool::rabbitmq {
 namespace {
 
-using model::internal::known_keys;
+using model::internal::is_known_key;
 
 std::string series_of(model::Version version) { return io::cat(version.major, '.', version.minor); }
-
-bool is_known(std::string_view key) {
-  return std::find(known_keys().begin(), known_keys().end(), key) != known_keys().end();
-}
 
 std::string_view without_x(std::string_view key) {
   return key.substr(key.starts_with("x-") ? 2 : 0);
@@ -40,18 +36,50 @@ std::optional<std::string_view> meant_setting(std::string_view key) {
 
 void check_spelling(const io::Json& entry, const QueueDefinition& queue, const Remarks& remarks) {
   for (const auto& [key, value] : queue.arguments) {
-    if (key.starts_with("x-") && is_known(without_x(key))) continue;
+    if (key.starts_with("x-") && is_known_key(without_x(key))) continue;
     if (const auto meant = meant_setting(key)) {
       remarks.ignored(io::cat("RabbitMQ ignores the argument ", io::quote(key),
                               ". Perhaps you mean x-", *meant, '.'));
     }
   }
   for (const io::Json::Member& member : entry.members()) {
-    if (!is_known(without_x(member.key))) continue;
+    if (!is_known_key(without_x(member.key))) continue;
     remarks.ignored(io::cat("RabbitMQ ignores ", io::quote(member.key),
                             " beside the queue's name. It belongs among the arguments, as x-",
                             without_x(member.key), '.'));
   }
+}
+
+constexpr std::string_view kSilently = ". An import leaves the queue out, with no error";
+
+void check_durability(const QueueDefinition& queue, const Remarks& remarks) {
+  if (queue.type != "classic" && (!queue.durable || queue.auto_delete)) {
+    remarks.refused(
+        io::cat("a ", queue.type, " queue must be durable and not auto_delete", kSilently));
+  } else if (!queue.durable && remarks.version >= model::Version{4, 3}) {
+    remarks.refused(
+        io::cat("a queue that is not durable needs "
+                "deprecated_features.permit.transient_nonexcl_queues = true in rabbitmq.conf",
+                kSilently));
+  }
+}
+
+// The type of queue checks these itself, and an import does not look at its answer.
+bool is_refused_silently(std::string_view key, model::Version version) {
+  return (key == "x-queue-master-locator" && version >= model::Version{4, 3}) ||
+         key.starts_with("x-stream-");
+}
+
+void check_each_argument(QueueDefinition& queue, model::QueueType type, const Remarks& remarks) {
+  std::erase_if(queue.arguments, [&](const auto& argument) {
+    const auto& [key, value] = argument;
+    const model::Status status = model::internal::check_argument(key, value, type, remarks.version);
+    if (status.ok()) return false;
+    const bool is_foreign = model::internal::is_foreign_argument(key, type, remarks.version);
+    remarks.refused(io::cat(
+        status.reason, !is_foreign && is_refused_silently(key, remarks.version) ? kSilently : ""));
+    return is_foreign;
+  });
 }
 
 void check_delivery_limit(const QueueDefinition& queue, const Remarks& remarks) {
@@ -89,19 +117,8 @@ void check_imported_queue(const io::Json& entry, QueueDefinition& queue, const R
   }
   const std::optional<model::QueueType> type = model::internal::type_of_queue(queue.arguments);
   if (!type) return;
-  if (type != model::QueueType::kClassic && (!queue.durable || queue.auto_delete)) {
-    remarks.refused(io::cat("a ", queue.type,
-                            " queue must be durable and not auto_delete, so the "
-                            "import leaves it out, with no error"));
-  }
-  std::erase_if(queue.arguments, [&](const auto& argument) {
-    if (!model::internal::is_foreign_argument(argument.first, *type, remarks.version)) return false;
-    remarks.refused(io::cat(argument.first, " is not for a queue of type ", queue.type));
-    return true;
-  });
-  const model::Status rest =
-      model::internal::check_arguments(queue.arguments, remarks.version, false);
-  if (!rest.ok()) remarks.refused(rest.reason);
+  check_durability(queue, remarks);
+  check_each_argument(queue, *type, remarks);
   check_delivery_limit(queue, remarks);
 }
 
@@ -126,7 +143,7 @@ void check_imported_policy(const io::Json& entry, const model::Policy& policy,
   model::Policy known = policy;
   std::erase_if(known.definition, [&](const auto& setting) {
     const std::string& key = setting.first;
-    if (is_known(key)) return false;
+    if (is_known_key(key)) return false;
     if (const auto meant = meant_setting(key)) {
       remarks.refused(
           io::cat(io::quote(key), " is not a key of policies; perhaps you mean ", *meant));

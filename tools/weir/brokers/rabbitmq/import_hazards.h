@@ -19,7 +19,7 @@ struct Remarks {
   void refused(std::string_view cause) const;
 };
 
-// Takes the arguments that an import refuses out of the queue.
+// Takes the arguments that are for another type of queue out of it.
 void check_imported_queue(const io::Json& entry, QueueDefinition& queue, const Remarks& remarks);
 void check_imported_exchange(const ExchangeDefinition& exchange, const Remarks& remarks);
 void check_imported_policy(const io::Json& entry, const model::Policy& policy,

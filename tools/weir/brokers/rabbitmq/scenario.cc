@@ -34,6 +34,12 @@ std::string outcome_text(const model::Confirm& confirm) {
   return confirm.status == ConfirmStatus::kInternalExchange ? "error 403" : "error 406";
 }
 
+bool has_plugin_key(const model::Policy& policy) {
+  return !std::all_of(policy.definition.begin(), policy.definition.end(), [](const auto& setting) {
+    return model::internal::is_known_key(setting.first);
+  });
+}
+
 class Player {
  public:
   explicit Player(const std::optional<std::string>& version)
@@ -56,9 +62,9 @@ class Player {
       };
       remarks.insert(remarks.end(), vhost.remarks.begin(), vhost.remarks.end());
       for (const model::Policy& policy : vhost.policies) {
-        // One that only this version refuses is among the remarks.
-        if (!host.set_policy(policy).ok()) {
-          check(model::internal::check_policy(policy, model::Version(), false), policy.name);
+        // Any other refusal is among the remarks.
+        if (const model::Status status = host.set_policy(policy); has_plugin_key(policy)) {
+          check(status, policy.name);
         }
       }
       for (const ExchangeDefinition& exchange : vhost.exchanges) {
@@ -68,7 +74,8 @@ class Player {
       }
       for (const QueueDefinition& queue : vhost.queues) {
         remarks.insert(remarks.end(), queue.remarks.begin(), queue.remarks.end());
-        if (check(host.declare_queue(queue.name, queue.arguments), queue.name)) {
+        if (check(host.declare_queue(queue.name, accepted_arguments(queue, vhost.version)),
+                  queue.name)) {
           add_queue(field, host, queue.name);
         }
       }
