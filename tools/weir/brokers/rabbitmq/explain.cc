@@ -74,6 +74,7 @@ absl::StatusOr<brokers::Explanation> explain_definitions(const ExplainOptions& a
       }
     }
     budgets.forget_routes();
+    find_loop_hazards(host, routes, explanation.findings);  // Last, as it may spend the routes.
     if (routes.is_spent()) {
       explanation.findings.push_back({"routes-not-followed", Severity::kWarning,
                                       "vhost " + named(host.name()),

@@ -8,6 +8,8 @@
 namespace weir::tool::rabbitmq {
 
 void find_queue_hazards(const HostView& host, Routes& routes, Findings& findings);
+// Dead letters that come back to a queue by way of others, or under only some of its keys.
+void find_loop_hazards(const HostView& host, Routes& routes, Findings& findings);
 void find_routing_hazards(const HostView& host, Routes& routes, Findings& findings);
 void find_policy_hazards(const HostView& host, Findings& findings);
 

@@ -15,6 +15,14 @@ void keep_each_once(Queues& queues) {
   queues.erase(std::unique(queues.begin(), queues.end()), queues.end());
 }
 
+const std::vector<const model::Binding*>& bindings_in(
+    const std::map<std::string_view, std::vector<const model::Binding*>>& index,
+    std::string_view name) {
+  static const std::vector<const model::Binding*> none;
+  const auto found = index.find(name);
+  return found == index.end() ? none : found->second;
+}
+
 }  // namespace
 
 Routes::Routes(const HostView& host, std::int64_t steps)
@@ -72,9 +80,11 @@ bool Routes::has_exchange(std::string_view name) const {
 }
 
 const std::vector<const model::Binding*>& Routes::bindings_from(std::string_view exchange) const {
-  static const std::vector<const model::Binding*> none;
-  const auto found = by_source_.find(exchange);
-  return found == by_source_.end() ? none : found->second;
+  return bindings_in(by_source_, exchange);
+}
+
+const std::vector<const model::Binding*>& Routes::bindings_to(const QueueView& queue) const {
+  return bindings_in(by_queue_, queue.name());
 }
 
 std::optional<std::string> Routes::alternate_of(std::string_view exchange) const {
@@ -140,10 +150,9 @@ const Reach& Routes::reach(std::string_view exchange) {
 // Without a key of its own, a dead letter keeps the one that brought it to the queue.
 Routes::Keys Routes::dead_letter_keys(const QueueView& queue) const {
   if (queue.rules.dead_letter_routing_key) return std::set{*queue.rules.dead_letter_routing_key};
-  const auto bound = by_queue_.find(queue.name());
-  if (bound == by_queue_.end()) return std::set{queue.name()};
+  if (bindings_to(queue).empty()) return std::set{queue.name()};
   std::set<std::string> keys;
-  for (const model::Binding* binding : bound->second) {
+  for (const model::Binding* binding : bindings_to(queue)) {
     const std::string_view type = type_of(binding->source);
     const bool literal = binding->routing_key.find_first_of("*#") == std::string::npos;
     if (type != "direct" && !(type == "topic" && literal)) return std::nullopt;

@@ -52,6 +52,7 @@ class Routes {
 
   bool has_exchange(std::string_view name) const;
   const std::vector<const model::Binding*>& bindings_from(std::string_view exchange) const;
+  const std::vector<const model::Binding*>& bindings_to(const QueueView& queue) const;
   const std::vector<const model::Binding*>& dangling_bindings() const { return dangling_; }
   std::optional<std::string> alternate_of(std::string_view exchange) const;
 
