@@ -12,6 +12,12 @@ struct Interval {
   double high = 0;
 };
 
+struct Moments {
+  double count = 0;  // At least 2.
+  double mean = 0;
+  double variance = 0;  // Of one value.
+};
+
 double mean(std::span<const double> values);
 double median(std::span<const double> values);
 
@@ -24,9 +30,5 @@ double geometric_mean(std::span<const double> values);
 // Holds the population's median with at least that confidence, whatever the distribution. Unset if
 // there are too few values: 95% takes six.
 std::optional<Interval> median_interval(std::span<const double> values, double confidence);
-
-// Holm's adjustment. Rejecting where the result is at most alpha makes any false rejection at most
-// that likely, however the tests depend on each other.
-std::vector<double> holm(std::span<const double> p_values);
 
 }  // namespace weir::bench::stats

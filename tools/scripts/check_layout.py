@@ -19,8 +19,11 @@ MOST_FILE_BYTES = 500_000
 # Within each list, a folder may include only those before it.
 LAYERS = [
     ["engine", "bench", "tools", "tests"],
-    [f"tools/weir/{name}" for name in ("base", "formats", "brokers", "report", "commands")],
+    [f"tools/weir/{name}"
+     for name in ("base", "formats", "regress", "brokers", "report", "commands")],
 ]
+# No folder in this one may include another.
+COMMANDS = "tools/weir/commands"
 
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 SOURCE_SUFFIXES = (".h", ".cc", ".inc")
@@ -70,6 +73,8 @@ def include_faults(includes: list[Edge]) -> list[str]:
         example = f"{source} includes {target}"
         if any(user in order and used in order[order.index(user):] for order in LAYERS):
             faults.append(f"{example}, but {user} may not depend on {used}")
+        elif os.path.dirname(user) == COMMANDS:
+            faults.append(f"{example}, but one command may not depend on another")
         else:
             needs[user].add(used)
             examples.setdefault((user, used), example)

@@ -1,1 +1,1 @@
-weir_add_test(stats_test SOURCES stats_test.cc LIBRARIES weir_stats)
+weir_add_test(stats_test SOURCES summary_test.cc LIBRARIES weir_stats)

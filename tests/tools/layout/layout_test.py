@@ -45,6 +45,18 @@ class Layout(unittest.TestCase):
             "tools/weir/report/page.h": "",
         }))
 
+    def test_a_command_may_include_its_own_files_and_a_layer_but_no_other_command(self) -> None:
+        files = {
+            "tools/weir/commands/gate/command.cc":
+                '#include "calibrate.h"\n#include "tools/weir/regress/pairs.h"',
+            "tools/weir/commands/gate/calibrate.h": "",
+            "tools/weir/regress/pairs.h": "",
+            "tools/weir/main.cc": '#include "tools/weir/commands/gate/calibrate.h"',
+        }
+        self.assertEqual("", faults_of(files))
+        files["tools/weir/commands/bisect/command.cc"] = '#include "../gate/calibrate.h"'
+        self.assertIn("one command may not depend on another", faults_of(files))
+
     def test_a_file_may_have_500_kb_and_no_more(self) -> None:
         self.assertEqual("", faults_of({"results.json": "x" * 500_000}))
         self.assertIn("results.json has 500,001 bytes", faults_of({"results.json": "x" * 500_001}))

@@ -4,9 +4,9 @@ weir_configure_target(regressions-subject)
 
 weir_add_test(regressions_test
   SOURCES compare_test.cc counts_test.cc gate_test.cc history_test.cc hosts_test.cc pairs_test.cc
-    profile_test.cc reading_test.cc samples.cc
-  LIBRARIES weir_bisect_command weir_counts_command weir_harness weir_history_command
-    weir_test_commands
+    profile_test.cc reading_test.cc samples.cc stats_test.cc
+  LIBRARIES weir_bisect_command weir_compare_command weir_gate_command weir_harness
+    weir_history_command weir_test_commands
   PROGRAMS regressions-subject weir weir-bench weir-calibration weir-counts)
 # Valgrind cannot run a sanitized program.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" OR CMAKE_CROSSCOMPILING)

@@ -5,7 +5,7 @@
 #include "tools/weir/base/io/process.h"
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/commands/compare/command.h"
-#include "tools/weir/commands/compare/render.h"
+#include "tools/weir/regress/publishing/render.h"
 
 namespace weir::test {
 namespace {

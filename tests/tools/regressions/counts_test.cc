@@ -3,6 +3,7 @@
 #include "tests/tools/regressions/samples.h"
 #include "tools/weir/base/io/files.h"
 #include "tools/weir/formats/counts/baseline.h"
+#include "tools/weir/regress/verdicts/costs.h"
 
 namespace weir::tool::counts {
 namespace {

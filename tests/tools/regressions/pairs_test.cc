@@ -1,5 +1,5 @@
 // The gate's logic on a simulated machine with a clock of its own, so that nothing is timed.
-#include "tools/weir/commands/gate/pairs.h"
+#include "tools/weir/regress/pairing/pairs.h"
 
 #include <gmock/gmock.h>
 

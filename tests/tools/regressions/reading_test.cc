@@ -5,11 +5,11 @@
 #include "tests/tools/regressions/samples.h"
 #include "tools/weir/base/io/parse.h"
 #include "tools/weir/base/io/status.h"
-#include "tools/weir/commands/compare/judge.h"
-#include "tools/weir/commands/compare/render.h"
 #include "tools/weir/formats/counts/baseline.h"
-#include "tools/weir/formats/history/analyse.h"
 #include "tools/weir/formats/results/read.h"
+#include "tools/weir/regress/history/analyse.h"
+#include "tools/weir/regress/publishing/render.h"
+#include "tools/weir/regress/verdicts/judge.h"
 
 namespace weir::test {
 namespace {

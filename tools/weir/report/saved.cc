@@ -1,17 +1,14 @@
 #include "tools/weir/report/saved.h"
 
-#include <regex.h>
-
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include <absl/cleanup/cleanup.h>
+#include "tools/weir/base/cli/name_filter.h"
 #include "tools/weir/base/io/parse.h"
 #include "tools/weir/base/io/status.h"
-#include "tools/weir/formats/history/analyse.h"
 #include "tools/weir/formats/results/read.h"
 #include "tools/weir/formats/sweep/result_json.h"
+#include "tools/weir/regress/history/analyse.h"
 
 namespace weir::tool::report {
 namespace {
@@ -75,16 +72,10 @@ absl::StatusOr<Saved> read_saved(const std::vector<std::filesystem::path>& paths
 }
 
 absl::Status apply_filter(const std::string& pattern, Saved& saved) {
-  regex_t expression;
-  if (const int error = ::regcomp(&expression, pattern.c_str(), REG_EXTENDED | REG_NOSUB)) {
-    std::array<char, 128> cause{};
-    ::regerror(error, &expression, cause.data(), cause.size());
-    return io::bad_input("--filter ", io::quote(pattern), ": ", cause.data());
-  }
-  const absl::Cleanup release = [&] { ::regfree(&expression); };
+  WEIR_ASSIGN_OR_RETURN(const cli::NameFilter chooses, cli::parse_name_filter(pattern));
   bool any = false;
   const auto misses = [&](std::string_view name) {
-    const bool found = ::regexec(&expression, std::string(name).c_str(), 0, nullptr, 0) == 0;
+    const bool found = chooses({std::string(name)});
     any = any || found;
     return !found;
   };

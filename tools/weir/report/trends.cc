@@ -7,6 +7,7 @@
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/formats/results/host.h"
+#include "tools/weir/regress/history/shifts.h"
 #include "tools/weir/report/benchmarks/metrics.h"
 #include "tools/weir/report/page/typeset.h"
 
@@ -17,41 +18,20 @@ constexpr std::size_t kMostWorseShifts = 5;
 constexpr std::size_t kMostBetterShifts = 2;
 constexpr std::size_t kMostMarkedPoints = 30;
 
-struct TrendShift {
-  const history::Trend* trend;
-  const history::Shift* shift;
-};
+using history::ShiftInTrend;
 
-// A hash is cut to its usual short form; a tag or other label stays as it is.
 std::string short_commit(const history::Point& point) {
-  const bool hash = point.commit.size() >= 20 &&
-                    point.commit.find_first_not_of("0123456789abcdef") == std::string::npos;
-  return hash ? point.commit.substr(0, 7) : brief(point.commit);
+  return brief(history::abbreviated(point.commit, 7));
 }
 
-// Worse ones first, and among each the largest first.
-std::vector<TrendShift> ranked_shifts(const history::Trends& trends) {
-  std::vector<TrendShift> shifts;
-  for (const history::Trend& trend : trends.trends) {
-    for (const history::Shift& shift : trend.shifts) shifts.push_back({&trend, &shift});
-  }
-  const auto rank = [](const TrendShift& entry) {
-    const double size = std::abs(entry.shift->change);
-    return std::pair(entry.shift->worse, std::isnan(size) ? HUGE_VAL : size);
-  };
-  std::stable_sort(shifts.begin(), shifts.end(),
-                   [&](const TrendShift& a, const TrendShift& b) { return rank(a) > rank(b); });
-  return shifts;
-}
-
-std::string where_it_shifted(const TrendShift& entry) {
+std::string where_it_shifted(const ShiftInTrend& entry) {
   const std::string to = short_commit(entry.trend->points.at(entry.shift->to));
   if (entry.shift->kind == history::ShiftKind::kStep) return "at " + to;
   return io::cat("gradually between ", short_commit(entry.trend->points.at(entry.shift->from)),
                  " and ", to);
 }
 
-Highlight shift_finding(const TrendShift& entry, bool name_host) {
+Highlight shift_finding(const ShiftInTrend& entry, bool name_host) {
   const history::Trend& trend = *entry.trend;
   const history::Shift& shift = *entry.shift;
   const Unit unit = unit_of(trend.metric);
@@ -60,8 +40,8 @@ Highlight shift_finding(const TrendShift& entry, bool name_host) {
           .text = io::cat("The ", brief(metric_in_words(trend.metric)), " of ", brief(trend.name),
                           shift.after > shift.before ? " rose" : " fell", " from ",
                           io::show(shift.before, unit), " to ", io::show(shift.after, unit), " (",
-                          io::show_change(shift.change), ") ", where_it_shifted(entry),
-                          name_host ? ", on " + brief(trend.host) : "",
+                          io::format_change(shift.change, Notation::kPage), ") ",
+                          where_it_shifted(entry), name_host ? ", on " + brief(trend.host) : "",
                           trend.paired ? ", in paired runs" : "",
                           shift.doubtful ? " that were inconclusive" : "", '.')};
 }
@@ -87,11 +67,11 @@ Highlight shift_tally(const history::Trends& trends) {
 }
 
 std::vector<Highlight> trend_findings(const history::Trends& trends,
-                                      const std::vector<TrendShift>& shifts, bool name_host) {
+                                      const std::vector<ShiftInTrend>& shifts, bool name_host) {
   std::vector<Highlight> findings{shift_tally(trends)};
   std::size_t worse = 0;
   std::size_t better = 0;
-  for (const TrendShift& entry : shifts) {
+  for (const ShiftInTrend& entry : shifts) {
     if (is_emulated(*entry.trend)) continue;
     if (entry.shift->worse ? ++worse <= kMostWorseShifts : ++better <= kMostBetterShifts) {
       findings.push_back(shift_finding(entry, name_host));
@@ -138,8 +118,9 @@ Panel trend_panel(const history::Trend& trend) {
   plot.lines.push_back(std::move(line));
   for (const history::Shift& shift : trend.shifts) {
     const bool step = shift.kind == history::ShiftKind::kStep;
-    plot.events.push_back({static_cast<double>(shift.to) - (step ? 0.5 : 0),
-                           (step ? "" : "drift ") + io::show_change(shift.change)});
+    plot.events.push_back(
+        {static_cast<double>(shift.to) - (step ? 0.5 : 0),
+         (step ? "" : "drift ") + io::format_change(shift.change, Notation::kPage)});
     if (!step) plot.events.push_back({static_cast<double>(shift.from)});
   }
   return {.title = trend.name,
@@ -148,7 +129,7 @@ Panel trend_panel(const history::Trend& trend) {
           .plot = std::move(plot)};
 }
 
-Chart trend_chart(const history::Trends& trends, const std::vector<TrendShift>& shifts) {
+Chart trend_chart(const history::Trends& trends, const std::vector<ShiftInTrend>& shifts) {
   Chart chart{.id = "trends",
               .title = "Trends",
               .caption =
@@ -161,32 +142,9 @@ Chart trend_chart(const history::Trends& trends, const std::vector<TrendShift>& 
   const auto draw = [&](const history::Trend& trend) {
     if (drawn.insert(&trend).second) chart.panels.push_back(trend_panel(trend));
   };
-  for (const TrendShift& entry : shifts) draw(*entry.trend);
+  for (const ShiftInTrend& entry : shifts) draw(*entry.trend);
   for (const history::Trend& trend : trends.trends) draw(trend);
   return chart;
-}
-
-Listing shift_listing(const std::vector<TrendShift>& shifts) {
-  Listing listing{.title = "Shifts",
-                  .table = cli::Table({"Benchmark",
-                                       "Metric",
-                                       "Direction",
-                                       {"Change", kNumeric},
-                                       {"Before", kNumeric},
-                                       {"After", kNumeric},
-                                       "Where",
-                                       "Date",
-                                       "Host"})};
-  for (const TrendShift& entry : shifts) {
-    const history::Trend& trend = *entry.trend;
-    const Unit unit = unit_of(trend.metric);
-    listing.table.add_row({trend.name, trend.metric, entry.shift->worse ? "worse" : "better",
-                           io::show_change(entry.shift->change),
-                           io::show(entry.shift->before, unit), io::show(entry.shift->after, unit),
-                           where_it_shifted(entry), trend.points.at(entry.shift->to).date,
-                           trend.host + trend.basis});
-  }
-  return listing;
 }
 
 Listing series_listing(const history::Trends& trends) {
@@ -212,10 +170,41 @@ Listing series_listing(const history::Trends& trends) {
 
 bool is_emulated(const history::Trend& trend) { return results::is_emulated_kind(trend.host); }
 
+Listing shift_listing(const history::Trends& trends, Notation notation) {
+  Listing listing{.title = "Shifts",
+                  .table = cli::Table({"benchmark",
+                                       "metric",
+                                       {"before", kNumeric},
+                                       {"after", kNumeric},
+                                       {"change", kNumeric},
+                                       "verdict",
+                                       "kind",
+                                       "commits",
+                                       "host",
+                                       "date"})};
+  for (const ShiftInTrend& found : history::worst_first(trends)) {
+    const history::Trend& trend = *found.trend;
+    const history::Shift& shift = *found.shift;
+    const Unit unit = unit_of(trend.metric);
+    listing.table.add_row({trend.name,
+                           trend.metric,
+                           figure_cell(shift.before, unit, notation),
+                           figure_cell(shift.after, unit, notation),
+                           io::format_change(shift.change, notation),
+                           {found.verdict(), shift.worse ? cli::Style::kBad : cli::Style::kGood},
+                           found.kind(),
+                           io::cat(history::abbreviated(found.from().commit), "..",
+                                   history::abbreviated(found.to().commit)),
+                           trend.host + trend.basis,
+                           found.to().date});
+  }
+  return listing;
+}
+
 Section trend_section(const history::Trends& trends) {
   std::set<std::string_view> hosts;
   for (const history::Trend& trend : trends.trends) hosts.insert(trend.host);
-  const std::vector<TrendShift> shifts = ranked_shifts(trends);
+  const std::vector<ShiftInTrend> shifts = history::worst_first(trends);
   Section section{.id = "history",
                   .title = "History: " + brief(trends.source),
                   .summary = io::cat("Results by commit on ",
@@ -223,7 +212,7 @@ Section trend_section(const history::Trends& trends) {
                                      ". Kinds are never pooled."),
                   .findings = trend_findings(trends, shifts, hosts.size() > 1)};
   section.add(trend_chart(trends, shifts));
-  section.add(shift_listing(shifts));
+  section.add(shift_listing(trends, Notation::kPage));
   section.add(series_listing(trends));
   return section;
 }

@@ -6,6 +6,9 @@
 
 namespace weir::tool::report {
 
+// The worst first.
+Listing shift_listing(const history::Trends& trends, Notation notation);
+
 Section trend_section(const history::Trends& trends);
 
 bool is_emulated(const history::Trend& trend);

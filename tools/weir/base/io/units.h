@@ -27,49 +27,60 @@ absl::StatusOr<double> parse_rate(std::string_view text);
 // "0.05" or "5%".
 absl::StatusOr<double> parse_fraction(std::string_view text);
 
-// The format_ functions write ASCII for terminals, and keep trailing zeros so that columns line up.
-
-// "1,234,567"
-std::string format_count(std::uint64_t count);
-// To that many significant digits, but never rounding whole numbers: "0.0123", "12.3", "1,235".
-std::string format_number(double value, int digits = 3);
-// "512 B", "1.50 MB"
-std::string format_bytes(std::uint64_t bytes);
-// "512 B", "1.50 MiB"
-std::string format_binary_bytes(std::uint64_t bytes);
-// "1.80 ns", "12.3 us", "1.50 s", "2 min 5 s", "1 h 30 min"
-std::string format_nanoseconds(double nanoseconds);
-std::string format_duration(std::chrono::nanoseconds duration);
-// "950/s", "12.3 M/s"
-std::string format_rate(double per_second);
-// 0.0508 gives "5.1%".
-std::string format_percent(double fraction, int decimals = 1);
-// 0.111 gives "+11.1%".
-std::string format_change(double fraction, int decimals = 1);
-
-// "1 case", "2 cases".
-std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural = {});
-
-// The show functions round and choose units in the same way, but write for pages: without trailing
-// zeros, so that ticks read "2 ms" and "2.5 ms", and with signs such as µ and ×.
-
 enum class Unit {
-  kPlain,        // 1,230 or 1.23 M
-  kNanoseconds,  // 850 ns, 1.2 ms, 40 s
+  kPlain,        // 1,230, or on a page 1.23 M
+  kNanoseconds,  // 850 ns, 1.2 ms, 40 s, or on a terminal 2 min 5 s
   kBytes,        // decimal: 1.05 MB
   kShare,        // 0.25 is 25%
   kRatio,        // 2.5×
   kPerSecond,    // 12.5 M/s
 };
 
+enum class Notation {
+  kTerminal,  // ASCII, with trailing zeros so that columns line up: "2.00 us".
+  kPage,      // Signs such as µ and ×, and no trailing zeros: "2 µs".
+};
+
 // Stands on a page for a value that is absent or not a number.
 inline constexpr std::string_view kNoValue = "–";
 
+// To that many significant digits, but never rounding whole numbers: "0.0123", "12.3", "1,235".
 // Every double has a short form, including zero, huge and non-finite ones.
-std::string show(double value, Unit unit, int digits = 3);
+std::string format(double value, Unit unit, Notation notation, int digits = 3);
+// 0.111 gives "+11.1%".
+std::string format_change(double fraction, Notation notation = Notation::kTerminal);
+// To a fixed number of decimals: 0.0508 gives "5.1%".
+std::string format_percent(double fraction, int decimals = 1);
+
+// Short names for its usual uses.
+inline std::string show(double value, Unit unit, int digits = 3) {
+  return format(value, unit, Notation::kPage, digits);
+}
+inline std::string format_number(double value, int digits = 3) {
+  return format(value, Unit::kPlain, Notation::kTerminal, digits);
+}
+inline std::string format_bytes(std::uint64_t bytes) {
+  return format(static_cast<double>(bytes), Unit::kBytes, Notation::kTerminal);
+}
+inline std::string format_nanoseconds(double nanoseconds) {
+  return format(nanoseconds, Unit::kNanoseconds, Notation::kTerminal);
+}
+inline std::string format_duration(std::chrono::nanoseconds duration) {
+  return format_nanoseconds(static_cast<double>(duration.count()));
+}
+inline std::string format_rate(double per_second) {
+  return format(per_second, Unit::kPerSecond, Notation::kTerminal);
+}
+
+// Whole numbers read the same in both notations.
+
+// "1,234,567"
+std::string format_count(std::uint64_t count);
+// "1 case", "2 cases".
+std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural = {});
+// "512 B", "1.50 MiB"
+std::string format_binary_bytes(std::uint64_t bytes);
 // A configured size, never rounded: "64 MiB", "2 MB" or "1,025 B".
 std::string show_exact_bytes(std::uint64_t bytes);
-// "+12.5%" or "−3%".
-std::string show_change(double fraction);
 
 }  // namespace weir::tool::io

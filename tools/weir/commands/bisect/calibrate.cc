@@ -6,7 +6,7 @@
 #include "tools/weir/base/cli/progress.h"
 #include "tools/weir/base/io/interrupt.h"
 #include "tools/weir/base/io/status.h"
-#include "tools/weir/commands/gate/neighbour.h"
+#include "tools/weir/regress/pairing/neighbour.h"
 
 namespace weir::tool::bisect {
 

@@ -9,9 +9,9 @@
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/commands/bisect/calibrate.h"
 #include "tools/weir/commands/bisect/repository.h"
-#include "tools/weir/commands/compare/publish.h"
-#include "tools/weir/commands/compare/render.h"
-#include "tools/weir/commands/gate/profile.h"
+#include "tools/weir/regress/profiles/profile.h"
+#include "tools/weir/regress/publishing/publish.h"
+#include "tools/weir/regress/publishing/render.h"
 
 namespace weir::tool::bisect {
 namespace {

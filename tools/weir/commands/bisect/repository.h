@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "tools/weir/commands/bisect/search.h"
-#include "tools/weir/commands/gate/checkout.h"
+#include "tools/weir/regress/builds/checkout.h"
 
 namespace weir::tool::bisect {
 

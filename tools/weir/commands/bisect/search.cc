@@ -7,11 +7,11 @@
 #include <set>
 
 #include "bench/stats/random.h"
-#include "bench/stats/shift.h"
 #include "tools/weir/base/io/same_cpu.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
-#include "tools/weir/commands/gate/survey.h"
+#include "tools/weir/regress/pairing/survey.h"
+#include "tools/weir/regress/stats/shift.h"
 
 namespace weir::tool::bisect {
 namespace {
@@ -203,7 +203,7 @@ class Search {
         WEIR_ASSIGN_OR_RETURN(logs[1 - first], sample(*programs[1 - first]));
         losses.push_back(direction() * (logs[1] - logs[0]));
       }
-      const bench::stats::Shift shift = bench::stats::paired_shift(losses, kStepConfidence);
+      const stats::Shift shift = stats::paired_shift(losses, kStepConfidence);
       loss = {.pairs = losses.size(), .estimate = shift.estimate};
       if (!shift.interval) continue;
       loss.low = shift.interval->low;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/weir/commands/gate/pairs.h"
+#include "tools/weir/regress/pairing/pairs.h"
 
 namespace weir::tool::bisect {
 

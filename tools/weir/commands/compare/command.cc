@@ -6,10 +6,10 @@
 #include <set>
 
 #include "tools/weir/base/io/status.h"
-#include "tools/weir/commands/compare/judge.h"
-#include "tools/weir/commands/compare/publish.h"
 #include "tools/weir/formats/results/read.h"
 #include "tools/weir/formats/results/summary_file.h"
+#include "tools/weir/regress/publishing/publish.h"
+#include "tools/weir/regress/verdicts/judge.h"
 
 namespace weir::tool::compare {
 namespace {

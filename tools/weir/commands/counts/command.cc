@@ -7,9 +7,10 @@
 #include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/text.h"
-#include "tools/weir/commands/compare/publish.h"
-#include "tools/weir/commands/counts/callgrind.h"
-#include "tools/weir/commands/gate/program.h"
+#include "tools/weir/regress/pairing/program.h"
+#include "tools/weir/regress/profiles/counts.h"
+#include "tools/weir/regress/publishing/publish.h"
+#include "tools/weir/regress/verdicts/costs.h"
 
 namespace weir::tool::counts {
 namespace {

@@ -1,3 +1,3 @@
 weir_add_library(weir_gate_command
-  SOURCES calibrate.cc checkout.cc command.cc neighbour.cc pairs.cc profile.cc program.cc survey.cc
-  PUBLIC weir_compare_command)
+  SOURCES calibrate.cc command.cc
+  PUBLIC weir_builds weir_profiles weir_publishing)

@@ -10,7 +10,7 @@
 #include "tools/weir/base/io/interrupt.h"
 #include "tools/weir/base/io/json.h"
 #include "tools/weir/base/io/status.h"
-#include "tools/weir/commands/gate/neighbour.h"
+#include "tools/weir/regress/pairing/neighbour.h"
 
 namespace weir::tool::gate {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/weir/commands/compare/publish.h"
-#include "tools/weir/commands/gate/pairs.h"
+#include "tools/weir/regress/pairing/pairs.h"
+#include "tools/weir/regress/publishing/publish.h"
 
 namespace weir::tool::gate {
 

@@ -10,11 +10,11 @@
 #include "tools/weir/base/cli/progress.h"
 #include "tools/weir/base/io/interrupt.h"
 #include "tools/weir/base/io/status.h"
-#include "tools/weir/commands/compare/publish.h"
 #include "tools/weir/commands/gate/calibrate.h"
-#include "tools/weir/commands/gate/checkout.h"
-#include "tools/weir/commands/gate/pairs.h"
-#include "tools/weir/commands/gate/profile.h"
+#include "tools/weir/regress/builds/checkout.h"
+#include "tools/weir/regress/pairing/pairs.h"
+#include "tools/weir/regress/profiles/profile.h"
+#include "tools/weir/regress/publishing/publish.h"
 
 namespace weir::tool::gate {
 namespace {

@@ -10,11 +10,12 @@
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/text.h"
 #include "tools/weir/commands/history/render.h"
-#include "tools/weir/formats/history/analyse.h"
 #include "tools/weir/formats/history/import.h"
-#include "tools/weir/formats/history/shifts.h"
 #include "tools/weir/formats/results/host.h"
+#include "tools/weir/regress/history/analyse.h"
+#include "tools/weir/regress/history/shifts.h"
 #include "tools/weir/report/report.h"
+#include "tools/weir/report/trends.h"
 
 namespace weir::tool::history {
 namespace {
@@ -116,7 +117,7 @@ absl::StatusOr<cli::Exit> list_shifts(const HistoryFlags& flags) {
   if (trends.trends.empty()) return absl::AbortedError(flags.file + ": no recorded result matches");
   std::size_t longest = 0;
   for (const Trend& trend : trends.trends) longest = std::max(longest, trend.points.size());
-  const cli::Table table = table_of_shifts(trends);
+  const cli::Table table = report::shift_listing(trends, io::Notation::kTerminal).table;
   if (table.rows().empty() && flags.format == "table") {
     cli::print(io::cat("No shift in ", trends.trends.size(), " series of up to ", longest,
                        " commits.", longest < 10 ? " Finding one takes at least 10.\n" : "\n"));

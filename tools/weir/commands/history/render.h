@@ -12,7 +12,6 @@ cli::Table table_of_runs(const History& history);
 io::Json json_of_runs(const History& history);
 
 // The worst first.
-cli::Table table_of_shifts(const Trends& trends);
 io::Json json_of_shifts(const Trends& trends);
 
 }  // namespace weir::tool::history

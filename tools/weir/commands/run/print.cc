@@ -1,6 +1,5 @@
 #include "tools/weir/commands/run/print.h"
 
-#include <cmath>
 #include <set>
 
 #include "tools/weir/base/cli/table.h"
@@ -8,6 +7,7 @@
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/report/benchmarks/advice.h"
+#include "tools/weir/report/benchmarks/benchmarks.h"
 #include "tools/weir/report/benchmarks/case_name.h"
 #include "tools/weir/report/benchmarks/curves.h"
 
@@ -17,7 +17,7 @@ namespace {
 using cli::Align;
 using cli::Style;
 
-constexpr report::Notation kAscii{.ascii = true};
+constexpr io::Notation kAscii = io::Notation::kTerminal;
 
 std::string paragraph(std::string_view text, Style style = Style::kPlain) {
   return text.empty() ? "" : cli::styled(cli::wrap(io::escape_terminal(text)), style) + "\n";
@@ -38,12 +38,6 @@ std::string rounds_text(const report::Suite& suite) {
     most = std::max(most, rounds);
   }
   return fewest < most ? io::cat(fewest, " to ", most) : io::cat(most);
-}
-
-std::string interval_text(const Ratio& ratio) {
-  if (!ratio.interval) return "";
-  return io::cat(io::format_number(ratio.interval->low, 2), "-",
-                 io::format_number(ratio.interval->high, 2));
 }
 
 std::string host_text(const report::Suite& suite) {
@@ -80,15 +74,11 @@ std::vector<const report::Entry*> rows_shown(const report::Case& contest, Rows r
 std::vector<cli::Cell> row_cells(const report::Entry& entry, const report::Entry* subject) {
   std::vector<cli::Cell> cells{
       {"  " + entry.contender, entry.is_subject ? Style::kBold : Style::kPlain},
-      kAscii.time(entry.time)};
-  for (const char* counter : {"p50_ns", "p99_ns", "p999_ns", "p9999_ns", "max_ns"}) {
-    cells.emplace_back(kAscii.time(entry.counter(counter)));
-  }
-  const double share = entry.counter("min_producer_share");
-  cells.emplace_back(std::isnan(share) ? "" : io::format_percent(share, 0));
+      report::figure_cell(entry.time, io::Unit::kNanoseconds, kAscii)};
+  report::add_spread_cells(entry, kAscii, cells);
   if (subject == nullptr || entry.is_subject) return cells;
   if (const auto ratio = results::speedup(subject->benchmark, entry.benchmark)) {
-    cells.push_back(kAscii.ratio_cell(*ratio));
+    cells.push_back(report::ratio_cell(*ratio, kAscii));
   }
   return cells;
 }
@@ -97,10 +87,8 @@ std::string row_tables(const report::Suite& suite, Rows rows) {
   std::string text;
   for (const report::Case& contest : suite.cases) {
     if (rows != Rows::kAll && !suite.emulated && report::is_curve_case(contest.name)) continue;
-    std::vector<cli::Column> columns{""};
-    for (const char* title : {"Time", "p50", "p99", "p99.9", "p99.99", "Max", "Share"}) {
-      columns.emplace_back(title, Align::kRight);
-    }
+    std::vector<cli::Column> columns{"", {"Time", Align::kRight}};
+    report::add_spread_columns(columns);
     columns.emplace_back(suite.subject + " over it", Align::kRight);
     const bool crowded = contest.entries.front().counter("oversubscribed") > 0;
     report::Listing listing{.title = contest.name + (crowded ? " (more threads than CPUs)" : ""),
@@ -113,38 +101,13 @@ std::string row_tables(const report::Suite& suite, Rows rows) {
   if (text.empty()) return text;
   return text + paragraph(
                     "Time is what a call adds where threads work, and otherwise is for one "
-                    "operation. Share is the smallest producer's part of the pushes.",
+                    "operation. Least share is the smallest producer's part of the pushes.",
                     Style::kDim);
-}
-
-std::string target_table(const std::vector<TargetSummary>& targets) {
-  if (targets.empty()) return "";
-  cli::Table table({"target",
-                    {"must", Align::kRight},
-                    {"aim", Align::kRight},
-                    {"measured", Align::kRight},
-                    {"95%", Align::kRight},
-                    "verdict"});
-  for (const TargetSummary& each : targets) {
-    const auto goal = [&each](std::optional<double> value) {
-      const char* const bound = each.target.bound == bench::Bound::kAtLeast ? ">= " : "<= ";
-      return value ? io::cat(bound, *value) : "";
-    };
-    const std::string verdict = each.verdict();
-    table.add_row({each.target.title,
-                   goal(each.target.must),
-                   goal(each.target.aim),
-                   io::format_number(each.measured.value),
-                   interval_text(each.measured),
-                   {verdict, verdict == "missed" ? Style::kBad : Style::kPlain}});
-  }
-  return "\n" + table.terminal();
 }
 
 }  // namespace
 
-std::string to_text(const report::Suite& suite, const std::vector<TargetSummary>& targets,
-                    Rows rows) {
+std::string to_text(const report::Suite& suite, Rows rows) {
   std::string text;
   for (const report::Highlight& caution : report::cautions(suite)) {
     text += paragraph(io::cat(caution.topic, ": ", caution.text), Style::kWarning);
@@ -161,7 +124,7 @@ std::string to_text(const report::Suite& suite, const std::vector<TargetSummary>
     for (const report::Listing& each : curve_listings(suite, kAscii)) text += listing_text(each);
     text += row_tables(suite, rows);
   }
-  return suite.field("weir_suite") == "targets" ? text + target_table(targets) : text;
+  return text + listing_text(report::target_listing(suite.targets(), kAscii));
 }
 
 }  // namespace weir::tool::run

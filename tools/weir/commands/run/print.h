@@ -2,9 +2,7 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "tools/weir/commands/run/summary.h"
 #include "tools/weir/report/benchmarks/suite.h"
 
 namespace weir::tool::run {
@@ -16,7 +14,6 @@ enum class Rows {
   kAll,
 };
 
-std::string to_text(const report::Suite& suite, const std::vector<TargetSummary>& targets,
-                    Rows rows);
+std::string to_text(const report::Suite& suite, Rows rows);
 
 }  // namespace weir::tool::run

@@ -1,8 +1,7 @@
 #include "tools/weir/commands/run/publish.h"
 
-#include <filesystem>
-
 #include "tools/weir/base/cli/console.h"
+#include "tools/weir/base/cli/output_folder.h"
 #include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/commands/run/print.h"
@@ -14,27 +13,17 @@
 namespace weir::tool::run {
 namespace {
 
-constexpr const char* kIncompleteFolder = "/incomplete";
+constexpr const char* kResultsFile = "results.json";
+constexpr const char* kPageFile = "report.html";
 
-struct Files {
-  explicit Files(const std::string& folder)
-      : results(folder + "/results.json"),
-        summary(io::cat(folder, '/', results::kSummaryFile)),
-        page(folder + "/report.html") {}
-
-  std::string results;
-  std::string summary;
-  std::string page;
-};
-
-// A file that cannot be read may be complete, and so counts.
-bool holds_complete_results(const Files& files) {
-  for (const std::string& path : {files.results, files.summary}) {
-    if (std::error_code ignored; !std::filesystem::exists(path, ignored)) continue;
-    const absl::StatusOr<results::Results> earlier = results::read_results(path);
-    if (!earlier.ok() || earlier->context.field("weir_incomplete").empty()) return true;
-  }
-  return false;
+cli::OutputFolder folder_at(const std::string& path) {
+  return {.path = path,
+          .records = {kResultsFile, std::string(results::kSummaryFile)},
+          .others = {kPageFile},
+          .subfolder = "incomplete",
+          .ended_early = [](const io::Json& record) {
+            return !record["context"]["weir_incomplete"].as_string().value_or("").empty();
+          }};
 }
 
 cli::Exit report_failures(const results::Results& results) {
@@ -59,41 +48,39 @@ void Output::add_to(cli::Command& command) {
 }
 
 absl::Status Output::prepare(const std::vector<std::string>& inputs) const {
-  for (const Files& files : {Files(folder), Files(folder + kIncompleteFolder)}) {
-    WEIR_RETURN_IF_ERROR(io::protect_inputs(inputs, {files.results, files.summary, files.page}));
-    WEIR_RETURN_IF_ERROR(io::protect_results(files.page));
-  }
-  return io::make_output_folder(folder);
+  const cli::OutputFolder out = folder_at(folder);
+  WEIR_RETURN_IF_ERROR(out.prepare(inputs));
+  WEIR_RETURN_IF_ERROR(io::protect_results(io::cat(folder, '/', kPageFile)));
+  return io::protect_results(io::cat(folder, '/', out.subfolder, '/', kPageFile));
 }
 
 // Saves before it prints, so that a closed pipe loses nothing.
 absl::StatusOr<cli::Exit> publish(io::Json document, const Output& output) {
   if (!output.subject.empty()) document.find("context")->set(report::kSubjectField, output.subject);
-  Files files(output.folder);
   report::SavedResults saved;
-  WEIR_ASSIGN_OR_RETURN(saved.results, results::results_from_json(document, files.results));
+  WEIR_ASSIGN_OR_RETURN(saved.results, results::results_from_json(
+                                           document, io::cat(output.folder, '/', kResultsFile)));
   const std::string_view missing = saved.results.context.field("weir_incomplete");
-  const bool set_aside = !missing.empty() && holds_complete_results(files);
-  if (set_aside) files = Files(output.folder + kIncompleteFolder);
+  const std::string place = folder_at(output.folder).place_for(!missing.empty());
+  const std::string results_file = io::cat(place, '/', kResultsFile);
+  const std::string page = io::cat(place, '/', kPageFile);
 
   const report::Suite suite(saved);
   WEIR_ASSIGN_OR_RETURN(const std::vector<TargetSummary> targets, judge_targets(saved.results));
-  document.set("weir_summary", to_json(suite, targets));
+  saved.summary = to_json(suite, targets);
+  document.set("weir_summary", saved.summary);
   const std::string json = io::write_json(document);
-  WEIR_RETURN_IF_ERROR(io::write_atomically(files.results, json));
-  WEIR_RETURN_IF_ERROR(
-      io::write_atomically(files.summary, results::summary_file(document, saved.results)));
-  const absl::Status drawn = report::write_report({files.results}, files.page);
+  WEIR_RETURN_IF_ERROR(io::write_atomically(results_file, json));
+  WEIR_RETURN_IF_ERROR(io::write_atomically(io::cat(place, '/', results::kSummaryFile),
+                                            results::summary_file(document, saved.results)));
+  const absl::Status drawn = report::write_report({results_file}, page);
   const Rows rows = output.all_rows       ? Rows::kAll
                     : output.leading_rows ? Rows::kLeaders
                                           : Rows::kNone;
-  cli::print(output.format == "json" ? json : to_text(suite, targets, rows));
+  cli::print(output.format == "json" ? json : to_text(suite, rows));
   WEIR_RETURN_IF_ERROR(drawn);
-  cli::note(io::cat("Saved ", files.results, " and ", files.page, ", which has every row"));
-  if (!missing.empty()) {
-    cli::warn(io::cat("the results are incomplete: ", missing,
-                      set_aside ? "; the earlier, complete ones are kept" : ""));
-  }
+  cli::note(io::cat("Saved ", results_file, " and ", page, ", which has every row"));
+  if (!missing.empty()) cli::warn(io::cat("the results are incomplete: ", missing));
   return report_failures(saved.results);
 }
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/stats/student.h"
+#include "bench/stats/summary.h"
 #include "tools/weir/base/cli/exit.h"
 #include "tools/weir/formats/results/results.h"
 

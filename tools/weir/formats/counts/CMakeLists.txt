@@ -1,3 +1,3 @@
 weir_add_library(weir_counts_format
   SOURCES baseline.cc
-  PUBLIC weir_compare_format)
+  PUBLIC weir_io)

@@ -8,9 +8,6 @@
 
 #include <absl/status/statusor.h>
 
-#include "tools/weir/formats/compare/comparison.h"
-#include "tools/weir/formats/compare/settings.h"
-
 namespace weir::tool::counts {
 
 // For one operation.
@@ -24,9 +21,5 @@ using Baseline = std::map<std::string, Costs>;  // By the name of the build.
 
 absl::StatusOr<Baseline> parse_baseline(std::string_view text, std::string_view source);
 std::string write_baseline(const Baseline& baseline);
-
-// Instructions may grow by the exact threshold; allocations not at all.
-std::vector<compare::Row> judge_costs(const Costs& base, const Costs& candidate,
-                                      const compare::Settings& settings);
 
 }  // namespace weir::tool::counts

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace weir::tool::history {
@@ -15,6 +16,13 @@ struct Point {
   double value = 0;     // Finite. Times are in nanoseconds.
   std::size_t age = 0;  // How many commits the whole history has after this one.
 };
+
+// A hash is cut to that many digits; a tag or other label stays as it is.
+inline std::string_view abbreviated(std::string_view commit, std::size_t digits = 12) {
+  const bool hash =
+      commit.size() >= 20 && commit.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  return hash ? commit.substr(0, digits) : commit;
+}
 
 enum class ShiftKind : std::uint8_t {
   kStep,   // The level changed between points `from` and `to`, which are neighbours.

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tools/weir/base/io/units.h"
+
 namespace weir::tool::results {
 
 inline constexpr std::string_view kRealTime = "real_time";
@@ -94,6 +96,11 @@ inline bool is_time(std::string_view metric) { return metric == kRealTime || met
 // The library's own rates, of which more is better.
 inline bool is_rate(std::string_view metric) {
   return metric == "items_per_second" || metric == "bytes_per_second";
+}
+
+inline io::Unit unit_of(std::string_view metric) {
+  if (results::is_time(metric) || metric.ends_with("_ns")) return io::Unit::kNanoseconds;
+  return metric.ends_with("_per_second") ? io::Unit::kPerSecond : io::Unit::kPlain;
 }
 
 }  // namespace weir::tool::results

@@ -135,7 +135,7 @@ Listing advice_listing(const Suite& suite, Notation notation) {
     }
     if (shows_lead) {
       const std::optional<results::Ratio> lead = lead_in(load, headlines[0]);
-      row.push_back(lead ? notation.ratio_cell(*lead) : "");
+      row.push_back(lead ? ratio_cell(*lead, notation) : "");
     }
     listing.table.add_row(std::move(row));
   }

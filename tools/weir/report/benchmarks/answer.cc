@@ -24,6 +24,10 @@ int digits_for(double ratio) { return ratio < 1 ? 2 : 3; }
 
 std::string ratio_digits(double ratio) { return io::format_number(ratio, digits_for(ratio)); }
 
+std::string ratio_text(double ratio, Notation notation) {
+  return io::format(ratio, Unit::kRatio, notation, digits_for(ratio));
+}
+
 std::string range_of(const Interval& interval, std::string_view between) {
   return io::cat(ratio_digits(interval.low), between, ratio_digits(interval.high));
 }
@@ -56,8 +60,8 @@ std::string split_by_work(const std::vector<Duel>& duels, Notation notation) {
   const std::optional<results::Ratio> with_work = overall_ratio(working);
   const std::optional<results::Ratio> without = overall_ratio(flat_out);
   if (!with_work || !without) return "";
-  return io::cat(notation.ratio(with_work->value), " with work between calls, ",
-                 notation.ratio(without->value), " flat out; ");
+  return io::cat(ratio_text(with_work->value, notation), " with work between calls, ",
+                 ratio_text(without->value, notation), " flat out; ");
 }
 
 std::string sentence_of(const Headline& headline, const std::vector<Duel>& duels,
@@ -69,7 +73,7 @@ std::string sentence_of(const Headline& headline, const std::vector<Duel>& duels
                                      ? ""
                                      : " with the same limits";
   const std::string lead =
-      io::cat(headline.name, " ran at ", notation.ratio(overall.value), " the speed of ",
+      io::cat(headline.name, " ran at ", ratio_text(overall.value, notation), " the speed of ",
               duels.size() == 1 ? peer + ", " : "", "the best peer", among, " (",
               split_by_work(duels, notation),
               overall.interval ? "95% interval " + range_of(*overall.interval, " to ")
@@ -80,7 +84,7 @@ std::string sentence_of(const Headline& headline, const std::vector<Duel>& duels
     return lead + (close ? ", which is too close to call." : ".");
   }
   return io::cat(lead, ", as a geometric mean over ", duels.size(), " cases: it was ",
-                 tally_of(duels), ", and at worst ran at ", notation.ratio(worst.lead.value),
+                 tally_of(duels), ", and at worst ran at ", ratio_text(worst.lead.value, notation),
                  " the speed of ", peer, " (", brief(case_in_words(worst.source->name)), ").");
 }
 
@@ -108,29 +112,14 @@ void add_generator_caution(const Suite& suite, std::vector<Highlight>& all) {
 
 }  // namespace
 
-std::string Notation::time(double nanoseconds) const {
-  if (!ascii) return io::show(nanoseconds, Unit::kNanoseconds);
-  return std::isnan(nanoseconds) ? "" : io::format_nanoseconds(nanoseconds);
-}
-
-std::string Notation::ratio(double value) const {
-  return ascii ? ratio_digits(value) + "x" : io::show(value, Unit::kRatio, digits_for(value));
-}
-
-std::string Notation::value(double amount, Unit unit) const {
-  if (unit == Unit::kNanoseconds) return time(amount);
-  if (!ascii) return io::show(amount, unit);
-  if (std::isnan(amount)) return "";
-  return unit == Unit::kShare ? io::format_percent(amount) : io::format_rate(amount);
-}
-
-cli::Cell Notation::ratio_cell(const results::Ratio& measured) const {
-  if (!measured.interval) return ratio(measured.value);
-  return {
-      io::cat(ratio(measured.value), " (", range_of(*measured.interval, ascii ? "-" : "–"), ')'),
-      measured.won()    ? cli::Style::kGood
-      : measured.lost() ? cli::Style::kBad
-                        : cli::Style::kPlain};
+cli::Cell ratio_cell(const results::Ratio& measured, Notation notation) {
+  const std::string ratio = ratio_text(measured.value, notation);
+  if (!measured.interval) return ratio;
+  return {io::cat(ratio, " (",
+                  range_of(*measured.interval, notation == Notation::kPage ? "–" : "-"), ')'),
+          measured.won()    ? cli::Style::kGood
+          : measured.lost() ? cli::Style::kBad
+                            : cli::Style::kPlain};
 }
 
 std::vector<Highlight> cautions(const Suite& suite) {

@@ -10,17 +10,8 @@
 
 namespace weir::tool::report {
 
-// A page has signs such as µ and ×. A terminal gets ASCII.
-struct Notation {
-  bool ascii = false;
-
-  std::string time(double nanoseconds) const;
-  std::string ratio(double value) const;
-  // A time, a rate or a share.
-  std::string value(double amount, Unit unit) const;
-  // The ratio and then its interval, coloured if that leaves out parity.
-  cli::Cell ratio_cell(const results::Ratio& measured) const;
-};
+// The ratio and then its interval, coloured if that leaves out parity.
+cli::Cell ratio_cell(const results::Ratio& measured, Notation notation);
 
 // What a reader must know before any figure.
 std::vector<Highlight> cautions(const Suite& suite);

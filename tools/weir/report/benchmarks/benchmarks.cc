@@ -90,7 +90,8 @@ Section suite_section(const Suite& suite, bool alone) {
                   .summary = suite_summary(suite),
                   .findings = first_findings(suite),
                   .further_findings = further_findings(suite)};
-  for (const Listing& listing : {advice_listing(suite, {}), push_cost_listing(suite, {})}) {
+  for (const Listing& listing :
+       {advice_listing(suite, Notation::kPage), push_cost_listing(suite, Notation::kPage)}) {
     if (!listing.table.rows().empty()) section.answers.push_back(listing);
   }
   if (alone) {
@@ -102,7 +103,7 @@ Section suite_section(const Suite& suite, bool alone) {
     contenders.folded = true;
     section.add(std::move(contenders));
   }
-  for (Listing& listing : curve_listings(suite, {})) section.add(std::move(listing));
+  for (Listing& listing : curve_listings(suite, Notation::kPage)) section.add(std::move(listing));
   for (Listing& listing : suite_listings(suite)) section.add(std::move(listing));
   return section;
 }

@@ -36,6 +36,12 @@ Chart latency_chart(std::span<const Suite> suites);
 // The benchmarks that cost_chart leaves out: those with no rival, and all of another program's.
 Chart time_chart(std::span<const Suite> suites);
 
+// Of the member `targets` of a run's summary.
+Listing target_listing(std::span<const io::Json> targets, Notation notation);
+// How a row's times and pushes were spread: its percentiles, and the smallest producer's share.
+void add_spread_columns(std::vector<cli::Column>& columns);
+void add_spread_cells(const Entry& entry, Notation notation, std::vector<cli::Cell>& cells);
+
 Listing contender_listing(const Suite& suite);
 std::vector<Listing> suite_listings(const Suite& suite);
 Listing side_by_side_listing(std::span<const Suite> suites);

@@ -183,7 +183,7 @@ Listing listing_of(std::string title, const Curve& curve, const std::vector<Colu
   for (const std::string& queue : curve.queues) {
     std::vector<cli::Cell> row{queue};
     for (const auto& [head, step, measure] : columns) {
-      row.emplace_back(notation.value(value_of(step->find(queue), measure), measure.unit));
+      row.emplace_back(figure_cell(value_of(step->find(queue), measure), measure.unit, notation));
     }
     listing.table.add_row(std::move(row));
   }
@@ -262,7 +262,7 @@ std::string finding_of(const Suite& suite, const Kind& kind, const Curve& curve,
     std::vector<std::string> figures;
     figures.reserve(kind.in_finding.size());
     for (const Measure& measure : kind.in_finding) {
-      figures.push_back(notation.value(value_of(each, measure), measure.unit));
+      figures.push_back(figure_cell(value_of(each, measure), measure.unit, notation));
     }
     parts.push_back(io::cat(io::join(figures, ", "), " for ", queue_in_words(*each)));
   }

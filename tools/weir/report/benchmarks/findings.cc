@@ -123,8 +123,8 @@ std::vector<Highlight> first_findings(const Suite& suite) {
   std::vector<Highlight> findings = cautions(suite);
   add_failures(findings, suite);
   if (suite.emulated) return findings;
-  std::vector<Highlight> answers = overall_findings(suite, {});
-  if (answers.empty()) answers = curve_findings(suite, {});
+  std::vector<Highlight> answers = overall_findings(suite, Notation::kPage);
+  if (answers.empty()) answers = curve_findings(suite, Notation::kPage);
   if (answers.empty()) answers = {range_finding(suite)};
   findings.insert(findings.end(), answers.begin(), answers.end());
   return findings;
@@ -133,7 +133,8 @@ std::vector<Highlight> first_findings(const Suite& suite) {
 std::vector<Highlight> further_findings(const Suite& suite) {
   if (suite.emulated) return {};
   std::vector<Highlight> findings;
-  if (!overall_findings(suite, {}).empty()) findings = curve_findings(suite, {});
+  if (!overall_findings(suite, Notation::kPage).empty())
+    findings = curve_findings(suite, Notation::kPage);
   for (Highlight& each : contest_findings(suite)) findings.push_back(std::move(each));
   add_noise(findings, suite);
   return findings;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
@@ -10,6 +11,20 @@ namespace weir::tool::report {
 namespace {
 
 constexpr std::size_t kMostCounters = 8;
+
+struct SpreadColumn {
+  const char* title;
+  const char* counter;
+  Unit unit = Unit::kNanoseconds;
+};
+
+constexpr std::array<SpreadColumn, 6> kSpreadColumns{
+    {{"p50", "p50_ns"},
+     {"p99", "p99_ns"},
+     {"p99.9", "p999_ns"},
+     {"p99.99", "p9999_ns"},
+     {"Max", "max_ns"},
+     {"Least share", "min_producer_share", Unit::kShare}}};
 
 std::string time_cell(double time) { return io::show(time, Unit::kNanoseconds); }
 
@@ -46,32 +61,11 @@ Listing speedup_listing(const Suite& suite) {
   return listing;
 }
 
-Listing target_listing(const Suite& suite) {
-  Listing listing{.title = "Targets",
-                  .table = cli::Table({"Target",
-                                       {"Must", kNumeric},
-                                       {"Aim", kNumeric},
-                                       {"Measured", kNumeric},
-                                       {"95% interval", kNumeric},
-                                       "Verdict"})};
-  for (const io::Json& target : suite.targets()) {
-    const auto text = [&](std::string_view key) {
-      return std::string(target[key].as_string().value_or(""));
-    };
-    const auto number = [&](std::string_view key, std::string_view prefix = "") {
-      const std::optional<double> value = target[key].as_double();
-      return value ? io::cat(prefix, io::show(*value, Unit::kPlain)) : std::string(io::kNoValue);
-    };
-    const std::string_view bound = text("bound") == "at_most" ? "≤ " : "≥ ";
-    listing.table.add_row(
-        {text("title"), number("must", bound), number("aim", bound), number("measured"),
-         target["low"].is_number() ? number("low") + number("high", " to ") : number("low"),
-         text("verdict")});
-  }
-  return listing;
-}
-
 Listing contest_listing(const Suite& suite) {
+  std::vector<cli::Column> columns{
+      "Case", "Contender", {"Time", kNumeric}, {"Interval", kNumeric}, {"Messages", kNumeric}};
+  add_spread_columns(columns);
+  columns.emplace_back("Lacks");
   Listing listing{
       .title = "Every benchmark",
       .note =
@@ -79,29 +73,16 @@ Listing contest_listing(const Suite& suite) {
                   "operation. The interval is the ",
                   kIntervalInWords,
                   ". Least share is the part of all pushes made by the producer that made fewest."),
-      .table = cli::Table({"Case",
-                           "Contender",
-                           {"Time", kNumeric},
-                           {"Interval", kNumeric},
-                           {"Messages", kNumeric},
-                           {"p50", kNumeric},
-                           {"p99", kNumeric},
-                           {"p99.9", kNumeric},
-                           {"p99.99", kNumeric},
-                           {"Maximum", kNumeric},
-                           {"Least share", kNumeric},
-                           "Lacks"})};
+      .table = cli::Table(std::move(columns))};
   for (const Case& contest : suite.cases) {
     for (const Entry& entry : contest.entries) {
-      listing.table.add_row(
-          {contest.name + (entry.counter("oversubscribed") > 0 ? " (oversubscribed)" : ""),
-           entry.contender, time_cell(entry.time),
-           interval_cell(entry.interval, Unit::kNanoseconds),
-           io::show(entry.counter("messages_per_second"), Unit::kPerSecond),
-           time_cell(entry.counter("p50_ns")), time_cell(entry.counter("p99_ns")),
-           time_cell(entry.counter("p999_ns")), time_cell(entry.counter("p9999_ns")),
-           time_cell(entry.counter("max_ns")),
-           io::show(entry.counter("min_producer_share"), Unit::kShare), entry.guarantees.lacks});
+      std::vector<cli::Cell> cells{
+          contest.name + (entry.counter("oversubscribed") > 0 ? " (oversubscribed)" : ""),
+          entry.contender, time_cell(entry.time), interval_cell(entry.interval, Unit::kNanoseconds),
+          io::show(entry.counter("messages_per_second"), Unit::kPerSecond)};
+      add_spread_cells(entry, Notation::kPage, cells);
+      cells.emplace_back(entry.guarantees.lacks);
+      listing.table.add_row(std::move(cells));
     }
   }
   return listing;
@@ -164,6 +145,45 @@ Listing context_listing(const Suite& suite) {
 
 }  // namespace
 
+Listing target_listing(std::span<const io::Json> targets, Notation notation) {
+  Listing listing{.title = "Targets",
+                  .table = cli::Table({"Target",
+                                       {"Must", kNumeric},
+                                       {"Aim", kNumeric},
+                                       {"Measured", kNumeric},
+                                       {"95% interval", kNumeric},
+                                       "Verdict"})};
+  const bool page = notation == Notation::kPage;
+  for (const io::Json& target : targets) {
+    const auto text = [&](std::string_view key) { return target[key].as_string().value_or(""); };
+    const auto number = [&](std::string_view key, std::string_view prefix = "") {
+      const std::optional<double> value = target[key].as_double();
+      return io::cat(value ? prefix : "", figure_cell(value.value_or(NAN), Unit::kPlain, notation));
+    };
+    const std::string_view at_most = page ? "≤ " : "<= ";
+    const std::string_view at_least = page ? "≥ " : ">= ";
+    const std::string_view bound = text("bound") == "at_most" ? at_most : at_least;
+    listing.table.add_row(
+        {text("title"),
+         number("must", bound),
+         number("aim", bound),
+         number("measured"),
+         target["low"].is_number() ? number("low") + number("high", " to ") : number("low"),
+         {text("verdict"), text("verdict") == "missed" ? cli::Style::kBad : cli::Style::kPlain}});
+  }
+  return listing;
+}
+
+void add_spread_columns(std::vector<cli::Column>& columns) {
+  for (const SpreadColumn& each : kSpreadColumns) columns.emplace_back(each.title, kNumeric);
+}
+
+void add_spread_cells(const Entry& entry, Notation notation, std::vector<cli::Cell>& cells) {
+  for (const SpreadColumn& each : kSpreadColumns) {
+    cells.emplace_back(figure_cell(entry.counter(each.counter), each.unit, notation));
+  }
+}
+
 Listing contender_listing(const Suite& suite) {
   Listing listing{.title = "What each contender guarantees",
                   .table = cli::Table({"Contender", "Role", "Has", "Lacks"}),
@@ -180,7 +200,8 @@ Listing contender_listing(const Suite& suite) {
 }
 
 std::vector<Listing> suite_listings(const Suite& suite) {
-  std::vector<Listing> listings{speedup_listing(suite), target_listing(suite),
+  std::vector<Listing> listings{speedup_listing(suite),
+                                target_listing(suite.targets(), Notation::kPage),
                                 suite.from_weir ? contest_listing(suite) : plain_listing(suite),
                                 unmeasured_listing(suite), context_listing(suite)};
   if (suite.emulated) {

@@ -4,15 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "tools/weir/base/io/units.h"
 #include "tools/weir/formats/results/results.h"
 
 namespace weir::tool::report {
 
-inline io::Unit unit_of(std::string_view metric) {
-  if (results::is_time(metric) || metric.ends_with("_ns")) return io::Unit::kNanoseconds;
-  return metric.ends_with("_per_second") ? io::Unit::kPerSecond : io::Unit::kPlain;
-}
+using results::unit_of;
 
 inline std::string metric_in_words(std::string_view metric) {
   if (metric == results::kRealTime) return "real time";

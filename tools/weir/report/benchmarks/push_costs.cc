@@ -71,9 +71,9 @@ Listing push_cost_listing(const Suite& suite, Notation notation) {
       const std::map<double, double>& known = costs[std::string(series)];
       for (const double count : counts) {
         measured = measured || known.contains(count);
-        row.emplace_back(series.empty()
-                             ? "waits"
-                             : notation.time(known.contains(count) ? known.at(count) : NAN));
+        row.emplace_back(series.empty() ? "waits"
+                                        : figure_cell(known.contains(count) ? known.at(count) : NAN,
+                                                      Unit::kNanoseconds, notation));
       }
     }
     if (measured) listing.table.add_row(std::move(row));

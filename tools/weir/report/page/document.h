@@ -1,6 +1,7 @@
 // A report as a plain value, which the HTML and Markdown writers render. All text is plain.
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,6 +23,15 @@ struct Highlight {
 
 inline constexpr cli::Align kNumeric = cli::Align::kRight;
 
+using io::Notation;
+
+// A terminal's table stays blank where a value is not a number.
+inline std::string figure_cell(double value, Unit unit, Notation notation, int digits = 3) {
+  if (std::isnan(value) && notation == Notation::kTerminal) return "";
+  return io::format(value, unit, notation, digits);
+}
+
+// A table, described once for the terminal and for the page. What makes one takes a Notation.
 struct Listing {
   std::string title{};
   std::string note{};
