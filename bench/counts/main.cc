@@ -1,5 +1,5 @@
-// The queue's single-thread paths, for `weir counts`. Each runs once to warm up, and once inside
-// weir_counted, whose instructions callgrind counts. Nothing here reads a real clock.
+// The queue's single-thread paths, for `weir counts`. Each runs once to warm up, and once between
+// two calls of weir_count_mark, where callgrind counts it. Nothing here reads a real clock.
 #include <array>
 #include <cinttypes>
 #include <cstdint>
@@ -17,12 +17,16 @@
 #include "weir/record_queue.h"
 #include "weir/sharded_queue.h"
 
-extern "C" [[gnu::noinline]] void weir_counted(const std::function<void()>& body) {
-  body();
-  asm volatile("" ::: "memory");  // No tail call, so that callgrind sees this function return.
-}
+extern "C" [[gnu::noinline]] void weir_count_mark() { asm volatile("" ::: "memory"); }
 
 namespace {
+
+// Not inlined, so that the counted run executes the same code as the warm-up.
+[[gnu::noinline]] void run_counted(const std::function<void()>& body) {
+  weir_count_mark();
+  body();
+  weir_count_mark();
+}
 
 using Queue = weir::Queue<std::uint64_t>;
 using LaneQueue = weir::LaneQueue<std::uint64_t>;
@@ -50,7 +54,7 @@ void count(const std::string& name, std::uint64_t operations_a_call, Operation o
   };
   body();
   const std::uint64_t before = weir::bench::allocations_so_far();
-  weir_counted(body);
+  run_counted(body);
   const std::uint64_t allocations = weir::bench::allocations_so_far() - before;
   if (!sound) {
     std::fprintf(stderr, "%s: the queue gave another answer than expected\n", name.c_str());

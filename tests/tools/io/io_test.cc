@@ -147,6 +147,9 @@ TEST(Units, AreWrittenForPeople) {
   EXPECT_EQ(format_nanoseconds(999.9), "1.00 us");
   EXPECT_EQ(format_bytes(1'500'000), "1.50 MB");
   EXPECT_EQ(format_change(0.111), "+11.1%");
+  EXPECT_EQ(format(-2000, Unit::kNanoseconds, Notation::kTerminal), "-2.00 us");
+  EXPECT_EQ(format(-2000, Unit::kNanoseconds, Notation::kPage), "−2 µs");
+  EXPECT_EQ(format_nanoseconds(125e9), "2 min 5 s");
 }
 
 TEST(Escape, TextStaysText) {

@@ -42,6 +42,23 @@ TEST_F(Compare, ConvertsUnitsKeepsFractionsAndGivesNoVerdictOnOneSample) {
   EXPECT_EQ(rows(base, candidate, {"--strict"}).exit_code, 4);
 }
 
+TEST_F(Compare, AFilterChoosesByEitherNameAndMustMatchSomething) {
+  const std::string base = repeated("parse/a", 100) + repeated("render", 100) + repeated("gone", 1);
+  const std::string candidate = repeated("parse/a", 100) + repeated("draw", 200);
+  const auto exit_with = [&](const std::string& filter) {
+    return rows(base, candidate,
+                {"--filter=" + filter, "--settings",
+                 scratch.write("s.yaml", "renames: {render: draw}")})
+        .exit_code;
+  };
+  EXPECT_EQ(exit_with("^parse/"), 0);
+  EXPECT_EQ(exit_with("-draw|gone"), 0);
+  EXPECT_EQ(exit_with("rend"), 1);
+  EXPECT_EQ(exit_with("gone|parse"), 3);
+  EXPECT_EQ(exit_with("nothing"), 3);
+  EXPECT_EQ(exit_with("("), 2);
+}
+
 TEST_F(Compare, JudgesRepetitionsAgainstTheirThresholdWorstFirst) {
   const std::string threads = R"(, "threads": 2)";
   const Outcome outcome =

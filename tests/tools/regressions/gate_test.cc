@@ -3,7 +3,6 @@
 
 #include "tests/tools/regressions/samples.h"
 #include "tools/weir/base/io/files.h"
-#include "tools/weir/base/io/process.h"
 
 namespace weir::test {
 namespace {
@@ -45,15 +44,7 @@ class Gate : public testing::Test {
     more.insert(more.begin(), {"--base", "old", "--candidate", "./new"});
     return gate(more);
   }
-  std::string shell(const std::string& line) {
-    const auto run = tool::io::run_process(
-        {.arguments = {"sh", "-ec", line},
-         .working_folder = scratch.path(),
-         .environment = {
-             {"GIT_CONFIG_GLOBAL", scratch.write("gitconfig", "[user]\nname=t\nemail=t@t\n")}}});
-    EXPECT_TRUE(run->succeeded()) << run->errors;
-    return run->output;
-  }
+  std::string shell(const std::string& line) { return shell_in(scratch, line); }
   // The second commit is 20% slower, and raises its own threshold to hide it.
   void make_repository() {
     const std::string build = "build: cp source bench\nprogram: bench\n";
@@ -272,9 +263,41 @@ TEST_F(Gate, InterruptedItKeepsTheEarlierReports) {
   EXPECT_NE(outcome.exit_code, 0) << outcome;
   EXPECT_EQ(scratch.read("out/comparison.json"), complete.out);
   EXPECT_EQ(scratch.read("out/interrupted/comparison.json"), outcome.out);
+  EXPECT_THAT(scratch.read("out/interrupted/junit.xml"), HasSubstr("was interrupted"));
   const Outcome added =
       run_weir({"history", "add", "out/interrupted/comparison.json", "--commit=c"}, scratch.path());
   EXPECT_THAT(added.err, HasSubstr("incomplete"));
+}
+
+TEST_F(Gate, EveryFailureReplacesTheGreenReports) {
+  make_repository();
+  scratch.write("broken.yaml", "no_such_key: 1");
+  struct Failure {
+    std::vector<std::string> words;
+    int exit_code;
+    const char* cause;
+  };
+  for (Failure failure : std::vector<Failure>{
+           {{"gate", "--base-ref=HEAD", "--build=exit 7"}, 3, "building the candidate failed"},
+           {{"gate", "--base-ref=nowhere"}, 2, "names no commit"},
+           {{"gate", "--base-ref=HEAD", "--settings=../broken.yaml"}, 2, "key"},
+           {{"compare", "absent.json", "absent.json"}, 2, "absent"},
+           {{"counts", "absent", "absent.json"}, 2, "absent"}}) {
+    ASSERT_EQ(against(":", {"--out", "out"}).exit_code, 0);
+    failure.words.insert(failure.words.end(), {"--out=../out", "--no-step-summary"});
+    EXPECT_EQ(run_weir(failure.words, scratch.path("repo")).exit_code, failure.exit_code);
+    for (const char* name : {"out/comparison.json", "out/comparison.md", "out/junit.xml"}) {
+      EXPECT_THAT(scratch.read(name),
+                  testing::AllOf(HasSubstr(failure.cause), testing::Not(HasSubstr("unchanged"))));
+    }
+    EXPECT_THAT(scratch.read("out/junit.xml"), HasSubstr("errors=\"1\""));
+    EXPECT_THAT(scratch.read("out/smaller-is-better.json"), testing::Not(HasSubstr("value")));
+    EXPECT_THAT(
+        run_weir({"history", "add", "out/comparison.json", "--commit=c"}, scratch.path()).err,
+        HasSubstr(failure.cause));
+  }
+  EXPECT_EQ(gate({"--calibrate", "--base=absent", "--out=out"}).exit_code, 2);
+  EXPECT_THAT(scratch.read("out/calibration.md"), HasSubstr("no such program"));
 }
 
 TEST_F(Gate, TheLibrarysWarningAboutMinTimeIsNotTheCauseOfACrash) {

@@ -112,6 +112,23 @@ TEST(Hosts, WhatOneFileDoesNotSayIsPassedOver) {
   EXPECT_FALSE(comparable(bare + R"(, "cpu_model": "Other")", full));
 }
 
+TEST(Hosts, CachesThatAnOldLibraryCountedInThousandsAreTheSameCaches) {
+  const auto with = [](std::uint64_t first, std::uint64_t last) {
+    return cat(R"("num_cpus": 4, "caches": [{"type": "Data", "level": 1, "size": )", first,
+               R"(}, {"type": "Unified", "level": 3, "size": )", last, "}]");
+  };
+  const std::string today = with(32'768, 33'554'432);
+  EXPECT_TRUE(comparable(with(32'000, 32'768'000), today));
+  EXPECT_TRUE(comparable(with(32'000'000, 32'768'000'000), today));
+  EXPECT_TRUE(comparable(with(32'768'000, 33'554'432'000), today));
+  EXPECT_FALSE(comparable(with(48'000, 32'768'000), today));
+  // As a history has recorded them.
+  const std::string kind = "4 CPUs, L1d 32K L3 32M";
+  const std::string old_kind = "4 CPUs, L1d 32000 L3 32000K";
+  const auto hosts = tool::results::join_kinds({kind, old_kind});
+  EXPECT_EQ(hosts.at(kind), hosts.at(old_kind));
+}
+
 TEST(Hosts, AKindThatFitsSeveralHostsJoinsNone) {
   for (const auto& [kind, host] :
        tool::results::join_kinds({"A, 2 CPUs", "B, 2 CPUs", "2 CPUs", "a name", "C, 4 CPUs"})) {

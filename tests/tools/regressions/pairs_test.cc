@@ -3,7 +3,9 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cmath>
+#include <deque>
 #include <map>
 #include <random>
 
@@ -68,12 +70,16 @@ class Simulated : public Program {
   std::map<std::string, double> times_;
 };
 
+Project alone(Program& program) { return {{.program = &program}}; }
+
 // Two benchmarks, of which the candidate's first is slower by `factor`.
 compare::Comparison job(Machine& machine, double factor, Schedule schedule = {}) {
   Simulated base(machine, {{"a", 100}, {"b", 50}});
   Simulated candidate(machine, {{"a", 100 * factor}, {"b", 50}});
   schedule.seed = machine.random();
-  return run_pairs(base, candidate, schedule, {}, {.now = [&] { return machine.now; }}).value();
+  return run_pairs(alone(base), alone(candidate), schedule, {},
+                   {.now = [&] { return machine.now; }})
+      .value();
 }
 
 Tally hundred_jobs(Machine machine, double factor) {
@@ -125,9 +131,17 @@ compare::Comparison crowded_job(Machine& machine, int count, double factor, Dura
   Simulated base(machine, times);
   times["7"] *= factor;
   Simulated candidate(machine, times);
-  return run_pairs(base, candidate, {.budget = budget, .seed = machine.random()}, {},
+  return run_pairs(alone(base), alone(candidate), {.budget = budget, .seed = machine.random()}, {},
                    {.now = [&] { return machine.now; }})
       .value();
+}
+
+std::vector<std::string> regressions_in(const compare::Comparison& comparison) {
+  std::vector<std::string> names;
+  for (const compare::Row& row : comparison.rows) {
+    if (row.verdict == Verdict::kRegressed) names.push_back(row.name);
+  }
+  return names;
 }
 
 TEST(Pairs, OneSlowBenchmarkAmongManyIsCaughtAndTheUnmeasuredDoNotPass) {
@@ -158,12 +172,7 @@ TEST(Pairs, FortyPercentIsCaughtInTimeAmongSixtyAndAmongAThousand) {
   // The library overshoots the 10 ms that it is asked for, while it finds the number of iterations.
   Machine machine{.random = std::mt19937(9), .repetition = milliseconds(16)};
   const auto caught_among = [&](int count) {
-    std::vector<std::string> names;
-    const compare::Comparison found = crowded_job(machine, count, 1.4, Schedule().budget);
-    for (const compare::Row& row : found.rows) {
-      if (row.verdict == Verdict::kRegressed) names.push_back(row.name);
-    }
-    return names;
+    return regressions_in(crowded_job(machine, count, 1.4, Schedule().budget));
   };
   for (int i = 0; i < 5; ++i) {
     machine.now = {};
@@ -173,14 +182,55 @@ TEST(Pairs, FortyPercentIsCaughtInTimeAmongSixtyAndAmongAThousand) {
   EXPECT_THAT(caught_among(1000), testing::ElementsAre("7"));
 }
 
+// Twenty programs with the same ten names. In the candidate's "13", the benchmark "7" is slower.
+compare::Comparison project_job(Machine& machine, double factor, Duration budget) {
+  std::deque<Simulated> programs;
+  std::array<Project, 2> sides;
+  for (int program = 0; program < 20; ++program) {
+    std::map<std::string, double> times;
+    for (int i = 0; i < 10; ++i) times[std::to_string(i)] = 100 + program;
+    sides[0].push_back({std::to_string(program), &programs.emplace_back(machine, times)});
+    if (program == 13) times["7"] *= factor;
+    sides[1].push_back({std::to_string(program), &programs.emplace_back(machine, times)});
+  }
+  machine.now = {};
+  return run_pairs(sides[0], sides[1], {.budget = budget, .seed = machine.random()}, {},
+                   {.now = [&] { return machine.now; }})
+      .value();
+}
+
+TEST(Pairs, TenPercentAmongTwentyProgramsOfTenIsCaughtWithinTheDefaultBudget) {
+  Machine machine{.random = std::mt19937(13), .noise = 0.04, .repetition = milliseconds(16)};
+  for (int i = 0; i < 10; ++i) {
+    EXPECT_THAT(regressions_in(project_job(machine, 1.1, Schedule().budget)),
+                testing::ElementsAre("13: 7"));
+    EXPECT_LE(machine.now, Schedule().budget);
+  }
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_EQ(compare::exit_code(project_job(machine, 1, Schedule().budget), false),
+              cli::Exit::kOk);
+  }
+}
+
+TEST(Pairs, ProgramsShareOneBudgetAndOneChanceOfAFalseAlarm) {
+  Machine machine{.random = std::mt19937(14), .noise = 0.001};
+  project_job(machine, 1, std::chrono::seconds(2));
+  EXPECT_EQ(machine.now, std::chrono::seconds(2));
+  // Where every pair agrees, the p-value is two in 2^pairs, times the number of benchmarks.
+  const compare::Comparison found = project_job(machine, 10, Schedule().budget);
+  const auto row = std::ranges::find(found.rows, "13: 7", &compare::Row::name);
+  EXPECT_EQ(row->verdict, Verdict::kRegressed);
+  EXPECT_DOUBLE_EQ(row->p_value.value(), 200 * 2 / std::exp2(row->base_samples.size()));
+}
+
 TEST(Pairs, CatchesFourPercentAtAThresholdOfTwo) {
   Machine machine{std::mt19937(7)};
   Tally tally{.slowed = true};
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     Simulated base(machine, {{"a", 100}});
     Simulated candidate(machine, {{"a", 104}});
-    tally.add(run_pairs(base, candidate, {.seed = seed}, {.uncontended_threshold = 0.02},
-                        {.now = [&] { return machine.now; }})
+    tally.add(run_pairs(alone(base), alone(candidate), {.seed = seed},
+                        {.uncontended_threshold = 0.02}, {.now = [&] { return machine.now; }})
                   ->rows);
   }
   EXPECT_TRUE(tally.meets_goal());

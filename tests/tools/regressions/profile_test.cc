@@ -60,6 +60,27 @@ TEST_F(Profile, CountsHoldEachBenchmarksLoopAgainstTheBaseline) {
       << outcome;
 }
 
+TEST_F(Profile, BothWaysOfMarkingAPathCountItAlone) {
+  const std::string program = program_path("regressions-marked-subject");
+  const auto counts = [&](const char* flag, const char* way) {
+    return run_weir({"counts", program, "b.json", flag, "--no-step-summary", "--", way},
+                    scratch.path());
+  };
+  ASSERT_EQ(counts("--update", "marks").exit_code, 0);
+  EXPECT_THAT(counts("--update", "odd").err, testing::HasSubstr("odd number"));
+  const Outcome outcome = counts("--format=json", "within");
+#ifdef __aarch64__
+  EXPECT_THAT(outcome.err, testing::HasSubstr("call weir_count_mark"));
+#else
+  const auto count = [&](const char* name, const char* side) {
+    return row_in(outcome, name, "instructions")[side].as_double().value();
+  };
+  EXPECT_GT(count("once", "base"), 20);
+  EXPECT_NEAR(count("twice", "base"), 2 * count("once", "base"), 0.1);
+  EXPECT_NEAR(count("twice", "candidate"), count("twice", "base"), 0.1);
+#endif
+}
+
 TEST_F(Profile, CountsFollowARestartAndLeaveOutSetupAndWhatHasNoIterations) {
   scratch.write_script("awkward", "AWKWARD=1 RUN_AGAIN=1 exec ./cheap \"$@\"");
   const Outcome recorded = weir({"counts", "awkward", "b.json", "--update"});

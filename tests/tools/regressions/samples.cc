@@ -1,5 +1,8 @@
 #include "tests/tools/regressions/samples.h"
 
+#include <gtest/gtest.h>
+
+#include "tools/weir/base/io/process.h"
 #include "tools/weir/base/io/strings.h"
 
 namespace weir::test {
@@ -29,6 +32,16 @@ tool::io::Json row_in(const Outcome& outcome, std::string_view name, std::string
 
 std::string verdict_in(const Outcome& outcome, std::string_view name, std::string_view metric) {
   return std::string(row_in(outcome, name, metric)["verdict"].as_string().value_or("no row"));
+}
+
+std::string shell_in(const Scratch& scratch, const std::string& line) {
+  const auto run = tool::io::run_process(
+      {.arguments = {"sh", "-ec", line},
+       .working_folder = scratch.path(),
+       .environment = {
+           {"GIT_CONFIG_GLOBAL", scratch.write("gitconfig", "[user]\nname=t\nemail=t@t\n")}}});
+  EXPECT_TRUE(run->succeeded()) << run->errors;
+  return run->output;
 }
 
 std::string sample_path(std::string_view name) {

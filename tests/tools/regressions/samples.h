@@ -24,6 +24,9 @@ tool::io::Json row_in(const Outcome& outcome, std::string_view name,
 std::string verdict_in(const Outcome& outcome, std::string_view name,
                        std::string_view metric = "real_time");
 
+// What the line prints. It must succeed, and may make commits.
+std::string shell_in(const Scratch& scratch, const std::string& line);
+
 std::string sample_path(std::string_view name);
 
 }  // namespace weir::test

@@ -23,11 +23,11 @@ absl::StatusOr<std::vector<std::string>> NumberedCommits::suspects(
   return commits;
 }
 
-absl::StatusOr<gate::Program*> NumberedCommits::program(const std::string& commit) {
+absl::StatusOr<gate::Project> NumberedCommits::project(const std::string& commit) {
   std::unique_ptr<gate::Program>& made = made_[commit];
   if (!made) made = make_(std::stoul(commit));
   if (!made) return absl::AbortedError("it does not build");
-  return made.get();
+  return gate::Project{{.program = made.get()}};
 }
 
 void Score::add(const Finding& finding, const std::string& culprit) {

@@ -24,7 +24,7 @@ class NumberedCommits : public Commits {
   absl::StatusOr<std::vector<std::string>> parents(const std::string& commit) override {
     return std::vector{std::to_string(std::stoi(commit) - 1)};
   }
-  absl::StatusOr<gate::Program*> program(const std::string& commit) override;
+  absl::StatusOr<gate::Project> project(const std::string& commit) override;
 
  private:
   Maker make_;

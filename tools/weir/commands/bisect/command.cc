@@ -9,6 +9,7 @@
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/commands/bisect/calibrate.h"
 #include "tools/weir/commands/bisect/repository.h"
+#include "tools/weir/regress/builds/git.h"
 #include "tools/weir/regress/profiles/profile.h"
 #include "tools/weir/regress/publishing/publish.h"
 #include "tools/weir/regress/publishing/render.h"
@@ -44,6 +45,7 @@ io::Json json_of(const Finding& finding, const compare::Diagnosis& diagnosis) {
                            {"candidates", io::Json::array_of(finding.candidates)},
                            {"functions", compare::json_of_functions(diagnosis)},
                            {"benchmark", row ? io::Json(row->name) : io::Json()},
+                           {"program", row ? io::Json(row->in_candidate.program) : io::Json()},
                            {"metric", row ? io::Json(row->metric) : io::Json()},
                            {"change", row ? io::Json(row->change) : io::Json()},
                            {"steps", steps},
@@ -62,7 +64,7 @@ std::string text_of(const Finding& finding, const compare::Diagnosis& diagnosis)
   }
   const compare::Row& row = *finding.regression;
   std::vector<std::string> lines{
-      io::cat("Between the two ends, ", row.metric, " of ", row.name, " went from ",
+      io::cat("Between the two ends, ", row.metric, " of ", row.title(), " went from ",
               compare::format_value(row.metric, *row.base), " to ",
               compare::format_value(row.metric, *row.candidate), "."),
       finding.culprit ? "The culprit is:"
@@ -124,15 +126,19 @@ absl::StatusOr<cli::Exit> run_bisect(BisectFlags flags) {
   }
   if (flags.invocation.arguments.empty()) flags.invocation.arguments = settings.arguments;
   Repository repository(flags.recipe.completed_by(settings), flags.invocation);
+  // The settings are today's, and may name programs that came after both ends.
+  if (!flags.recipe.programs.empty()) WEIR_RETURN_IF_ERROR(repository.check_programs(good, bad));
   WEIR_ASSIGN_OR_RETURN(
       const Finding finding,
       search(repository, good, bad, flags.schedule, flags.judging.applied_to(settings),
              {.on_progress = [](gate::Duration, std::string_view step) { cli::note(step); }}));
   compare::Diagnosis diagnosis;
   if (finding.regression && !io::interrupted()) {
-    cli::note("Profiling " + finding.regression->name);
-    diagnosis = gate::diagnose(repository.invocation(finding.last_good),
-                               repository.invocation(finding.first_bad), *finding.regression);
+    const compare::Row& row = *finding.regression;
+    cli::note("Profiling " + row.title());
+    diagnosis =
+        gate::diagnose(repository.invocation(finding.last_good, row.in_base, row),
+                       repository.invocation(finding.first_bad, row.in_candidate, row), row);
   }
   cli::print(flags.format == "json" ? io::write_json(json_of(finding, diagnosis))
                                     : text_of(finding, diagnosis));
@@ -152,7 +158,10 @@ cli::Command bisect_command() {
   command.option("--good", flags->good, "A commit from before the slowdown").value("REF");
   command.option("--bad", flags->bad, "A commit that has it").value("REF");
   command.option("--build", flags->recipe.build, "The shell command that builds").value("COMMAND");
-  command.option("--program", flags->recipe.program, "The program that it builds").value("PATH");
+  command
+      .option("--program", flags->recipe.programs,
+              "A program that it builds, a folder or a glob; may be repeated")
+      .value("PATH");
   command.option("--filter", flags->schedule.filter, "Only benchmarks that match").value("REGEX");
   command.pass_through(flags->invocation.arguments, "Further arguments for the programs");
   command.option("--format", flags->format, "What to print").choices({"table", "json"});

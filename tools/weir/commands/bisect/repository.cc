@@ -1,6 +1,7 @@
 #include "tools/weir/commands/bisect/repository.h"
 
 #include "tools/weir/base/io/status.h"
+#include "tools/weir/regress/builds/git.h"
 
 namespace weir::tool::bisect {
 namespace {
@@ -34,15 +35,29 @@ absl::StatusOr<std::vector<std::string>> Repository::parents(const std::string& 
   return hashes_in(lines);
 }
 
-absl::StatusOr<gate::Program*> Repository::program(const std::string& commit) {
+absl::StatusOr<gate::Project> Repository::project(const std::string& commit) {
   if (!built_.contains(commit)) {
     WEIR_ASSIGN_OR_RETURN(gate::Checkout checkout, gate::Checkout::create(commit));
-    gate::Invocation own = invocation_;
-    WEIR_ASSIGN_OR_RETURN(own.program, checkout.build(recipe_, commit.substr(0, 12)));
-    built_.emplace(commit,
-                   Built{std::move(checkout), own, std::make_unique<gate::ChildProgram>(own)});
+    WEIR_ASSIGN_OR_RETURN(const gate::FoundPrograms found,
+                          checkout.build(recipe_, commit.substr(0, 12)));
+    built_.emplace(commit, Built{std::move(checkout), found,
+                                 std::make_unique<gate::ChildProject>(found.files, invocation_)});
   }
-  return built_.at(commit).program.get();
+  return built_.at(commit).project->members();
+}
+
+absl::Status Repository::check_programs(const std::string& good, const std::string& bad) {
+  WEIR_RETURN_IF_ERROR(project(good).status());
+  WEIR_RETURN_IF_ERROR(project(bad).status());
+  const auto lacking = gate::never_built(built_.at(good).found, built_.at(bad).found);
+  return lacking.empty() ? absl::OkStatus() : gate::never_built_error(lacking.front());
+}
+
+const gate::Invocation& Repository::invocation(const std::string& commit,
+                                               const compare::Whereabouts& place,
+                                               const compare::Row& regression) const {
+  const gate::ChildProject& own = *built_.at(commit).project;
+  return own.invocation_of(member_at(own.members(), place, regression)->name);
 }
 
 }  // namespace weir::tool::bisect

@@ -18,19 +18,20 @@ class Repository : public Commits {
                                                     const std::vector<std::string>& good) override;
   std::string fork_point(const std::string& start, const std::string& commit) override;
   absl::StatusOr<std::vector<std::string>> parents(const std::string& commit) override;
-  absl::StatusOr<gate::Program*> program(const std::string& commit) override;
+  absl::StatusOr<gate::Project> project(const std::string& commit) override;
   void release(const std::string& commit) override { built_.erase(commit); }
 
-  // Of a commit whose program is at hand.
-  const gate::Invocation& invocation(const std::string& commit) const {
-    return built_.at(commit).invocation;
-  }
+  // Builds both ends, and fails if one of the recipe's patterns gives a program at neither.
+  absl::Status check_programs(const std::string& good, const std::string& bad);
+  // How to start the program that member_at() chooses, in a commit that has measured `regression`.
+  const gate::Invocation& invocation(const std::string& commit, const compare::Whereabouts& place,
+                                     const compare::Row& regression) const;
 
  private:
   struct Built {
     gate::Checkout checkout;
-    gate::Invocation invocation;
-    std::unique_ptr<gate::Program> program;
+    gate::FoundPrograms found;
+    std::unique_ptr<gate::ChildProject> project;
   };
 
   gate::Recipe recipe_;

@@ -133,19 +133,26 @@ class Search {
   }
 
   // kAborted if the commit does not measure the benchmark.
-  absl::StatusOr<double> sample(gate::Program& program) const {
+  absl::StatusOr<double> sample(const gate::Project& project) const {
     const compare::Row& row = *finding_.regression;
     const gate::Request request{.repetitions = schedule_.repetitions,
                                 .timeout = schedule_.timeout,
                                 .least_time = row.least_time};
-    // A commit in between has the benchmark under its new name or under its old one.
-    auto run = gate::run_alone(program, row.in_candidate, request);
-    if (run.ok() && !run->typical(row.metric) && row.in_base.name != row.in_candidate.name) {
-      run = gate::run_alone(program, row.in_base, request);
+    // A commit in between has the benchmark under its new name and program, or under its old ones.
+    std::string why = "it lacks the program " + row.in_candidate.program;
+    for (const compare::Whereabouts* place : {&row.in_candidate, &row.in_base}) {
+      const gate::Member* member = member_at(project, *place, row);
+      if (member == nullptr) break;
+      WEIR_ASSIGN_OR_RETURN(const results::Benchmark run,
+                            gate::run_alone(*member->program, place->benchmark, request));
+      if (const auto value = run.typical(row.metric)) return logarithm(*value);
+      why = run.message;
+      if (row.in_base.benchmark.name == place->benchmark.name &&
+          row.in_base.program == place->program) {
+        break;
+      }
     }
-    WEIR_RETURN_IF_ERROR(run.status());
-    if (const auto value = run->typical(row.metric)) return logarithm(*value);
-    return absl::AbortedError(io::cat("it does not measure the benchmark: ", run->message));
+    return absl::AbortedError("it does not measure the benchmark: " + why);
   }
 
   // The gate stops as soon as a slowdown stands out, so on a noisy machine it overstates its size.
@@ -187,9 +194,9 @@ class Search {
 
   absl::StatusOr<Loss> measure(const std::string& reference, const std::string& commit,
                                const std::function<bool(const Loss&)>& is_clear) {
-    std::array<gate::Program*, 2> programs{};
-    WEIR_ASSIGN_OR_RETURN(programs[0], commits_.program(reference));
-    WEIR_ASSIGN_OR_RETURN(programs[1], commits_.program(commit));
+    std::array<gate::Project, 2> projects;
+    WEIR_ASSIGN_OR_RETURN(projects[0], commits_.project(reference));
+    WEIR_ASSIGN_OR_RETURN(projects[1], commits_.project(commit));
     const gate::Duration deadline = surroundings_.now() + schedule_.budget;
     std::vector<double> losses;
     std::size_t first = 0;
@@ -199,8 +206,8 @@ class Search {
         first = losses.size() % 2 == 0 ? random_.below(2) : 1 - first;
         std::array<double, 2> logs{};
         const io::SameCpuScope alike;
-        WEIR_ASSIGN_OR_RETURN(logs[first], sample(*programs[first]));
-        WEIR_ASSIGN_OR_RETURN(logs[1 - first], sample(*programs[1 - first]));
+        WEIR_ASSIGN_OR_RETURN(logs[first], sample(projects[first]));
+        WEIR_ASSIGN_OR_RETURN(logs[1 - first], sample(projects[1 - first]));
         losses.push_back(direction() * (logs[1] - logs[0]));
       }
       const stats::Shift shift = stats::paired_shift(losses, kStepConfidence);
@@ -233,7 +240,7 @@ std::string why_nothing_to_search(const compare::Comparison& ends) {
   if (!ends.rows.empty()) {
     const compare::Row& worst = ends.rows.front();
     note += io::cat(" The worst verdict is ", compare::to_string(worst.verdict), ", for ",
-                    worst.name, worst.note.empty() ? "" : ": ", worst.note, ".");
+                    worst.title(), worst.note.empty() ? "" : ": ", worst.note, ".");
   }
   for (const std::string& more : ends.notes) note += " " + more;
   return note;
@@ -241,15 +248,25 @@ std::string why_nothing_to_search(const compare::Comparison& ends) {
 
 }  // namespace
 
+const gate::Member* member_at(const gate::Project& project, const compare::Whereabouts& place,
+                              const compare::Row& regression) {
+  for (const compare::Whereabouts* each : {&place, &regression.in_candidate, &regression.in_base}) {
+    const auto member = std::ranges::find(project, each->program, &gate::Member::name);
+    if (member != project.end()) return &*member;
+  }
+  // A project's only program may have had a third name in between.
+  return regression.program.empty() && project.size() == 1 ? &project.front() : nullptr;
+}
+
 absl::StatusOr<Finding> search(Commits& commits, const std::string& good, const std::string& bad,
                                const gate::Schedule& schedule, const compare::Settings& settings,
                                const gate::Surroundings& surroundings) {
-  WEIR_ASSIGN_OR_RETURN(gate::Program* const base, commits.program(good));
-  WEIR_ASSIGN_OR_RETURN(gate::Program* const candidate, commits.program(bad));
+  WEIR_ASSIGN_OR_RETURN(const gate::Project base, commits.project(good));
+  WEIR_ASSIGN_OR_RETURN(const gate::Project candidate, commits.project(bad));
   surroundings.on_progress({}, "Comparing the two ends");
   WEIR_ASSIGN_OR_RETURN(
       compare::Comparison ends,
-      gate::run_pairs(*base, *candidate, schedule, settings, {.now = surroundings.now}));
+      gate::run_pairs(base, candidate, schedule, settings, {.now = surroundings.now}));
   if (ends.interrupted) return absl::CancelledError("interrupted");
   compare::sort_worst_first(ends.rows);
   Finding finding{.last_good = good, .first_bad = bad};

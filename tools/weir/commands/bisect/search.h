@@ -25,7 +25,7 @@ class Commits {
   virtual std::string fork_point(const std::string& start, const std::string& commit) = 0;
   virtual absl::StatusOr<std::vector<std::string>> parents(const std::string& commit) = 0;
   // Valid until it is released. kAborted or kNotFound means that the commit does not build.
-  virtual absl::StatusOr<gate::Program*> program(const std::string& commit) = 0;
+  virtual absl::StatusOr<gate::Project> project(const std::string& commit) = 0;
   virtual void release(const std::string& /*commit*/) {}
 };
 
@@ -41,12 +41,16 @@ struct Finding {
   std::optional<compare::Row> regression{};  // Between the ends. Unset if there is none.
   std::optional<std::string> culprit{};
   std::vector<std::string> candidates{};  // Each commit that may be the culprit.
-  // The slowdown lies between these two, whose programs have not been released.
+  // The slowdown lies between these two, whose projects have not been released.
   std::string last_good{};
   std::string first_bad{};
   std::vector<Step> steps{};
   std::string note{};
 };
+
+// The program of a commit that stands for `place`, one end of a regression. Null if it has none.
+const gate::Member* member_at(const gate::Project& project, const compare::Whereabouts& place,
+                              const compare::Row& regression);
 
 // Ctrl-C gives the candidates so far.
 absl::StatusOr<Finding> search(Commits& commits, const std::string& good, const std::string& bad,

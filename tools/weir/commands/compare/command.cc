@@ -18,6 +18,7 @@ struct CompareFlags {
   std::vector<std::string> both;
   std::vector<std::string> base;
   std::vector<std::string> candidate;
+  std::string filter;
   JudgingFlags judging;
   OutputFlags output;
 };
@@ -38,13 +39,11 @@ absl::StatusOr<std::vector<std::string>> files_at(const std::string& path) {
   return files;
 }
 
-absl::StatusOr<std::vector<results::Results>> read_side(const std::vector<std::string>& paths,
-                                                        const OutputFlags& output) {
+absl::StatusOr<std::vector<results::Results>> read_side(const std::vector<std::string>& paths) {
   std::vector<results::Results> side;
   std::set<std::filesystem::path> seen;
   for (const std::string& path : paths) {
     WEIR_ASSIGN_OR_RETURN(const std::vector<std::string> files, files_at(path));
-    WEIR_RETURN_IF_ERROR(output.protect(files));
     for (const std::string& file : files) {
       std::error_code error;
       if (!seen.insert(std::filesystem::canonical(file, error)).second && !error) {
@@ -56,7 +55,7 @@ absl::StatusOr<std::vector<results::Results>> read_side(const std::vector<std::s
   return side;
 }
 
-absl::StatusOr<cli::Exit> run_compare(CompareFlags flags) {
+absl::StatusOr<Comparison> compare_files(CompareFlags flags) {
   if (flags.both.size() == 2 && flags.base.empty() && flags.candidate.empty()) {
     flags.base = {flags.both[0]};
     flags.candidate = {flags.both[1]};
@@ -65,13 +64,27 @@ absl::StatusOr<cli::Exit> run_compare(CompareFlags flags) {
         "give a base and a candidate: two files, two folders, or --base FILE and "
         "--candidate FILE once for each file");
   }
-  WEIR_RETURN_IF_ERROR(flags.output.protect({flags.judging.settings}));
+  cli::NameFilter filter;
+  if (!flags.filter.empty()) {
+    WEIR_ASSIGN_OR_RETURN(filter, cli::parse_name_filter(flags.filter));
+  }
   WEIR_ASSIGN_OR_RETURN(const Settings settings, read_settings(flags.judging.settings));
-  WEIR_ASSIGN_OR_RETURN(const auto base, read_side(flags.base, flags.output));
-  WEIR_ASSIGN_OR_RETURN(const auto candidate, read_side(flags.candidate, flags.output));
-  return publish(
-      compare_saved(base, candidate, flags.judging.applied_to(settings), flags.judging.force),
-      flags.output, flags.judging.strict);
+  WEIR_ASSIGN_OR_RETURN(const auto base, read_side(flags.base));
+  WEIR_ASSIGN_OR_RETURN(const auto candidate, read_side(flags.candidate));
+  return compare_saved(base, candidate, flags.judging.applied_to(settings), flags.judging.force,
+                       filter);
+}
+
+absl::StatusOr<cli::Exit> run_compare(const CompareFlags& flags) {
+  std::vector<std::string> inputs{flags.judging.settings};
+  for (const auto* paths : {&flags.both, &flags.base, &flags.candidate}) {
+    for (const std::string& path : *paths) {
+      const auto files = files_at(path);
+      if (files.ok()) inputs.insert(inputs.end(), files->begin(), files->end());
+    }
+  }
+  WEIR_RETURN_IF_ERROR(flags.output.prepare(inputs));
+  return publish(compare_files(flags), flags.output, flags.judging.strict);
 }
 
 }  // namespace
@@ -86,6 +99,7 @@ cli::Command compare_command() {
   command.option("--base", flags->base, "A file or folder of the base; may be repeated")
       .value("FILE");
   command.option("--candidate", flags->candidate, "The same for the candidate").value("FILE");
+  command.option("--filter", flags->filter, "Only benchmarks that match").value("REGEX");
   flags->judging.add_with_doubts_to(command);
   flags->output.add_to(command);
   command.example("weir compare old.json new.json", "Judge one file against another");

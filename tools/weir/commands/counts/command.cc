@@ -7,7 +7,7 @@
 #include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/text.h"
-#include "tools/weir/regress/pairing/program.h"
+#include "tools/weir/regress/pairing/find_programs.h"
 #include "tools/weir/regress/profiles/counts.h"
 #include "tools/weir/regress/publishing/publish.h"
 #include "tools/weir/regress/verdicts/costs.h"
@@ -31,20 +31,26 @@ absl::StatusOr<Baseline> read_baseline(const CountsFlags& flags) {
   return parse_baseline(*text, flags.baseline);
 }
 
-absl::StatusOr<cli::Exit> run_counts(const CountsFlags& flags) {
-  WEIR_RETURN_IF_ERROR(flags.output.protect({flags.baseline, flags.judging.settings}));
+absl::StatusOr<Counted> count_program(const CountsFlags& flags) {
+  WEIR_ASSIGN_OR_RETURN(const std::string program, gate::locate_program(flags.program));
+  return count_under_callgrind({program, flags.arguments});
+}
+
+absl::Status update_baseline(const CountsFlags& flags) {
+  WEIR_ASSIGN_OR_RETURN(Baseline baseline, read_baseline(flags));
+  WEIR_ASSIGN_OR_RETURN(const Counted counted, count_program(flags));
+  baseline[counted.build] = counted.costs;
+  WEIR_RETURN_IF_ERROR(io::write_atomically(flags.baseline, write_baseline(baseline)));
+  cli::note(io::cat("Recorded ", counted.costs.size(), " paths for ", counted.build, " in ",
+                    flags.baseline));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<compare::Comparison> judge_program(const CountsFlags& flags) {
   WEIR_ASSIGN_OR_RETURN(const auto settings, compare::read_settings(flags.judging.settings));
   WEIR_ASSIGN_OR_RETURN(Baseline baseline, read_baseline(flags));
-  WEIR_ASSIGN_OR_RETURN(const std::string program, gate::locate_program(flags.program));
-  WEIR_ASSIGN_OR_RETURN(const Counted counted, count_under_callgrind({program, flags.arguments}));
-  Costs& recorded = baseline[counted.build];
-  if (flags.update) {
-    recorded = counted.costs;
-    WEIR_RETURN_IF_ERROR(io::write_atomically(flags.baseline, write_baseline(baseline)));
-    cli::note(io::cat("Recorded ", recorded.size(), " paths for ", counted.build, " in ",
-                      flags.baseline));
-    return cli::Exit::kOk;
-  }
+  WEIR_ASSIGN_OR_RETURN(const Counted counted, count_program(flags));
+  const Costs& recorded = baseline[counted.build];
   compare::Comparison comparison{
       .base = flags.baseline,
       .candidate = flags.program,
@@ -57,7 +63,14 @@ absl::StatusOr<cli::Exit> run_counts(const CountsFlags& flags) {
              })) {
     comparison.notes.emplace_back("If that is intended, --update makes these counts the baseline.");
   }
-  return compare::publish(std::move(comparison), flags.output, false);
+  return comparison;
+}
+
+absl::StatusOr<cli::Exit> run_counts(const CountsFlags& flags) {
+  WEIR_RETURN_IF_ERROR(flags.output.prepare({flags.baseline, flags.judging.settings}));
+  if (!flags.update) return compare::publish(judge_program(flags), flags.output, false);
+  const absl::Status updated = update_baseline(flags);
+  return updated.ok() ? cli::Exit::kOk : compare::publish(updated, flags.output, false);
 }
 
 }  // namespace

@@ -1,11 +1,12 @@
 #include "tools/weir/commands/gate/calibrate.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <optional>
 
+#include "tools/weir/base/cli/output_folder.h"
 #include "tools/weir/base/cli/progress.h"
 #include "tools/weir/base/cli/table.h"
+#include "tools/weir/base/io/escape.h"
 #include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/interrupt.h"
 #include "tools/weir/base/io/json.h"
@@ -57,16 +58,16 @@ absl::StatusOr<std::vector<compare::Row>> run_trial(const Calibration& calibrati
   settings.uncontended_threshold = scenario.threshold.value_or(settings.uncontended_threshold);
   Invocation invocation = calibration.invocation;
   for (const std::string& argument : scenario.arguments) invocation.arguments.push_back(argument);
-  ChildProgram base(invocation);
+  const ChildProject base(calibration.programs, invocation);
   for (const Slowdown& slowdown : scenario.slowdowns) {
     if (slowed) invocation.arguments.push_back(io::cat(slowdown.benchmark, "=", slowdown.percent));
   }
-  ChildProgram candidate(invocation);
+  const ChildProject candidate(calibration.programs, invocation);
   Schedule schedule = calibration.schedule;
   schedule.seed += number;
   if (scenario.slowdowns.size() == 1) schedule.patience = {};  // One regression settles the trial.
   WEIR_ASSIGN_OR_RETURN(compare::Comparison comparison,
-                        run_pairs(base, candidate, schedule, settings));
+                        run_pairs(base.members(), candidate.members(), schedule, settings));
   if (io::interrupted()) return absl::CancelledError("interrupted");
   for (const compare::Row& row : comparison.rows) {
     if (row.verdict != compare::Verdict::kError) continue;
@@ -138,7 +139,7 @@ cli::Table table_of(std::span<const Tally> tallies) {
   return table;
 }
 
-std::string json_of(std::span<const Tally> tallies) {
+std::string json_of(std::span<const Tally> tallies, std::string_view failure) {
   io::Json kinds = io::Json::array();
   for (const Tally& tally : tallies) {
     kinds.push_back(io::Json::object({{"candidate", tally.kind},
@@ -152,8 +153,12 @@ std::string json_of(std::span<const Tally> tallies) {
                                       {"median_pairs", bench::stats::median(tally.pairs)},
                                       {"goal_met", tally.meets_goal()}}));
   }
-  return io::write_json(io::Json::object(
-      {{"format", "weir-calibration"}, {"version", kCalibrationVersion}, {"kinds", kinds}}));
+  return io::write_json(
+      io::Json::object({{"format", "weir-calibration"},
+                        {"version", kCalibrationVersion},
+                        {"interrupted", io::interrupted()},
+                        {"failure", failure.empty() ? io::Json() : io::Json(failure)},
+                        {"kinds", kinds}}));
 }
 
 }  // namespace
@@ -197,20 +202,25 @@ absl::StatusOr<std::vector<Tally>> calibrate(const Calibration& calibration) {
   return tallies;
 }
 
-absl::StatusOr<cli::Exit> publish_tallies(std::span<const Tally> tallies,
+absl::StatusOr<cli::Exit> publish_tallies(const absl::StatusOr<std::vector<Tally>>& outcome,
                                           const compare::OutputFlags& output) {
+  const std::vector<Tally> tallies = outcome.value_or(std::vector<Tally>());
+  const std::string_view failure = io::message_of(outcome.status());
   const cli::Table table = table_of(tallies);
+  const std::string json = json_of(tallies, failure);
   absl::Status written;
   if (!output.out.empty()) {
-    std::error_code ignored;
-    const bool keep_earlier =
-        io::interrupted() && std::filesystem::exists(output.out + "/calibration.json", ignored);
-    const std::string stem = output.out + (keep_earlier ? "/interrupted" : "") + "/calibration";
-    written.Update(io::write_atomically(stem + ".json", json_of(tallies)));
-    written.Update(io::write_atomically(stem + ".md", table.markdown()));
+    const std::string folder =
+        cli::OutputFolder{output.out, {"calibration.json"}}.place_for(io::interrupted());
+    written.Update(io::write_atomically(folder + "/calibration.json", json));
+    written.Update(io::write_atomically(
+        folder + "/calibration.md",
+        outcome.ok() ? table.markdown()
+                     : io::cat("The calibration failed: ", io::escape_markdown(failure), '\n')));
   }
+  WEIR_RETURN_IF_ERROR(outcome.status());
   if (output.format == "json") {
-    cli::print(json_of(tallies));
+    cli::print(json);
   } else {
     cli::print(output.format == "markdown" ? table.markdown() : table.terminal());
     cli::print(

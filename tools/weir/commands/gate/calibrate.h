@@ -13,6 +13,7 @@
 namespace weir::tool::gate {
 
 struct Calibration {
+  std::vector<ProgramFile> programs{};
   Invocation invocation{};
   std::string scenario{};  // For weir-calibration; empty for a user's program.
   Schedule schedule{};
@@ -45,8 +46,8 @@ struct Tally {
 // Ctrl-C gives the tallies so far.
 absl::StatusOr<std::vector<Tally>> calibrate(const Calibration& calibration);
 
-// Exits 1 if a goal is missed.
-absl::StatusOr<cli::Exit> publish_tallies(std::span<const Tally> tallies,
+// Exits 1 if a goal is missed. An error is passed on, once the files tell of it.
+absl::StatusOr<cli::Exit> publish_tallies(const absl::StatusOr<std::vector<Tally>>& outcome,
                                           const compare::OutputFlags& output);
 
 }  // namespace weir::tool::gate

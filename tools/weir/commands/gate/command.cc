@@ -1,7 +1,6 @@
 #include "tools/weir/commands/gate/command.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <memory>
 #include <random>
 #include <set>
@@ -12,6 +11,8 @@
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/commands/gate/calibrate.h"
 #include "tools/weir/regress/builds/checkout.h"
+#include "tools/weir/regress/builds/git.h"
+#include "tools/weir/regress/builds/working_tree.h"
 #include "tools/weir/regress/pairing/pairs.h"
 #include "tools/weir/regress/profiles/profile.h"
 #include "tools/weir/regress/publishing/publish.h"
@@ -23,8 +24,8 @@ using std::chrono::seconds;
 
 struct GateFlags {
   std::string subject;
-  std::string base;
-  std::string candidate;
+  std::vector<std::string> base;
+  std::vector<std::string> candidate;
   std::string base_ref;
   Recipe recipe;
   bool functions = false;
@@ -41,10 +42,10 @@ struct GateFlags {
   compare::OutputFlags output;
 };
 
-// The two programs, ready to run, and what judges them.
+// The two projects, ready to run, and what judges them.
 struct Sides {
-  std::string base{};
-  std::string candidate{};
+  std::vector<ProgramFile> base{};
+  std::vector<ProgramFile> candidate{};
   std::string base_title{};
   std::string candidate_title{};
   compare::Settings settings{};
@@ -66,38 +67,17 @@ absl::StatusOr<Schedule> plan_of(const GateFlags& flags) {
 
 absl::StatusOr<Sides> given_sides(const GateFlags& flags, compare::Settings settings) {
   if (flags.base.empty() || flags.candidate.empty()) {
-    return io::bad_input("give --base EXE and --candidate EXE, or --base-ref REF");
+    return io::bad_input("give --base PATH and --candidate PATH, or --base-ref REF");
   }
   if (flags.recipe != Recipe{}) {
     return io::bad_input("--build and --program go with --base-ref");
   }
-  Sides sides{.base_title = flags.base,
-              .candidate_title = flags.candidate,
+  Sides sides{.base_title = io::in_words(flags.base),
+              .candidate_title = io::in_words(flags.candidate),
               .settings = std::move(settings)};
-  WEIR_ASSIGN_OR_RETURN(sides.base, locate_program(flags.base));
-  WEIR_ASSIGN_OR_RETURN(sides.candidate, locate_program(flags.candidate));
+  WEIR_ASSIGN_OR_RETURN(sides.base, locate_programs(flags.base));
+  WEIR_ASSIGN_OR_RETURN(sides.candidate, locate_programs(flags.candidate));
   return sides;
-}
-
-// If a change has moved its program, one that an earlier build left must not be taken for it.
-void remove_if_built(const std::filesystem::path& program) {
-  std::error_code ignored;
-  if (program.is_absolute() || !std::filesystem::is_regular_file(program, ignored)) return;
-  const auto tracked =
-      git(("." / program).parent_path(), {"ls-files", "--error-unmatch", "--", program.filename()});
-  if (!absl::IsInvalidArgument(tracked.status())) return;
-  cli::note(io::cat("Removing ", program.string(), " to see whether the build still makes it"));
-  std::filesystem::remove(program, ignored);
-}
-
-// The base's way comes first, so that a change's settings cannot swap the program for another.
-absl::StatusOr<std::string> built_candidate(const Recipe& of_base, const Recipe& own) {
-  if (!own.program.empty() && own.program != of_base.program) remove_if_built(of_base.program);
-  auto program = build_program(of_base, ".", "the candidate");
-  const bool failed = absl::IsAborted(program.status()) || absl::IsNotFound(program.status());
-  if (!failed || own == of_base || own.build.empty() || own.program.empty()) return program;
-  cli::warn(io::cat(io::message_of(program.status()), "; trying the change's own settings"));
-  return build_program(own, ".", "the candidate");
 }
 
 void warn_of_changed_settings(const GateFlags& flags, const compare::Settings& theirs,
@@ -118,14 +98,17 @@ void warn_of_changed_settings(const GateFlags& flags, const compare::Settings& t
   const Recipe of_base = flags.recipe.completed_by(theirs);
   if (of_base != of_base.completed_by(own)) {
     cli::warn("the base's settings do not say how to build, so the change's are used for both");
+  } else if (!own.programs.empty() && flags.recipe.completed_by(own).programs != of_base.programs) {
+    cli::warn("the change's `program` differs from the base's; the programs of both are judged");
   }
 }
 
 absl::StatusOr<Sides> built_sides(const GateFlags& flags, const compare::Settings& own) {
   if (!flags.base.empty()) return io::bad_input("give --base or --base-ref, not both");
-  Sides sides{.candidate_title = flags.candidate.empty() ? "the working tree" : flags.candidate};
+  Sides sides{.candidate_title =
+                  flags.candidate.empty() ? "the working tree" : io::in_words(flags.candidate)};
   if (!flags.candidate.empty()) {
-    WEIR_ASSIGN_OR_RETURN(sides.candidate, locate_program(flags.candidate));
+    WEIR_ASSIGN_OR_RETURN(sides.candidate, locate_programs(flags.candidate));
   }
   WEIR_ASSIGN_OR_RETURN(sides.base_commit, resolve_commit(flags.base_ref, "--base-ref"));
   WEIR_ASSIGN_OR_RETURN(sides.checkout, Checkout::create(sides.base_commit));
@@ -134,10 +117,24 @@ absl::StatusOr<Sides> built_sides(const GateFlags& flags, const compare::Setting
   sides.base_title = io::cat(flags.base_ref, " (", sides.base_commit.substr(0, 12), ")");
   warn_of_changed_settings(flags, theirs, own);
   const Recipe recipe = flags.recipe.completed_by(sides.settings);
+  const Recipe of_change = flags.recipe.completed_by(own);
+  FoundPrograms candidate{.files = sides.candidate};
   if (flags.candidate.empty()) {
-    WEIR_ASSIGN_OR_RETURN(sides.candidate, built_candidate(recipe, flags.recipe.completed_by(own)));
+    WEIR_ASSIGN_OR_RETURN(candidate, build_working_tree(recipe, of_change));
   }
-  WEIR_ASSIGN_OR_RETURN(sides.base, sides.checkout->build(recipe, "the base"));
+  WEIR_ASSIGN_OR_RETURN(
+      const FoundPrograms base,
+      sides.checkout->build({recipe.build, programs_of_both(recipe, of_change)}, "the base"));
+  for (const std::string& pattern : never_built(base, candidate)) {
+    // A change may mend the base's mistake, or add a program that only its own command builds.
+    if (std::ranges::count(recipe.programs, pattern) == 0) {
+      cli::warn(io::cat("the change adds ", pattern, ", which the base's `build` does not make"));
+    } else if (std::ranges::count(of_change.programs, pattern) > 0) {
+      return never_built_error(pattern);
+    }
+  }
+  sides.base = base.files;
+  sides.candidate = candidate.files;
   return sides;
 }
 
@@ -155,12 +152,11 @@ absl::StatusOr<compare::Comparison> measure(const Sides& sides, const Schedule& 
     if (std::exchange(shown, step) != step) progress.update(whole_seconds(used), step);
   };
   invocation.while_waiting = [&] { progress.tick(); };
-  invocation.program = sides.base;
-  ChildProgram base(invocation);
-  invocation.program = sides.candidate;
-  ChildProgram candidate(invocation);
-  WEIR_ASSIGN_OR_RETURN(compare::Comparison comparison,
-                        run_pairs(base, candidate, schedule, settings, surroundings));
+  const ChildProject base(sides.base, invocation);
+  const ChildProject candidate(sides.candidate, invocation);
+  WEIR_ASSIGN_OR_RETURN(
+      compare::Comparison comparison,
+      run_pairs(base.members(), candidate.members(), schedule, settings, surroundings));
   comparison.base = sides.base_title;
   comparison.candidate = sides.candidate_title;
   comparison.base_commit = sides.base_commit;
@@ -170,21 +166,23 @@ absl::StatusOr<compare::Comparison> measure(const Sides& sides, const Schedule& 
 void add_diagnoses(const Sides& sides, const Invocation& invocation,
                    compare::Comparison& comparison) {
   constexpr std::size_t kMostDiagnoses = 5;
-  Invocation base = invocation;
-  Invocation candidate = invocation;
-  base.program = sides.base;
-  candidate.program = sides.candidate;
+  const ChildProject base(sides.base, invocation);
+  const ChildProject candidate(sides.candidate, invocation);
   compare::sort_worst_first(comparison.rows);
   std::set<std::string_view> seen;
   for (const compare::Row& row : comparison.rows) {
     if (seen.size() == kMostDiagnoses || io::interrupted()) break;
     if (row.verdict != compare::Verdict::kRegressed || !seen.insert(row.name).second) continue;
-    cli::note("Profiling " + row.name);
-    comparison.diagnoses.push_back(diagnose(base, candidate, row));
+    cli::note("Profiling " + row.title());
+    comparison.diagnoses.push_back(diagnose(base.invocation_of(row.in_base.program),
+                                            candidate.invocation_of(row.in_candidate.program),
+                                            row));
   }
 }
 
-absl::StatusOr<cli::Exit> run_calibration(const GateFlags& flags, const compare::Settings& own) {
+absl::StatusOr<std::vector<Tally>> run_calibration(const GateFlags& flags) {
+  WEIR_ASSIGN_OR_RETURN(const compare::Settings own,
+                        compare::read_settings(flags.judging.settings));
   if (!flags.candidate.empty() || !flags.base_ref.empty()) {
     return io::bad_input("--calibrate runs one program against itself: give --base alone, or none");
   }
@@ -196,32 +194,24 @@ absl::StatusOr<cli::Exit> run_calibration(const GateFlags& flags, const compare:
                           .busy = flags.neighbour != "none"};
   WEIR_ASSIGN_OR_RETURN(calibration.schedule, plan_of(flags));
   if (flags.base.empty()) {
-    WEIR_ASSIGN_OR_RETURN(calibration.invocation.program,
-                          io::find_sibling_program("weir-calibration"));
+    WEIR_ASSIGN_OR_RETURN(const std::string program, io::find_sibling_program("weir-calibration"));
+    calibration.programs = {{.path = program}};
     calibration.scenario = flags.scenario;
   } else {
     if (flags.scenario != "basic") return io::bad_input("--scenario does not go with --base");
-    WEIR_ASSIGN_OR_RETURN(calibration.invocation.program, locate_program(flags.base));
+    WEIR_ASSIGN_OR_RETURN(calibration.programs, locate_programs(flags.base));
     if (flags.invocation.arguments.empty()) calibration.invocation.arguments = own.arguments;
     if (!flags.subject.empty())
       calibration.invocation.arguments.push_back("--subject=" + flags.subject);
     calibration.settings = own;
   }
   calibration.settings = flags.judging.applied_to(calibration.settings);
-  WEIR_ASSIGN_OR_RETURN(const std::vector<Tally> tallies, calibrate(calibration));
-  return publish_tallies(tallies, flags.output);
+  return calibrate(calibration);
 }
 
-absl::StatusOr<cli::Exit> run_gate(GateFlags flags) {
-  const io::InterruptScope report_what_finished;
+absl::StatusOr<compare::Comparison> judge_change(GateFlags flags) {
   WEIR_ASSIGN_OR_RETURN(const compare::Settings own,
                         compare::read_settings(flags.judging.settings));
-  WEIR_RETURN_IF_ERROR(flags.output.protect({flags.judging.settings, flags.base, flags.candidate}));
-  if (!flags.output.out.empty()) WEIR_RETURN_IF_ERROR(io::make_output_folder(flags.output.out));
-  WEIR_ASSIGN_OR_RETURN(const io::TempFolder scratch, io::TempFolder::create());
-  flags.invocation.scratch_folder = scratch.path();
-  if (flags.calibrate) return run_calibration(flags, own);
-
   WEIR_ASSIGN_OR_RETURN(const Schedule schedule, plan_of(flags));
   WEIR_ASSIGN_OR_RETURN(const Sides sides,
                         flags.base_ref.empty() ? given_sides(flags, own) : built_sides(flags, own));
@@ -231,23 +221,41 @@ absl::StatusOr<cli::Exit> run_gate(GateFlags flags) {
       compare::Comparison comparison,
       measure(sides, schedule, flags.invocation, flags.judging.applied_to(sides.settings)));
   if (flags.functions) add_diagnoses(sides, flags.invocation, comparison);
-  return compare::publish(std::move(comparison), flags.output, flags.judging.strict);
+  return comparison;
+}
+
+absl::StatusOr<cli::Exit> run_gate(GateFlags flags) {
+  const io::InterruptScope report_what_finished;
+  std::vector<std::string> inputs = flags.base;
+  inputs.insert(inputs.end(), flags.candidate.begin(), flags.candidate.end());
+  inputs.push_back(flags.judging.settings);
+  WEIR_RETURN_IF_ERROR(flags.output.prepare(inputs));
+  const absl::StatusOr<io::TempFolder> scratch = io::TempFolder::create();
+  if (scratch.ok()) flags.invocation.scratch_folder = scratch->path();
+  if (flags.calibrate) {
+    return publish_tallies(scratch.ok() ? run_calibration(flags) : scratch.status(), flags.output);
+  }
+  return compare::publish(scratch.ok() ? judge_change(flags) : scratch.status(), flags.output,
+                          flags.judging.strict);
 }
 
 void add_program_options(cli::Command& command, GateFlags& flags) {
   command.option("--subject", flags.subject, "With weir::bench programs: the contender to judge")
       .value("NAME");
-  command.option("--base", flags.base, "The program before the change").value("EXE");
-  command.option("--candidate", flags.candidate, "The program after it").value("EXE");
+  command.option("--base", flags.base, "The program before the change, or a folder or glob of them")
+      .value("PATH");
+  command.option("--candidate", flags.candidate, "The same after it").value("PATH");
   command.option("--base-ref", flags.base_ref, "Build this commit, elsewhere, as the base")
       .value("REF");
   command.option("--build", flags.recipe.build, "With --base-ref: the shell command that builds")
       .value("COMMAND");
-  command.option("--program", flags.recipe.program, "With --base-ref: the program that it builds")
+  command
+      .option("--program", flags.recipe.programs,
+              "With --base-ref: a program that it builds, a folder or a glob")
       .value("PATH");
   command.option("--filter", flags.schedule.filter, "Only benchmarks that match").value("REGEX");
   command.flag("--functions", flags.functions, "For a regression, list what got dearer");
-  command.pass_through(flags.invocation.arguments, "Further arguments for both programs");
+  command.pass_through(flags.invocation.arguments, "Further arguments for every program");
 }
 
 void add_effort_options(cli::Command& command, GateFlags& flags) {
@@ -292,10 +300,12 @@ void add_calibration_options(cli::Command& command, GateFlags& flags) {
 
 cli::Command gate_command() {
   auto flags = std::make_shared<GateFlags>();
-  cli::Command command("gate", "Run two Google Benchmark programs in pairs, and judge the change");
+  cli::Command command("gate",
+                       "Run old and new Google Benchmark programs in pairs, and judge the change");
   command.details(
       "Each benchmark runs in back-to-back pairs of fresh processes until it is decided or the "
-      "budget is spent, so the machine's noise falls on both sides alike.");
+      "budget is spent, so the machine's noise falls on both sides alike. --base, --candidate and "
+      "--program may be repeated.");
   add_program_options(command, *flags);
   add_effort_options(command, *flags);
   flags->judging.add_with_doubts_to(command);
@@ -304,6 +314,8 @@ cli::Command gate_command() {
   command.example("weir gate --base old/bench --candidate new/bench", "Judge two builds");
   command.example("weir gate --base-ref origin/main --build make --program out/bench",
                   "Judge the working tree against a commit");
+  command.example("weir gate --base-ref origin/main --build make --program 'out/*_bench'",
+                  "The same for a whole project");
   command.example("weir gate --calibrate --trials 10", "See how far to trust the gate here");
   command.action([flags] { return run_gate(*flags); });
   return command;

@@ -25,6 +25,11 @@ std::string_view to_string(Verdict verdict) {
 
 bool too_large_to_pass(double loss) { return loss > std::log1p(0.5); }
 
+std::string Row::title() const {
+  const std::string prefix = program + ": ";
+  return program.empty() || name.starts_with(prefix) ? name : prefix + name;
+}
+
 double Row::loss() const {
   const bool from_zero = base == 0 && candidate > 0;
   const double growth = std::log1p(std::max(change.value_or(from_zero ? HUGE_VAL : 0), -1.0));

@@ -40,9 +40,16 @@ enum class Better : std::uint8_t { kLower, kHigher };
 // Whether a loss, as the logarithm of a ratio, must not pass even where it cannot be decided.
 bool too_large_to_pass(double loss);
 
+// What it takes to run a benchmark again.
+struct Whereabouts {
+  results::Benchmark benchmark{};  // With its names alone.
+  std::string program{};           // Its name in the project.
+};
+
 // One metric of one benchmark. Times are in nanoseconds.
 struct Row {
   std::string name{};
+  std::string program{};  // Set where there are several.
   std::string metric{};
   Better better = Better::kLower;
   double threshold = 0;  // How much worse it may get, as a fraction.
@@ -66,11 +73,12 @@ struct Row {
   // If incomparable: the most loss that the reason can account for, where that is known.
   std::optional<double> excused_loss{};
 
-  // Each side's benchmark with its names alone, so that it can be run again.
-  results::Benchmark in_base{};
-  results::Benchmark in_candidate{};
+  Whereabouts in_base{};
+  Whereabouts in_candidate{};
   std::chrono::nanoseconds least_time{};  // That a repetition needs to get past its warm-up.
 
+  // For people: with its program, where there are several.
+  std::string title() const;
   // How much worse the candidate is estimated to be, as the logarithm of a ratio.
   double loss() const;
   // Undecided, and either never measured or estimated more than 50% worse.
@@ -112,6 +120,7 @@ struct Comparison {
   std::vector<BudgetCheck> budgets{};
   std::vector<std::string> notes{};
   std::vector<Diagnosis> diagnoses{};
+  std::string failure{};  // Why the command got no verdicts at all, such as a failed build.
 
   // What a history needs to know of paired runs.
   bool paired = false;

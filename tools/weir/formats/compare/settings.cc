@@ -93,11 +93,20 @@ void read_budget(const io::Field& field, Settings& settings) {
   if (!most && !least) field.fail("needs a max or a min");
 }
 
+// One, or a list.
+void read_programs(const io::Field& field, Settings& settings) {
+  for (const io::Field& each : field.json().is_array() ? field.items() : std::vector{field}) {
+    std::string pattern = each.string().value_or("");
+    if (!pattern.empty()) settings.programs.push_back(std::move(pattern));
+  }
+}
+
 }  // namespace
 
-double Settings::threshold_for(std::string_view name, bool contended) const {
+double Settings::threshold_for(std::string_view name, bool contended,
+                               std::string_view program) const {
   for (auto rule = rules.rbegin(); rule != rules.rend(); ++rule) {
-    if (matches_pattern(rule->pattern, name)) return rule->threshold;
+    if (matches_benchmark(rule->pattern, name, program)) return rule->threshold;
   }
   return contended ? contended_threshold : uncontended_threshold;
 }
@@ -109,9 +118,10 @@ std::optional<Better> Settings::direction_of(std::string_view metric) const {
   return std::nullopt;
 }
 
-bool Settings::removed(std::string_view name) const {
-  return std::any_of(removals.begin(), removals.end(),
-                     [&](const std::string& pattern) { return matches_pattern(pattern, name); });
+bool Settings::removed(std::string_view name, std::string_view program) const {
+  return std::any_of(removals.begin(), removals.end(), [&](const std::string& pattern) {
+    return matches_benchmark(pattern, name, program);
+  });
 }
 
 absl::StatusOr<Settings> parse_settings(std::string_view text, std::string_view source) {
@@ -135,7 +145,7 @@ absl::StatusOr<Settings> parse_settings(std::string_view text, std::string_view 
     settings.arguments.push_back(argument.required().string().value_or(""));
   }
   settings.build = root["build"].string().value_or("");
-  settings.program = root["program"].string().value_or("");
+  read_programs(root["program"], settings);
   WEIR_RETURN_IF_ERROR(reader.status());
   return settings;
 }
@@ -150,7 +160,7 @@ absl::StatusOr<Settings> read_settings(const std::string& path) {
 
 Settings settings_for_change(Settings base, const Settings& candidate) {
   if (base.build.empty()) base.build = candidate.build;
-  if (base.program.empty()) base.program = candidate.program;
+  if (base.programs.empty()) base.programs = candidate.programs;
   base.renames.insert(candidate.renames.begin(), candidate.renames.end());
   for (const auto& [metric, better] : candidate.counters) {
     if (!base.direction_of(metric)) base.counters[metric] = better;
@@ -189,6 +199,15 @@ bool matches_pattern(std::string_view pattern, std::string_view name) {
     }
   }
   return pattern.find_first_not_of('*', at) == std::string_view::npos;
+}
+
+bool matches_benchmark(std::string_view pattern, std::string_view name, std::string_view program) {
+  if (matches_pattern(pattern, name)) return true;
+  // Or "*parse*" would take in every benchmark of the program parse_bench.
+  if (program.empty() || pattern.find(": ") == std::string_view::npos) return false;
+  const std::string_view file = program.substr(program.rfind('/') + 1);
+  return matches_pattern(pattern, io::cat(program, ": ", name)) ||
+         matches_pattern(pattern, io::cat(file, ": ", name));
 }
 
 }  // namespace weir::tool::compare

@@ -44,12 +44,12 @@ struct Settings {
   std::vector<std::string> arguments{};  // For both programs, unless the command line has some.
   // For --base-ref.
   std::string build{};
-  std::string program{};
+  std::vector<std::string> programs{};  // Files, globs and folders.
 
-  double threshold_for(std::string_view name, bool contended) const;
+  double threshold_for(std::string_view name, bool contended, std::string_view program = {}) const;
   // Unset for a metric that is not judged.
   std::optional<Better> direction_of(std::string_view metric) const;
-  bool removed(std::string_view name) const;
+  bool removed(std::string_view name, std::string_view program = {}) const;
 };
 
 absl::StatusOr<Settings> parse_settings(std::string_view text, std::string_view source);
@@ -66,5 +66,8 @@ absl::StatusOr<double> parse_threshold(std::string_view text);
 
 // In a pattern, * stands for any text and ? for one byte. It must match the whole name.
 bool matches_pattern(std::string_view pattern, std::string_view name);
+
+// The same for a benchmark of one of several programs, which a pattern may name as "PROGRAM: NAME".
+bool matches_benchmark(std::string_view pattern, std::string_view name, std::string_view program);
 
 }  // namespace weir::tool::compare

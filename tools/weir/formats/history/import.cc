@@ -23,6 +23,7 @@ absl::StatusOr<Run> import_comparison(std::string_view text, const std::string& 
   const io::Field root = reader.root();
   root["version"].version(compare::kComparisonVersion);
   if (root["interrupted"].boolean().value_or(false)) return incomplete(source, "interrupted");
+  if (const auto failure = root["failure"].string()) return incomplete(source, *failure);
   if (!root["paired"].boolean().value_or(false)) {
     return io::bad_input(source,
                          ": only a comparison from weir gate can be used here, and this one is "

@@ -29,6 +29,42 @@ std::string describe_cache(const Cache& cache) {
   return io::cat("L", cache.level, use, " ", size, unit);
 }
 
+// Old versions of the library took Linux's "32K" for 32,000 bytes, and some also wrote every size a
+// thousand times too large. No real first-level cache is a multiple of 1,000 bytes, or a megabyte.
+std::string describe_caches(std::vector<Cache> caches) {
+  const auto all = [&](bool (*holds)(std::uint64_t)) {
+    return std::ranges::all_of(caches, holds, &Cache::bytes);
+  };
+  if (all([](std::uint64_t n) { return n % 1000 == 0 && (n == 0 || n >= 1'000'000); })) {
+    for (Cache& cache : caches) cache.bytes /= 1000;
+  }
+  if (all([](std::uint64_t n) { return n % 1000 == 0; })) {
+    for (Cache& cache : caches) cache.bytes = cache.bytes / 1000 * 1024;
+  }
+  std::vector<std::string> words;
+  words.reserve(caches.size());
+  for (const Cache& cache : caches) words.push_back(describe_cache(cache));
+  return io::join(words, " ");
+}
+
+// The reverse of describe_cache(), for several. Unset if the text is anything else.
+std::optional<std::vector<Cache>> parse_caches(std::string_view text) {
+  const std::vector<std::string_view> words = io::split(text, ' ');
+  if (words.size() % 2 != 0) return std::nullopt;
+  std::vector<Cache> caches;
+  for (std::size_t i = 0; i < words.size(); i += 2) {
+    const std::string_view name = words[i];
+    const std::string_view size = words[i + 1];
+    const auto bytes =
+        io::parse_bytes(io::cat(size, size.ends_with('K') || size.ends_with('M') ? "i" : ""));
+    if (name.size() < 2 || !bytes.ok()) return std::nullopt;
+    Cache& cache = caches.emplace_back(Cache{.level = name[1] - '0', .bytes = *bytes});
+    if (name.ends_with('d')) cache.type = "Data";
+    if (name.ends_with('i')) cache.type = "Instruction";
+  }
+  return caches;
+}
+
 // Fewer than the host has, under an affinity mask or a container's quota. Only weir-bench says.
 std::optional<double> allowed_cpus(const Context& context) {
   const std::string_view last = io::trim(io::split(context.field("weir_topology"), ',').back());
@@ -42,15 +78,12 @@ enum Trait : std::uint8_t { kModel, kArchitecture, kCpus, kCaches, kAllowed, kTr
 using Traits = std::array<std::string, kTraitCount>;
 
 Traits traits_of(const Context& context) {
-  std::vector<std::string> caches;
-  caches.reserve(context.caches.size());
-  for (const Cache& cache : context.caches) caches.push_back(describe_cache(cache));
   const std::string_view cpu = context.field("weir_cpu");
   const std::optional<double> allowed = allowed_cpus(context);
   return {std::string(cpu.empty() ? context.field("cpu_model") : cpu),
           std::string(context.field("weir_architecture")),
-          context.num_cpus > 0 ? io::cat(context.num_cpus, " CPUs") : "", io::join(caches, " "),
-          allowed ? io::cat(*allowed) : ""};
+          context.num_cpus > 0 ? io::cat(context.num_cpus, " CPUs") : "",
+          describe_caches(context.caches), allowed ? io::cat(*allowed) : ""};
 }
 
 // The reverse of host_kind(). Unset for a name that a user chose.
@@ -65,7 +98,9 @@ std::optional<Traits> traits_of(std::string_view kind) {
     } else if (part.ends_with(" allowed")) {
       traits[kAllowed] = part.substr(0, part.find(' '));
     } else if (part.starts_with('L') && part.find_first_of("0123456789") == 1) {
-      traits[kCaches] = part;
+      // A history may hold sizes as an old library gave them.
+      const auto caches = parse_caches(part);
+      traits[kCaches] = caches ? describe_caches(*caches) : std::string(part);
     } else if (part == "x86_64" || part == "aarch64") {
       traits[kArchitecture] = part;
     } else {

@@ -6,32 +6,14 @@
 #include <vector>
 
 #include "tools/weir/base/cli/console.h"
-#include "tools/weir/base/io/process.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/text.h"
-#include "tools/weir/regress/pairing/program.h"
+#include "tools/weir/regress/builds/git.h"
 
 namespace weir::tool::gate {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Inside a git hook, these variables would turn any git command on the user's own repository.
-std::vector<std::string> without_git_environment(const std::vector<std::string>& command) {
-  std::vector<std::string> words{"env",           "-u", "GIT_DIR",       "-u",
-                                 "GIT_WORK_TREE", "-u", "GIT_INDEX_FILE"};
-  words.insert(words.end(), command.begin(), command.end());
-  return words;
-}
-
-absl::StatusOr<std::string> run_git(const std::vector<std::string>& command) {
-  WEIR_ASSIGN_OR_RETURN(
-      const io::ProcessResult result,
-      io::run_process({.arguments = without_git_environment(command), .guarded = true}));
-  if (result.end == io::ProcessResult::End::kStopped) return absl::CancelledError("interrupted");
-  if (!result.succeeded()) return io::bad_input("git: ", describe_failure(result));
-  return std::string(io::trim(result.output));
-}
 
 // Where the repository at `source` keeps something of its own, such as "objects".
 absl::StatusOr<std::string> git_path(const std::string& source, const std::string& name) {
@@ -138,27 +120,6 @@ absl::Status populate(const std::string& root, const std::string& source,
 
 }  // namespace
 
-absl::StatusOr<std::string> git(const std::string& folder, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {"git", "-C", folder});
-  return run_git(arguments);
-}
-
-absl::StatusOr<std::string> resolve_commit(const std::string& ref, std::string_view option) {
-  if (!io::find_program("git")) return io::bad_input(option, " needs git, which is not in $PATH");
-  WEIR_RETURN_IF_ERROR(io::with_context(io::cat(option, " needs a git working tree"),
-                                        git(".", {"rev-parse", "--show-toplevel"}).status()));
-  auto commit = git(".", {"rev-parse", "--verify", "--end-of-options", ref + "^{commit}"});
-  if (!absl::IsInvalidArgument(commit.status())) return commit;
-  const std::string problem = io::cat(option, ": ", io::quote(ref), " names no commit here");
-  if (git(".", {"rev-parse", "--is-shallow-repository"}).value_or("") != "true") {
-    return io::bad_input(problem, "; check the name, or fetch it first");
-  }
-  return io::bad_input(problem,
-                       ". This is a shallow clone, which holds only the latest commits. Fetch the "
-                       "rest with `git fetch --unshallow`, or set `fetch-depth: 0` for "
-                       "actions/checkout or `GIT_DEPTH: 0` in GitLab CI");
-}
-
 absl::StatusOr<Checkout> Checkout::create(const std::string& commit) {
   WEIR_ASSIGN_OR_RETURN(const std::string repository, git(".", {"rev-parse", "--show-toplevel"}));
   WEIR_ASSIGN_OR_RETURN(const std::string prefix, git(".", {"rev-parse", "--show-prefix"}));
@@ -191,51 +152,17 @@ absl::StatusOr<compare::Settings> Checkout::settings(const std::string& path) co
   return compare::parse_settings(text, io::cat("the base's ", inside.lexically_normal().string()));
 }
 
-absl::StatusOr<std::string> Checkout::build(const Recipe& recipe, std::string_view what) const {
-  WEIR_ASSIGN_OR_RETURN(std::string program, build_program(recipe, folder_, what));
+absl::StatusOr<FoundPrograms> Checkout::build(const Recipe& recipe, std::string_view what) const {
+  WEIR_ASSIGN_OR_RETURN(FoundPrograms found, build_programs(recipe, folder_, what));
   std::error_code ignored;
-  if (fs::canonical(program, ignored)
-          .string()
-          .starts_with(fs::canonical(temporary_.path(), ignored).string() + "/")) {
-    return program;
+  const std::string inside = fs::canonical(temporary_.path(), ignored).string() + "/";
+  for (const ProgramFile& file : found.files) {
+    if (fs::canonical(file.path, ignored).string().starts_with(inside)) continue;
+    return io::bad_input(file.name,
+                         " lies outside the checkout, so all commits would run one file; build "
+                         "inside the working tree, or beside it");
   }
-  return io::bad_input(recipe.program,
-                       " lies outside the checkout, so all commits would run one file; build "
-                       "inside the working tree, or beside it");
-}
-
-Recipe Recipe::completed_by(const compare::Settings& settings) const {
-  return {build.empty() ? settings.build : build, program.empty() ? settings.program : program};
-}
-
-absl::StatusOr<std::string> build_program(const Recipe& recipe, const std::string& folder,
-                                          std::string_view what) {
-  if (recipe.build.empty() || recipe.program.empty()) {
-    return io::bad_input("building a commit needs --build and --program, or `build` and `program` ",
-                         "in ", compare::kSettingsFile);
-  }
-  // Otherwise both sides would run the same file, and every change would pass.
-  if (fs::path(recipe.program).is_absolute()) {
-    return io::bad_input(recipe.program, ": give it relative to the working folder");
-  }
-  cli::note(io::cat("Building ", what, ": ", recipe.build));
-  const auto show = [](std::string_view line) { cli::note(io::cat("  ", line)); };
-  WEIR_ASSIGN_OR_RETURN(
-      const io::ProcessResult result,
-      io::run_process({.arguments = without_git_environment({"sh", "-c", recipe.build}),
-                       .working_folder = folder,
-                       .max_captured_bytes = 4096,
-                       .on_output_line = show,
-                       .on_error_line = show,
-                       .guarded = true}));
-  if (result.end == io::ProcessResult::End::kStopped) return absl::CancelledError("interrupted");
-  if (!result.succeeded()) {
-    return absl::AbortedError(io::cat("building ", what, " failed: ", describe_failure(result)));
-  }
-  auto found = locate_program(fs::path(folder) / recipe.program);
-  if (found.ok()) return found;
-  return absl::NotFoundError(
-      io::cat("after building ", what, ": ", io::message_of(found.status())));
+  return found;
 }
 
 }  // namespace weir::tool::gate

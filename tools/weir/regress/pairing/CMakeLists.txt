@@ -1,3 +1,3 @@
 weir_add_library(weir_pairing
-  SOURCES neighbour.cc pairs.cc program.cc survey.cc
+  SOURCES find_programs.cc neighbour.cc pairs.cc program.cc project.cc survey.cc
   PUBLIC weir_verdicts)

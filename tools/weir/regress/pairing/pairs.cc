@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <deque>
 #include <utility>
 
 #include "bench/stats/random.h"
@@ -120,14 +121,21 @@ bool is_skipped_by_candidate(const compare::Match& match) {
 
 class PairedRun {
  public:
-  PairedRun(Program& base, Program& candidate, const Schedule& schedule,
+  PairedRun(const Project& base, const Project& candidate, const Schedule& schedule,
             const compare::Settings& settings, const Surroundings& surroundings)
-      : programs_{{{base, [this] { return time_left(); }},
-                   {candidate, [this] { return time_left(); }}}},
+      : projects_{&base, &candidate},
+        names_(short_names(base, candidate)),
         schedule_(schedule),
         settings_(settings),
         surroundings_(surroundings),
-        random_(schedule.seed, 0) {}
+        random_(schedule.seed, 0) {
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (const Member& member : *projects_[side]) {
+        programs_[side].emplace_back(*member.program, [this] { return time_left(); });
+      }
+      surveys_[side].resize(programs_[side].size());
+    }
+  }
 
   absl::StatusOr<compare::Comparison> run() {
     absl::Status status = survey_both();
@@ -153,22 +161,36 @@ class PairedRun {
   Duration time_left() const { return schedule_.budget - elapsed(); }
 
   absl::Status survey_both() {
-    constexpr std::array kSteps{"first run of the base", "first run of the candidate"};
-    std::array<absl::Status, 2> failures;
+    struct Failure {
+      std::size_t side;
+      std::size_t program;
+      std::string why;
+    };
+    std::vector<Failure> failures;
     for (std::size_t side = 0; side < 2; ++side) {
-      surroundings_.on_progress(elapsed(), kSteps[side]);
-      auto found = survey(programs_[side], {schedule_.filter, 1, schedule_.timeout, true});
-      if (!found.ok() && !is_program_failure(found.status())) return found.status();
-      failures[side] = found.status();
-      if (found.ok()) surveys_[side] = *std::move(found);
+      for (std::size_t i = 0; i < programs_[side].size(); ++i) {
+        surroundings_.on_progress(
+            elapsed(),
+            io::cat("first run of the ", side == 0 ? "base" : "candidate", "'s ", names_[side][i]));
+        auto found = survey(programs_[side][i], {schedule_.filter, 1, schedule_.timeout, true});
+        if (found.ok()) {
+          surveys_[side][i] = *std::move(found);
+        } else if (is_program_failure(found.status())) {
+          failures.push_back({side, i, std::string(io::message_of(found.status()))});
+        } else {
+          return found.status();
+        }
+      }
     }
-    // A program that does not run at all fails every benchmark that the other one has.
-    for (std::size_t side = 0; side < 2; ++side) {
-      if (failures[side].ok()) continue;
-      const std::string_view why = io::message_of(failures[side]);
-      std::vector<results::Benchmark>& own = surveys_[side].benchmarks;
-      for (const auto& other : surveys_[1 - side].benchmarks) {
-        own.push_back(failed_benchmark(other.name, why));
+    // A program that does not run at all fails every benchmark that its counterpart has.
+    const bool alone = names_[0].size() == 1 && names_[1].size() == 1;
+    for (const auto& [side, program, why] : failures) {
+      std::vector<results::Benchmark>& own = surveys_[side][program].benchmarks;
+      for (std::size_t i = 0; i < names_[1 - side].size(); ++i) {
+        if (!alone && names_[1 - side][i] != names_[side][program]) continue;
+        for (const results::Benchmark& other : surveys_[1 - side][i].benchmarks) {
+          own.push_back(failed_benchmark(other.name, why));
+        }
       }
       if (own.empty()) own.push_back(failed_benchmark("(all together)", why));
     }
@@ -176,9 +198,8 @@ class PairedRun {
   }
 
   void choose_subjects() {
-    const std::span<const results::Results> sides(surveys_);
     for (compare::Match& match :
-         compare::match_benchmarks(sides.first(1), sides.last(1), settings_)) {
+         compare::match_benchmarks(surveys_[0], surveys_[1], settings_, names_)) {
       Subject subject{std::move(match)};
       subject.rows = compare::rows_of(subject.match, settings_, schedule_.force);
       const Row& time = subject.rows.front();
@@ -193,7 +214,7 @@ class PairedRun {
       subject.suspicion = suspicion_of(subject.rows);
       for (Row& row : subject.rows) {
         row.unmeasured = row.testable || (is_skipped_by_candidate(subject.match) &&
-                                          !settings_.removed(subject.match.name()));
+                                          !subject.match.removed(settings_));
         if (row.testable) ++testable_rows_;
       }
       subjects_.push_back(std::move(subject));
@@ -201,7 +222,7 @@ class PairedRun {
     if (subjects_.empty()) {
       comparison_.notes.push_back(
           schedule_.filter.empty()
-              ? "Neither program has a benchmark."
+              ? "No program has a benchmark."
               : io::cat("No benchmark matches ", io::quote(schedule_.filter), "."));
     }
   }
@@ -270,10 +291,11 @@ class PairedRun {
     for (const std::size_t side :
          {std::size_t{subject.base_first ? 0U : 1U}, std::size_t{subject.base_first ? 1U : 0U}}) {
       if (!*sides[side]) continue;
-      WEIR_ASSIGN_OR_RETURN(runs[side], run_alone(programs_[side], (*sides[side])->benchmark,
-                                                  {.repetitions = repetitions,
-                                                   .timeout = schedule_.timeout,
-                                                   .least_time = subject.least_time}));
+      WEIR_ASSIGN_OR_RETURN(
+          runs[side], run_alone(programs_[side][(*sides[side])->file], (*sides[side])->benchmark,
+                                {.repetitions = repetitions,
+                                 .timeout = schedule_.timeout,
+                                 .least_time = subject.least_time}));
     }
     const Duration warm = std::max(time_past_warm_up(runs[0]), time_past_warm_up(runs[1]));
     if (subject.pairs <= 1 && subject.least_time == Duration::zero() && warm > Duration::zero()) {
@@ -344,11 +366,19 @@ class PairedRun {
   compare::Comparison conclude() {
     last_look();
     comparison_.paired = true;
-    comparison_.host = results::host_kind(surveys_[1].context);
-    comparison_.date = surveys_[1].context.field("date");
+    // A program that failed, or that the filter left out, has not described the host.
+    const auto& fullest = *std::ranges::max_element(
+        surveys_[1], {}, [](const results::Results& each) { return each.context.fields.size(); });
+    comparison_.host = results::host_kind(fullest.context);
+    comparison_.date = fullest.context.field("date");
     std::vector<compare::Match> matches;
     for (Subject& subject : subjects_) {
-      for (Row& row : subject.rows) row.least_time = subject.least_time;
+      const compare::Match& match = subject.match;
+      for (Row& row : subject.rows) {
+        row.least_time = subject.least_time;
+        if (match.base) row.in_base.program = (*projects_[0])[match.base->file].name;
+        if (match.candidate) row.in_candidate.program = (*projects_[1])[match.candidate->file].name;
+      }
       comparison_.rows.insert(comparison_.rows.end(), subject.rows.begin(), subject.rows.end());
       matches.push_back(std::move(subject.match));
     }
@@ -360,14 +390,16 @@ class PairedRun {
     return std::move(comparison_);
   }
 
-  std::array<Budgeted, 2> programs_;
+  std::array<const Project*, 2> projects_;
+  std::vector<std::vector<std::string>> names_;  // By side and program, as are the next two.
+  std::array<std::deque<Budgeted>, 2> programs_;
+  std::array<std::vector<results::Results>, 2> surveys_;
   const Schedule& schedule_;
   const compare::Settings& settings_;
   const Surroundings& surroundings_;
   const Duration started_ = surroundings_.now();
   const std::vector<std::size_t> looks_ = looks_up_to(schedule_.max_pairs);
   bench::Random random_;
-  std::array<results::Results, 2> surveys_;
   std::vector<Subject> subjects_;
   std::size_t testable_rows_ = 0;
   Duration owed_to_suspects_{};
@@ -400,7 +432,7 @@ std::vector<std::size_t> looks_up_to(std::size_t max_pairs) {
   return looks;
 }
 
-absl::StatusOr<compare::Comparison> run_pairs(Program& base, Program& candidate,
+absl::StatusOr<compare::Comparison> run_pairs(const Project& base, const Project& candidate,
                                               const Schedule& schedule,
                                               const compare::Settings& settings,
                                               const Surroundings& surroundings) {

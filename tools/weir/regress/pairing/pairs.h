@@ -17,7 +17,7 @@
 
 #include "tools/weir/formats/compare/comparison.h"
 #include "tools/weir/formats/compare/settings.h"
-#include "tools/weir/regress/pairing/program.h"
+#include "tools/weir/regress/pairing/project.h"
 
 namespace weir::tool::gate {
 
@@ -48,8 +48,8 @@ struct Surroundings {
 };
 
 // A program's failure is a verdict, and Ctrl-C gives the verdicts so far. An error means that a
-// program could not be started.
-absl::StatusOr<compare::Comparison> run_pairs(Program& base, Program& candidate,
+// program could not be started. All programs share the budget and the chance of a false alarm.
+absl::StatusOr<compare::Comparison> run_pairs(const Project& base, const Project& candidate,
                                               const Schedule& schedule,
                                               const compare::Settings& settings,
                                               const Surroundings& surroundings = {});

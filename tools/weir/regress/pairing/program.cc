@@ -101,18 +101,6 @@ bool is_program_failure(const absl::Status& status) {
   return absl::IsAborted(status) || absl::IsDeadlineExceeded(status);
 }
 
-absl::StatusOr<std::string> locate_program(const std::string& name) {
-  std::error_code ignored;
-  const bool here = std::filesystem::exists(name, ignored);
-  if (auto found =
-          io::find_program(here ? std::filesystem::absolute(name, ignored).string() : name)) {
-    return *std::move(found);
-  }
-  if (!here) return io::bad_input(name, ": no such program");
-  return io::bad_input(name, ": not an executable file",
-                       name.ends_with(".json") ? "; weir compare judges saved results" : "");
-}
-
 std::string filter_for(std::string_view name) {
   // The library's expressions are POSIX extended ones, in which escaping anything else is an error.
   constexpr std::string_view kSpecial = ".[\\()*+?{|^$";

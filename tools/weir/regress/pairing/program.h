@@ -55,6 +55,7 @@ class ChildProgram : public Program {
 
   absl::StatusOr<results::Results> run(const Request& request) override;
   absl::StatusOr<std::vector<std::string>> list(const Request& request) override;
+  const Invocation& invocation() const { return invocation_; }
 
  private:
   absl::StatusOr<io::ProcessResult> start(const Request& request,
@@ -65,9 +66,6 @@ class ChildProgram : public Program {
 
 // Whether an error of Program is the program's own, so that the other benchmarks can go on.
 bool is_program_failure(const absl::Status& status);
-
-// As a path. A bare name is looked for in the working folder first, and then in $PATH.
-absl::StatusOr<std::string> locate_program(const std::string& name);
 
 // The filter that matches this name alone.
 std::string filter_for(std::string_view name);

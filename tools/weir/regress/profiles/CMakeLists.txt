@@ -1,3 +1,3 @@
 weir_add_library(weir_profiles
-  SOURCES counts.cc profile.cc
+  SOURCES callgrind.cc counts.cc profile.cc
   PUBLIC weir_pairing)

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "tools/weir/base/cli/console.h"
@@ -23,64 +24,77 @@ constexpr gate::Duration kLongestCount = std::chrono::minutes(10);
 // So that the baseline does not change over the cost of entering the loop.
 double rounded(double count) { return std::round(100 * count) / 100; }
 
-// Callgrind writes one numbered file after each call. 0 if there is no such call.
-double instructions_of_call(const std::string& folder, std::size_t number) {
-  constexpr std::string_view kMark = "totals:";
-  const std::string text = io::read_bytes(io::cat(folder, "/call.", number)).value_or("");
-  for (const std::string_view line : io::split(text, '\n')) {
-    if (line.starts_with(kMark))
-      return io::parse_number(io::trim(line.substr(kMark.size()))).value_or(0);
-  }
-  return 0;
+constexpr std::string_view kAfterCall = "--dump-after=weir_counted";
+
+std::string architecture() {
+  utsname system{};
+  ::uname(&system);
+  return system.machine;
 }
 
-absl::StatusOr<Counted> read_calls(std::string_view output, const std::string& folder) {
+// The instructions of each path. Dumps begin and end a path by turns.
+absl::StatusOr<std::vector<double>> instructions_of_paths(const std::vector<gate::Dump>& dumps) {
+  std::vector<double> paths;
+  bool within = false;
+  for (const gate::Dump& dump : dumps) {
+    if (dump.trigger == kAfterCall && architecture() == "aarch64") {
+      return absl::AbortedError(
+          "on ARM64, callgrind cannot tell where weir_counted returns; call weir_count_mark before "
+          "and after each path instead");
+    }
+    within = !within;
+    if (!within) paths.push_back(dump.profile.total());
+  }
+  if (within) return absl::AbortedError("it called weir_count_mark an odd number of times");
+  return paths;
+}
+
+absl::StatusOr<Counted> read_paths(std::string_view output, const std::vector<double>& seen) {
   constexpr std::string_view kSource = "its output";
   WEIR_ASSIGN_OR_RETURN(const io::Json document, io::parse_json(output, kSource));
   io::Reader reader(document, kSource);
   Counted counted{.build = reader.root()["build"].required().string().value_or("")};
-  std::size_t calls = 0;
-  for (const io::Field& path : reader.root()["paths"].required().items()) {
+  const std::vector<io::Field> paths = reader.root()["paths"].required().items();
+  if (paths.empty() || paths.size() != seen.size()) {
+    reader.root()["paths"].fail(
+        io::cat("names ", io::counted(paths.size(), "path"), ", but callgrind saw ", seen.size(),
+                " between calls of weir_count_mark or within weir_counted"));
+  }
+  for (std::size_t i = 0; i < std::min(paths.size(), seen.size()); ++i) {
+    const io::Field& path = paths[i];
     const double operations = path["operations"].required().number(1).value_or(1);
-    const double instructions = instructions_of_call(folder, ++calls);
-    if (instructions == 0) path.fail("callgrind saw no call of weir_counted for it");
-    const Cost cost{rounded(instructions / operations),
+    if (seen[i] == 0) path.fail("callgrind counted no instruction for it");
+    const Cost cost{rounded(seen[i] / operations),
                     path["allocations"].required().number(0).value_or(0) / operations};
     if (!counted.costs.emplace(path["name"].required().string().value_or(""), cost).second) {
       path.fail("repeats a name");
     }
-  }
-  if (calls == 0 || instructions_of_call(folder, calls + 1) > 0) {
-    reader.root()["paths"].fail("must name every call of weir_counted");
   }
   WEIR_RETURN_IF_ERROR(reader.status());
   return counted;
 }
 
 absl::StatusOr<Counted> count_marked_paths(const gate::Invocation& invocation) {
-  std::vector<std::string> words{"valgrind",
-                                 "--quiet",
-                                 "--tool=callgrind",
-                                 "--toggle-collect=weir_counted",
-                                 "--dump-after=weir_counted",
-                                 "--callgrind-out-file=%q{WEIR_CALLS}/call",
-                                 invocation.program};
+  WEIR_ASSIGN_OR_RETURN(const io::TempFolder folder, io::TempFolder::create());
+  // Callgrind 3.19 loses one of a function's two options if a similar name has come before them.
+  std::vector<std::string> words = gate::callgrind_command(
+      folder.path(),
+      {"--dump-before=weir_counted", std::string(kAfterCall), "--dump-before=weir_count_mark"});
+  words.push_back(invocation.program);
   words.insert(words.end(), invocation.arguments.begin(), invocation.arguments.end());
   WEIR_ASSIGN_OR_RETURN(const io::ProcessResult run,
-                        io::run_process({.arguments = words,
-                                         .environment = {{"WEIR_CALLS", invocation.scratch_folder}},
-                                         .timeout = kLongestCount}));
+                        io::run_process({.arguments = words, .timeout = kLongestCount}));
   if (!run.succeeded()) return absl::AbortedError(gate::describe_failure(run));
-  return read_calls(run.output, invocation.scratch_folder);
+  WEIR_ASSIGN_OR_RETURN(const std::vector<double> seen,
+                        instructions_of_paths(gate::read_dumps(folder.path())));
+  return read_paths(run.output, seen);
 }
 
 absl::StatusOr<Counted> count_benchmarks(const gate::Invocation& invocation) {
   gate::ChildProgram program(invocation);
   WEIR_ASSIGN_OR_RETURN(const results::Results found,
                         gate::survey(program, {.timeout = kLongestCount, .brief = true}));
-  utsname system{};
-  ::uname(&system);
-  Counted counted{.build = io::cat("Google Benchmark, ", system.machine)};
+  Counted counted{.build = "Google Benchmark, " + architecture()};
   cli::Progress progress("Counting", found.benchmarks.size());
   for (const results::Benchmark& benchmark : found.benchmarks) {
     progress.advance(benchmark.name);

@@ -1,6 +1,7 @@
 // Counts a program's instructions and allocations under callgrind. In a Google Benchmark program,
-// each benchmark is a path. Any other program runs each path in one call of its function
-// weir_counted, and prints JSON that says what those calls were, in order:
+// each benchmark is a path. Any other program calls its function weir_count_mark before and
+// after each path, or on x86-64 runs it in one call of its function weir_counted. It prints JSON
+// that says what those paths were, in order:
 //
 //   {"build": ..., "paths": [{"name": ..., "operations": ..., "allocations": ...}]}
 #pragma once

@@ -1,12 +1,10 @@
 #include "tools/weir/regress/profiles/profile.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "tools/weir/base/io/files.h"
 #include "tools/weir/base/io/status.h"
-#include "tools/weir/base/io/text.h"
 #include "tools/weir/base/io/units.h"
 
 namespace weir::tool::gate {
@@ -28,32 +26,37 @@ absl::StatusOr<results::Results> run_profiled(const Invocation& invocation,
   return run;
 }
 
-// In callgrind's format, "fn=" names a function and a line of two numbers gives its own cost. After
-// "cfn=" and "calls=", that line gives the cost of the call instead.
-void add_dump(std::string_view text, double weight, Profile& profile) {
-  constexpr std::array<std::string_view, 6> kAllocators{
-      "malloc", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc"};
-  const auto allocates = [&](std::string_view name) {
-    return std::count(kAllocators.begin(), kAllocators.end(), name.substr(0, name.find('@'))) > 0;
+// The library calls these around every timed loop, on each of its threads.
+constexpr std::string_view kLoopStarts = "--dump-before=benchmark::State::StartKeepRunning()";
+constexpr std::string_view kLoopEnds = "--dump-before=benchmark::State::FinishKeepRunning()";
+
+using Loop = std::vector<const Profile*>;  // A part for each thread that ended it.
+
+// The loops of each benchmark that ran. Between two benchmarks, the library reports the first.
+std::vector<std::vector<Loop>> loops_in(std::span<const Dump> dumps) {
+  const auto reports = [](const std::string& function) {
+    return function.starts_with("benchmark::JSONReporter::ReportRuns(");
   };
-  std::string function;
-  std::string_view callee;
-  bool in_call = false;
-  for (const std::string_view line : io::split(text, '\n')) {
-    if (line.starts_with("fn=")) {
-      function = line.substr(3);
-    } else if (line.starts_with("cfn=")) {
-      callee = line.substr(4);
-    } else if (line.starts_with("calls=")) {
-      in_call = true;
-      if (!allocates(callee) || allocates(function)) continue;
-      profile.allocations +=
-          weight * io::parse_number(io::split(line.substr(6), ' ')[0]).value_or(0);
-    } else if (line.find_first_of("0123456789") == 0 && !std::exchange(in_call, false)) {
-      profile.functions[function] +=
-          weight * io::parse_number(line.substr(line.rfind(' ') + 1)).value_or(0);
+  std::vector<std::vector<Loop>> benchmarks;
+  for (const Dump& dump : dumps) {
+    if (dump.trigger != kLoopStarts) {
+      if (!benchmarks.empty()) benchmarks.back().back().push_back(&dump.profile);
+    } else if (benchmarks.empty() || std::ranges::any_of(dump.called, reports)) {
+      benchmarks.emplace_back(1);
+    } else if (!benchmarks.back().back().empty()) {
+      benchmarks.back().emplace_back();
     }
   }
+  return benchmarks;
+}
+
+// Less than one instruction an iteration is true only of a loop that the compiler has removed, or
+// that runs in batches. Even callgrind spends far less than this on an instruction.
+bool is_too_few(double instructions, const results::Benchmark& benchmark) {
+  constexpr double kLongestInstructionNanoseconds = 10'000;
+  const results::Metric* time = benchmark.find(results::kCpuTime);
+  return instructions < 1 && time != nullptr && !time->samples.empty() &&
+         time->samples.back() > instructions * kLongestInstructionNanoseconds;
 }
 
 // In nanoseconds: each function's share of the samples, times the time of an iteration.
@@ -100,61 +103,45 @@ std::vector<compare::FunctionCost> dearer_functions(Profile before, const Profil
 
 }  // namespace
 
-double Profile::total() const {
-  double sum = 0;
-  for (const auto& [name, cost] : functions) sum += cost;
-  return sum;
-}
-
 absl::StatusOr<Profile> count_instructions(Invocation invocation,
                                            const results::Benchmark& benchmark) {
   WEIR_ASSIGN_OR_RETURN(const io::TempFolder folder, io::TempFolder::create());
-  // The library calls the first two around every timed loop, and the third after each benchmark.
-  // Starting its timers is left out. From 1.9.5, it begins by running the program again.
-  invocation.launcher = {"env",
-                         "WEIR_DUMPS=" + folder.path(),
-                         "valgrind",
-                         "--quiet",
-                         "--vgdb=no",
-                         "--tool=callgrind",
-                         "--trace-children=yes",
-                         "--toggle-collect=benchmark::State::StartKeepRunning()",
-                         "--collect-atstart=yes",
-                         "--zero-before=benchmark::State::StartKeepRunning()",
-                         "--dump-before=benchmark::State::FinishKeepRunning()",
-                         "--dump-before=benchmark::JSONReporter::ReportRuns(*",
-                         "--compress-strings=no",
-                         "--compress-pos=no",
-                         "--separate-recs=1",
-                         "--callgrind-out-file=%q{WEIR_DUMPS}/dump"};
+  invocation.launcher =
+      callgrind_command(folder.path(), {std::string(kLoopStarts), std::string(kLoopEnds)});
   invocation.min_time = std::chrono::milliseconds(100);
   // The second repetition is counted, so that what a benchmark sets up on first use is not.
   WEIR_ASSIGN_OR_RETURN(const results::Results run, run_profiled(invocation, benchmark, 2));
-  const results::Benchmark* own = run.find(benchmark.name);
-  if (own->iterations < 1) {
+  return profile_of_loop(read_dumps(folder.path()), run, *run.find(benchmark.name));
+}
+
+absl::StatusOr<Profile> profile_of_loop(std::span<const Dump> dumps, const results::Results& run,
+                                        const results::Benchmark& own) {
+  if (own.iterations < 1) {
     return absl::UnimplementedError(
         "it reports only aggregates, which do not say how many iterations it ran");
   }
-  std::vector<std::vector<std::string>> loops(1);  // Of each benchmark that ran.
-  for (std::size_t number = 1;; ++number) {
-    auto dump = io::read_bytes(io::cat(folder.path(), "/dump.", number));
-    if (!dump.ok()) break;
-    if (dump->find("--dump-before=benchmark::State::Finish") != std::string::npos) {
-      loops.back().push_back(*std::move(dump));
-    } else if (!loops.back().empty()) {
-      loops.emplace_back();
-    }
-  }
-  if (loops.back().empty()) loops.pop_back();
-  if (loops.size() != run.benchmarks.size()) {
+  const std::vector<std::vector<Loop>> benchmarks = loops_in(dumps);
+  if (benchmarks.size() != run.benchmarks.size()) {
     return absl::AbortedError("callgrind did not find the timed loop; is the program stripped?");
   }
-  // Earlier loops only found the number of iterations. Each thread ends the last one.
-  const std::vector<std::string>& dumps = loops[static_cast<std::size_t>(own - &run.benchmarks[0])];
+  // Earlier loops only found the number of iterations, or were earlier repetitions.
+  const std::vector<Loop>& loops =
+      benchmarks[static_cast<std::size_t>(&own - run.benchmarks.data())];
+  const results::Metric* time = own.find(results::kRealTime);
+  if (std::ssize(loops.back()) < own.threads ||
+      (time != nullptr && loops.size() < time->samples.size())) {
+    return absl::AbortedError("callgrind missed the start or the end of a timed loop");
+  }
   Profile profile;
-  for (auto dump = dumps.end() - std::min<std::ptrdiff_t>(own->threads, std::ssize(dumps));
-       dump != dumps.end(); ++dump) {
-    add_dump(*dump, 1 / own->iterations, profile);
+  for (const Profile* part : loops.back()) {
+    for (const auto& [name, cost] : part->functions)
+      profile.functions[name] += cost / own.iterations;
+    profile.allocations += part->allocations / own.iterations;
+  }
+  if (is_too_few(profile.total(), own)) {
+    return absl::AbortedError(io::cat("callgrind counted ", io::format_number(profile.total()),
+                                      " instructions for an iteration, which cannot be true of one "
+                                      "that takes so long"));
   }
   return profile;
 }
@@ -170,8 +157,8 @@ compare::Diagnosis diagnose(const Invocation& base, const Invocation& candidate,
     return diagnosis;
   }
   const auto profile = exact ? count_instructions : sample_time;
-  const auto before = profile(base, row.in_base);
-  const auto after = before.ok() ? profile(candidate, row.in_candidate) : before;
+  const auto before = profile(base, row.in_base.benchmark);
+  const auto after = before.ok() ? profile(candidate, row.in_candidate.benchmark) : before;
   if (!after.ok() || before->total() <= 0) {
     diagnosis.note = io::cat("it could not be profiled: ",
                              after.ok() ? "nothing was recorded" : io::message_of(after.status()));

@@ -8,22 +8,24 @@
 #include <utility>
 
 #include "tools/weir/base/cli/console.h"
+#include "tools/weir/base/cli/output_folder.h"
 #include "tools/weir/base/io/files.h"
+#include "tools/weir/base/io/interrupt.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/regress/publishing/render.h"
 
 namespace weir::tool::compare {
 namespace {
 
-constexpr std::array kReportFiles{"/comparison.json", "/comparison.md", "/junit.xml",
-                                  "/smaller-is-better.json", "/bigger-is-better.json"};
+constexpr std::array kReportFiles{"comparison.json", "comparison.md", "junit.xml",
+                                  "smaller-is-better.json", "bigger-is-better.json"};
 
-absl::Status write_reports(const Comparison& comparison, std::string folder, bool strict) {
-  std::error_code ignored;
-  if (comparison.interrupted && std::filesystem::exists(folder + kReportFiles[0], ignored)) {
-    folder += "/interrupted";
-    cli::note("The earlier reports are kept; those of this run are in " + folder);
-  }
+cli::OutputFolder report_folder(const std::string& path) {
+  return {path, {kReportFiles[0]}, {kReportFiles.begin() + 1, kReportFiles.end()}};
+}
+
+absl::Status write_reports(const Comparison& comparison, const std::string& out, bool strict) {
+  const std::string folder = report_folder(out).place_for(comparison.interrupted) + "/";
   const std::array texts{render_json(comparison), render_markdown(comparison),
                          render_junit(comparison, strict),
                          render_action_benchmark(comparison, Better::kLower),
@@ -92,27 +94,32 @@ void OutputFlags::add_to(cli::Command& command) {
       .group(group);
 }
 
-absl::Status OutputFlags::protect(const std::vector<std::string>& inputs) const {
-  if (out.empty()) return absl::OkStatus();
-  std::vector<std::string> reports;
-  for (const char* name : kReportFiles) reports.push_back(out + name);
-  return io::protect_inputs(inputs, reports);
+absl::Status OutputFlags::prepare(const std::vector<std::string>& inputs) const {
+  return out.empty() ? absl::OkStatus() : report_folder(out).prepare(inputs);
 }
 
 bool is_report(const std::filesystem::path& path) {
   std::error_code ignored;
-  return std::ranges::count(kReportFiles, "/" + path.filename().string()) > 0 &&
+  return std::ranges::count(kReportFiles, path.filename().string()) > 0 &&
          std::ranges::all_of(kReportFiles, [&](const char* name) {
-           return std::filesystem::exists(path.parent_path().string() + name, ignored);
+           return std::filesystem::exists(path.parent_path() / name, ignored);
          });
 }
 
-absl::StatusOr<cli::Exit> publish(Comparison comparison, const OutputFlags& output, bool strict) {
+absl::StatusOr<cli::Exit> publish(absl::StatusOr<Comparison> outcome, const OutputFlags& output,
+                                  bool strict) {
+  const absl::Status failure = outcome.status();
+  Comparison comparison = std::move(outcome).value_or(Comparison{
+      .failure = std::string(io::message_of(failure)), .interrupted = io::interrupted()});
   sort_worst_first(comparison.rows);
   // Files first: printing may end the program if the reader of a pipe has gone.
   const absl::Status written =
       output.out.empty() ? absl::OkStatus() : write_reports(comparison, output.out, strict);
   if (!output.no_step_summary) append_step_summary(comparison);
+  if (!failure.ok()) {
+    if (!written.ok()) cli::warn(io::message_of(written));
+    return failure;
+  }
   if (output.format == "json") {
     cli::print(render_json(comparison));
   } else if (output.format == "markdown") {

@@ -1,4 +1,4 @@
-// The options and the last step that compare and gate share.
+// The options and the last step that compare, counts and gate share.
 #pragma once
 
 #include <filesystem>
@@ -33,15 +33,16 @@ struct OutputFlags {
   bool no_step_summary = false;
 
   void add_to(cli::Command& command);
-  // Fails if a report would replace one of these files.
-  absl::Status protect(const std::vector<std::string>& inputs) const;
+  // Makes the folder. Fails if a report would replace one of these files.
+  absl::Status prepare(const std::vector<std::string>& inputs) const;
 };
 
 // Whether this is one of a whole set of reports that publish() left in its folder.
 bool is_report(const std::filesystem::path& path);
 
-// Writes every report, whatever the verdicts, and then gives the exit code. Those of an interrupted
-// run go into the subfolder "interrupted" if they would replace earlier ones.
-absl::StatusOr<cli::Exit> publish(Comparison comparison, const OutputFlags& output, bool strict);
+// Writes every report, whatever the verdicts, and then gives the exit code. An error is passed on,
+// once reports that tell of it have replaced any earlier ones. Call OutputFlags::prepare first.
+absl::StatusOr<cli::Exit> publish(absl::StatusOr<Comparison> outcome, const OutputFlags& output,
+                                  bool strict);
 
 }  // namespace weir::tool::compare

@@ -25,6 +25,7 @@ io::Json json_of(const Row& row) {
   const auto& interval = row.interval;
   return io::Json::object({
       {"name", row.name},
+      {"program", row.program.empty() ? io::Json() : io::Json(row.program)},
       {"metric", row.metric},
       {"change", row.change},
       {"verdict", to_string(row.verdict)},
@@ -44,6 +45,7 @@ io::Json json_of(const Row& row) {
 
 std::string describe_row(const Row& row) {
   std::string text(to_string(row.verdict));
+  if (!row.program.empty()) text += " in " + row.program;
   if (row.base && row.candidate) {
     text += io::cat(": ", format_value(row.metric, *row.base), " to ",
                     format_value(row.metric, *row.candidate));
@@ -125,17 +127,19 @@ std::string render_json(const Comparison& comparison) {
                           {"value", check.value},
                           {"met", check.met()}}));
   }
-  io::Json document = io::Json::object({{"format", kComparisonFormat},
-                                        {"version", kComparisonVersion},
-                                        {"base", comparison.base},
-                                        {"candidate", comparison.candidate},
-                                        {"method", comparison.method},
-                                        {"paired", comparison.paired},
-                                        {"interrupted", comparison.interrupted},
-                                        {"host", comparison.host},
-                                        {"date", comparison.date},
-                                        {"base_commit", comparison.base_commit},
-                                        {"notes", io::Json::array_of(comparison.notes)}});
+  io::Json document = io::Json::object(
+      {{"format", kComparisonFormat},
+       {"version", kComparisonVersion},
+       {"base", comparison.base},
+       {"candidate", comparison.candidate},
+       {"method", comparison.method},
+       {"paired", comparison.paired},
+       {"interrupted", comparison.interrupted},
+       {"failure", comparison.failure.empty() ? io::Json() : io::Json(comparison.failure)},
+       {"host", comparison.host},
+       {"date", comparison.date},
+       {"base_commit", comparison.base_commit},
+       {"notes", io::Json::array_of(comparison.notes)}});
   io::Json diagnoses = io::Json::array();
   for (const Diagnosis& diagnosis : comparison.diagnoses) {
     diagnoses.push_back(io::Json::object({{"name", diagnosis.benchmark},
@@ -159,7 +163,11 @@ std::string render_junit(const Comparison& comparison, bool strict) {
     suite.add(io::cat(check.name, " (", check.metric, " budget)"),
               check.met() ? End::kPassed : End::kFailure, describe_budget(check));
   }
-  if (!compared_anything(comparison)) {
+  if (!comparison.failure.empty()) {
+    suite.add("comparison", End::kError, comparison.failure);
+  } else if (comparison.interrupted) {
+    suite.add("comparison", End::kError, "the run was interrupted");
+  } else if (!compared_anything(comparison)) {
     suite.add("comparison", End::kError, "nothing could be compared");
   }
   return suite.xml();

@@ -66,7 +66,7 @@ AnnotatedTable tabulate(std::span<const Row* const> rows) {
       return x ? format_value(row->metric, *x) : "";
     };
     const std::size_t samples = std::min(row->base_samples.size(), row->candidate_samples.size());
-    result.table.add_row({io::ellipsize(row->name, kWidestName),
+    result.table.add_row({io::ellipsize(row->title(), kWidestName),
                           io::ellipsize(row->metric, kWidestName),
                           value(row->base),
                           value(row->candidate),
@@ -85,6 +85,7 @@ std::string tally(const Comparison& comparison, std::span<const Row* const> rows
   std::array<std::size_t, kVerdictCount> counts{};
   for (const Row* row : rows) ++counts[static_cast<std::size_t>(row->verdict)];
   std::vector<std::string> parts;
+  if (comparison.interrupted) parts.emplace_back("interrupted");
   if (!compared_anything(comparison)) parts.emplace_back("nothing could be compared");
   const auto missed = std::count_if(comparison.budgets.begin(), comparison.budgets.end(),
                                     [](const BudgetCheck& check) { return !check.met(); });
@@ -184,6 +185,10 @@ std::string render_terminal(const Comparison& comparison, bool color) {
 }
 
 std::string render_markdown(const Comparison& comparison) {
+  if (!comparison.failure.empty()) {
+    return io::cat("### Benchmarks: failed, and nothing was compared\n\n",
+                   io::escape_markdown(io::ellipsize(comparison.failure, 2 * kWidestNote)), "\n");
+  }
   const std::vector<const Row*> rows = rows_worth_showing(comparison);
   for (std::size_t most = 512;; most = most * 3 / 4) {
     std::string text = markdown_with_at_most(comparison, rows, most);

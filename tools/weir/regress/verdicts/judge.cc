@@ -197,14 +197,19 @@ void check_budgets(std::span<const Match> matches, const Settings& settings,
 
 Comparison compare_saved(std::span<const results::Results> base,
                          std::span<const results::Results> candidate, const Settings& settings,
-                         bool force) {
+                         bool force, const cli::NameFilter& filter) {
   Comparison comparison{
       .base = describe_sources(base),
       .candidate = describe_sources(candidate),
       .method =
           "Medians; Mann-Whitney tests, or Welch's on few repetitions, with Holm's "
           "correction at 5%; 95% intervals."};
-  const std::vector<Match> matches = match_benchmarks(base, candidate, settings);
+  std::vector<Match> matches = match_benchmarks(base, candidate, settings);
+  std::erase_if(matches, [&](const Match& match) {
+    return filter && !filter({match.name(), match.latest().benchmark.name,
+                              match.base ? match.base->benchmark.name : match.name()});
+  });
+  if (filter && matches.empty()) comparison.notes.emplace_back("No benchmark matches --filter.");
   for (const Match& match : matches) {
     for (Row& row : rows_of(match, settings, force)) comparison.rows.push_back(std::move(row));
   }

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "tools/weir/base/cli/name_filter.h"
 #include "tools/weir/formats/compare/comparison.h"
 #include "tools/weir/regress/verdicts/match.h"
 
@@ -30,9 +31,9 @@ void judge(std::span<Row> rows, const Method& method);
 void check_budgets(std::span<const Match> matches, const Settings& settings,
                    Comparison& comparison);
 
-// Judges saved files, which are unpaired.
+// Judges saved files, which are unpaired. What a filter leaves out has no part in the correction.
 Comparison compare_saved(std::span<const results::Results> base,
                          std::span<const results::Results> candidate, const Settings& settings,
-                         bool force);
+                         bool force, const cli::NameFilter& filter = {});
 
 }  // namespace weir::tool::compare

@@ -54,16 +54,18 @@ struct Side {
   std::map<std::pair<std::string, std::string>, std::size_t> index;  // By program and name.
 };
 
-Side gather(Files files, const Programs& programs, const std::set<std::string_view>& shared) {
+Side gather(Files files, const Programs& programs, const std::set<std::string_view>& shared,
+            bool several) {
   Side side;
   for (std::size_t i = 0; i < files.size(); ++i) {
     const results::Results& file = files[i];
     for (const Benchmark& benchmark : file.benchmarks) {
-      const std::string program = shared.contains(benchmark.name) ? programs[i] : "";
-      const auto [entry, added] =
-          side.index.try_emplace({program, benchmark.name}, side.measured.size());
+      const bool ambiguous = shared.contains(benchmark.name);
+      const auto [entry, added] = side.index.try_emplace(
+          {ambiguous ? programs[i] : "", benchmark.name}, side.measured.size());
       if (added) {
-        side.measured.push_back({benchmark, &file.context, "", program});
+        side.measured.push_back(
+            {benchmark, &file.context, "", several ? programs[i] : "", ambiguous, i});
         continue;
       }
       Measured& known = side.measured[entry->second];
@@ -75,6 +77,11 @@ Side gather(Files files, const Programs& programs, const std::set<std::string_vi
     }
   }
   return side;
+}
+
+std::string renamed(const std::string& name, const Settings& settings) {
+  const auto rename = settings.renames.find(name);
+  return rename == settings.renames.end() ? name : rename->second;
 }
 
 // A time of 0 is what a failed run leaves behind, never a measurement.
@@ -92,10 +99,10 @@ std::string with_message(std::string_view what, const Benchmark& benchmark) {
 std::optional<std::pair<Verdict, std::string>> fate_of(const Match& match,
                                                        const Settings& settings) {
   if (!match.candidate) {
-    if (!settings.removed(match.name()) && !settings.removed(match.base->benchmark.name)) {
-      return {{Verdict::kMissing, ""}};
-    }
-    return {{Verdict::kSkipped, "listed under removals"}};
+    if (match.removed(settings)) return {{Verdict::kSkipped, "listed under removals"}};
+    if (!match.program_gone) return {{Verdict::kMissing, ""}};
+    return {{Verdict::kMissing, io::cat("the program ", io::quote(match.base->program),
+                                        " is gone; if that is intended, list it under removals")}};
   }
   const std::array sides{std::pair{"the candidate", &match.candidate},
                          std::pair{"the base", &match.base}};
@@ -122,7 +129,10 @@ std::optional<std::pair<Verdict, std::string>> fate_of(const Match& match,
 }
 
 Row row_with_values(const Match& match, std::string_view metric, Better better) {
-  Row row{.name = match.name(), .metric = std::string(metric), .better = better};
+  Row row{.name = match.name(),
+          .program = match.latest().program,
+          .metric = std::string(metric),
+          .better = better};
   const auto take = [&](const std::optional<Measured>& side, std::optional<double>& typical,
                         std::vector<double>& samples,
                         std::optional<bench::stats::Moments>& moments) {
@@ -197,7 +207,14 @@ std::vector<std::string_view> metric_names(const Benchmark& base, const Benchmar
 }  // namespace
 
 std::string Match::name() const {
-  return io::cat(latest().program, latest().program.empty() ? "" : ": ", latest().benchmark.name);
+  const Measured& own = latest();
+  if (!own.ambiguous || own.program.empty()) return own.benchmark.name;
+  return io::cat(own.program, ": ", own.benchmark.name);
+}
+
+bool Match::removed(const Settings& settings) const {
+  return settings.removed(name()) || settings.removed(base->benchmark.name, base->program) ||
+         (program_gone && settings.removed(base->program));
 }
 
 void pool(Benchmark& pooled, const Benchmark& more) {
@@ -216,17 +233,26 @@ void pool(Benchmark& pooled, const Benchmark& more) {
 std::vector<Match> match_benchmarks(std::span<const results::Results> base,
                                     std::span<const results::Results> candidate,
                                     const Settings& settings) {
-  const auto programs = results::name_programs({origins_of(base), origins_of(candidate)});
+  return match_benchmarks(base, candidate, settings,
+                          results::name_programs({origins_of(base), origins_of(candidate)}));
+}
+
+std::vector<Match> match_benchmarks(std::span<const results::Results> base,
+                                    std::span<const results::Results> candidate,
+                                    const Settings& settings,
+                                    const std::vector<Programs>& programs) {
+  const std::set<std::string> new_programs(programs[1].begin(), programs[1].end());
+  const bool several =
+      new_programs.size() > 1 || std::set(programs[0].begin(), programs[0].end()).size() > 1;
   std::set<std::string_view> shared;
   add_shared_names(base, programs[0], shared);
   add_shared_names(candidate, programs[1], shared);
-  Side old_side = gather(base, programs[0], shared);
-  Side new_side = gather(candidate, programs[1], shared);
+  Side old_side = gather(base, programs[0], shared, several);
+  Side new_side = gather(candidate, programs[1], shared, several);
   std::vector<Match> matches(old_side.measured.size());
   std::vector<bool> taken(new_side.measured.size());
-  const auto claim = [&](std::size_t match, const std::string& name) {
-    const auto found =
-        new_side.index.find({shared.contains(name) ? old_side.measured[match].program : "", name});
+  const auto claim = [&](std::size_t match, const std::string& program, const std::string& name) {
+    const auto found = new_side.index.find({shared.contains(name) ? program : "", name});
     if (matches[match].candidate || found == new_side.index.end() || taken[found->second]) return;
     // Or a rename could drop a benchmark, by pointing at one that skips itself.
     const Benchmark& old = old_side.measured[match].benchmark;
@@ -236,11 +262,17 @@ std::vector<Match> match_benchmarks(std::span<const results::Results> base,
     matches[match].candidate = std::move(new_side.measured[found->second]);
   };
   // A name on both sides is the same benchmark, so a rename that has been merged does nothing.
-  for (std::size_t i = 0; i < matches.size(); ++i) claim(i, old_side.measured[i].benchmark.name);
   for (std::size_t i = 0; i < matches.size(); ++i) {
-    const auto rename = settings.renames.find(old_side.measured[i].benchmark.name);
-    if (rename != settings.renames.end()) claim(i, rename->second);
-    matches[i].base = std::move(old_side.measured[i]);
+    claim(i, old_side.measured[i].program, old_side.measured[i].benchmark.name);
+  }
+  for (std::size_t i = 0; i < matches.size(); ++i) {
+    Measured& old = old_side.measured[i];
+    const std::string program =
+        new_programs.contains(old.program) ? old.program : renamed(old.program, settings);
+    claim(i, program, old.benchmark.name);
+    claim(i, program, renamed(old.benchmark.name, settings));
+    matches[i].program_gone = several && !new_programs.contains(program);
+    matches[i].base = std::move(old);
   }
   for (std::size_t i = 0; i < taken.size(); ++i) {
     if (!taken[i]) matches.push_back({.candidate = std::move(new_side.measured[i])});
@@ -257,7 +289,7 @@ std::vector<Row> rows_of(const Match& match, const Settings& settings, bool forc
   // By the base alone, so that a change cannot pick its own threshold.
   const Benchmark& base = match.base->benchmark;
   const Benchmark& candidate = match.candidate->benchmark;
-  const double threshold = settings.threshold_for(base.name, base.contended());
+  const double threshold = settings.threshold_for(base.name, base.contended(), match.base->program);
   std::vector<Row> rows;
   for (const std::string_view metric : metric_names(base, candidate)) {
     const std::optional<Better> better = settings.direction_of(metric);
@@ -265,8 +297,8 @@ std::vector<Row> rows_of(const Match& match, const Settings& settings, bool forc
     Row row = row_with_values(match, metric, *better);
     if (!row.base && !row.candidate) continue;
     row.threshold = threshold;
-    row.in_base = {.name = base.name, .shared_name = base.shared_name};
-    row.in_candidate = {.name = candidate.name, .shared_name = candidate.shared_name};
+    row.in_base.benchmark = {.name = base.name, .shared_name = base.shared_name};
+    row.in_candidate.benchmark = {.name = candidate.name, .shared_name = candidate.shared_name};
     settle_or_open(row, *match.base, *match.candidate, force);
     rows.push_back(std::move(row));
   }
@@ -277,9 +309,8 @@ std::vector<const BudgetRule*> budgets_of(const Match& match, const Settings& se
   std::vector<const BudgetRule*> rules;
   if (!match.candidate || match.candidate->benchmark.outcome != Outcome::kMeasured) return rules;
   for (const BudgetRule& rule : settings.budgets) {
-    if (matches_pattern(rule.pattern, match.name()) ||
-        matches_pattern(rule.pattern, match.candidate->benchmark.name) ||
-        (match.base && matches_pattern(rule.pattern, match.base->benchmark.name))) {
+    if (matches_pattern(rule.pattern, match.name()) || match.candidate->matches(rule.pattern) ||
+        (match.base && match.base->matches(rule.pattern))) {
       rules.push_back(&rule);
     }
   }
