@@ -87,6 +87,7 @@ TEST_F(Projects, FoldersGetOneReportInWhichNamesakesStayApart) {
   EXPECT_EQ(gate_folders().exit_code, 1);
   scratch.write(".weir-gate.yaml", "benchmarks: [{match: 'two: *', threshold: 50%}]");
   EXPECT_EQ(gate_folders().exit_code, 0);
+  EXPECT_EQ(gate({"--base=old/two", "--candidate=new/two"}).exit_code, 0);
   EXPECT_THAT(gate({"--base=old", "--base=olf/*", "--candidate=new"}).err,
               HasSubstr("olf/*: it matches no program"));
 }

@@ -67,7 +67,7 @@ absl::StatusOr<double> parse_threshold(std::string_view text);
 // In a pattern, * stands for any text and ? for one byte. It must match the whole name.
 bool matches_pattern(std::string_view pattern, std::string_view name);
 
-// The same for a benchmark of one of several programs, which a pattern may name as "PROGRAM: NAME".
+// The same for a benchmark, which a pattern may name as "PROGRAM: NAME".
 bool matches_benchmark(std::string_view pattern, std::string_view name, std::string_view program);
 
 }  // namespace weir::tool::compare

@@ -64,8 +64,7 @@ Side gather(Files files, const Programs& programs, const std::set<std::string_vi
       const auto [entry, added] = side.index.try_emplace(
           {ambiguous ? programs[i] : "", benchmark.name}, side.measured.size());
       if (added) {
-        side.measured.push_back(
-            {benchmark, &file.context, "", several ? programs[i] : "", ambiguous, i});
+        side.measured.push_back({benchmark, &file.context, "", programs[i], several, ambiguous, i});
         continue;
       }
       Measured& known = side.measured[entry->second];
@@ -130,7 +129,7 @@ std::optional<std::pair<Verdict, std::string>> fate_of(const Match& match,
 
 Row row_with_values(const Match& match, std::string_view metric, Better better) {
   Row row{.name = match.name(),
-          .program = match.latest().program,
+          .program = match.latest().one_of_several ? match.latest().program : "",
           .metric = std::string(metric),
           .better = better};
   const auto take = [&](const std::optional<Measured>& side, std::optional<double>& typical,

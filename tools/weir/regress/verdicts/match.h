@@ -18,9 +18,10 @@ struct Measured {
   results::Benchmark benchmark{};
   const results::Context* context = nullptr;  // Of the first file that has it.
   std::string mixture{};                      // Why its files cannot be pooled, if they cannot.
-  std::string program{};                      // Set where there are several.
-  bool ambiguous = false;                     // Another program has a benchmark of this name.
-  std::size_t file = 0;                       // The index of that first file.
+  std::string program{};
+  bool one_of_several = false;  // A side has more than one program.
+  bool ambiguous = false;       // Another program has a benchmark of this name.
+  std::size_t file = 0;         // The index of that first file.
 
   bool matches(std::string_view pattern) const {
     return matches_benchmark(pattern, benchmark.name, program);
