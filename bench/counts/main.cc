@@ -26,6 +26,7 @@ namespace {
   weir_count_mark();
   body();
   weir_count_mark();
+  asm volatile("" ::: "memory");  // No tail call, which callgrind may miss on ARM64.
 }
 
 using Queue = weir::Queue<std::uint64_t>;

@@ -67,6 +67,10 @@ TEST(Callgrind, ACountThatCannotBeTrueIsRefused) {
   EXPECT_EQ(count({start, end(110), start, end(110)}, 5), 0.11);  // An empty loop.
   EXPECT_EQ(count({start, end(2e6), end(2e6)}, 20'000), -1);
   EXPECT_EQ(count({start, end(2e6), start}, 20'000), -1);
+  // What follows the loop counts only where its end was missed.
+  const Dump returned{"--dump-before=benchmark::internal::Increment(*", {{{"f", 5e6}}}};
+  EXPECT_EQ(count({start, returned, start, end(2e6), returned}, 20'000), 2000);
+  EXPECT_EQ(count({start, returned, start, returned, returned}, 20'000), 5000);
   EXPECT_EQ(count({}, 20'000), -1);
 }
 

@@ -38,9 +38,11 @@ class Arm64(unittest.TestCase):
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         programs = cls.folder / "arm64"
         programs.mkdir()
-        for name, source in ("cheap", "subject.cc"), ("marked", "../marked_subject.cc"):
+        # Without a PLT it calls the library directly, as a program that holds the library does.
+        for name, source, *flags in (("cheap", "subject.cc"), ("direct", "subject.cc", "-fno-plt"),
+                                     ("marked", "../marked_subject.cc")):
             subprocess.run(["aarch64-linux-gnu-g++", f"--sysroot={SYSROOT}", "-std=c++20", "-O2",
-                            str(HERE / source), "-lbenchmark", "-o", str(programs / name)],
+                            *flags, str(HERE / source), "-lbenchmark", "-o", str(programs / name)],
                            check=True)
         shutil.copy(programs / "cheap", programs / "dear")
         scripts = {name: f'exec {QEMU} arm64/{name} "$@"' for name in os.listdir(programs)}
@@ -48,10 +50,11 @@ class Arm64(unittest.TestCase):
             (cls.folder / name).write_text(f"#!/bin/sh\n{text}\n")
             (cls.folder / name).chmod(0o755)
 
-    def weir(self, exit_code: int, *words: str) -> Any:
+    def weir(self, exit_code: int, command: str, *words: str) -> Any:
         result = subprocess.run(
-            [str(WEIR), *words, "--format=json", "--no-step-summary"], cwd=self.folder, text=True,
-            env={**os.environ, "PATH": f"{self.folder}:{os.environ['PATH']}"}, capture_output=True)
+            [str(WEIR), command, "--format=json", "--no-step-summary", *words],
+            cwd=self.folder, text=True, capture_output=True,
+            env={**os.environ, "PATH": f"{self.folder}:{os.environ['PATH']}"})
         self.assertEqual(result.returncode, exit_code, result.stderr + result.stdout)
         return json.loads(result.stdout or "null")
 
@@ -67,6 +70,14 @@ class Arm64(unittest.TestCase):
         working = rows["working", "instructions"]
         self.assertAlmostEqual(working["base"], 2200, delta=200)
         self.assertAlmostEqual(working["candidate"] - working["base"], 2000, delta=1)
+
+    def test_a_loop_may_end_in_a_tail_call(self) -> None:
+        self.weir(0, "counts", "direct", "direct.json", "--update", "--",
+                  "--benchmark_filter=tail_call")
+        [loops] = json.loads((self.folder / "direct.json").read_text())["builds"].values()
+        [loop] = loops.values()
+        self.assertEqual(loop["allocations"], 1)
+        self.assertAlmostEqual(loop["instructions"], 2200, delta=200)
 
     def test_work_after_a_missed_return_stays_in_its_function(self) -> None:
         # The counter regresses, whatever the times are.

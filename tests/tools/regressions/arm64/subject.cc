@@ -36,6 +36,12 @@ int main(int argc, char** argv) {
   benchmark::RegisterBenchmark("working", working, dear ? 2000 : 1000)->Iterations(500);
   benchmark::RegisterBenchmark("namesake", allocating, 2)->Iterations(500)->Threads(2);
   benchmark::RegisterBenchmark("namesake", allocating, 5)->Iterations(500)->Threads(2);
+  benchmark::RegisterBenchmark(
+      "tail_call",
+      +[](benchmark::State& state) {
+        for ([[maybe_unused]] auto iteration : state) work_after_a_call(1000);
+      })
+      ->Iterations(500);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

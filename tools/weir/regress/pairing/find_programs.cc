@@ -45,7 +45,7 @@ void expand(const fs::path& folder, const fs::path& reached, fs::path::iterator 
     if (!is_shared_library(reached)) matches.insert(reached.lexically_normal());
     return;
   }
-  const fs::path wanted = *part;
+  const fs::path& wanted = *part;
   const fs::path::iterator next = std::next(part);
   std::error_code ignored;
   if (!has_wildcard(wanted) || fs::exists(folder / reached / wanted, ignored)) {

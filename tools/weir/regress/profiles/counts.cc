@@ -45,7 +45,11 @@ absl::StatusOr<std::vector<double>> instructions_of_paths(const std::vector<gate
     within = !within;
     if (!within) paths.push_back(dump.profile.total());
   }
-  if (within) return absl::AbortedError("it called weir_count_mark an odd number of times");
+  if (within) {
+    return absl::AbortedError(
+        "callgrind saw an odd number of calls of weir_count_mark; each path needs two, and neither "
+        "may be a tail call");
+  }
   return paths;
 }
 

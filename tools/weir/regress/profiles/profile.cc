@@ -30,24 +30,38 @@ absl::StatusOr<results::Results> run_profiled(const Invocation& invocation,
 constexpr std::string_view kLoopStarts = "--dump-before=benchmark::State::StartKeepRunning()";
 constexpr std::string_view kLoopEnds = "--dump-before=benchmark::State::FinishKeepRunning()";
 
-using Loop = std::vector<const Profile*>;  // A part for each thread that ended it.
+// It calls this once the benchmark's function has returned.
+constexpr std::string_view kBenchmarkEnds = "--dump-before=benchmark::internal::Increment(*";
+
+using Loop = std::span<const Dump>;  // Those between its start and the next loop's.
 
 // The loops of each benchmark that ran. Between two benchmarks, the library reports the first.
 std::vector<std::vector<Loop>> loops_in(std::span<const Dump> dumps) {
+  const auto starts = [](const Dump& dump) { return dump.trigger == kLoopStarts; };
   const auto reports = [](const std::string& function) {
     return function.starts_with("benchmark::JSONReporter::ReportRuns(");
   };
   std::vector<std::vector<Loop>> benchmarks;
-  for (const Dump& dump : dumps) {
-    if (dump.trigger != kLoopStarts) {
-      if (!benchmarks.empty()) benchmarks.back().back().push_back(&dump.profile);
-    } else if (benchmarks.empty() || std::ranges::any_of(dump.called, reports)) {
-      benchmarks.emplace_back(1);
-    } else if (!benchmarks.back().back().empty()) {
-      benchmarks.back().emplace_back();
-    }
+  bool reported = true;
+  for (auto dump = dumps.begin(); dump != dumps.end(); ++dump) {
+    reported = reported || std::ranges::any_of(dump->called, reports);
+    if (!starts(*dump)) continue;
+    if (std::exchange(reported, false)) benchmarks.emplace_back();
+    const Loop loop(dump + 1, std::find_if(dump + 1, dumps.end(), starts));
+    // Only the last of several threads to start has anything after it.
+    if (!loop.empty() || dump + 1 == dumps.end()) benchmarks.back().push_back(loop);
   }
   return benchmarks;
+}
+
+// Up to where the last thread ended it; empty if that was missed. On ARM64 callgrind may miss a
+// tail call of FinishKeepRunning. Nothing of the benchmark's can follow that, so its return does as
+// well.
+Loop timed_part(Loop loop, int threads) {
+  for (std::size_t size = 1; size <= loop.size(); ++size) {
+    if (loop[size - 1].trigger != kLoopEnds || --threads == 0) return loop.first(size);
+  }
+  return {};
 }
 
 // Less than one instruction an iteration is true only of a loop that the compiler has removed, or
@@ -106,8 +120,9 @@ std::vector<compare::FunctionCost> dearer_functions(Profile before, const Profil
 absl::StatusOr<Profile> count_instructions(Invocation invocation,
                                            const results::Benchmark& benchmark) {
   WEIR_ASSIGN_OR_RETURN(const io::TempFolder folder, io::TempFolder::create());
-  invocation.launcher =
-      callgrind_command(folder.path(), {std::string(kLoopStarts), std::string(kLoopEnds)});
+  invocation.launcher = callgrind_command(
+      folder.path(),
+      {std::string(kLoopStarts), std::string(kLoopEnds), std::string(kBenchmarkEnds)});
   invocation.min_time = std::chrono::milliseconds(100);
   // The second repetition is counted, so that what a benchmark sets up on first use is not.
   WEIR_ASSIGN_OR_RETURN(const results::Results run, run_profiled(invocation, benchmark, 2));
@@ -128,15 +143,15 @@ absl::StatusOr<Profile> profile_of_loop(std::span<const Dump> dumps, const resul
   const std::vector<Loop>& loops =
       benchmarks[static_cast<std::size_t>(&own - run.benchmarks.data())];
   const results::Metric* time = own.find(results::kRealTime);
-  if (std::ssize(loops.back()) < own.threads ||
-      (time != nullptr && loops.size() < time->samples.size())) {
+  const Loop timed = loops.empty() ? Loop() : timed_part(loops.back(), own.threads);
+  if (timed.empty() || (time != nullptr && loops.size() < time->samples.size())) {
     return absl::AbortedError("callgrind missed the start or the end of a timed loop");
   }
   Profile profile;
-  for (const Profile* part : loops.back()) {
-    for (const auto& [name, cost] : part->functions)
+  for (const Dump& part : timed) {
+    for (const auto& [name, cost] : part.profile.functions)
       profile.functions[name] += cost / own.iterations;
-    profile.allocations += part->allocations / own.iterations;
+    profile.allocations += part.profile.allocations / own.iterations;
   }
   if (is_too_few(profile.total(), own)) {
     return absl::AbortedError(io::cat("callgrind counted ", io::format_number(profile.total()),
