@@ -1,156 +1,132 @@
 #include "bench/workload/bursts.h"
 
 #include <algorithm>
-#include <cmath>
-#include <span>
+#include <numbers>
+#include <numeric>
+#include <utility>
 
-#include "bench/workload/distributions.h"
+#include "bench/workload/playback.h"
 #include "bench/workload/trace.h"
 
 namespace weir::bench {
 namespace {
 
-constexpr std::uint64_t kMostPieces = 500;  // Of one trace.
-constexpr std::size_t kFewestFitted = 6;
-constexpr std::size_t kMostFitted = 60;
-constexpr double kMostStretch = 8;
-constexpr double kUnfittedStretch = 2;
+constexpr std::size_t kMostBursts = 500;  // Of one trace.
+constexpr double kMostSwelling = 16;
 
-// What is believed of the shape before any burst is seen: 0 is an exponential tail.
-constexpr double kUsualShape = 0.1;
-constexpr double kShapeDeviation = 0.3;
+// A rung's rate exceeds the mean arrival rate by a share of it, which grows from rung to rung.
+constexpr double kLeastSpare = 1.0 / 64;
+constexpr double kSpareStep = std::numbers::sqrt2;
+// The ladder ends where hardly anything queues, or where a message is served in a nanosecond.
+constexpr double kLowHeight = 4;
+constexpr double kFastestRung = 1e9;
 
-// Zero if an excess lies beyond the distribution's end. Excesses are in units of their mean.
-double tail_likelihood(std::span<const double> excesses, double shape, double scale) {
-  double log_sum = 0;
-  for (const double excess : excesses) {
-    const double base = 1 + shape * excess / scale;
-    if (base <= 0) return 0;
-    log_sum += 1 - portable_log(scale) - (1 + 1 / shape) * portable_log(base);
-  }
-  const double surprise = (shape - kUsualShape) / kShapeDeviation;
-  return portable_exp(std::max(log_sum - surprise * surprise / 2, -700.0));
+// Rungs on which this differs little see the same bursts.
+double sum_of_highest(const Bursts& bursts) {
+  const std::span<const double> heights = bursts.heights();
+  const auto highest = heights.first(std::min<std::size_t>(heights.size(), 10));
+  return std::accumulate(highest.begin(), highest.end(), 0.0);
 }
 
 }  // namespace
 
-absl::StatusOr<Bursts> Bursts::find(const Workload& workload, Rates rates,
-                                    const std::function<bool()>& keep_going) {
-  Bursts bursts;
-  for (const auto& trace : workload.traces) {
-    if (absl::Status status = bursts.cut(*trace, workload, rates, keep_going); !status.ok()) {
-      return status;
+// A cut waits until even a slower consumer has caught up, so that a lull does not split a burst.
+absl::StatusOr<std::vector<Bursts::Burst>> Bursts::cut(const Trace& trace, const Workload& workload,
+                                                       double drain,
+                                                       const std::function<bool()>& keep_going) {
+  std::vector<Burst> bursts(1);
+  const auto keep_highest = [&] {
+    std::stable_sort(bursts.begin(), bursts.end(),
+                     [](const Burst& a, const Burst& b) { return a.height > b.height; });
+    bursts.resize(std::min(bursts.size(), kMostBursts));
+  };
+  const double slower = std::min(drain, (drain + trace.mean_rate()) / 2);
+  double slower_backlog = 0;
+  Burst rise;  // Its height is the backlog.
+  Playback playback(trace, workload);
+  TraceRow row;
+  const std::uint64_t rows = Playback::rows_of(trace, workload.replay);
+  for (std::uint64_t read = 0; read < rows; ++read) {
+    if (read % 65536 == 0 && !keep_going()) return absl::CancelledError("interrupted");
+    const Duration before = row.time;
+    if (!playback.next(row)) return unreadable_trace();
+    const double gap = to_seconds(row.time - before);
+    rise.height -= gap * drain;
+    if (rise.height <= 0) rise = {.first_row = read, .cut_off = read == 0};
+    slower_backlog = std::max(0.0, slower_backlog - gap * slower);
+    if (slower_backlog == 0 && read > 0) {
+      if (bursts.size() == 4 * kMostBursts) keep_highest();
+      bursts.emplace_back();
     }
+    const double work = work_of(workload, row.bytes);
+    slower_backlog += work;
+    rise.height += work;
+    rise.work += work;
+    ++rise.rows;
+    if (rise.height > bursts.back().height) bursts.back() = rise;
   }
-  std::vector<Piece>& pieces = bursts.pieces_;
-  std::stable_sort(pieces.begin(), pieces.end(),
-                   [](const Piece& a, const Piece& b) { return a.height > b.height; });
-  bursts.per_sample_ = pieces.size() / workload.traces.size();
-  const double least = pieces[std::min<std::size_t>(1, pieces.size() - 1)].height / 10;
-  bursts.count_ = static_cast<std::size_t>(std::count_if(
-      pieces.begin(), pieces.end(), [&](const Piece& piece) { return piece.height >= least; }));
-  bursts.fit_tail();
+  if (rise.height > bursts.back().height / 2) bursts.back().cut_off = true;
+  keep_highest();
   return bursts;
 }
 
-// A cut waits until even a slower consumer has caught up, so that a lull does not split a burst.
-absl::Status Bursts::cut(const Trace& trace, const Workload& workload, Rates rates,
-                         const std::function<bool()>& keep_going) {
-  const double drain = sustained_drain_rate(workload, rates);
-  const double slower = std::min(drain, (drain + trace.mean_rate()) / 2);
-  double backlog = 0;
-  double slower_backlog = 0;
-  Piece piece{{.trace = &trace}};
-  Trace::Cursor cursor(trace);
-  TraceRow row;
-  for (std::uint64_t read = 0; read < trace.rows(); ++read) {
-    if (read % 65536 == 0 && !keep_going()) return absl::CancelledError("interrupted");
-    const std::uint64_t position = cursor.position();
-    const Duration before = row.time;
-    if (!cursor.next(row)) return unreadable_trace();
-    const double gap = to_seconds(row.time - before);
-    backlog = std::max(0.0, backlog - gap * drain);
-    slower_backlog = std::max(0.0, slower_backlog - gap * slower);
-    if (slower_backlog == 0 && piece.excerpt.rows > trace.rows() / kMostPieces) {
-      piece.excerpt.end = position;
-      piece.excerpt.length = row.time - piece.excerpt.start;
-      pieces_.push_back(piece);
-      piece = {{.trace = &trace, .begin = position, .start = row.time}};
+absl::StatusOr<Bursts> Bursts::find(const Workload& workload, double drain,
+                                    const std::function<bool()>& keep_going) {
+  Bursts all;
+  double highest_whole = 1;  // A lone message is no burst.
+  double highest_cut_off = 0;
+  for (const auto& trace : workload.traces) {
+    absl::StatusOr<std::vector<Burst>> bursts = cut(*trace, workload, drain, keep_going);
+    if (!bursts.ok()) return bursts.status();
+    for (const Burst& burst : *bursts) {
+      all.heights_.push_back(burst.height);
+      double& highest = burst.cut_off ? highest_cut_off : highest_whole;
+      highest = std::max(highest, burst.height);
     }
-    const double work = work_of(workload, row.bytes);
-    backlog += work;
-    slower_backlog += work;
-    piece.height = std::max(piece.height, backlog);
-    ++piece.excerpt.rows;
+    if (all.of_first_trace_.empty()) all.of_first_trace_ = *std::move(bursts);
   }
-  piece.excerpt.end = trace.size();
-  const double to_drain = std::min(backlog / drain * 1e9, static_cast<double>(kLongestRun.count()));
-  piece.excerpt.length =
-      row.time - piece.excerpt.start + Duration(static_cast<Duration::rep>(to_drain));
-  pieces_.push_back(piece);
-  return absl::OkStatus();
+  std::sort(all.heights_.begin(), all.heights_.end(), std::greater<>());
+  all.highest_is_cut_off_ = highest_cut_off > highest_whole + 0.5;
+  return all;
 }
 
-// Weighs a grid of shapes and scales by how well each explains the highest bursts.
-void Bursts::fit_tail() {
-  redrawn_ = std::min(count_, kMostFitted);
-  if (redrawn_ < kFewestFitted) return;
-  std::vector<double> excesses;
-  double mean = 0;
-  for (std::size_t i = 0; i + 1 < redrawn_; ++i) {
-    mean += excesses.emplace_back(pieces_[i].height - pieces_[redrawn_ - 1].height);
+absl::StatusOr<std::vector<Bursts>> Bursts::find_from(const Workload& workload, double drain,
+                                                      const std::function<bool()>& keep_going) {
+  const double mean = workload.traces.front()->mean_rate();
+  std::vector<Bursts> rungs;
+  std::size_t first = 0;
+  double rate = 0;
+  for (double spare = kLeastSpare; rate < kFastestRung;) {
+    rate = mean * (1 + spare);
+    spare *= kSpareStep;
+    absl::StatusOr<Bursts> rung = find(workload, rate, keep_going);
+    if (!rung.ok()) return rung.status();
+    if (rate < drain) ++first;
+    if (rungs.emplace_back(*std::move(rung)).heights_.front() < kLowHeight) break;
   }
-  mean /= static_cast<double>(excesses.size());
-  if (mean == 0) {
-    redrawn_ = 0;  // All alike, so there is nothing to draw.
-    return;
-  }
-  for (double& excess : excesses) excess /= mean;
-  double total = 0;
-  for (int tenths = -6; tenths < 10; ++tenths) {
-    const double shape = (tenths + 0.5) / 10;
-    for (int step = -30; step <= 20; ++step) {
-      const double scale = portable_exp(step / 10.0);
-      total += tail_likelihood(excesses, shape, scale);
-      tails_.push_back({shape, scale * mean, total});
+  first = std::min(first, rungs.size() - 1);
+  std::vector<Bursts> distinct;
+  for (std::size_t index = rungs.size(); index-- > first;) {
+    if (distinct.empty() || sum_of_highest(rungs[index]) > 1.02 * sum_of_highest(distinct.back())) {
+      distinct.push_back(std::move(rungs[index]));
     }
   }
+  std::reverse(distinct.begin(), distinct.end());
+  return distinct;
 }
 
-Excerpt Bursts::draw_burst(const Tail* tail, Random& random) const {
-  if (tail == nullptr) {
-    Excerpt burst = pieces_[random.below(redrawn_)].excerpt;
-    burst.stretch = portable_exp((2 * random.unit() - 1) * portable_log(kUnfittedStretch));
-    return burst;
+std::vector<Swell> Bursts::swells_to(std::span<const double> heights) const {
+  std::vector<Swell> swells;
+  for (std::size_t rank = 0; rank < std::min(heights.size(), of_first_trace_.size()); ++rank) {
+    const Burst& burst = of_first_trace_[rank];
+    if (burst.height == 0) break;
+    const double factor = 1 + (heights[rank] - burst.height) / burst.work;
+    swells.push_back({burst.first_row, burst.rows,
+                      std::clamp(factor, 1 / static_cast<double>(burst.rows), kMostSwelling)});
   }
-  const double excess =
-      tail->scale / tail->shape * (portable_exp(tail->shape * draw_exponential(random)) - 1);
-  const double height = pieces_[redrawn_ - 1].height + excess;
-  const auto bursts = std::span(pieces_).first(redrawn_);
-  const Piece& nearest =
-      *std::min_element(bursts.begin(), bursts.end(), [&](const Piece& a, const Piece& b) {
-        return std::abs(a.height - height) < std::abs(b.height - height);
-      });
-  Excerpt burst = nearest.excerpt;
-  if (nearest.height > 0) burst.stretch = std::min(height / nearest.height, kMostStretch);
-  return burst;
-}
-
-std::vector<Excerpt> Bursts::resample(Random& random) const {
-  const Tail* tail = nullptr;
-  if (!tails_.empty()) {
-    const double target = random.unit() * tails_.back().cumulative_weight;
-    tail = &*std::partition_point(tails_.begin(), tails_.end() - 1, [&](const Tail& each) {
-      return each.cumulative_weight < target;
-    });
-  }
-  std::vector<Excerpt> sample;
-  sample.reserve(per_sample_);
-  while (sample.size() < per_sample_) {
-    const std::size_t drawn = random.below(pieces_.size());
-    sample.push_back(drawn < redrawn_ ? draw_burst(tail, random) : pieces_[drawn].excerpt);
-  }
-  return sample;
+  std::sort(swells.begin(), swells.end(),
+            [](const Swell& a, const Swell& b) { return a.first_row < b.first_row; });
+  return swells;
 }
 
 }  // namespace weir::bench

@@ -1,58 +1,59 @@
-// Makes other samples of recorded traffic, from its own bursts.
+// The bursts of recorded traffic, and other samples of it in which they have other heights.
 //
-// The traces are cut only where the queue is empty, so each burst stays whole, and a sample is as
-// many of those pieces as a trace has, drawn at random. That alone would never give a burst larger
-// than the largest recorded, although every other trace holds one. So the heights of the largest
-// bursts are drawn afresh, from a generalised Pareto distribution that is fitted to them, and a
-// recorded burst is stretched to each height. Each sample draws its own parameters by how well
-// they fit, so fewer bursts give samples that vary more.
+// A burst lasts until the queue is empty again, and its height is its highest backlog. Both depend
+// on the drain rate. A sample is the first recording with rows added to its highest bursts, or
+// taken from them, while they rise. So all else in it stays as it was recorded.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include <absl/status/statusor.h>
-#include "bench/stats/random.h"
 #include "bench/workload/workload.h"
 
 namespace weir::bench {
 
-// With fewer bursts than this, the fit is too loose to rely on.
-inline constexpr std::size_t kEnoughBursts = 20;
-
 class Bursts {
  public:
-  // Of the workload's traces, which must outlive the result.
-  static absl::StatusOr<Bursts> find(const Workload& workload, Rates rates,
+  // Of the workload's traces, at a drain rate in messages a second.
+  static absl::StatusOr<Bursts> find(const Workload& workload, double drain,
                                      const std::function<bool()>& keep_going);
 
-  // Those whose backlog reaches a tenth of the second highest.
-  [[nodiscard]] std::size_t count() const { return count_; }
+  // The same at each rung of a ladder of drain rates, from `drain` upwards.
+  //
+  // The rungs depend on the traces alone, so those of a faster consumer are among those of a slower
+  // one. Limits that suit a sample from each therefore never rise with the drain rate.
+  static absl::StatusOr<std::vector<Bursts>> find_from(const Workload& workload, double drain,
+                                                       const std::function<bool()>& keep_going);
 
-  [[nodiscard]] std::vector<Excerpt> resample(Random& random) const;
+  // Of at most the 500 highest in each trace, in messages of the mean size, from the highest down.
+  [[nodiscard]] std::span<const double> heights() const { return heights_; }
+
+  // Whether a recording begins or ends within the highest burst, whose full height is then unknown.
+  [[nodiscard]] bool highest_is_cut_off() const { return highest_is_cut_off_; }
+
+  // Gives the first trace's highest bursts these heights, which are listed from the highest down.
+  [[nodiscard]] std::vector<Swell> swells_to(std::span<const double> heights) const;
 
  private:
-  struct Piece {
-    Excerpt excerpt{};
-    double height = 0;  // Its highest backlog, in mean messages.
-  };
-  struct Tail {
-    double shape = 0;
-    double scale = 0;
-    double cumulative_weight = 0;
+  struct Burst {
+    double height = 0;
+    std::uint64_t first_row = 0;  // Of its rise, from an empty queue to the height.
+    std::uint64_t rows = 0;
+    double work = 0;  // Of those rows.
+    bool cut_off = false;
   };
 
-  absl::Status cut(const Trace& trace, const Workload& workload, Rates rates,
-                   const std::function<bool()>& keep_going);
-  void fit_tail();
-  [[nodiscard]] Excerpt draw_burst(const Tail* tail, Random& random) const;
+  static absl::StatusOr<std::vector<Burst>> cut(const Trace& trace, const Workload& workload,
+                                                double drain,
+                                                const std::function<bool()>& keep_going);
 
-  std::vector<Piece> pieces_;  // The highest first.
-  std::size_t per_sample_ = 0;
-  std::size_t count_ = 0;
-  std::size_t redrawn_ = 0;  // This many of the first pieces are the tail.
-  std::vector<Tail> tails_;  // Empty where there are too few bursts to fit one.
+  std::vector<Burst> of_first_trace_;  // The highest first.
+  std::vector<double> heights_;
+  bool highest_is_cut_off_ = false;
 };
 
 }  // namespace weir::bench

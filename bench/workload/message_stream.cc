@@ -188,7 +188,7 @@ absl::Status MessageStream::take_survey(const std::function<bool()>& keep_going)
   }
   survey_ = surveyor.survey();
   if (workload_->traces.empty()) return absl::OkStatus();
-  const std::uint64_t rows = Playback::rows_of(*workload_);
+  const std::uint64_t rows = Playback::rows_of(*workload_->traces.front(), workload_->replay);
   const bool whole = survey_.offered.count == std::min(rows, workload_->messages.value_or(rows));
   return whole ? absl::OkStatus() : unreadable_trace();
 }

@@ -68,7 +68,7 @@ class MessageStream {
   static absl::StatusOr<MessageStream> create(const Workload& workload, Rates rates,
                                               const std::function<bool()>& keep_going = {});
 
-  // The same for a workload that differs from this one only in its seed, traces or excerpts.
+  // The same for a workload that differs from this one only in its seed, outages, traces or replay.
   [[nodiscard]] absl::StatusOr<MessageStream> resampled(
       const Workload& workload, const std::function<bool()>& keep_going) const;
 

@@ -3,48 +3,90 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/workload/distributions.h"
+
 namespace weir::bench {
 namespace {
 
-std::uint64_t stretched_rows(std::uint64_t rows, const Excerpt& excerpt) {
-  return static_cast<std::uint64_t>(std::ceil(static_cast<double>(rows) * excerpt.stretch));
+constexpr std::uint64_t kTickStream = std::uint64_t{1} << 20;  // Past those of the producers.
+
+std::uint64_t swollen(std::uint64_t rows, const Swell& swell) {
+  return static_cast<std::uint64_t>(std::llround(static_cast<double>(rows) * swell.factor));
+}
+
+std::uint64_t rows_in_part(const Trace& trace, Replay::Part part) {
+  if (part == Replay::Part::kWhole) return trace.rows();
+  return (trace.rows() + 1) / 2;
 }
 
 }  // namespace
 
-Playback::Playback(const Workload& workload)
-    : left_(workload.excerpts), whole_(workload.excerpts.empty()) {
-  if (whole_) cursor_.emplace(*workload.traces.front());
+Playback::Spreader::Spreader(const Trace& trace, const Workload& workload)
+    : ahead_(trace),
+      tick_(workload.replay.ticks == Replay::Ticks::kAtOnce ? Duration::zero() : trace.tick()),
+      at_random_(workload.replay.ticks == Replay::Ticks::kAtRandom),
+      random_(workload.seed, kTickStream),
+      has_row_ahead_(tick_ > Duration::zero() && ahead_.next(row_ahead_)) {}
+
+Duration Playback::Spreader::place(Duration logged) {
+  if (tick_ == Duration::zero()) return logged;
+  if (left_ == 0) {
+    do {
+      ++left_;
+      has_row_ahead_ = has_row_ahead_ && ahead_.next(row_ahead_);
+    } while (has_row_ahead_ && row_ahead_.time == logged);
+    const Duration width = has_row_ahead_ ? std::min(tick_, row_ahead_.time - logged) : tick_;
+    width_ = static_cast<double>(width.count());
+    rows_ = left_;
+    passed_ = 0;
+  }
+  if (at_random_) {
+    // The earliest of the uniform draws that are left.
+    const double rest = portable_exp(-draw_exponential(random_) / static_cast<double>(left_));
+    passed_ = 1 - (1 - passed_) * rest;
+  } else {
+    passed_ = static_cast<double>(rows_ - left_) / static_cast<double>(rows_);
+  }
+  --left_;
+  return logged + Duration(std::llround(passed_ * width_));
+}
+
+Playback::Playback(const Trace& trace, const Workload& workload)
+    : cursor_(trace),
+      spreader_(trace, workload),
+      swells_(workload.replay.swells),
+      to_skip_(workload.replay.part == Replay::Part::kSecondHalf ? trace.rows() / 2 : 0),
+      rows_(rows_in_part(trace, workload.replay.part)) {}
+
+bool Playback::read_row() {
+  if (!cursor_.next(row_)) return false;
+  row_.time = spreader_.place(row_.time);
+  return true;
 }
 
 bool Playback::next(TraceRow& row) {
-  if (whole_) return cursor_->next(row);
-  while (!left_.empty()) {
-    const Excerpt& excerpt = left_.front();
-    if (given_ < stretched_rows(read_, excerpt)) {
-      ++given_;
-      const double time =
-          start_ + static_cast<double>((row_.time - excerpt.start).count()) * excerpt.stretch;
-      row = row_;
-      row.time = Duration(std::llround(std::min(time, static_cast<double>(kLongestRun.count()))));
-      return true;
-    }
-    if (read_ == excerpt.rows) {
-      start_ += static_cast<double>(excerpt.length.count()) * excerpt.stretch;
-      read_ = given_ = 0;
-      left_ = left_.subspan(1);
-      continue;
-    }
-    if (read_++ == 0) cursor_.emplace(*excerpt.trace, excerpt.begin, excerpt.end);
-    if (!cursor_->next(row_)) return false;
+  for (; to_skip_ > 0; --to_skip_) {
+    if (!read_row()) return false;
+    origin_ = row_.time;
   }
-  return false;
+  for (; copies_ == 0; ++read_) {
+    if (read_ == rows_ || !read_row()) return false;
+    copies_ = 1;
+    if (swells_.empty() || read_ < swells_.front().first_row) continue;
+    const Swell& swell = swells_.front();
+    const std::uint64_t before = read_ - swell.first_row;
+    copies_ = swollen(before + 1, swell) - swollen(before, swell);
+    if (before + 1 == swell.rows) swells_ = swells_.subspan(1);
+  }
+  --copies_;
+  row = row_;
+  row.time -= origin_;
+  return true;
 }
 
-std::uint64_t Playback::rows_of(const Workload& workload) {
-  if (workload.excerpts.empty()) return workload.traces.front()->rows();
-  std::uint64_t rows = 0;
-  for (const Excerpt& excerpt : workload.excerpts) rows += stretched_rows(excerpt.rows, excerpt);
+std::uint64_t Playback::rows_of(const Trace& trace, const Replay& replay) {
+  std::uint64_t rows = rows_in_part(trace, replay.part);
+  for (const Swell& swell : replay.swells) rows = rows - swell.rows + swollen(swell.rows, swell);
   return rows;
 }
 

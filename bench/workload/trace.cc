@@ -48,6 +48,7 @@ absl::Status Trace::append(const TraceRow& row) {
   pending_.append(reinterpret_cast<const char*>(&stored), sizeof stored).append(row.key);
   if (rows_++ == 0) earliest_ = latest_ = previous_ = row.time;
   if (row.time != previous_) ++(row.time < previous_ ? steps_back_ : steps_forward_);
+  rows_at_last_time_ = row.time == previous_ ? rows_at_last_time_ + 1 : 1;
   previous_ = row.time;
   earliest_ = std::min(earliest_, row.time);
   latest_ = std::max(latest_, row.time);
@@ -65,6 +66,10 @@ absl::Status Trace::write_pending() {
   }
   pending_.clear();
   return absl::OkStatus();
+}
+
+Duration Trace::span() const {
+  return latest_ - earliest_ + tick_ - tick_ / std::max<Duration::rep>(rows_at_last_time_, 1);
 }
 
 double Trace::mean_rate() const {

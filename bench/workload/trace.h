@@ -30,15 +30,12 @@ class Trace {
   class Cursor {
    public:
     explicit Cursor(const Trace& trace) : Cursor(trace, 0, trace.size()) {}
-    // Between two values of position() or size().
+    // Between two values of size().
     Cursor(const Trace& trace, std::uint64_t begin, std::uint64_t end)
         : trace_(&trace), file_offset_(begin), end_(end) {}
 
     // False at the end, and after a failed read. The key lasts until the next call.
     bool next(TraceRow& row);
-
-    // Where the next row begins.
-    [[nodiscard]] std::uint64_t position() const { return file_offset_ - buffer_.size() + used_; }
 
    private:
     bool buffer_at_least(std::size_t bytes);
@@ -59,10 +56,14 @@ class Trace {
   // Times may count from anywhere and come in any order, but only a trace in order can be played.
   absl::Status append(const TraceRow& row);
   absl::Status finish() { return write_pending(); }
+  // The step of the clock that timed the rows. Those that share a time are played spread over it.
+  void set_tick(Duration tick) { tick_ = tick; }
 
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  [[nodiscard]] Duration span() const { return latest_ - earliest_; }
+  // Zero if no rows share a time. This and the span are those of a trace in order.
+  [[nodiscard]] Duration tick() const { return shares_times() ? tick_ : Duration::zero(); }
+  [[nodiscard]] Duration span() const;
   [[nodiscard]] bool has_keys() const { return has_keys_; }
   [[nodiscard]] bool in_order() const { return steps_back_ == 0; }
   [[nodiscard]] bool newest_first() const { return steps_back_ > 4 * steps_forward_; }
@@ -72,6 +73,7 @@ class Trace {
   [[nodiscard]] double mean_rate() const;
 
  private:
+  [[nodiscard]] bool shares_times() const { return steps_back_ + steps_forward_ + 1 < rows_; }
   absl::Status write_pending();
 
   int descriptor_;
@@ -80,7 +82,8 @@ class Trace {
   std::uint64_t size_ = 0;
   std::uint64_t steps_back_ = 0, steps_forward_ = 0;
   double total_bytes_ = 0;
-  Duration earliest_{}, latest_{}, previous_{};
+  Duration earliest_{}, latest_{}, previous_{}, tick_{};
+  Duration::rep rows_at_last_time_ = 0;
   bool has_keys_ = false;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "bench/workload/trace.h"
+
 namespace weir::bench {
 namespace {
 
@@ -38,9 +40,13 @@ bool depends_on_seed(const Workload& workload, std::size_t shards) {
     return phase.arrivals.value_or(workload.arrivals) != Arrivals::kConstant;
   };
   const std::vector<Phase>& phases = workload.phases;
-  return (phases.empty() ? is_random({}) : std::any_of(phases.begin(), phases.end(), is_random)) ||
-         workload.sizes != Sizes::kFixed || workload.service != Service::kConstant ||
-         workload.sending.failures > 0 || (shards > 1 && workload.keys > 1);
+  const bool is_traced = !workload.traces.empty();
+  const bool draws_messages =
+      (phases.empty() ? is_random({}) : std::any_of(phases.begin(), phases.end(), is_random)) ||
+      workload.sizes != Sizes::kFixed;
+  const bool draws_keys = !is_traced || !workload.traces.front()->has_keys();
+  return (draws_messages && !is_traced) || workload.service != Service::kConstant ||
+         workload.sending.failures > 0 || (draws_keys && shards > 1 && workload.keys > 1);
 }
 
 // A stall may end inside the offline time, and that in turn inside a later stall.

@@ -57,16 +57,22 @@ struct Sending {
   Duration retry_after{};
 };
 
-// Consecutive rows of a trace, and the quiet after them. Stretched by 2, it lasts twice as long and
-// has each row twice, so its rate is the same and its backlog twice as high.
-struct Excerpt {
-  const Trace* trace = nullptr;
-  std::uint64_t begin = 0;  // Positions of a cursor.
-  std::uint64_t end = 0;
+// Consecutive rows of a trace, each of which is played `factor` times on average.
+struct Swell {
+  std::uint64_t first_row = 0;
   std::uint64_t rows = 0;
-  Duration start{};
-  Duration length{};
-  double stretch = 1;
+  double factor = 1;
+};
+
+// How a trace is played.
+struct Replay {
+  // Where in a tick of the log's clock the rows that share it arrive.
+  enum class Ticks : std::uint8_t { kEvenly, kAtRandom, kAtOnce };
+  enum class Part : std::uint8_t { kWhole, kFirstHalf, kSecondHalf };
+
+  Ticks ticks = Ticks::kEvenly;
+  Part part = Part::kWhole;
+  std::vector<Swell> swells{};  // In order and apart. Their rows count from the start of the part.
 };
 
 struct Workload {
@@ -94,9 +100,9 @@ struct Workload {
   std::vector<Flow> flows{};  // Empty if the traffic has neither priorities nor tenants.
 
   // Samples of the same traffic. The first replaces the arrivals, sizes and flows, and the keys if
-  // it has any. Where there are excerpts of them, those are played instead.
+  // it has any.
   std::vector<std::shared_ptr<const Trace>> traces{};
-  std::vector<Excerpt> excerpts{};
+  Replay replay{};
 
   Service service = Service::kConstant;
   // If set, service takes time by the byte, and the drain rate counts messages of this size.
@@ -123,7 +129,7 @@ inline double work_of(const Workload& workload, std::uint64_t bytes) {
 // What is left of the drain rate after overheads and retries, when every batch is full.
 double sustained_drain_rate(const Workload& workload, Rates rates);
 
-// Whether another seed gives other times, sizes or shards.
+// Whether another seed gives other times, sizes or shards, leaving aside the ticks of a trace.
 bool depends_on_seed(const Workload& workload, std::size_t shards);
 
 // The first moment from `time` on at which consumers may work, or kNever.

@@ -1,4 +1,5 @@
-weir_add_test(sweep_test SOURCES advice_test.cc command_test.cc trace_test.cc workload_file_test.cc
+weir_add_test(sweep_test SOURCES advice_test.cc command_test.cc log_test.cc trace_advice_test.cc
+  trace_test.cc workload_file_test.cc
   LIBRARIES weir_sweep_command weir_test_commands)
 
 # Millions of messages on one thread, in which a sanitizer would find nothing new.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tests/tools/sweep/sweeping.h"
+#include "tools/weir/base/io/parse.h"
 #include "tools/weir/commands/sweep/output.h"
 #include "tools/weir/commands/sweep/workload_file.h"
 
@@ -148,10 +149,20 @@ TEST_F(SweepCommand, TheHostsDiskFailingIsNoLossOfTheStrategy) {
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &small), 0);
   const test::Outcome outcome =
       run("--clock virtual --messages 500 --size 20kB --load 4 --strategy spill");
+  const test::Outcome among_others =
+      run("--clock virtual --messages 500 --size 20kB --load 4 --strategy reject,spill,grow "
+          "--max-loss 80% --samples 2");
   setrlimit(RLIMIT_FSIZE, &before);
   std::signal(SIGXFSZ, handler);
   EXPECT_EQ(outcome.exit_code, 3);
   EXPECT_THAT(outcome.err, HasSubstr("disk is full or failing"));
+
+  EXPECT_EQ(among_others.exit_code, 3);
+  EXPECT_THAT(among_others.err, HasSubstr("disk is full or failing"));
+  const Result kept = read_result(io::read_json(scratch_.path("out/sweep.json")).value()).value();
+  EXPECT_THAT(kept.runs, testing::ElementsAre(Field(&sweep::Run::strategy, "reject"),
+                                              Field(&sweep::Run::strategy, "grow")));
+  EXPECT_TRUE(kept.advice.at(0).strategies.at(0).meets_goals);
 }
 
 TEST_F(SweepCommand, KeepsItsInputsAndACompleteSweep) {

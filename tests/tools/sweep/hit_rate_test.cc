@@ -1,10 +1,13 @@
 // How often advised limits meet a goal of 0.1% loss on traffic that `weir sweep` was never given.
-// WEIR_FUZZ_SCALE multiplies the number of trials. docs/sweep.md quotes the lines that this prints.
+// WEIR_FUZZ_SCALE multiplies the number of trials, and --gtest_random_seed chooses other traffic.
+// docs/sweep.md quotes the lines that this prints.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <functional>
 #include <iostream>
+#include <numeric>
+#include <tuple>
 
 #include "bench/workload/distributions.h"
 #include "tests/support/mutate.h"
@@ -17,6 +20,7 @@ namespace weir::tool::sweep {
 namespace {
 
 constexpr std::uint64_t kUnseen = 20;
+constexpr double kMostOversize = 2.5;
 
 // A trickle of 200 a second, and now and then a burst at 5,000 a second.
 std::string bursty_trace(std::uint64_t seed, int bursts, double (*burst_size)(bench::Random&)) {
@@ -35,41 +39,59 @@ std::string bursty_trace(std::uint64_t seed, int bursts, double (*burst_size)(be
 }
 
 double exponential_size(bench::Random& random) { return 40 * bench::draw_exponential(random); }
+double bounded_size(bench::Random& random) { return 20 + 40 * random.unit(); }
 double pareto_size(bench::Random& random) {
   return 20 * bench::portable_exp(bench::draw_exponential(random) / 2);
 }
 
+struct Score {
+  std::uint64_t samples = 0;
+  std::uint64_t met = 0;
+  double median_oversize = 0;
+};
+
 class HitRate : public testing::Test {
  protected:
-  // `traffic` gives the settings of one sample. Returns the share of unseen samples met.
-  double measure(std::string_view name, const std::function<std::string(std::uint64_t)>& traffic) {
-    const std::uint64_t trials = test::fuzz_rounds(1);
-    std::uint64_t met = 0;
+  // Gives the settings of the sample with this seed.
+  using Traffic = std::function<std::string(std::uint64_t)>;
+
+  Score measure(const Traffic& traffic, std::uint64_t trials) {
+    Score score;
     std::vector<double> oversizes;
-    for (std::uint64_t trial = 0; trial < trials; ++trial) {
-      const std::uint64_t limit = advised(sweep(traffic(trial * 100) + "max-count: 1"));
+    for (std::uint64_t trial = 0; trial < test::fuzz_rounds(trials); ++trial) {
+      const std::uint64_t seed = first_seed_ + trial * 100;
+      const std::string settings = traffic(seed);
+      // The samples of a trace only check its advice.
+      const bool is_trace = settings.find("trace:") != std::string::npos;
+      const std::uint64_t limit =
+          advised(sweep(io::cat(settings, is_trace ? "samples: 2\n" : "", "max-count: 1")));
       std::vector<std::uint64_t> needed;
       for (std::uint64_t sample = 1; sample <= kUnseen; ++sample) {
         const Result unseen =
-            sweep(io::cat(traffic(trial * 100 + sample), "samples: 1\nmax-count: ", limit));
-        if (unseen.runs.at(0).loss() <= 0.001) ++met;
+            sweep(io::cat(traffic(seed + sample), "samples: 1\nmax-count: ", limit));
+        ++score.samples;
+        if (unseen.runs.at(0).loss() <= 0.001) ++score.met;
         needed.push_back(advised(unseen));
       }
       std::sort(needed.begin(), needed.end());
       oversizes.push_back(static_cast<double>(limit) / static_cast<double>(needed[kUnseen - 2]));
-      std::sort(oversizes.begin(), oversizes.end());
-      std::cout << name << ": met " << met << " of " << (trial + 1) * kUnseen
-                << "; median oversize " << oversizes[oversizes.size() / 2] << std::endl;
     }
-    EXPECT_LT(oversizes[oversizes.size() / 2], 7);
-    return static_cast<double>(met) / static_cast<double>(trials * kUnseen);
+    std::sort(oversizes.begin(), oversizes.end());
+    score.median_oversize = oversizes[oversizes.size() / 2];
+    return score;
   }
 
-  double measure_traces(std::string_view name, double (*burst_size)(bench::Random&)) {
-    return measure(name, [&](std::uint64_t seed) {
+  static Traffic workload(const std::string& settings) {
+    return [=](std::uint64_t seed) {
+      return io::cat("messages: 4000\nload: 0.6\n", settings, "\nseed: ", seed, '\n');
+    };
+  }
+
+  Traffic trace(double (*burst_size)(bench::Random&)) {
+    return [this, burst_size](std::uint64_t seed) {
       scratch_.write("t.csv", bursty_trace(seed, 50, burst_size));
       return "drain-rate: 1000\ntrace: t.csv\n";
-    });
+    };
   }
 
  private:
@@ -83,29 +105,29 @@ class HitRate : public testing::Test {
   }
 
   test::Scratch scratch_;
+  std::uint64_t first_seed_ = static_cast<std::uint64_t>(GTEST_FLAG_GET(random_seed)) * 1'000'000;
 };
 
-TEST_F(HitRate, BurstyWorkload) {
-  const auto traffic = [](std::uint64_t seed) {
-    return io::cat("messages: 4000\nburst-size: 40\nload: 0.6\nseed: ", seed, '\n');
-  };
-  EXPECT_GE(measure("bursty workload", traffic), 0.95);
-}
-
-TEST_F(HitRate, HeavyTailedSizes) {
-  const auto traffic = [](std::uint64_t seed) {
-    return io::cat("messages: 4000\nsize-sigma: 1.5\ndrain-rate: 1MB/s\nload: 0.6\nseed: ", seed,
-                   '\n');
-  };
-  EXPECT_GE(measure("heavy-tailed sizes", traffic), 0.95);
-}
-
-TEST_F(HitRate, TraceWithExponentialBursts) {
-  EXPECT_GE(measure_traces("exponential bursts", exponential_size), 0.95);
-}
-
-TEST_F(HitRate, TraceWithParetoBursts) {
-  EXPECT_GE(measure_traces("Pareto bursts", pareto_size), 0.95);
+TEST_F(HitRate, AdviceHoldsWithoutBeingFarTooLarge) {
+  std::vector<double> shares_met;
+  // Advice from one trace varies far more than that from 100 seeds, so it gets more trials.
+  for (const auto& [name, traffic, trials] :
+       std::vector<std::tuple<std::string, Traffic, std::uint64_t>>{
+           {"bursty workload", workload("burst-size: 40"), 2},
+           {"heavy-tailed sizes", workload("size-sigma: 1.5\ndrain-rate: 1MB/s"), 3},
+           {"bounded bursts", trace(bounded_size), 9},
+           {"exponential bursts", trace(exponential_size), 15},
+           {"Pareto bursts", trace(pareto_size), 15}}) {
+    const Score score = measure(traffic, trials);
+    std::cout << name << ": met " << score.met << " of " << score.samples << "; median oversize "
+              << score.median_oversize << std::endl;
+    EXPECT_GE(score.met * 10, score.samples * 9) << name;
+    EXPECT_LE(score.median_oversize, kMostOversize) << name;
+    shares_met.push_back(static_cast<double>(score.met) / static_cast<double>(score.samples));
+  }
+  EXPECT_GE(
+      std::reduce(shares_met.begin(), shares_met.end()) / static_cast<double>(shares_met.size()),
+      0.95);
 }
 
 }  // namespace

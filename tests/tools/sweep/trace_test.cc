@@ -1,7 +1,7 @@
 #include "tests/support/mutate.h"
 #include "tests/tools/sweep/sweeping.h"
 #include "tools/weir/base/io/status.h"
-#include "tools/weir/commands/sweep/trace_file.h"
+#include "tools/weir/formats/traces/trace_file.h"
 
 namespace weir::tool::sweep {
 namespace {
@@ -14,8 +14,8 @@ constexpr std::string_view kCleanRows = "0 100 a|250000000 1500 é|61500000000 0
 class TraceFile : public Sweeping {
  protected:
   // The rows as text, or the error.
-  std::string rows_of(std::string_view text, const TraceFormat& format = {}) const {
-    const auto trace = read_traces({scratch_.write("t.csv", text)}, scratch_.path(), format);
+  std::string rows_of(std::string_view text) const {
+    const auto trace = traces::read_traces({scratch_.write("t.csv", text)}, scratch_.path());
     if (!trace.ok()) return std::string(io::message_of(trace.status()));
     std::string rows;
     bench::TraceRow row;
@@ -58,6 +58,8 @@ TEST_F(TraceFile, ReadsLogsAsProgramsWriteThem) {
         "date,time,bytes\n2024-02-29,23:59:59,100\n2024-03-01,00:00:00.5,200\n",
         "time,bytes\n3/1/2024 11:59:59 AM,100\n3/1/2024 12:00:00.5 PM,200\n",
         "time,bytes\n12/3/2024 23:59:59,100\n13/3/2024 00:00:00.5,200\n",
+        "time,bytes\nDec 31 23:59:59,100\nJan  1 00:00:00.5,200\n",
+        "time,bytes\n24/03/01 12:00:00,100\n24/03/01 12:00:01.5,200\n",
         "time,bytes\n[01/Mar/2024:12:00:00 -0100],100\n01.03.2024 13:00:01.5 UTC,200\n",
         "time,bytes\n2024-03-01 12:00:00,500,100\n2024-03-01 12:00:02,000,200\n",
         R"({"@timestamp":"2024-03-01T12:00:00Z","size":100}
@@ -103,7 +105,9 @@ TEST_F(TraceFile, WhatIsWrongOrAmbiguousGetsItsLineAndCause) {
   for (const auto& [text, error] : std::vector<std::pair<std::string, std::string>>{
            {"", "t.csv: the file is empty"},
            {"time,bytes\n", "t.csv:1: no rows"},
-           {"time,tokens\n1,2\n", "t.csv:1: no column has a usual name for the bytes"},
+           {"at,bytes\n1,2\n", "t.csv:1: no column has a usual name for the time"},
+           {"date,time,bytes\n24/03/01,23:59:59,1\n24/03/02,00:00:01,1\n",
+            "day-first or year-first"},
            {"time,bytes,timestamp\n1,2,3\n", "name one with --time-column"},
            {"time,bytes,key\n2024-03-01 12:00:00,500,1400\n", "milliseconds"},
            {"time,bytes\n45365.5,1\n", "--time-unit d"},

@@ -10,12 +10,11 @@ endforeach()
 file(CONFIGURE OUTPUT shipped_workloads.inc CONTENT "@entries@" @ONLY)
 
 weir_add_library(weir_sweep_command
-  SOURCES advice.cc advised_code.cc command.cc csv.cc date_time.cc describe.cc flows.cc inputs.cc
+  SOURCES advice.cc advised_code.cc command.cc describe.cc doubts.cc flows.cc inputs.cc
     limit_search.cc make_experiment.cc output.cc runner.cc samples.cc setting_values.cc settings.cc
-    sizing.cc terminal.cc trace_columns.cc trace_file.cc trace_numbers.cc trace_records.cc
-    trace_times.cc workload_file.cc
-  PUBLIC weir_cli weir_sweep_format weir_workload
-  PRIVATE weir_brokers weir_report absl::inlined_vector absl::time)
+    sizing.cc terminal.cc workload_file.cc
+  PUBLIC weir_cli weir_sweep_format weir_traces_format weir_workload
+  PRIVATE weir_brokers weir_report)
 target_include_directories(weir_sweep_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_sources(weir_sweep_command PRIVATE own_queue.cc)
 target_link_libraries(weir_sweep_command PRIVATE ${CMAKE_DL_LIBS})

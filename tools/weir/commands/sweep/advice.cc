@@ -1,13 +1,12 @@
 #include "tools/weir/commands/sweep/advice.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
-#include "bench/workload/trace.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/commands/sweep/advised_code.h"
+#include "tools/weir/commands/sweep/doubts.h"
 #include "tools/weir/commands/sweep/sizing.h"
 
 namespace weir::tool::sweep {
@@ -61,12 +60,15 @@ absl::StatusOr<bool> meets_as_given(const Run& run, const Experiment& experiment
   };
   if (!settled || !ruled_out(strategy, goals, excess).empty() || !meets(outcome_of(run)))
     return false;
-  std::size_t may_meet = samples.searched();
-  for (std::size_t index = 1; index < samples.searched(); ++index) {
+  std::vector<std::size_t> others(samples.given().samples.begin() + 1,
+                                  samples.given().samples.end());
+  others.insert(others.end(), samples.unseen().begin(), samples.unseen().end());
+  std::size_t may_meet = others.size();
+  for (const std::size_t index : others) {
     WEIR_ASSIGN_OR_RETURN(const Outcome outcome,
                           experiment.broker ? samples.play(index, *experiment.broker)
                                             : samples.play(index, experiment.engine, strategy));
-    if (!meets(outcome) && !holds(--may_meet, samples.searched())) return false;
+    if (!meets(outcome) && !holds(--may_meet, others.size())) return false;
   }
   return true;
 }
@@ -87,39 +89,27 @@ absl::StatusOr<Recommendation> recommend(const Search& search) {
   best.blocked_seconds = tried.first.blocked_seconds;
   best.peak_memory_bytes = tried.first.memory_bytes;
   best.confidence = tried.confidence;
+  best.choices = tried.choices;
   best.curve = tried.curve;
   best.code = code_for(tried.setup, search.strategy, search.samples.first().workload().flows);
   return best;
 }
 
-// Fills in what the advice rests on, and returns that in sentences.
-std::string state_basis(const Experiment& experiment, const Samples& samples, Advice& advice) {
-  advice.samples = samples.searched();
-  if (samples.unseen() == 0) {
+// What the advice rests on, and why it may be wrong, in sentences.
+std::string state_basis(const Experiment& experiment, const Samples& samples,
+                        const Advice& advice) {
+  if (samples.unseen().empty()) {
     return experiment.samples == 1U
-               ? "This holds for this one sample of the traffic, with no margin."
+               ? "This holds for the given traffic alone, with no margin."
                : "Nothing in this traffic is random, so this is exact for it and has no margin.";
   }
-  if (!samples.bursts())
-    return io::cat("This rests on ", advice.samples, " seeds of the workload.");
-  const std::vector<std::shared_ptr<const bench::Trace>>& traces = experiment.workload.traces;
-  const std::size_t bursts = samples.bursts()->count();
-  advice.bursts = bursts;
-  const std::string basis = io::cat(
-      "This rests on ", advice.samples, " samples drawn from the ", io::counted(bursts, "burst"),
-      " in ", io::counted(traces.size(), "trace"), ", and allows for larger ones.");
-  if (bursts >= bench::kEnoughBursts) return basis;
-  double recorded = 0;
-  for (const auto& trace : traces) recorded += bench::to_seconds(trace->span());
-  const double times =
-      std::ceil(static_cast<double>(bench::kEnoughBursts) / static_cast<double>(bursts));
-  advice.more_seconds_needed = recorded * (times - 1);
-  return io::cat(
-      basis, " That is too few bursts to tell how large they get, so the advice is unsure. ",
-      bench::kEnoughBursts, " are needed: record about ", times, " times as much",
-      recorded > 0 ? io::cat(", which is ",
-                             io::format_nanoseconds(*advice.more_seconds_needed * 1e9), " more.")
-                   : ".");
+  if (!advice.bursts) return io::cat("This rests on ", advice.samples, " seeds of the workload.");
+  std::string basis = io::cat("This rests on ", io::counted(*advice.bursts, "burst"), " in ",
+                              io::counted(experiment.workload.traces.size(), "trace"),
+                              ", and allows for larger ones.");
+  if (!advice.doubts.empty()) basis += " The advice is unsure.";
+  for (const Warning& doubt : advice.doubts) basis += ' ' + doubt.message;
+  return basis;
 }
 
 std::string conclude(const Advice& advice, const Experiment& experiment, double excess) {
@@ -162,17 +152,27 @@ absl::StatusOr<Advice> advise(const Experiment& experiment, const bench::Message
   const Goals goals = experiment.goals.value_or(Goals{});
   const double excess = lasting_excess(experiment, traffic.rates(), load, runs);
   WEIR_ASSIGN_OR_RETURN(Samples samples, Samples::create(experiment, traffic, options));
-  Advice advice{.load = load, .overloaded = excess > 0};
+  Advice advice{.load = load,
+                .overloaded = excess > 0,
+                .samples = std::max(samples.given().samples.size(), samples.unseen().size())};
+  if (const auto& bursts = samples.bursts()) doubt_bursts(*bursts, experiment.workload, advice);
   for (const Run& run : runs) {
-    WEIR_ASSIGN_OR_RETURN(const bool meets,
-                          meets_as_given(run, experiment, goals, excess, samples));
-    if (meets) advice.meet_as_given.push_back(run.strategy);
+    const absl::StatusOr<bool> meets = meets_as_given(run, experiment, goals, excess, samples);
+    if (!absl::IsUnavailable(meets.status())) WEIR_RETURN_IF_ERROR(meets.status());
+    if (meets.value_or(false)) advice.meet_as_given.push_back(run.strategy);
   }
-  if (!experiment.broker) {
-    for (const bench::Strategy strategy : experiment.strategies) {
-      WEIR_ASSIGN_OR_RETURN(advice.strategies.emplace_back(),
-                            recommend({samples, experiment.engine, strategy, goals, excess}));
+  bool limits_doubted = !samples.bursts();
+  for (const bench::Strategy strategy :
+       experiment.broker ? std::vector<bench::Strategy>() : experiment.strategies) {
+    const Search search{samples, experiment.engine, strategy, goals, excess};
+    absl::StatusOr<Recommendation> best = recommend(search);
+    if (absl::IsUnavailable(best.status())) {
+      best = Recommendation{.strategy = strategy.name(),
+                            .reason = io::cat(kNotTried, io::message_of(best.status()))};
     }
+    WEIR_ASSIGN_OR_RETURN(advice.strategies.emplace_back(), std::move(best));
+    if (advice.strategies.back().choices.empty() || std::exchange(limits_doubted, true)) continue;
+    WEIR_RETURN_IF_ERROR(doubt_limits(experiment, search, options, advice));
   }
   std::stable_partition(advice.strategies.begin(), advice.strategies.end(),
                         [](const Recommendation& strategy) { return strategy.meets_goals; });

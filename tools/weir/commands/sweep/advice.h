@@ -5,6 +5,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 
 #include <absl/status/statusor.h>
 #include "bench/workload/run.h"
@@ -12,6 +13,9 @@
 #include "tools/weir/formats/sweep/result.h"
 
 namespace weir::tool::sweep {
+
+// Begins the reason of a strategy whose search failed for want of the machine's disk.
+inline constexpr std::string_view kNotTried = "could not be tried, as ";
 
 // `runs` are those at this load, with the limits as given.
 absl::StatusOr<Advice> advise(const Experiment& experiment, const bench::MessageStream& traffic,

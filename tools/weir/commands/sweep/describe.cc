@@ -111,6 +111,15 @@ std::string load_text(double load) {
   return text;
 }
 
+std::string limits_text(std::optional<std::uint64_t> count, std::optional<std::uint64_t> bytes,
+                        std::optional<std::uint64_t> disk_bytes) {
+  std::vector<std::string> limits;
+  if (count) limits.push_back(io::counted(*count, "message"));
+  if (bytes) limits.push_back(io::format_bytes(*bytes));
+  if (disk_bytes) limits.push_back(io::format_bytes(*disk_bytes) + " of disk");
+  return limits.empty() ? "no limit" : io::in_words(limits);
+}
+
 Host this_host() {
   const bench::Host host = bench::describe_host();
   std::array<char, 256> name{};

@@ -16,7 +16,7 @@ namespace {
 absl::StatusOr<io::Json> read_file(const std::string& path) {
   const std::string name = io::to_lower(path);
   if (name.ends_with(".csv") || name.ends_with(".tsv") || name.ends_with(".jsonl") ||
-      name.ends_with(".ndjson")) {
+      name.ends_with(".ndjson") || name.ends_with(".log")) {
     return io::bad_input(path, ": to replay a trace, give it as --trace ", path);
   }
   WEIR_ASSIGN_OR_RETURN(brokers::Document document, brokers::read_configuration(path));

@@ -34,6 +34,13 @@ absl::StatusOr<Attempt> attempt(const Search& search, const bench::EngineSetup& 
   return tried;
 }
 
+// Sizes are tried in three digits, so that where a search ends does not depend on where it began.
+std::uint64_t round_step(std::uint64_t bytes) {
+  std::uint64_t step = 1;
+  while (bytes / step >= 1000) step *= 10;
+  return step;
+}
+
 // Bisects between `passing`, which passes the test, and `failing`, a value that is taken to fail.
 // Either may be the larger. Returns the passing attempt that is nearest to failure.
 absl::StatusOr<Attempt> bisect(const Search& search, Limit limit, Attempt passing,
@@ -41,10 +48,14 @@ absl::StatusOr<Attempt> bisect(const Search& search, Limit limit, Attempt passin
   for (;;) {
     const std::uint64_t value = (passing.setup.*limit).value_or(0);
     const auto [low, high] = std::minmax(value, failing);
-    const bool exact = limit == &bench::EngineSetup::max_count && search.samples.searched() == 1;
-    if (high - low <= std::max<std::uint64_t>(1, exact ? 0 : low / 100)) return passing;
+    std::uint64_t middle = low + (high - low) / 2;
+    if (limit != &bench::EngineSetup::max_count) {
+      const std::uint64_t step = round_step(middle);
+      middle = middle / step * step;
+      if (middle <= low) middle += step;
+    }
+    if (middle <= low || middle >= high) return passing;
     bench::EngineSetup setup = passing.setup;
-    const std::uint64_t middle = low + (high - low) / 2;
     setup.*limit = middle;
     WEIR_ASSIGN_OR_RETURN(Attempt tried, attempt(search, setup, passes));
     if (passes(tried.worst)) {

@@ -2,7 +2,7 @@
 //
 // More room loses less but holds more, for longer. So the search bisects for the least room that
 // meets the loss goal, and then checks age and memory there. Without a loss goal, it aims at the
-// least loss that the other goals allow. A limit is within 1%, and for one sample a count is exact.
+// least loss that the other goals allow. A count is exact, and bytes are within 1%.
 #pragma once
 
 #include <string>

@@ -12,7 +12,7 @@
 #include "bench/workload/message_stream.h"
 #include "bench/workload/trace.h"
 #include "tools/weir/base/io/status.h"
-#include "tools/weir/commands/sweep/trace_file.h"
+#include "tools/weir/formats/traces/trace_file.h"
 
 namespace weir::tool::sweep {
 namespace {
@@ -37,8 +37,7 @@ void warn_unused(Draft& draft, const std::vector<std::string_view>& keys, std::s
 absl::Status plan_distributions(Draft& draft) {
   bench::Workload& workload = draft.experiment.workload;
   if (!draft.traces.empty()) {
-    warn_unused(draft,
-                {"arrivals", "burst-size", "sizes", "size", "min-size", "max-size", "size-sigma"},
+    warn_unused(draft, {"arrivals", "burst-size", "sizes", "min-size", "max-size", "size-sigma"},
                 "the trace gives the times and sizes");
   }
   const bool has_bursty_phase = std::any_of(
@@ -116,13 +115,32 @@ absl::Status plan_queue(Draft& draft) {
 }
 
 // A trace's flows are known only once it has been read.
-void plan_strategies(Experiment& experiment) {
-  if (experiment.broker || !experiment.strategies.empty()) return;
+absl::Status plan_strategies(Experiment& experiment, const traces::Ranking& ranking) {
+  if (experiment.broker) return absl::OkStatus();
+  std::vector<std::string> names;
+  for (const std::string& name : ranking.priorities) names.push_back(io::quote(name));
+  const std::string listed = io::in_words(names, 10);
+  const std::string question =
+      io::cat("the order of the priorities ", listed, " is not known; with --priority-order, list ",
+              "them from the highest down, or for numbers give smallest-first (as in syslog) or ",
+              "largest-first");
+  if (ranking.is_known && !names.empty()) {
+    experiment.trace_readings.back() +=
+        io::cat(" From the highest down, the priorities are ", listed, '.');
+  }
+  if (!experiment.strategies.empty()) {
+    const bool needs_order = std::ranges::count(experiment.strategies, bench::QueueKind::kFlows,
+                                                &bench::Strategy::kind) > 0;
+    return needs_order && !ranking.is_known ? io::bad_input(question) : absl::OkStatus();
+  }
   experiment.strategies.assign(bench::kStrategies.begin(), bench::kStrategies.end());
   const std::size_t flows = experiment.workload.flows.size();
-  if (flows > 1 && flows * experiment.engine.shards <= bench::kMostOpenFlows) {
+  if (!ranking.is_known) {
+    experiment.warnings.push_back({"priority-order", io::cat("Left out shed, as ", question, '.')});
+  } else if (flows > 1 && flows * experiment.engine.shards <= bench::kMostOpenFlows) {
     experiment.strategies.push_back(bench::kShed);
   }
+  return absl::OkStatus();
 }
 
 absl::Status plan_spill_dir(Draft& draft) {
@@ -176,10 +194,7 @@ std::vector<double> default_loads(std::optional<double>& own) {
 
 absl::Status plan_generated_loads(Draft& draft) {
   Experiment& experiment = draft.experiment;
-  warn_unused(draft,
-              {"time-column", "date-column", "bytes-column", "key-column", "priority-column",
-               "tenant-column", "time-unit", "date-order", "row-order"},
-              "there is no trace");
+  warn_unused(draft, trace_setting_keys(), "there is no trace");
   experiment.workload.flows = mixed_flows(draft.priorities, draft.tenants);
   WEIR_ASSIGN_OR_RETURN(const std::optional<double> stated, plan_drain_rate(draft));
   const double drain = stated.value_or(kDefaultDrainRate);
@@ -199,15 +214,28 @@ absl::Status plan_generated_loads(Draft& draft) {
   return absl::OkStatus();
 }
 
-absl::Status plan_trace(Draft& draft) {
+absl::StatusOr<traces::Ranking> load_traces(Draft& draft) {
   Experiment& experiment = draft.experiment;
   draft.trace_format.most_rows = experiment.workload.messages;
-  WEIR_ASSIGN_OR_RETURN(Traces read,
-                        read_traces(draft.traces, experiment.spill_dir, draft.trace_format));
+  if (draft.has("size")) draft.trace_format.size = experiment.workload.size;
+  WEIR_ASSIGN_OR_RETURN(traces::Traces read, traces::read_traces(draft.traces, experiment.spill_dir,
+                                                                 draft.trace_format));
   experiment.workload.traces = std::move(read.traces);
   experiment.workload.flows = std::move(read.flows);
   experiment.trace_readings = std::move(read.readings);
   warn_unused(draft, {"priorities", "tenants"}, "a trace has those of its own columns");
+  if (!read.lack_sizes) warn_unused(draft, {"size"}, "the trace gives the sizes");
+  if (read.ranking.priorities.empty()) {
+    warn_unused(draft, {"priority-order"}, "the trace has no priorities to rank");
+  }
+  for (std::string& omission : read.omissions) {
+    experiment.warnings.push_back({"untimed-rows", std::move(omission)});
+  }
+  return std::move(read.ranking);
+}
+
+absl::Status plan_traced_loads(Draft& draft) {
+  Experiment& experiment = draft.experiment;
   const bench::Trace& trace = *experiment.workload.traces.front();
   const std::size_t shards =
       experiment.broker ? experiment.broker->shards : experiment.engine.shards;
@@ -246,12 +274,14 @@ absl::StatusOr<Experiment> make_experiment(Draft draft) {
        {plan_distributions, plan_outages, plan_sending, plan_queue, plan_spill_dir}) {
     WEIR_RETURN_IF_ERROR(step(draft));
   }
+  traces::Ranking ranking;
   if (draft.traces.empty()) {
     WEIR_RETURN_IF_ERROR(plan_generated_loads(draft));
   } else {
-    WEIR_RETURN_IF_ERROR(plan_trace(draft));
+    WEIR_ASSIGN_OR_RETURN(ranking, load_traces(draft));
+    WEIR_RETURN_IF_ERROR(plan_traced_loads(draft));
   }
-  plan_strategies(draft.experiment);
+  WEIR_RETURN_IF_ERROR(plan_strategies(draft.experiment, ranking));
   if (draft.goals.loss || draft.goals.age_p99 || draft.goals.memory_bytes) {
     draft.experiment.goals = draft.goals;
   } else {

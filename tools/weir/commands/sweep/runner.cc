@@ -5,6 +5,7 @@
 
 #include "bench/workload/resident.h"
 #include "bench/workload/run.h"
+#include "bench/workload/trace.h"
 #include "tools/weir/base/cli/console.h"
 #include "tools/weir/base/cli/progress.h"
 #include "tools/weir/base/io/interrupt.h"
@@ -52,8 +53,12 @@ class Runner {
       const absl::Status status = run_load(load);
       result_.interrupted = absl::IsCancelled(status);
       if (result_.interrupted) break;
-      WEIR_RETURN_IF_ERROR(status);
+      if (status.ok()) continue;
+      if (result_.runs.empty() || absl::IsInvalidArgument(status)) return status;
+      warn(kRunAbandoned, io::cat("The sweep ended early: ", io::message_of(status), '.'));
+      break;
     }
+    if (result_.runs.empty() && !result_.interrupted) WEIR_RETURN_IF_ERROR(disk_failure_);
     warn_of_generator();
     return std::move(result_);
   }
@@ -128,13 +133,49 @@ class Runner {
     for (const bench::QueueModel& model : models_) {
       WEIR_RETURN_IF_ERROR(run_model(traffic, load, model));
     }
+    if (result_.runs.size() > first)
+      WEIR_RETURN_IF_ERROR(warn_of_ticks(traffic, result_.runs[first]));
     if (!experiment_.goals || experiment_.own_load.value_or(load.factor) != load.factor) return {};
     progress_.update(steps_++, io::cat("advice for load ", load_text(load.factor)));
     auto advice =
         advise(experiment_, traffic, load.factor, std::span(result_.runs).subspan(first), options_);
     if (abandoned(io::cat("The search for limits at load ", load.factor))) return {};
     WEIR_RETURN_IF_ERROR(advice.status());
+    for (const Recommendation& option : advice->strategies) {
+      if (option.reason.starts_with(kNotTried)) {
+        warn(kRunAbandoned, io::cat("Advice for ", option.strategy, ' ', option.reason, '.'));
+      }
+    }
     result_.advice.push_back(*std::move(advice));
+    return absl::OkStatus();
+  }
+
+  // Plays the run again with the rows of each tick together, which is the worst that the log
+  // allows.
+  absl::Status warn_of_ticks(const bench::MessageStream& traffic, const Run& run) {
+    bench::Workload workload = traffic.workload();
+    if (warned_of_ticks_ || workload.traces.empty()) return absl::OkStatus();
+    const Duration tick = workload.traces.front()->tick();
+    if (tick == Duration::zero()) return absl::OkStatus();
+    workload.replay.ticks = bench::Replay::Ticks::kAtOnce;
+    WEIR_ASSIGN_OR_RETURN(const bench::MessageStream bunched,
+                          traffic.resampled(workload, options_.keep_going));
+    const auto model = std::ranges::find(models_, run.strategy, &bench::QueueModel::strategy);
+    WEIR_ASSIGN_OR_RETURN(const bench::Measurement worst,
+                          bench::run_virtual(bunched, *model, options_));
+    warned_of_ticks_ = worst.loss() > run.loss() * 1.1 + 0.001 ||
+                       worst.peak_count > run.peak_count + run.peak_count / 4 + 1;
+    if (!warned_of_ticks_) return absl::OkStatus();
+    const auto figures = [](const bench::Measurement& of) {
+      return io::cat(io::format_percent(of.loss()), " with a peak of ",
+                     io::counted(of.peak_count, "message"));
+    };
+    warn("coarse-clock",
+         io::cat("The answer depends on when rows arrived within the log's tick of ",
+                 io::format_duration(tick), ". Spread evenly, ", run.strategy, " at load ",
+                 load_text(run.load), " loses ", figures(run), "; all at once, it loses ",
+                 figures(worst),
+                 ". Record finer times, or give --time-tick 0 if they did come at once."));
     return absl::OkStatus();
   }
 
@@ -154,6 +195,11 @@ class Runner {
     auto measured = experiment_.virtual_clock ? bench::run_virtual(traffic, model, options_)
                                               : bench::run_real(traffic, model, options_);
     if (abandoned("The run of " + label)) return absl::OkStatus();
+    if (absl::IsUnavailable(measured.status())) {
+      disk_failure_ = io::with_context(label, measured.status());
+      warn(kRunAbandoned, io::cat("Left out ", io::message_of(disk_failure_), '.'));
+      return absl::OkStatus();
+    }
     if (!measured.ok()) return io::with_context(label, measured.status());
     result_.runs.push_back(
         {*std::move(measured), model.strategy, load.factor, load.rates.arrival, load.rates.drain});
@@ -178,6 +224,8 @@ class Runner {
   std::uint64_t polls_ = 0;
   std::uint64_t memory_cap_ = bench::physical_memory_bytes() / 2;
   bool over_cap_ = false;
+  bool warned_of_ticks_ = false;
+  absl::Status disk_failure_;
 };
 
 }  // namespace

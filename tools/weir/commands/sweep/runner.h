@@ -7,12 +7,13 @@
 
 namespace weir::tool::sweep {
 
-// The warning for a run that was stopped because it took too much memory, and so is missing.
+// The warning for a run or a search that is missing, as it ran out of memory or disk, or failed.
 inline constexpr std::string_view kRunAbandoned = "run-abandoned";
 // Says what a broker's model assumes; nothing went wrong.
 inline constexpr std::string_view kBrokerNote = "broker-model";
 
-// Shows progress on standard error. After Ctrl-C, the result holds the runs that had finished.
+// Shows progress on standard error. After Ctrl-C or a failure, the result holds the runs that had
+// finished. It is an error only if none had.
 absl::StatusOr<Result> run_sweep(const Experiment& experiment);
 
 }  // namespace weir::tool::sweep

@@ -1,14 +1,37 @@
 #include "tools/weir/commands/sweep/samples.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "bench/workload/tail.h"
+#include "bench/workload/trace.h"
 #include "tools/weir/base/io/status.h"
+#include "weir/options.h"
 
 namespace weir::tool::sweep {
 namespace {
 
 constexpr std::size_t kDefaultSamples = 100;
 constexpr std::uint64_t kFirstSampleStream = std::uint64_t{1} << 32;  // Past those of any run.
+
+// Limits that suit all but two of 100 seeds suit the next with a chance of 98 in 101.
+constexpr std::size_t kSamplesToAMiss = 50;
+// Of recordings like those given, the share whose bursts each limit is to have room for.
+constexpr double kAdvisedShare = 0.96;
+constexpr double kCautiousShare = 0.99;
+
+// The samples of a trace mostly check its limits, and a long one takes long to play.
+std::size_t default_count(const bench::MessageStream& traffic) {
+  constexpr std::uint64_t kMostRowsPlayed = 10'000'000;
+  const auto& traces = traffic.workload().traces;
+  if (traces.empty()) return kDefaultSamples;
+  return std::clamp<std::size_t>(kMostRowsPlayed / traces.front()->rows(), 20, kDefaultSamples);
+}
+
+bool fits(const Outcome& outcome, const bench::EngineSetup& setup) {
+  return outcome.shard_count <= setup.max_count.value_or(kLargestLimit) &&
+         outcome.shard_bytes <= setup.max_bytes.value_or(kLargestLimit);
+}
 
 }  // namespace
 
@@ -41,38 +64,103 @@ absl::StatusOr<Samples> Samples::create(const Experiment& experiment,
                                         const bench::MessageStream& traffic,
                                         const bench::RunOptions& options) {
   Samples samples(traffic, options);
+  samples.judges_memory_ = experiment.goals && experiment.goals->memory_bytes;
   const bench::Workload& workload = traffic.workload();
+  samples.add(workload);
+  for (std::size_t index = 1; index < workload.traces.size(); ++index) {
+    bench::Workload other = workload;
+    std::swap(other.traces.front(), other.traces[index]);
+    samples.given_.samples.push_back(samples.add(std::move(other)));
+  }
+  samples.advised_ = samples.cautious_ = samples.given_;
+
+  const std::size_t count = experiment.samples.value_or(default_count(traffic));
   const std::size_t shards =
       experiment.broker ? experiment.broker->shards : experiment.engine.shards;
-  if (workload.traces.empty() && !bench::depends_on_seed(workload, shards)) return samples;
-  samples.searched_ =
-      std::max(experiment.samples.value_or(kDefaultSamples), workload.traces.size());
-  if (!workload.traces.empty() && samples.searched_ > 1) {
-    WEIR_ASSIGN_OR_RETURN(samples.bursts_,
-                          bench::Bursts::find(workload, traffic.rates(), options.keep_going));
+  const bool is_random = bench::depends_on_seed(workload, shards);
+  if (count == 1) return samples;
+  if (workload.traces.empty()) {
+    if (!is_random) return samples;
+    samples.add_seeds(count);
+    samples.advised_.may_miss = count / kSamplesToAMiss;
+    for (std::size_t drawn = 0; drawn < count; ++drawn) {
+      samples.unseen_.push_back(samples.add(samples.reseeded(count + drawn)));
+    }
+    return samples;
   }
+  WEIR_RETURN_IF_ERROR(samples.add_resamples(count));
+  if (is_random || workload.stall || workload.offline) samples.add_seeds(count);
   return samples;
 }
 
-bench::Workload Samples::workload_of(std::size_t index) const {
+std::size_t Samples::add(bench::Workload workload) {
+  if (!workload.traces.empty()) workload.messages.reset();
+  samples_.push_back({std::move(workload)});
+  return samples_.size() - 1;
+}
+
+std::size_t Samples::add(bench::Replay replay) {
   bench::Workload workload = traffic_->workload();
-  if (index == 0) return workload;
-  bench::Random random(workload.seed, kFirstSampleStream + index);
+  workload.replay = std::move(replay);
+  return add(std::move(workload));
+}
+
+bench::Workload Samples::reseeded(std::uint64_t number) const {
+  bench::Workload workload = traffic_->workload();
+  bench::Random random(workload.seed, kFirstSampleStream + number);
   workload.seed = random.next();
-  if (index < workload.traces.size()) {
-    std::swap(workload.traces.front(), workload.traces[index]);
-  } else if (bursts_) {
-    workload.excerpts = bursts_->resample(random);
-    workload.messages.reset();
+  if (workload.traces.empty()) return workload;
+  workload.replay.ticks = bench::Replay::Ticks::kAtRandom;
+  // Which part of recorded traffic meets an outage is chance.
+  const Duration span = workload.traces.front()->span();
+  for (std::optional<bench::Outage>* outage : {&workload.stall, &workload.offline}) {
+    if (!*outage || (*outage)->at >= span || (*outage)->length == bench::kNever) continue;
+    const Duration period = std::min(span, (*outage)->every.value_or(span));
+    (*outage)->at = Duration(random.below(static_cast<std::uint64_t>(period.count())));
   }
   return workload;
+}
+
+void Samples::add_seeds(std::size_t count) {
+  for (std::size_t number = 1; number < count; ++number) {
+    advised_.samples.push_back(add(reseeded(number)));
+    cautious_.samples.push_back(advised_.samples.back());
+  }
+}
+
+absl::Status Samples::add_resamples(std::size_t count) {
+  bench::Workload workload = traffic_->workload();
+  workload.replay.ticks = bench::Replay::Ticks::kAtRandom;
+  const double drain = bench::sustained_drain_rate(workload, traffic_->rates());
+  const auto with_heights = [&](bench::Workload sample, const bench::Bursts& bursts,
+                                const std::vector<double>& heights) {
+    sample.replay.swells = bursts.swells_to(heights);
+    return add(std::move(sample));
+  };
+  WEIR_ASSIGN_OR_RETURN(const std::vector<bench::Bursts> rungs,
+                        bench::Bursts::find_from(workload, drain, options_->keep_going));
+  for (const bench::Bursts& rung : rungs) {
+    const bench::Tail tail(rung.heights(), workload.traces.size());
+    advised_.samples.push_back(with_heights(workload, rung, tail.quantiles(kAdvisedShare)));
+    cautious_.samples.push_back(with_heights(workload, rung, tail.quantiles(kCautiousShare)));
+  }
+
+  WEIR_ASSIGN_OR_RETURN(const bench::Bursts own,
+                        bench::Bursts::find(workload, drain, options_->keep_going));
+  const bench::Tail tail(own.heights(), workload.traces.size());
+  for (std::size_t drawn = 0; drawn < count; ++drawn) {
+    bench::Workload sample = reseeded(count + drawn);
+    bench::Random random(sample.seed, kFirstSampleStream);
+    unseen_.push_back(with_heights(std::move(sample), own, tail.draw(random)));
+  }
+  bursts_ = own;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Outcome> Samples::play(std::size_t index, const bench::QueueModel& model) {
   if (!options_->keep_going()) return absl::CancelledError("interrupted");
   Sample& sample = samples_[index];
   if (!sample.traffic) {
-    sample.workload = workload_of(index);
     WEIR_ASSIGN_OR_RETURN(sample.traffic,
                           traffic_->resampled(sample.workload, options_->keep_going));
   }
@@ -89,8 +177,43 @@ absl::StatusOr<Outcome> Samples::play(std::size_t index, const bench::EngineSetu
   if (strategy.overflow == Overflow::kDropIncoming) strategy.overflow = Overflow::kReject;
   const std::tuple key{index, strategy.name(), setup.max_count, setup.max_bytes, setup.disk_bytes};
   if (const auto known = outcomes_.find(key); known != outcomes_.end()) return known->second;
+
+  // A queue that never fills does the same under any strategy and limits, but for a little memory.
+  const bool may_reuse = index > 0 && !judges_memory_ && strategy.kind == bench::QueueKind::kPlain;
+  std::optional<Outcome>& with_room = samples_[index].with_room;
+  if (may_reuse && with_room && fits(*with_room, setup)) return *with_room;
   WEIR_ASSIGN_OR_RETURN(const Outcome outcome, play(index, engine_model(setup, strategy)));
+  if (may_reuse && outcome.loss == 0 && outcome.blocked_seconds == 0) with_room = outcome;
   return outcomes_[key] = outcome;
+}
+
+absl::StatusOr<std::uint64_t> Samples::memory_when_full(const bench::EngineSetup& setup,
+                                                        bench::Strategy strategy) {
+  WEIR_ASSIGN_OR_RETURN(const Outcome given, play(0, setup, strategy));
+  if (strategy.spills()) return given.memory_bytes;  // Its limit is on the disk.
+  const bench::Tally& offered = traffic_->survey().offered;
+  const std::uint64_t size = offered.bytes / offered.count;
+  const std::uint64_t by_bytes = setup.max_bytes.value_or(0) / std::max<std::uint64_t>(size, 1);
+  const std::uint64_t room = std::min(setup.max_count.value_or(by_bytes),
+                                      setup.max_bytes && size > 0 ? by_bytes : kLargestLimit);
+  // The queue fills slowly, as one that has turned over holds more blocks. Shards fill unevenly.
+  const std::uint64_t excess = (setup.shards > 1 ? 2 * room + 20 : room + 2) * setup.shards;
+  const std::uint64_t messages = 2 * excess + 2000;
+  constexpr double kDrain = 1e7;
+  const double load = static_cast<double>(messages) / static_cast<double>(messages - excess);
+  const bench::Workload flood{.producers = traffic_->workload().producers,
+                              .consumers = traffic_->workload().consumers,
+                              .messages = messages,
+                              .arrivals = bench::Arrivals::kConstant,
+                              .size = size,
+                              .keys = 1000 * setup.shards,
+                              .flows = traffic_->workload().flows};
+  WEIR_ASSIGN_OR_RETURN(
+      const bench::MessageStream traffic,
+      bench::MessageStream::create(flood, {load * kDrain, kDrain}, options_->keep_going));
+  WEIR_ASSIGN_OR_RETURN(const bench::Measurement run,
+                        bench::run_virtual(traffic, engine_model(setup, strategy), *options_));
+  return std::max(run.peak_memory_bytes, given.memory_bytes);
 }
 
 }  // namespace weir::tool::sweep

@@ -1,16 +1,18 @@
 // Many samples of one traffic, and what each does to a queue on the virtual clock.
 //
 // A workload's samples differ in their seeds. Those of recorded traffic are its traces, and then
-// resamples of their bursts. The first sample is the traffic that the sweep's runs played.
+// the first of them with bursts of other heights. The first sample is the traffic that the sweep's
+// runs played.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include <absl/status/statusor.h>
 #include "bench/workload/bursts.h"
@@ -36,6 +38,12 @@ struct Outcome {
 
 Outcome outcome_of(const bench::Measurement& run);
 
+// Samples by their indexes, and how many of them limits need not suit.
+struct Basis {
+  std::vector<std::size_t> samples{0};
+  std::size_t may_miss = 0;
+};
+
 class Samples {
  public:
   // The arguments must outlive the result.
@@ -43,35 +51,52 @@ class Samples {
                                         const bench::MessageStream& traffic,
                                         const bench::RunOptions& options);
 
-  // The search may see the samples before searched(). The next unseen() check what it finds.
-  [[nodiscard]] std::size_t searched() const { return searched_; }
-  [[nodiscard]] std::size_t unseen() const { return searched_ > 1 ? searched_ : 0; }
+  // What each of the three limits must suit. The latter two include the first.
+  [[nodiscard]] const Basis& given() const { return given_; }
+  [[nodiscard]] const Basis& advised() const { return advised_; }
+  [[nodiscard]] const Basis& cautious() const { return cautious_; }
+  // For checking limits, which no search sees. Empty if the given traffic is all that there is.
+  [[nodiscard]] const std::vector<std::size_t>& unseen() const { return unseen_; }
 
   [[nodiscard]] const bench::MessageStream& first() const { return *traffic_; }
+  // Of the traces, at the traffic's own drain rate.
   [[nodiscard]] const std::optional<bench::Bursts>& bursts() const { return bursts_; }
+
+  // Adds the first trace, played in another way, and returns its index.
+  std::size_t add(bench::Replay replay);
 
   absl::StatusOr<Outcome> play(std::size_t index, const bench::QueueModel& model);
   // Remembers the answer. Setups must differ only in their limits.
   absl::StatusOr<Outcome> play(std::size_t index, const bench::EngineSetup& setup,
                                bench::Strategy strategy);
 
+  // What a queue takes when it is full of messages of the mean size, or on the given traffic.
+  absl::StatusOr<std::uint64_t> memory_when_full(const bench::EngineSetup& setup,
+                                                 bench::Strategy strategy);
+
  private:
   struct Sample {
     bench::Workload workload;
     std::optional<bench::MessageStream> traffic{};
+    std::optional<Outcome> with_room{};  // Of a plain queue that never filled.
   };
   using Bound = std::optional<std::uint64_t>;
 
   Samples(const bench::MessageStream& traffic, const bench::RunOptions& options)
       : traffic_(&traffic), options_(&options) {}
 
-  [[nodiscard]] bench::Workload workload_of(std::size_t index) const;
+  std::size_t add(bench::Workload workload);
+  [[nodiscard]] bench::Workload reseeded(std::uint64_t number) const;
+  void add_seeds(std::size_t count);
+  absl::Status add_resamples(std::size_t count);
 
   const bench::MessageStream* traffic_;
   const bench::RunOptions* options_;
-  std::size_t searched_ = 1;
+  bool judges_memory_ = false;
+  Basis given_, advised_, cautious_;
+  std::vector<std::size_t> unseen_;
   std::optional<bench::Bursts> bursts_;
-  std::map<std::size_t, Sample> samples_;
+  std::deque<Sample> samples_;
   std::map<std::tuple<std::size_t, std::string, Bound, Bound, Bound>, Outcome> outcomes_;
 };
 

@@ -68,6 +68,12 @@ absl::StatusOr<DrainRate> drain_rate_of(std::string_view text) {
   return DrainRate{*rate, true};
 }
 
+absl::StatusOr<std::vector<std::string>> name_list(std::string_view text, std::size_t most) {
+  WEIR_ASSIGN_OR_RETURN(const auto items, list_items(text, most));
+  if (std::ranges::count(items, "") > 0) return outside(text, "names between the commas");
+  return std::vector<std::string>(items.begin(), items.end());
+}
+
 absl::StatusOr<std::vector<Share>> share_list(std::string_view text, std::size_t most) {
   WEIR_ASSIGN_OR_RETURN(const auto items, list_items(text, most));
   std::vector<Share> shares;

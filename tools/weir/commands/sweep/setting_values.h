@@ -56,6 +56,7 @@ absl::StatusOr<bench::Phase> parse_phase(std::string_view text);
 
 // Lists, joined by commas. A repeated load or strategy counts once.
 absl::StatusOr<std::vector<bench::Phase>> phase_list(std::string_view text);
+absl::StatusOr<std::vector<std::string>> name_list(std::string_view text, std::size_t most);
 // "error=2%,info=98%". A name without a share has 1.
 absl::StatusOr<std::vector<Share>> share_list(std::string_view text, std::size_t most);
 absl::StatusOr<std::vector<double>> load_list(std::string_view text);

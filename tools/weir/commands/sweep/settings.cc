@@ -6,12 +6,16 @@
 
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
-#include "tools/weir/commands/sweep/trace_columns.h"
+#include "tools/weir/formats/traces/columns.h"
+#include "tools/weir/formats/traces/date_time.h"
+#include "tools/weir/formats/traces/flow_names.h"
+#include "tools/weir/formats/traces/pattern.h"
 
 namespace weir::tool::sweep {
 namespace {
 
 using Text = std::string_view;
+using traces::Role;
 
 constexpr std::uint64_t kMostThreads = 256;
 constexpr std::uint64_t kMostShards = 1024;
@@ -86,40 +90,76 @@ absl::Status set_traces(Text text, Draft& draft) {
 
 template <Role Column>
 absl::Status set_column(Text text, Draft& draft) {
-  if (text.empty()) return io::bad_input("expected a column's name");
+  if (text.empty()) return io::bad_input("expected a column's name or number");
   draft.trace_format.columns[Column] = text;
   return absl::OkStatus();
 }
 
 std::vector<Setting> trace_settings() {
   return {
-      {"trace", "FILE", "Replay a log in CSV or JSON lines; repeat it to give advice more samples",
+      {"trace", "FILE",
+       "Replay a log: CSV, JSON lines or an access log. Repeat it to give advice more samples",
        set_traces},
-      {"time-column", "NAME", "The column of times (default: one with a usual name)",
+      {"pattern", "REGEX",
+       "For other text: its named groups are the columns, as in '^(?<time>\\S+)'",
+       [](Text t, Draft& d) {
+         d.trace_format.pattern = t;
+         return traces::Pattern::compile(t).status();
+       }},
+      {"time-column", "NAME",
+       "The column of times, by name or by number from 1 (default: one with a usual name)",
        set_column<Role::kTime>},
       {"date-column", "NAME", "The column of dates beside clock times, or none",
        set_column<Role::kDate>},
-      {"bytes-column", "NAME", "The column of sizes", set_column<Role::kBytes>},
+      {"bytes-column", "NAME",
+       "The column of sizes, or none. Without one, a row has --size or its own length",
+       set_column<Role::kBytes>},
       {"key-column", "NAME", "The column of keys, which choose the shard, or none",
        set_column<Role::kKey>},
       {"priority-column", "NAME", "The column of priorities, or none", set_column<Role::kPriority>},
       {"tenant-column", "NAME", "The column of tenants, or none", set_column<Role::kTenant>},
+      {"priority-order", "LIST",
+       "The priorities from the highest down; or for numbers, smallest-first or largest-first",
+       [](Text t, Draft& d) {
+         return set(d.trace_format.priority_order, name_list(t, traces::kMostPriorities));
+       }},
+      {"time-format", "FORMAT", "For other times, as strptime reads them: '%y%m%d %H%M%S.%f'",
+       [](Text t, Draft& d) {
+         d.trace_format.time_format = t;
+         return traces::check_time_format(t);
+       }},
+      {"time-zone", "OFFSET", "That of times without one, where others have one: UTC or +02:00",
+       [](Text t, Draft& d) {
+         d.trace_format.utc_offset = traces::parse_utc_offset(t);
+         return d.trace_format.utc_offset
+                    ? absl::OkStatus()
+                    : io::bad_input("expected UTC or an offset such as +02:00, not ", io::quote(t));
+       }},
+      {"time-tick", "TIME",
+       "Rows that share a time are spread over this, or with 0 come at once (default: the log's "
+       "tick)",
+       [](Text t, Draft& d) { return set(d.trace_format.tick, moment(t)); }},
+      {"max-untimed", "SHARE",
+       "The most rows that may be left out for lack of a time (default: 10%)",
+       [](Text t, Draft& d) { return set(d.trace_format.most_untimed, share(t)); }},
       {"time-unit", "UNIT", "What the times count: s, ms, us, ns, min, h or d",
        [](Text t, Draft& d) {
-         d.trace_format.time_unit = time_unit_named(t);
+         d.trace_format.time_unit = traces::time_unit_named(t);
          return d.trace_format.time_unit ? absl::OkStatus()
                                          : io::bad_input("unknown unit ", io::quote(t),
                                                          "; expected s, ms, us, ns, min, h or d");
        }},
-      {"date-order", "KIND", "day-first or month-first, for dates such as 3/1/2024",
+      {"date-order", "KIND", "day-first, month-first or year-first, for dates such as 03/01/24",
        [](Text t, Draft& d) {
-         return set(d.trace_format.date_order, one_of<DateOrder>(t, {"day-first", "month-first"}));
+         d.trace_format.date_orders.resize(1);
+         return set(d.trace_format.date_orders.front(),
+                    one_of<traces::DateOrder>(t, {"day-first", "month-first", "year-first"}));
        }},
       {"row-order", "KIND",
        "For times without a date: oldest-first, newest-first, or any within one day",
        [](Text t, Draft& d) {
          return set(d.trace_format.row_order,
-                    one_of<RowOrder>(t, {"oldest-first", "newest-first", "any"}));
+                    one_of<traces::RowOrder>(t, {"oldest-first", "newest-first", "any"}));
        }},
   };
 }
@@ -131,7 +171,9 @@ std::vector<Setting> message_settings() {
          return set(d.experiment.workload.sizes,
                     one_of<bench::Sizes>(t, {"fixed", "uniform", "log-normal"}));
        }},
-      {"size", "SIZE", "The fixed size, or the log-normal median (default: 256B)",
+      {"size", "SIZE",
+       "The fixed size or the log-normal median (default: 256B), or that of a trace's rows without "
+       "one",
        [](Text t, Draft& d) { return set(d.experiment.workload.size, message_size(t)); }},
       {"min-size", "SIZE", "The smallest uniform or log-normal size (default: 1B)",
        [](Text t, Draft& d) { return set(d.experiment.workload.min_size, message_size(t)); }},
@@ -140,9 +182,9 @@ std::vector<Setting> message_settings() {
       {"size-sigma", "X", "The deviation of the sizes' natural logarithm (default: 1)",
        [](Text t, Draft& d) { return set(d.experiment.workload.size_sigma, number_in(t, 0, 10)); }},
       {"priorities", "SHARES", "From the highest down, as in error=2%,info=98%",
-       [](Text t, Draft& d) { return set(d.priorities, share_list(t, kMostPriorities)); }},
+       [](Text t, Draft& d) { return set(d.priorities, share_list(t, traces::kMostPriorities)); }},
       {"tenants", "SHARES", "Who sends the messages, as in shop=90%,billing=10%",
-       [](Text t, Draft& d) { return set(d.tenants, share_list(t, kMostTenants)); }},
+       [](Text t, Draft& d) { return set(d.tenants, share_list(t, traces::kMostTenants)); }},
       {"keys", "N", "Distinct keys, which choose the shard (default: 1000)",
        [](Text t, Draft& d) { return set(d.experiment.workload.keys, count_in(t, 1, kMostKeys)); }},
       {"key-spread", "KIND", "even (default) or zipf",
@@ -280,6 +322,12 @@ const std::vector<SettingGroup>& setting_groups() {
       {"Goals, which ask for advice", goal_settings()},
   };
   return groups;
+}
+
+std::vector<Text> trace_setting_keys() {
+  std::vector<Text> keys;
+  for (const Setting& setting : trace_settings()) keys.push_back(setting.key);
+  return keys;
 }
 
 absl::Status apply_settings(const std::vector<Assignment>& assignments, Draft& draft) {

@@ -12,7 +12,7 @@
 #include "tools/weir/commands/sweep/experiment.h"
 #include "tools/weir/commands/sweep/flows.h"
 #include "tools/weir/commands/sweep/setting_values.h"
-#include "tools/weir/commands/sweep/trace_format.h"
+#include "tools/weir/formats/traces/trace_format.h"
 
 namespace weir::tool::sweep {
 
@@ -26,8 +26,8 @@ struct Draft {
   std::optional<Duration> duration{};
   std::optional<Duration> stall_at{}, stall_for{}, stall_every{};
   std::optional<Duration> offline_at{}, offline_for{};
+  tool::traces::TraceFormat trace_format{};
   std::vector<std::string> traces{};
-  TraceFormat trace_format{};
   std::vector<Share> priorities{}, tenants{};
   Goals goals{};
   std::set<std::string, std::less<>> given{};
@@ -48,6 +48,9 @@ struct SettingGroup {
 };
 
 const std::vector<SettingGroup>& setting_groups();
+
+// Of the settings that concern only a trace.
+std::vector<std::string_view> trace_setting_keys();
 
 // Joins the paths of the setting `trace`, which may hold commas.
 inline constexpr char kPathSeparator = '\n';

@@ -11,76 +11,147 @@
 namespace weir::tool::sweep {
 namespace {
 
+constexpr std::array<Limit, 3> kLimits{&bench::EngineSetup::max_count,
+                                       &bench::EngineSetup::max_bytes,
+                                       &bench::EngineSetup::disk_bytes};
 constexpr double kMargin = 1.1;
 constexpr std::size_t kCurveSamples = 19;  // The next one falls in their range 9 times in 10.
 constexpr std::array<double, 7> kCurveFactors{0.1, 0.25, 0.4, 0.6, 0.8, 1, 1.25};
 
 std::uint64_t scaled_limit(std::uint64_t limit, double factor) {
-  return static_cast<std::uint64_t>(std::ceil(static_cast<double>(limit) * factor));
+  return static_cast<std::uint64_t>(std::ceil(static_cast<double>(limit) * factor - 1e-9));
 }
 
 // Spill's room in memory is the user's choice, so only its disk is scaled.
 bench::EngineSetup scaled(bench::EngineSetup setup, bench::Strategy strategy, double factor) {
-  for (auto* limit : {&setup.max_count, &setup.max_bytes, &setup.disk_bytes}) {
-    const bool is_disk = limit == &setup.disk_bytes;
-    if (*limit && is_disk == strategy.spills()) *limit = scaled_limit(**limit, factor);
+  for (const Limit limit : kLimits) {
+    const bool is_disk = limit == &bench::EngineSetup::disk_bytes;
+    std::optional<std::uint64_t>& value = setup.*limit;
+    if (value && is_disk == strategy.spills()) value = scaled_limit(*value, factor);
   }
   return setup;
 }
 
-// Where no limits suit every sample, one in fifty may go unmet.
-absl::StatusOr<Attempt> fit_samples(Search& search) {
+// Raises each of the limits that `setup` has.
+bench::EngineSetup at_least(bench::EngineSetup setup, const bench::EngineSetup& least) {
+  for (const Limit limit : kLimits) {
+    if (setup.*limit) setup.*limit = std::max(setup.*limit, least.*limit);
+  }
+  return setup;
+}
+
+struct Fitted {
+  Attempt best{};
+  std::vector<std::size_t> deciding{};  // The hardest to suit first.
+  std::vector<std::size_t> suited{};
+  std::size_t may_miss = 0;
+};
+
+// Leaves out a sample that no limits suit, as long as one may be missed.
+absl::Status take_in_failing(Search search, Fitted& fitted) {
   const Goals& goals = search.goals;
-  WEIR_ASSIGN_OR_RETURN(Attempt best, find_limits(search));
-  std::size_t may_excuse = search.samples.searched() / 50;
-  for (std::size_t index = 1; index < search.samples.searched(); ++index) {
-    if (!shortfall(best.worst, goals).empty()) break;
+  search.deciding = fitted.deciding;
+  WEIR_ASSIGN_OR_RETURN(fitted.best, find_limits(search));
+  for (const std::size_t index : std::vector(fitted.suited)) {
+    if (!shortfall(fitted.best.worst, goals).empty()) break;
     WEIR_ASSIGN_OR_RETURN(const Outcome outcome,
-                          search.samples.play(index, best.setup, search.strategy));
-    const bool could_lose_less = !goals.loss && best.worst.loss == 0 && outcome.loss > 0;
+                          search.samples.play(index, fitted.best.setup, search.strategy));
+    const bool could_lose_less = !goals.loss && fitted.best.worst.loss == 0 && outcome.loss > 0;
     if (shortfall(outcome, goals).empty() && !could_lose_less) continue;
     search.deciding.insert(search.deciding.begin(), index);
     WEIR_ASSIGN_OR_RETURN(Attempt wider, find_limits(search));
-    if (!shortfall(wider.worst, goals).empty() && may_excuse > 0) {
-      --may_excuse;
+    if (!shortfall(wider.worst, goals).empty() && fitted.may_miss > 0) {
+      --fitted.may_miss;
+      std::erase(fitted.suited, index);
       search.deciding.erase(search.deciding.begin());
     } else {
-      best = std::move(wider);
+      fitted.best = std::move(wider);
     }
   }
-  return best;
+  fitted.deciding = search.deciding;
+  return absl::OkStatus();
 }
 
-// The margin is left out where it would itself miss a goal for age or memory.
-absl::StatusOr<bench::EngineSetup> with_margin(const Search& search, const Attempt& fitted) {
-  const Samples& samples = search.samples;
-  if (samples.unseen() == 0 || samples.bursts() || !search.goals.loss) return fitted.setup;
-  const bench::EngineSetup wider = scaled(fitted.setup, search.strategy, kMargin);
+// The samples that may be missed are those that need the most room.
+absl::StatusOr<Fitted> fit(const Search& search, const Basis& basis) {
+  Fitted fitted{.deciding = search.samples.given().samples,
+                .suited = basis.samples,
+                .may_miss = basis.may_miss};
+  for (;; --fitted.may_miss) {
+    WEIR_RETURN_IF_ERROR(take_in_failing(search, fitted));
+    if (fitted.may_miss == 0 || fitted.deciding.size() == search.samples.given().samples.size() ||
+        !shortfall(fitted.best.worst, search.goals).empty()) {
+      return fitted;
+    }
+    std::erase(fitted.suited, fitted.deciding.front());
+    fitted.deciding.erase(fitted.deciding.begin());
+  }
+}
+
+// Swollen bursts are a margin already, so with them it counts from what the recordings needed.
+// It is left out where it would itself miss a goal for age or memory.
+absl::StatusOr<bench::EngineSetup> with_margin(const Search& search, const Fitted& fitted) {
+  Samples& samples = search.samples;
+  const bench::EngineSetup& least = fitted.best.setup;
+  if (samples.unseen().empty() || !search.goals.loss) return least;
+  WEIR_ASSIGN_OR_RETURN(const Fitted base,
+                        samples.bursts() ? fit(search, samples.given()) : fitted);
+  const bench::EngineSetup wider =
+      at_least(least, scaled(base.best.setup, search.strategy, kMargin));
   if (!search.goals.age_p99 && !search.goals.memory_bytes) return wider;
-  for (std::size_t index = 0; index < samples.searched(); ++index) {
-    WEIR_ASSIGN_OR_RETURN(const Outcome outcome,
-                          search.samples.play(index, wider, search.strategy));
-    if (!shortfall(outcome, search.goals).empty()) return fitted.setup;
+  for (const std::size_t index : fitted.suited) {
+    WEIR_ASSIGN_OR_RETURN(const Outcome outcome, samples.play(index, wider, search.strategy));
+    if (!shortfall(outcome, search.goals).empty()) return least;
   }
   return wider;
 }
 
-absl::Status check_unseen(const Search& search, Sizing& sizing) {
-  Samples& samples = search.samples;
-  if (samples.unseen() == 0) return absl::OkStatus();
-  Confidence confidence{.samples = samples.unseen()};
+absl::StatusOr<Confidence> check_unseen(const Search& search, const bench::EngineSetup& setup) {
+  Confidence confidence{.samples = search.samples.unseen().size()};
   Outcome worst;
-  for (std::size_t i = 0; i < samples.unseen(); ++i) {
+  for (const std::size_t index : search.samples.unseen()) {
     WEIR_ASSIGN_OR_RETURN(const Outcome outcome,
-                          samples.play(samples.searched() + i, sizing.setup, search.strategy));
+                          search.samples.play(index, setup, search.strategy));
     if (shortfall(outcome, search.goals).empty()) ++confidence.met;
     worst.worsen(outcome);
   }
   confidence.worst_loss = worst.loss;
   confidence.worst_age_p99 = worst.age_p99;
   confidence.worst_memory_bytes = worst.memory_bytes;
-  sizing.confidence = confidence;
-  return absl::OkStatus();
+  return confidence;
+}
+
+absl::StatusOr<LimitChoice> weigh(const Search& search, std::string name,
+                                  const bench::EngineSetup& setup) {
+  WEIR_ASSIGN_OR_RETURN(const Confidence confidence, check_unseen(search, setup));
+  WEIR_ASSIGN_OR_RETURN(const std::uint64_t memory,
+                        search.samples.memory_when_full(setup, search.strategy));
+  return LimitChoice{.name = std::move(name),
+                     .max_count = setup.max_count,
+                     .max_bytes = setup.max_bytes,
+                     .disk_bytes = search.strategy.spills() ? setup.disk_bytes : std::nullopt,
+                     .memory_bytes = memory,
+                     .samples = confidence.samples,
+                     .met = confidence.met};
+}
+
+absl::StatusOr<std::vector<LimitChoice>> weigh_choices(const Search& search,
+                                                       const bench::EngineSetup& advised) {
+  std::vector<LimitChoice> choices;
+  if (search.strategy.overflow == Overflow::kGrow) return choices;
+  WEIR_ASSIGN_OR_RETURN(const Fitted needed, fit(search, search.samples.given()));
+  // The cautious limit is about loss. Its count of samples shows what that costs in other goals.
+  Search safer = search;
+  if (search.goals.loss) safer.goals = {.loss = search.goals.loss};
+  if (search.goals.loss && search.strategy.overflow == Overflow::kBlock) safer.goals = search.goals;
+  if (search.strategy.spills()) safer.given.max_count = advised.max_count;
+  WEIR_ASSIGN_OR_RETURN(const Fitted fitted, fit(safer, search.samples.cautious()));
+  WEIR_ASSIGN_OR_RETURN(bench::EngineSetup cautious, with_margin(safer, fitted));
+  if (search.goals.loss) cautious = at_least(cautious, scaled(advised, search.strategy, kMargin));
+  WEIR_ASSIGN_OR_RETURN(choices.emplace_back(), weigh(search, "needed", needed.best.setup));
+  WEIR_ASSIGN_OR_RETURN(choices.emplace_back(), weigh(search, "advised", advised));
+  WEIR_ASSIGN_OR_RETURN(choices.emplace_back(), weigh(search, "cautious", cautious));
+  return choices;
 }
 
 absl::StatusOr<std::optional<LossCurve>> trace_curve(const Search& search,
@@ -95,14 +166,15 @@ absl::StatusOr<std::optional<LossCurve>> trace_curve(const Search& search,
                            : advised.max_count      ? "max_count"
                                                     : "max_bytes"};
   Samples& samples = search.samples;
-  const std::size_t first = samples.unseen() > 0 ? samples.searched() : 0;
-  std::vector<double> losses(std::clamp<std::size_t>(samples.unseen(), 1, kCurveSamples));
+  const std::vector<std::size_t>& played =
+      samples.unseen().empty() ? samples.given().samples : samples.unseen();
+  std::vector<double> losses(std::min(played.size(), kCurveSamples));
   for (const double factor : kCurveFactors) {
     const bench::EngineSetup setup = scaled(advised, search.strategy, factor);
     const std::uint64_t value = (setup.*limit).value_or(0);
     if (!curve.points.empty() && curve.points.back().limit == value) continue;
     for (std::size_t i = 0; i < losses.size(); ++i) {
-      WEIR_ASSIGN_OR_RETURN(const Outcome outcome, samples.play(first + i, setup, search.strategy));
+      WEIR_ASSIGN_OR_RETURN(const Outcome outcome, samples.play(played[i], setup, search.strategy));
       losses[i] = outcome.loss;
     }
     std::sort(losses.begin(), losses.end());
@@ -113,26 +185,37 @@ absl::StatusOr<std::optional<LossCurve>> trace_curve(const Search& search,
 
 }  // namespace
 
-absl::StatusOr<Sizing> size_queue(Search search) {
-  WEIR_ASSIGN_OR_RETURN(const Attempt fitted, fit_samples(search));
-  Sizing sizing{.setup = fitted.setup, .shortfall = shortfall(fitted.worst, search.goals)};
-  if (!sizing.shortfall.empty()) {
-    const bool meets_loss = search.goals.loss && fitted.worst.loss <= *search.goals.loss;
-    if (search.deciding.size() > 1) sizing.shortfall += " on some samples,";
-    if (fitted.setup.max_count || fitted.setup.max_bytes) {
-      sizing.shortfall += meets_loss ? " with room enough for the loss goal" : " at best";
-    }
-    if (sizing.shortfall.ends_with(',')) sizing.shortfall.pop_back();
+absl::StatusOr<Sizing> advised_limits(const Search& search) {
+  WEIR_ASSIGN_OR_RETURN(const Fitted fitted, fit(search, search.samples.advised()));
+  const Attempt& best = fitted.best;
+  Sizing sizing{.setup = best.setup, .shortfall = shortfall(best.worst, search.goals)};
+  if (sizing.shortfall.empty()) {
+    WEIR_ASSIGN_OR_RETURN(sizing.setup, with_margin(search, fitted));
     return sizing;
   }
-  WEIR_ASSIGN_OR_RETURN(sizing.setup, with_margin(search, fitted));
+  const bool meets_loss = search.goals.loss && best.worst.loss <= *search.goals.loss;
+  if (fitted.deciding.size() > 1) sizing.shortfall += " on some samples,";
+  if (best.setup.max_count || best.setup.max_bytes) {
+    sizing.shortfall += meets_loss ? " with room enough for the loss goal" : " at best";
+  }
+  if (sizing.shortfall.ends_with(',')) sizing.shortfall.pop_back();
+  return sizing;
+}
+
+absl::StatusOr<Sizing> size_queue(const Search& search) {
+  WEIR_ASSIGN_OR_RETURN(Sizing sizing, advised_limits(search));
+  if (!sizing.shortfall.empty()) return sizing;
   WEIR_ASSIGN_OR_RETURN(sizing.first, search.samples.play(0, sizing.setup, search.strategy));
-  WEIR_RETURN_IF_ERROR(check_unseen(search, sizing));
-  if (const auto& sure = sizing.confidence; sure && !holds(sure->met, sure->samples)) {
+  if (!search.samples.unseen().empty()) {
+    WEIR_ASSIGN_OR_RETURN(const Confidence sure, check_unseen(search, sizing.setup));
+    WEIR_ASSIGN_OR_RETURN(sizing.choices, weigh_choices(search, sizing.setup));
+    sizing.confidence = sure;
+    std::uint64_t most_met = sure.met;
+    for (const LimitChoice& choice : sizing.choices) most_met = std::max(most_met, choice.met);
     // The few samples that a user may ask for prove too little to rule a strategy out.
-    if (sure->samples >= 100) {
-      return Sizing{.shortfall = io::cat("meets the goals on only ", sure->met, " of ",
-                                         sure->samples, " samples that the search had not seen")};
+    if (sure.samples >= 100 && !holds(most_met, sure.samples)) {
+      return Sizing{.shortfall = io::cat("meets the goals on only ", most_met, " of ", sure.samples,
+                                         " samples that the search had not seen")};
     }
   }
   WEIR_ASSIGN_OR_RETURN(sizing.curve, trace_curve(search, sizing.setup));

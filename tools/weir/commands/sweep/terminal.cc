@@ -113,13 +113,6 @@ std::string paragraph(const std::string& text) {
   return text.empty() ? "" : cli::wrap(io::escape_terminal(text)) + '\n';
 }
 
-std::string limits_text(std::optional<std::uint64_t> count, std::optional<std::uint64_t> bytes) {
-  std::vector<std::string> limits;
-  if (count) limits.push_back(io::format_count(*count) + (*count == 1 ? " message" : " messages"));
-  if (bytes) limits.push_back(io::format_bytes(*bytes));
-  return limits.empty() ? "no limit" : io::join(limits, " and ");
-}
-
 std::string introduction(const Result& result) {
   const WorkloadSummary& workload = result.workload;
   return heading(io::cat("Workload ", workload.name, ", on the ", result.clock, " clock"))
@@ -141,6 +134,23 @@ std::string load_heading(const Run& run, const WorkloadSummary& workload) {
                           : ""));
 }
 
+std::string indented(std::string_view lines) {
+  if (lines.ends_with('\n')) lines.remove_suffix(1);
+  std::string text;
+  for (const std::string_view line : io::split(lines, '\n')) text += io::cat("    ", line, '\n');
+  return text;
+}
+
+std::string choices_table(const std::vector<LimitChoice>& choices, const Advice& advice) {
+  cli::Table table({"", "limit", {"memory when full", cli::Align::kRight}, "held on"});
+  for (const LimitChoice& choice : choices) {
+    table.add_row({choice.name, limits_text(choice.max_count, choice.max_bytes, choice.disk_bytes),
+                   io::format_bytes(choice.memory_bytes),
+                   samples_met(choice.met, choice.samples, advice)});
+  }
+  return table.terminal();
+}
+
 std::string advice_text(const Advice& advice) {
   std::string text = heading("Advice for load " + load_text(advice.load));
   text += paragraph(advice.summary);
@@ -154,15 +164,12 @@ std::string advice_text(const Advice& advice) {
                     io::format_bytes(best.peak_memory_bytes),
                     best.blocked_seconds > 0 ? ", blocked " + time_text(best.blocked_seconds) : "",
                     '\n');
-    if (const std::optional<Confidence>& sure = best.confidence) {
-      text += io::cat("    Met the goals on ", sure->met, " of ", sure->samples,
-                      " unseen samples; at worst lost ", loss_text(sure->worst_loss), ", age p99 ",
-                      time_text(sure->worst_age_p99), ", memory ",
-                      io::format_bytes(sure->worst_memory_bytes), '\n');
+    if (!best.choices.empty()) {
+      text += indented(choices_table(best.choices, advice));
+    } else if (const std::optional<Confidence>& sure = best.confidence) {
+      text += indented(io::cat("Held on ", samples_met(sure->met, sure->samples, advice)));
     }
-    for (const std::string_view line : io::split(best.code, '\n')) {
-      text += io::cat("    ", line, '\n');
-    }
+    text += indented(best.code);
   }
   return text;
 }

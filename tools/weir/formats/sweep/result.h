@@ -81,6 +81,17 @@ struct LossCurve {
   std::vector<LossPoint> points{};
 };
 
+// One of three limits to choose from: "needed" by the given traffic, "advised" or "cautious".
+struct LimitChoice {
+  std::string name{};
+  std::optional<std::uint64_t> max_count{};
+  std::optional<std::uint64_t> max_bytes{};
+  std::optional<std::uint64_t> disk_bytes{};
+  std::uint64_t memory_bytes = 0;  // Of all shards, when full of messages of the mean size.
+  std::uint64_t samples = 0;       // That the search had not seen.
+  std::uint64_t met = 0;
+};
+
 // The best that one strategy can do for the goals.
 struct Recommendation {
   std::string strategy{};
@@ -95,6 +106,7 @@ struct Recommendation {
   std::uint64_t peak_memory_bytes = 0;
   std::string code{};  // C++ to paste; may span lines.
   std::optional<Confidence> confidence{};
+  std::vector<LimitChoice> choices{};  // Empty without limits, or without other samples.
   std::optional<LossCurve> curve{};
 };
 
@@ -104,10 +116,17 @@ struct Advice {
   std::string summary{};                        // The conclusion, in sentences.
   std::vector<std::string> meet_as_given{};     // Strategies that meet the goals at today's limits.
   std::vector<Recommendation> strategies{};     // Those that can meet them come first.
-  std::uint64_t samples = 1;                    // Of the traffic, which the limits had to suit.
+  std::uint64_t samples = 1;                    // Of the traffic, on which limits were tried.
   std::optional<std::uint64_t> bursts{};        // In the traces.
   std::optional<double> more_seconds_needed{};  // Of recording; set if the bursts are too few.
+  std::vector<Warning> doubts{};  // Why the advice is unsure, if it is. The summary has them too.
 };
+
+// "97 of 100 samples". Samples of a recording prove little where the advice is unsure.
+inline std::string samples_met(std::uint64_t met, std::uint64_t samples, const Advice& advice) {
+  return std::to_string(met) + " of " + std::to_string(samples) +
+         (advice.doubts.empty() ? " unseen samples" : " unseen samples, but unsure");
+}
 
 struct Result {
   std::string clock{};  // "real" or "virtual".

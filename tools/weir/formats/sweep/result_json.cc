@@ -168,6 +168,17 @@ void layout(Map& map, LossCurve& curve) {
 }
 
 template <class Map>
+void layout(Map& map, LimitChoice& choice) {
+  map("name", choice.name);
+  map("max_count", choice.max_count);
+  map("max_bytes", choice.max_bytes);
+  map("disk_bytes", choice.disk_bytes);
+  map("memory_bytes", choice.memory_bytes);
+  map("samples", choice.samples);
+  map("met", choice.met);
+}
+
+template <class Map>
 void layout(Map& map, Recommendation& recommendation) {
   map("strategy", recommendation.strategy);
   map("meets_goals", recommendation.meets_goals);
@@ -181,6 +192,7 @@ void layout(Map& map, Recommendation& recommendation) {
   map("peak_memory_bytes", recommendation.peak_memory_bytes);
   map("code", recommendation.code);
   map("confidence", recommendation.confidence);
+  map("choices", recommendation.choices);
   map("curve", recommendation.curve);
 }
 
@@ -194,6 +206,7 @@ void layout(Map& map, Advice& advice) {
   map("samples", advice.samples);
   map("bursts", advice.bursts);
   map("more_seconds_needed", advice.more_seconds_needed);
+  map("doubts", advice.doubts);
 }
 
 template <class Map>

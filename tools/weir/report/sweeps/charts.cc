@@ -29,8 +29,12 @@ LinePlot across_loads(const Survey& survey, SeriesKey& key, Axis x, Axis y,
 }
 
 LinePlot loss_against_age(const Survey& survey, SeriesKey& key) {
+  // Strategies that behave alike overlap, so labels would too. The tooltip has the load.
   return across_loads(survey, key, age_axis(), loss_axis(), [](const sweep::Run& run) {
-    return PlotPoint{.x = p99_age(run), .y = run.loss(), .label = show_load(run.load)};
+    return PlotPoint{
+        .x = p99_age(run),
+        .y = run.loss(),
+        .place = io::cat(show_load(run.load), " load, p99 age ", show_seconds(run.age.p99()))};
   });
 }
 
@@ -47,7 +51,8 @@ Chart trade_off_chart(const Survey& survey) {
           .title = "Loss against age",
           .caption =
               "Each line follows one strategy as the load rises. In the first panel, lower "
-              "and further left is better. Strategies that behave alike overlap.",
+              "and further left is better; the other two give each point's load. Strategies that "
+              "behave alike overlap.",
           .legend = key.legend(),
           .panels = std::move(panels)};
 }
@@ -213,8 +218,9 @@ Chart shard_chart(const Survey& survey) {
   return chart;
 }
 
-Panel limit_panel(const sweep::Result& result, double load, const sweep::Recommendation& option,
-                  const sweep::LossCurve& curve) {
+Panel limit_panel(const sweep::Result& result, const sweep::Advice& advice,
+                  const sweep::Recommendation& option, const sweep::LossCurve& curve) {
+  const double load = advice.load;
   const bool in_messages = curve.limit == "max_count";
   const bool on_disk = curve.limit == "disk_bytes";
   const Unit unit = in_messages ? Unit::kPlain : Unit::kBytes;
@@ -239,9 +245,7 @@ Panel limit_panel(const sweep::Result& result, double load, const sweep::Recomme
   }
   const std::optional<sweep::Confidence>& sure = option.confidence;
   return {.title = io::cat(brief(option.strategy), " at ", show_load(load), " load"),
-          .subtitle = sure ? io::cat("met the goals on ", sure->met, " of ", sure->samples,
-                                     " unseen samples")
-                           : "",
+          .subtitle = sure ? "held on " + sweep::samples_met(sure->met, sure->samples, advice) : "",
           .fold = show_load(load) + " load",
           .plot = std::move(plot)};
 }
@@ -257,7 +261,7 @@ Chart limit_chart(const Survey& survey) {
   for (const sweep::Advice& advice : survey.result->advice) {
     for (const sweep::Recommendation& option : advice.strategies) {
       if (option.curve)
-        chart.panels.push_back(limit_panel(*survey.result, advice.load, option, *option.curve));
+        chart.panels.push_back(limit_panel(*survey.result, advice, option, *option.curve));
     }
   }
   return chart;

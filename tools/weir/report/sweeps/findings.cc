@@ -111,7 +111,9 @@ void add_advice(std::vector<Highlight>& findings, const Survey& survey) {
     const bool met = !advice.meet_as_given.empty() ||
                      std::any_of(advice.strategies.begin(), advice.strategies.end(),
                                  [](const auto& strategy) { return strategy.meets_goals; });
-    findings.push_back({.tone = met ? Highlight::Tone::kBetter : Highlight::Tone::kWorse,
+    const auto if_met =
+        advice.doubts.empty() ? Highlight::Tone::kBetter : Highlight::Tone::kCaution;
+    findings.push_back({.tone = met ? if_met : Highlight::Tone::kWorse,
                         .topic = "Advice, " + show_load(advice.load),
                         .text = advice.summary});
   }

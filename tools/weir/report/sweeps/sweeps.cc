@@ -12,12 +12,13 @@ namespace {
 
 using Cells = std::vector<cli::Cell>;
 
-// "1,000 messages and 2 MB"; empty if neither is set.
-std::string limits_in_words(std::optional<std::uint64_t> count,
-                            std::optional<std::uint64_t> bytes) {
+// "1,000 messages and 2 MB"; empty if none is set.
+std::string limits_in_words(std::optional<std::uint64_t> count, std::optional<std::uint64_t> bytes,
+                            std::optional<std::uint64_t> disk_bytes = {}) {
   std::vector<std::string> limits;
   if (count) limits.push_back(io::counted(*count, "message"));
   if (bytes) limits.push_back(io::show_exact_bytes(*bytes));
+  if (disk_bytes) limits.push_back(io::show_exact_bytes(*disk_bytes) + " of disk");
   return io::in_words(limits);
 }
 
@@ -155,12 +156,12 @@ std::string goals_in_words(const sweep::Goals& goals) {
   return io::cat("The goals: ", io::in_words(parts), '.');
 }
 
-Cells recommendation_cells(double load, const sweep::Recommendation& option) {
+Cells recommendation_cells(const sweep::Advice& advice, const sweep::Recommendation& option) {
+  const double load = advice.load;
   if (!option.meets_goals) {
     return {show_load(load), brief(option.strategy), "no: " + option.reason, "", "", "", "", ""};
   }
-  std::string limits = limits_in_words(option.max_count, option.max_bytes);
-  if (option.disk_bytes) limits += ", disk " + io::show_exact_bytes(*option.disk_bytes);
+  const std::string limits = limits_in_words(option.max_count, option.max_bytes, option.disk_bytes);
   return {show_load(load),
           brief(option.strategy),
           limits.empty() ? "yes" : "yes, at " + limits,
@@ -168,8 +169,34 @@ Cells recommendation_cells(double load, const sweep::Recommendation& option) {
           show_seconds(option.age_p99),
           show_seconds(option.blocked_seconds),
           show_size(option.peak_memory_bytes),
-          option.confidence ? io::cat(option.confidence->met, " of ", option.confidence->samples)
-                            : std::string(io::kNoValue)};
+          option.confidence
+              ? sweep::samples_met(option.confidence->met, option.confidence->samples, advice)
+              : std::string(io::kNoValue)};
+}
+
+Listing choice_listing(const Survey& survey) {
+  Listing listing{
+      .title = "What the margin buys",
+      .note = "The needed limit is the least that met the goals on the given traffic itself.",
+      .table = cli::Table({{"Load", kNumeric},
+                           "Strategy",
+                           "Choice",
+                           "Limit",
+                           {"Memory when full", kNumeric},
+                           "Held on"}),
+      .folded = false};
+  for (const sweep::Advice& advice : survey.result->advice) {
+    for (const sweep::Recommendation& option : advice.strategies) {
+      for (const sweep::LimitChoice& choice : option.choices) {
+        listing.table.add_row(
+            {show_load(advice.load), brief(option.strategy), brief(choice.name),
+             limits_in_words(choice.max_count, choice.max_bytes, choice.disk_bytes),
+             show_size(choice.memory_bytes),
+             sweep::samples_met(choice.met, choice.samples, advice)});
+      }
+    }
+  }
+  return listing;
 }
 
 void add_recommendations(Section& section, const Survey& survey) {
@@ -182,18 +209,19 @@ void add_recommendations(Section& section, const Survey& survey) {
                                        {"Age p99", kNumeric},
                                        {"Blocked", kNumeric},
                                        {"Peak memory", kNumeric},
-                                       {"Unseen samples met", kNumeric}}),
+                                       "Held on"}),
                   .folded = false};
   Snippet snippet{.title = "Options to paste"};
   for (const sweep::Advice& advice : survey.result->advice) {
     for (const sweep::Recommendation& option : advice.strategies) {
-      listing.table.add_row(recommendation_cells(advice.load, option));
+      listing.table.add_row(recommendation_cells(advice, option));
       if (!option.meets_goals) continue;
       snippet.code += io::cat(snippet.code.empty() ? "" : "\n\n", "// ", brief(option.strategy),
                               " at ", show_load(advice.load), " load\n", option.code);
     }
   }
   section.add(std::move(listing));
+  section.add(choice_listing(survey));
   section.add(std::move(snippet));
 }
 

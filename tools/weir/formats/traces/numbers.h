@@ -10,10 +10,13 @@
 
 #include <absl/status/statusor.h>
 
-namespace weir::tool::sweep {
+namespace weir::tool::traces {
 
 // Refuses a cell that is empty, or too long to be a time or a size.
 absl::Status check_cell_length(std::string_view cell);
+
+bool has_digit(std::string_view cell);
+bool is_whole_number(std::string_view cell);
 
 // Of a cell that is not empty.
 bool ends_in_unit(std::string_view cell);
@@ -26,7 +29,7 @@ class TraceNumbers {
   absl::StatusOr<std::string> time(std::string_view cell) {
     return plain_number(cell, Column::kTime);
   }
-  // A number without a unit of its own counts `unit` bytes.
+  // A number without a unit of its own counts `unit` bytes. "-" is no bytes.
   absl::StatusOr<std::uint64_t> bytes(std::string_view cell, std::uint64_t unit);
 
  private:
@@ -41,4 +44,4 @@ class TraceNumbers {
   char decimal_mark_ = 0;  // Until a number shows it.
 };
 
-}  // namespace weir::tool::sweep
+}  // namespace weir::tool::traces

@@ -1,13 +1,12 @@
-#include "tools/weir/commands/sweep/date_time.h"
+#include "tools/weir/formats/traces/date_time.h"
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
-#include <absl/container/inlined_vector.h>
-#include "tools/weir/base/io/strings.h"
+#include "tools/weir/base/io/status.h"
 
-namespace weir::tool::sweep {
+namespace weir::tool::traces {
 namespace {
 
 constexpr std::array<std::string_view, 12> kMonthNames{
@@ -136,6 +135,7 @@ class DateTimeScanner {
     const bool year_first = numbers_.front().size() == 4;
     const std::size_t full = named_month_ > 0 ? 2 : 3;
     read_.date = numbers_.size() == full ? Date::kFull : Date::kYearless;
+    if (named_month_ == 0 && numbers_.size() == 3 && !year_first) return leave_unordered();
     if (read_.date == Date::kFull) {
       const std::string_view year = year_first ? numbers_.front() : numbers_.back();
       read_.year = digits_value(year) + (year.size() == 2 ? 2000 : 0);
@@ -146,13 +146,19 @@ class DateTimeScanner {
     }
     read_.month = named_month_ > 0 ? named_month_ : digits_value(numbers_.front());
     read_.day = digits_value(numbers_.back());
-    if (named_month_ > 0 || year_first) return true;
-    if (dotted_) {
-      std::swap(read_.month, read_.day);  // No country writes month.day.year.
-    } else {
-      read_.date = Date::kEitherOrder;
-    }
     return true;
+  }
+
+  bool leave_unordered() {
+    read_.date = DateTime::Date::kUnordered;
+    for (std::size_t i = 0; i < 3; ++i) read_.numbers[i] = digits_value(numbers_[i]);
+    const std::size_t last = numbers_.back().size();
+    if (last % 2 == 0) {
+      if (!dotted_) read_.orders.push_back(DateOrder::kMonthFirst);  // None writes month.day.year.
+      read_.orders.push_back(DateOrder::kDayFirst);
+    }
+    if (numbers_.front().size() == 2 && last <= 2) read_.orders.push_back(DateOrder::kYearFirst);
+    return !read_.orders.empty();
   }
 
   std::string_view rest_;
@@ -162,6 +168,28 @@ class DateTimeScanner {
   bool dotted_ = false;
 };
 
+// The letters of a format's conversions, and the format as Abseil spells it.
+struct Conversions {
+  explicit Conversions(std::string_view format) {
+    for (std::size_t at = 0; at < format.size(); ++at) {
+      spelled += format[at];
+      if (format[at] != '%') continue;
+      const std::size_t end = format.find_first_not_of("EO*0123456789", at + 1);
+      if (end == std::string_view::npos) continue;
+      letters += format[end];
+      spelled += end == at + 1 && format[end] == 'f' ? "E*f" : format.substr(at + 1, end - at);
+      at = end;
+    }
+  }
+
+  [[nodiscard]] bool has_one_of(std::string_view some) const {
+    return letters.find_first_of(some) != std::string::npos;
+  }
+
+  std::string letters;
+  std::string spelled;
+};
+
 }  // namespace
 
 std::optional<DateTime> parse_date_time(std::string_view text) {
@@ -169,4 +197,45 @@ std::optional<DateTime> parse_date_time(std::string_view text) {
   return DateTimeScanner(plain).scan();
 }
 
-}  // namespace weir::tool::sweep
+std::optional<DateTime> parse_date_time(std::string_view text, std::string_view format) {
+  const Conversions used(format);
+  const bool has_year = used.has_one_of("YyFDcxs");
+  DateTime read;
+  absl::Time time;
+  if (!absl::ParseTime(io::cat(has_year ? "" : "%Y ", used.spelled),
+                       has_year ? std::string(text) : io::cat(read.year, ' ', text), &time,
+                       nullptr)) {
+    return std::nullopt;
+  }
+  const absl::CivilDay day = absl::ToCivilDay(time, absl::UTCTimeZone());
+  if (day.year() < 0 || day.year() > 9999) return std::nullopt;
+  if (used.has_one_of("deFDcxs")) {
+    read.date = has_year ? DateTime::Date::kFull : DateTime::Date::kYearless;
+  }
+  read.year = static_cast<int>(day.year());
+  read.month = day.month();
+  read.day = day.day();
+  read.clock = time - absl::FromCivil(day, absl::UTCTimeZone());
+  read.clock_fields = used.has_one_of("STXcrs") ? 3 : 2;
+  read.has_fraction = used.has_one_of("f") || read.clock % absl::Seconds(1) != absl::ZeroDuration();
+  if (used.has_one_of("zs")) read.offset = absl::ZeroDuration();
+  return read;
+}
+
+absl::Status check_time_format(std::string_view format) {
+  const Conversions used(format);
+  constexpr std::string_view kKnown = "YymbBhdeaAHIMSfpzZsFDTRrcxX%nt";
+  if (const std::size_t at = used.letters.find_first_not_of(kKnown); at != std::string::npos) {
+    return io::bad_input(io::quote(io::cat('%', used.letters[at])), " is not supported");
+  }
+  if (used.has_one_of("MSTRrcXs")) return absl::OkStatus();
+  return io::bad_input("expected a format with a time of day, such as \"%Y-%m-%d %H:%M:%S.%f\"");
+}
+
+std::optional<Duration> parse_utc_offset(std::string_view text) {
+  const std::optional<DateTime> read = parse_date_time(io::cat("00:00:00 ", text));
+  if (!read || !read->offset) return std::nullopt;
+  return absl::ToChronoNanoseconds(*read->offset);
+}
+
+}  // namespace weir::tool::traces

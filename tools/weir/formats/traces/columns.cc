@@ -1,4 +1,4 @@
-#include "tools/weir/commands/sweep/trace_columns.h"
+#include "tools/weir/formats/traces/columns.h"
 
 #include <algorithm>
 #include <cctype>
@@ -6,14 +6,16 @@
 
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
+#include "tools/weir/formats/traces/numbers.h"
 
-namespace weir::tool::sweep {
+namespace weir::tool::traces {
 namespace {
 
 // In lower case and without punctuation, in the order of Role.
-constexpr std::array<std::string_view, kRoleCount> kUsualNames{
+constexpr std::array<std::string_view, kRoles.size()> kUsualNames{
     "time timestamp ts datetime eventtime arrival arrivaltime epoch epochtime timeepoch unixtime "
-    "frametimeepoch timeunix createdat timelocal timeiso8601 asctime",
+    "frametimeepoch timeunix createdat timelocal timeiso8601 asctime "
+    "realtimetimestamp",
     "date day",
     "bytes size length len bytecount messagesize msgsize payloadsize payloadbytes bodysize "
     "contentlength bodybytessent bytessent framelen",
@@ -83,7 +85,7 @@ bool is_usual(std::string_view name, Role role) {
   if (role != Role::kBytes || parts.unit.empty()) return is_among(parts.stem, usual);
   // A length in milliseconds is no size.
   return size_unit_named(parts.unit) &&
-         (is_among(parts.stem, usual) || is_among(parts.stem, "message msg payload body"));
+         (is_among(parts.stem, usual) || is_among(parts.stem, "message msg payload body sc"));
 }
 
 // A name that the user gave, or else the role's own, comes before the other usual ones. That does
@@ -91,6 +93,7 @@ bool is_usual(std::string_view name, Role role) {
 std::vector<std::size_t> candidates(const std::vector<std::string>& names, Role role,
                                     const TraceFormat& format) {
   const std::string& given = format.columns[role];
+  if (given == kNoColumn && role != Role::kTime) return {};
   const std::string wanted = io::to_lower(given.empty() ? to_string(role) : given);
   std::vector<std::size_t> exact, named, usual;
   for (std::size_t place = 0; place < names.size(); ++place) {
@@ -105,58 +108,83 @@ std::vector<std::size_t> candidates(const std::vector<std::string>& names, Role 
 std::string quoted_names(const std::vector<std::string>& names, std::size_t most) {
   std::vector<std::string> quoted;
   quoted.reserve(names.size());
-  for (const std::string& name : names) quoted.push_back(io::quote(name));
+  for (const std::string& name : names) {
+    if (!name.empty()) quoted.push_back(io::quote(name));
+  }
   return io::in_words(quoted, most);
 }
 
 absl::Status place_column(Role role, const TraceFormat& format, TraceColumns& columns) {
   const std::string& given = format.columns[role];
-  const std::string flag = io::cat("--", to_string(role), "-column");
-  const bool needed = role == Role::kTime || role == Role::kBytes;
-  std::vector<std::size_t> found = candidates(columns.names, role, format);
-  if (role == Role::kTime && given.empty() && found.empty()) {
-    found = candidates(columns.names, Role::kDate, format);
+  std::optional<std::size_t>& place = columns.places[role];
+  std::vector<std::string> names = columns.names;
+  if (role == Role::kDate) names[columns.places[Role::kTime].value_or(0)].clear();
+  WEIR_ASSIGN_OR_RETURN(place, column_named(names, role, format));
+  // The time's number found the header, so it cannot be a name in it.
+  const std::optional<std::size_t> number = column_number(given);
+  if (number && (!place || role == Role::kTime)) {
+    place = number;
+    if (*number >= names.size()) {
+      return io::bad_input("--", to_string(role), "-column: there is no column ", given, ", only ",
+                           names.size());
+    }
+    if (columns.names[*number].empty()) columns.names[*number] = io::cat("column ", given);
   }
-  if (role == Role::kDate && columns.places[Role::kTime])
-    std::erase(found, *columns.places[Role::kTime]);
-  if (found.size() == 1) columns.places[role] = found.front();
-  if (found.size() > 1) {
-    std::vector<std::string> rivals;
-    rivals.reserve(found.size());
-    for (const std::size_t place : found) rivals.push_back(columns.names[place]);
-    return io::bad_input("the columns ", quoted_names(rivals, 6), " could each give the ",
-                         to_string(role), "; name one with ", flag);
-  }
-  if (!found.empty() || (!needed && (given.empty() || given == "none"))) return absl::OkStatus();
-  return io::bad_input(given.empty()
-                           ? io::cat("no column has a usual name for the ", to_string(role))
-                           : "no column is named " + io::quote(given),
-                       "; with ", flag, ", name one of ", quoted_names(columns.names, 30));
+  const bool may_lack = role != Role::kTime && (given.empty() || given == kNoColumn);
+  return place || may_lack ? absl::OkStatus() : no_such_column(names, role, format);
 }
 
 }  // namespace
 
-int header_likeness(const std::vector<std::string>& names, const TraceFormat& format) {
-  const auto has = [&](Role role) {
-    return !candidates(names, role, format).empty() || !candidates(names, role, {}).empty();
-  };
-  return (has(Role::kTime) || has(Role::kDate) ? 1 : 0) + (has(Role::kBytes) ? 1 : 0);
+bool may_name(const std::vector<std::string>& names, Role role, const TraceFormat& format) {
+  return !candidates(names, role, format).empty() || !candidates(names, role, {}).empty();
+}
+
+absl::StatusOr<std::optional<std::size_t>> column_named(const std::vector<std::string>& names,
+                                                        Role role, const TraceFormat& format) {
+  std::vector<std::size_t> found = candidates(names, role, format);
+  if (role == Role::kTime && format.columns[role].empty() && found.empty()) {
+    found = candidates(names, Role::kDate, {});
+  }
+  if (found.size() < 2) return found.empty() ? std::nullopt : std::optional(found.front());
+  std::vector<std::string> rivals;
+  rivals.reserve(found.size());
+  for (const std::size_t place : found) rivals.push_back(names[place]);
+  return io::bad_input("the columns ", quoted_names(rivals, 6), " could each give the ",
+                       to_string(role), "; name one with --", to_string(role), "-column");
+}
+
+absl::Status no_such_column(const std::vector<std::string>& names, Role role,
+                            const TraceFormat& format) {
+  const std::string& given = format.columns[role];
+  const std::string known = quoted_names(names, 30);
+  return io::bad_input(given.empty()
+                           ? io::cat("no column has a usual name for the ", to_string(role))
+                           : "no column is named " + io::quote(given),
+                       "; with --", to_string(role), "-column, ",
+                       known.empty() ? "give its number from 1" : "name one of " + known);
+}
+
+std::optional<std::size_t> column_number(std::string_view given) {
+  const std::int64_t number = is_whole_number(given) ? io::parse_integer(given).value_or(0) : 0;
+  return number > 0 ? std::optional(static_cast<std::size_t>(number - 1)) : std::nullopt;
+}
+
+Units units_of(std::string_view time_column, std::string_view size_column,
+               const TraceFormat& format) {
+  return {format.time_unit ? format.time_unit : time_unit_named(split_name(time_column).unit),
+          size_unit_named(split_name(size_column).unit).value_or(1)};
 }
 
 absl::StatusOr<TraceColumns> choose_columns(std::vector<std::string> names,
                                             const TraceFormat& format) {
   TraceColumns columns{.names = std::move(names)};
-  for (std::size_t role = 0; role < kRoleCount; ++role) {
-    WEIR_RETURN_IF_ERROR(place_column(static_cast<Role>(role), format, columns));
-  }
+  for (const Role role : kRoles) WEIR_RETURN_IF_ERROR(place_column(role, format, columns));
   if (columns.places[Role::kTime] == columns.places[Role::kBytes]) {
     return io::bad_input(io::quote(columns.name_of(Role::kTime)),
                          " cannot give both the time and the bytes");
   }
-  columns.time_unit = format.time_unit
-                          ? format.time_unit
-                          : time_unit_named(split_name(columns.name_of(Role::kTime)).unit);
-  columns.size_unit = size_unit_named(split_name(columns.name_of(Role::kBytes)).unit).value_or(1);
+  columns.units = units_of(columns.name_of(Role::kTime), columns.name_of(Role::kBytes), format);
   return columns;
 }
 
@@ -178,4 +206,4 @@ std::string_view time_unit_name(Duration unit) {
   return found->names.substr(0, found->names.find(' '));
 }
 
-}  // namespace weir::tool::sweep
+}  // namespace weir::tool::traces

@@ -1,4 +1,4 @@
-#include "tools/weir/commands/sweep/trace_numbers.h"
+#include "tools/weir/formats/traces/numbers.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
 
-namespace weir::tool::sweep {
+namespace weir::tool::traces {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
@@ -38,6 +38,10 @@ bool grouped_in_threes(std::string_view whole) {
 
 }  // namespace
 
+bool has_digit(std::string_view cell) { return cell.find_first_of(kDigits) != kNowhere; }
+
+bool is_whole_number(std::string_view cell) { return !cell.empty() && all_digits(cell); }
+
 bool ends_in_unit(std::string_view cell) {
   const char last = cell.back();
   return (last >= 'a' && last <= 'z') || (last >= 'A' && last <= 'Z');
@@ -50,6 +54,11 @@ absl::Status check_cell_length(std::string_view cell) {
 }
 
 absl::StatusOr<std::uint64_t> TraceNumbers::bytes(std::string_view cell, std::uint64_t unit) {
+  if (cell == "-") return 0;
+  if (cell.empty()) {
+    return io::bad_input(
+        "the cell is empty; write 0 or - for no bytes, or give --bytes-column none");
+  }
   WEIR_RETURN_IF_ERROR(check_cell_length(cell));
   double size = -1;
   if (ends_in_unit(cell)) {
@@ -103,4 +112,4 @@ absl::StatusOr<char> TraceNumbers::decimal_mark_of(std::string_view number, Colu
                        " thousands; save the numbers with a decimal point and no grouping");
 }
 
-}  // namespace weir::tool::sweep
+}  // namespace weir::tool::traces

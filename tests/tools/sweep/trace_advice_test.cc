@@ -1,0 +1,112 @@
+#include "bench/workload/distributions.h"
+#include "tests/tools/sweep/sweeping.h"
+
+namespace weir::tool::sweep {
+namespace {
+
+class TraceAdvice : public Sweeping {
+ protected:
+  void add_rows(double time, std::uint64_t rows) {
+    for (; rows > 0; --rows) text_ += io::cat(time, ",100\n");
+  }
+
+  // Of 5 to 15 rows each, about three seconds apart.
+  void add_batches(std::uint64_t count, std::uint64_t scale = 1) {
+    for (; count > 0; --count) {
+      add_rows(now_, scale * (5 + random_.below(11)));
+      now_ += 3 * static_cast<double>(scale) + static_cast<double>(random_.below(64)) / 1024;
+    }
+  }
+
+  Result swept(std::string_view flags) const {
+    return simulated(io::cat("--strategy reject --max-count 10 ", flags),
+                     {"--trace", scratch_.write("t.csv", text_)});
+  }
+
+  Advice advice_at(double drain_rate, int samples = 2) const {
+    return swept(io::cat("--max-loss 0.1% --samples ", samples, " --drain-rate ", drain_rate))
+        .advice.at(0);
+  }
+
+  std::vector<std::string> doubts_at(double drain_rate) const {
+    const Advice advice = advice_at(drain_rate);
+    std::vector<std::string> codes;
+    codes.reserve(advice.doubts.size());
+    for (const Warning& doubt : advice.doubts) codes.push_back(doubt.code);
+    EXPECT_EQ(advice.summary.find("unsure") != std::string::npos, !codes.empty());
+    return codes;
+  }
+
+  [[nodiscard]] double now() const { return now_; }
+  void wait(double seconds) { now_ += seconds; }
+
+ private:
+  bench::Random random_{1, 0};
+  std::string text_ = "time,bytes\n";
+  double now_ = 0;
+};
+
+TEST_F(TraceAdvice, RowsThatShareATickAreSpreadOverIt) {
+  for (int second = 0; second < 10; ++second) add_rows(second, 50);
+  const Result spread = swept("--drain-rate 100");
+  EXPECT_EQ(spread.runs.at(0).loss(), 0);
+  EXPECT_EQ(spread.runs.at(0).load, 0.5);
+  EXPECT_THAT(spread.workload.trace_readings.at(0), testing::HasSubstr("spread over"));
+  EXPECT_EQ(spread.warnings.at(0).code, "coarse-clock");
+  EXPECT_THAT(doubts_at(100), testing::Contains("coarse-clock"));
+  EXPECT_EQ(swept("--drain-rate 100 --time-tick 0").runs.at(0).loss(), 0.78);
+  EXPECT_THAT(swept("--drain-rate 0.1").warnings, testing::IsEmpty());
+}
+
+TEST_F(TraceAdvice, GivesThreeLimitsWithTheirMemoryAndHowOftenTheyHeld) {
+  add_batches(60);
+  const Advice advice = advice_at(12, 20);
+  const std::vector<LimitChoice>& choices = advice.strategies.at(0).choices;
+  ASSERT_EQ(choices.size(), 3U);
+  EXPECT_THAT(advice.doubts, testing::IsEmpty());
+  EXPECT_EQ(choices[0].max_count, 14U);  // The consumer takes one of the 15 at once.
+  EXPECT_EQ(choices[1].max_count, advice.strategies.at(0).max_count);
+  EXPECT_LE(choices[1].max_count, 18U);
+  EXPECT_GE(choices[1].met, 19U);
+  for (std::size_t larger = 1; larger < 3; ++larger) {
+    EXPECT_GT(choices[larger].max_count, choices[larger - 1].max_count);
+    EXPECT_GT(choices[larger].memory_bytes, choices[larger - 1].memory_bytes);
+    EXPECT_GE(choices[larger].met, choices[larger - 1].met);
+  }
+}
+
+TEST_F(TraceAdvice, AFasterConsumerIsNeverAdvisedMoreRoom) {
+  add_batches(20);
+  bench::Random random(2, 0);
+  for (int row = 0; row < 100; ++row) {
+    add_rows(now(), 1 + random.below(2));
+    wait(bench::draw_exponential(random) / 3);
+  }
+  std::uint64_t slower = UINT64_MAX;
+  for (const double drain_rate : {4.0, 4.2, 5.0, 6.0, 12.0, 1000.0}) {
+    const std::uint64_t limit = advice_at(drain_rate).strategies.at(0).max_count.value_or(0);
+    EXPECT_LE(limit, slower) << drain_rate;
+    EXPECT_GT(limit, 0U);
+    slower = limit;
+  }
+}
+
+TEST_F(TraceAdvice, IsUnsureOfOneLargeBurstAndOfOneThatIsCutOff) {
+  add_batches(30);
+  add_rows(now(), 100);
+  EXPECT_THAT(doubts_at(20), testing::IsSupersetOf({"one-burst", "burst-cut-off"}));
+  wait(30);
+  add_batches(30);
+  EXPECT_THAT(doubts_at(20), testing::AllOf(testing::Contains("one-burst"),
+                                            testing::Not(testing::Contains("burst-cut-off"))));
+}
+
+TEST_F(TraceAdvice, IsUnsureWhenOneHalfIsUnlikeTheOther) {
+  add_batches(50);
+  add_batches(15, 3);
+  add_rows(now(), 1);
+  EXPECT_THAT(doubts_at(20), testing::ElementsAre("halves-differ"));
+}
+
+}  // namespace
+}  // namespace weir::tool::sweep
