@@ -7,7 +7,7 @@ namespace {
 class TraceAdvice : public Sweeping {
  protected:
   void add_rows(double time, std::uint64_t rows) {
-    for (; rows > 0; --rows) text_ += io::cat(time, ",100\n");
+    for (; rows > 0; --rows) text_ += io::cat(time, ',', 100 + sizes_.below(20), '\n');
   }
 
   // Of 5 to 15 rows each, about three seconds apart.
@@ -42,6 +42,7 @@ class TraceAdvice : public Sweeping {
 
  private:
   bench::Random random_{1, 0};
+  bench::Random sizes_{1, 1};
   std::string text_ = "time,bytes\n";
   double now_ = 0;
 };
@@ -82,12 +83,16 @@ TEST_F(TraceAdvice, AFasterConsumerIsNeverAdvisedMoreRoom) {
     add_rows(now(), 1 + random.below(2));
     wait(bench::draw_exponential(random) / 3);
   }
-  std::uint64_t slower = UINT64_MAX;
+  Recommendation slower{.max_count = UINT64_MAX, .max_bytes = UINT64_MAX};
   for (const double drain_rate : {4.0, 4.2, 5.0, 6.0, 12.0, 1000.0}) {
-    const std::uint64_t limit = advice_at(drain_rate).strategies.at(0).max_count.value_or(0);
-    EXPECT_LE(limit, slower) << drain_rate;
-    EXPECT_GT(limit, 0U);
-    slower = limit;
+    const Recommendation faster =
+        swept(io::cat("--max-bytes 1MB --max-loss 0.1% --samples 2 --drain-rate ", drain_rate))
+            .advice.at(0)
+            .strategies.at(0);
+    ASSERT_TRUE(faster.max_count && faster.max_bytes);
+    EXPECT_LE(faster.max_count, slower.max_count) << drain_rate;
+    EXPECT_LE(faster.max_bytes, slower.max_bytes) << drain_rate;
+    slower = faster;
   }
 }
 

@@ -213,7 +213,10 @@ absl::StatusOr<std::uint64_t> Samples::memory_when_full(const bench::EngineSetup
       bench::MessageStream::create(flood, {load * kDrain, kDrain}, options_->keep_going));
   WEIR_ASSIGN_OR_RETURN(const bench::Measurement run,
                         bench::run_virtual(traffic, engine_model(setup, strategy), *options_));
-  return std::max(run.peak_memory_bytes, given.memory_bytes);
+  // Bursts may leave more blocks behind than this does.
+  const std::uint64_t unused = room - std::min(room, given.shard_count);
+  return std::max(run.peak_memory_bytes,
+                  given.memory_bytes + (setup.pool_bytes ? 0 : unused * size));
 }
 
 }  // namespace weir::tool::sweep

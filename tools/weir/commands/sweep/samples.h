@@ -70,7 +70,8 @@ class Samples {
   absl::StatusOr<Outcome> play(std::size_t index, const bench::EngineSetup& setup,
                                bench::Strategy strategy);
 
-  // What a queue takes when it is full of messages of the mean size, or on the given traffic.
+  // What a queue takes when it is full of messages of the mean size. At least its peak on the first
+  // sample.
   absl::StatusOr<std::uint64_t> memory_when_full(const bench::EngineSetup& setup,
                                                  bench::Strategy strategy);
 

@@ -72,6 +72,27 @@ absl::Status take_in_failing(Search search, Fitted& fitted) {
   return absl::OkStatus();
 }
 
+// A byte limit beside a count only guards against larger messages. The peak that the search saw
+// may rise with the drain rate, and these two bounds on it cannot.
+absl::Status steady_byte_guard(const Search& search, const Basis& basis,
+                               bench::EngineSetup& setup) {
+  const bool is_guard = setup.max_count && setup.max_bytes && !search.strategy.spills();
+  if (!is_guard || search.goals.age_p99 || search.goals.memory_bytes) return absl::OkStatus();
+  bench::EngineSetup unlimited = setup;
+  unlimited.max_count = unlimited.max_bytes = std::nullopt;
+  Outcome worst;
+  for (const std::size_t index : basis.samples) {
+    WEIR_ASSIGN_OR_RETURN(const Outcome outcome,
+                          search.samples.play(index, unlimited, search.strategy));
+    worst.worsen(outcome);
+  }
+  const std::uint64_t count = setup.max_count.value_or(1);
+  const bool count_binds = worst.shard_bytes / count >= worst.largest_bytes;
+  setup.max_bytes =
+      std::max(count_binds ? count * worst.largest_bytes : worst.shard_bytes, worst.largest_bytes);
+  return absl::OkStatus();
+}
+
 // The samples that may be missed are those that need the most room.
 absl::StatusOr<Fitted> fit(const Search& search, const Basis& basis) {
   Fitted fitted{.deciding = search.samples.given().samples,
@@ -81,11 +102,13 @@ absl::StatusOr<Fitted> fit(const Search& search, const Basis& basis) {
     WEIR_RETURN_IF_ERROR(take_in_failing(search, fitted));
     if (fitted.may_miss == 0 || fitted.deciding.size() == search.samples.given().samples.size() ||
         !shortfall(fitted.best.worst, search.goals).empty()) {
-      return fitted;
+      break;
     }
     std::erase(fitted.suited, fitted.deciding.front());
     fitted.deciding.erase(fitted.deciding.begin());
   }
+  WEIR_RETURN_IF_ERROR(steady_byte_guard(search, basis, fitted.best.setup));
+  return fitted;
 }
 
 // Swollen bursts are a margin already, so with them it counts from what the recordings needed.

@@ -82,6 +82,7 @@ bool is_usual(std::string_view name, Role role) {
   if (name.size() > 100) return false;
   const ColumnName parts = split_name(name);
   const std::string_view usual = kUsualNames[static_cast<std::size_t>(role)];
+  if (role == Role::kTime && size_unit_named(parts.unit)) return false;
   if (role != Role::kBytes || parts.unit.empty()) return is_among(parts.stem, usual);
   // A length in milliseconds is no size.
   return size_unit_named(parts.unit) &&

@@ -28,7 +28,8 @@ class JsonRecords : public Records {
     }
     record = {.line = lines_.number(), .length = line->size()};
     const absl::StatusOr<io::Json> object = io::parse_json(
-        *line, lines_.path(), {.allow_non_finite = true, .allow_duplicate_keys = true});
+        *line, lines_.path(),
+        {.allow_non_finite = true, .allow_comments = true, .allow_duplicate_keys = true});
     if (!object.ok()) {
       record.fault = io::bad_input("the line is not one JSON object; put each record on one line, ",
                                    "as jq -c does, or give --pattern");

@@ -104,7 +104,9 @@ absl::Status why_not_read(const Lines& lines, const TraceFormat& format, const S
                          " lines has a time in column ", given, "; ", flags,
                          "for an unusual time, give --time-format");
   }
-  if (widest.fields.size() > 1 && !holds_time(widest, format)) {
+  const auto is_prose = [](const std::string& field) { return std::ranges::count(field, ' ') > 3; };
+  if (widest.fields.size() > 1 && !holds_time(widest, format) &&
+      std::ranges::none_of(widest.fields, is_prose)) {
     return io::bad_input(place, ": ",
                          io::message_of(no_such_column(widest.fields, Role::kTime, format)), "; ",
                          kPatternHint);

@@ -126,8 +126,9 @@ absl::StatusOr<absl::Duration> TraceTimes::read(std::string_view time,
   if (!parts) {
     WEIR_ASSIGN_OR_RETURN(clock, read_number(time, numbers));
     if (clock >= absl::Seconds(kEarliestEpoch)) return clock;  // It holds the date itself.
-    return io::bad_input(io::quote(time), " is a number beside a date column; write it as a clock",
-                         " time, or give --date-column none if it does not restart each day");
+    return io::bad_input(io::quote(time),
+                         " is a number beside a date column; give --time-format if it is",
+                         " a clock time, or --date-column none if it does not restart each day");
   }
   const std::optional<DateTime> day = parse_date_time(*date);
   if (!day || day->date == DateTime::Date::kNone || day->clock != absl::ZeroDuration()) {
