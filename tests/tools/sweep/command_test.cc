@@ -167,7 +167,7 @@ TEST_F(SweepCommand, TheHostsDiskFailingIsNoLossOfTheStrategy) {
 
 TEST_F(SweepCommand, KeepsItsInputsAndACompleteSweep) {
   const std::string trace = scratch_.write("out/report.csv", "time,bytes\n0,1\n");
-  EXPECT_THAT(error_of("", {"--trace", trace}), HasSubstr("would overwrite the input"));
+  EXPECT_THAT(error_of("", {"--trace", trace}), HasSubstr("would replace the input"));
   Result result = simulated("--messages 5 --load 1");
   const std::string complete = scratch_.read("out/sweep.json");
   result.interrupted = true;

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "tools/weir/base/cli/console.h"
+#include "tools/weir/base/cli/output_folder.h"
 #include "tools/weir/base/io/files.h"
-#include "tools/weir/base/io/parse.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/formats/sweep/result_json.h"
 #include "tools/weir/report/report.h"
@@ -16,44 +16,20 @@ namespace {
 using Path = std::filesystem::path;
 
 constexpr const char* kSweepFile = "sweep.json";
-constexpr const char* kAsideFolder = "interrupted";
 constexpr std::array kReportFiles{"report.html", "report.md", "report.csv"};
 
-absl::Status check_is_no_input(const Path& output, const std::vector<std::string>& inputs) {
-  for (const std::string& input : inputs) {
-    std::error_code absent;
-    if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, absent)) continue;
-    return io::bad_input("--out: writing ", output.string(), " would overwrite the input ", input,
-                         "; choose another folder");
-  }
-  return absl::OkStatus();
-}
-
-bool holds_complete_sweep(const Path& folder) {
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(folder / kSweepFile, absent)) return false;
-  const absl::StatusOr<io::Json> saved = io::read_json(folder / kSweepFile);
-  return !saved.ok() || !(*saved)["interrupted"].as_bool().value_or(false);
+cli::OutputFolder folder_at(const std::string& path) {
+  return {path, {kSweepFile}, {kReportFiles.begin(), kReportFiles.end()}};
 }
 
 }  // namespace
 
 absl::Status prepare_output(const std::string& folder, const std::vector<std::string>& inputs) {
-  WEIR_RETURN_IF_ERROR(io::make_output_folder(folder));
-  for (const Path& place : {Path(folder), Path(folder) / kAsideFolder}) {
-    WEIR_RETURN_IF_ERROR(check_is_no_input(place / kSweepFile, inputs));
-    for (const char* name : kReportFiles)
-      WEIR_RETURN_IF_ERROR(check_is_no_input(place / name, inputs));
-  }
-  return absl::OkStatus();
+  return folder_at(folder).prepare(inputs);
 }
 
 absl::Status save(const Result& result, const std::string& folder) {
-  Path place = folder;
-  if (result.interrupted && holds_complete_sweep(place)) {
-    cli::note(io::cat("The complete sweep in ", folder, " is kept."));
-    place /= kAsideFolder;
-  }
+  const Path place = folder_at(folder).place_for(result.interrupted);
   WEIR_RETURN_IF_ERROR(io::write_atomically(place / kSweepFile, io::write_json(to_json(result))));
   for (const char* name : kReportFiles) {
     WEIR_RETURN_IF_ERROR(report::write_report({place / kSweepFile}, place / name));
