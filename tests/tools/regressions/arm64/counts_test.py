@@ -38,8 +38,7 @@ class Arm64(unittest.TestCase):
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         programs = cls.folder / "arm64"
         programs.mkdir()
-        # Without a PLT it calls the library directly, as a program that holds the library does.
-        for name, source, *flags in (("cheap", "subject.cc"), ("direct", "subject.cc", "-fno-plt"),
+        for name, source, *flags in (("cheap", "subject.cc"), ("direct", "subject.cc", "-DDIRECT"),
                                      ("marked", "../marked_subject.cc")):
             subprocess.run(["aarch64-linux-gnu-g++", f"--sysroot={SYSROOT}", "-std=c++20", "-O2",
                             *flags, str(HERE / source), "-lbenchmark", "-o", str(programs / name)],
