@@ -73,6 +73,7 @@ absl::StatusOr<std::vector<Bursts::Burst>> Bursts::cut(const Trace& trace, const
 absl::StatusOr<Bursts> Bursts::find(const Workload& workload, double drain,
                                     const std::function<bool()>& keep_going) {
   Bursts all;
+  all.drain_ = drain;
   double highest_whole = 1;  // A lone message is no burst.
   double highest_cut_off = 0;
   for (const auto& trace : workload.traces) {
@@ -101,10 +102,9 @@ absl::StatusOr<std::vector<Bursts>> Bursts::find_from(const Workload& workload, 
     spare *= kSpareStep;
     absl::StatusOr<Bursts> rung = find(workload, rate, keep_going);
     if (!rung.ok()) return rung.status();
-    if (rate < drain) ++first;
+    if (rate < drain) first = rungs.size();
     if (rungs.emplace_back(*std::move(rung)).heights_.front() < kLowHeight) break;
   }
-  first = std::min(first, rungs.size() - 1);
   std::vector<Bursts> distinct;
   for (std::size_t index = rungs.size(); index-- > first;) {
     if (distinct.empty() || sum_of_highest(rungs[index]) > 1.02 * sum_of_highest(distinct.back())) {

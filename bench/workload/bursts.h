@@ -22,12 +22,14 @@ class Bursts {
   static absl::StatusOr<Bursts> find(const Workload& workload, double drain,
                                      const std::function<bool()>& keep_going);
 
-  // The same at each rung of a ladder of drain rates, from `drain` upwards.
+  // The same at each rung of a ladder of drain rates, from the last below `drain` upwards.
   //
   // The rungs depend on the traces alone, so those of a faster consumer are among those of a slower
   // one. Limits that suit a sample from each therefore never rise with the drain rate.
   static absl::StatusOr<std::vector<Bursts>> find_from(const Workload& workload, double drain,
                                                        const std::function<bool()>& keep_going);
+
+  [[nodiscard]] double drain() const { return drain_; }
 
   // Of at most the 500 highest in each trace, in messages of the mean size, from the highest down.
   [[nodiscard]] std::span<const double> heights() const { return heights_; }
@@ -53,6 +55,7 @@ class Bursts {
 
   std::vector<Burst> of_first_trace_;  // The highest first.
   std::vector<double> heights_;
+  double drain_ = 0;
   bool highest_is_cut_off_ = false;
 };
 

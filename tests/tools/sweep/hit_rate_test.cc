@@ -55,26 +55,28 @@ class HitRate : public testing::Test {
   // Gives the settings of the sample with this seed.
   using Traffic = std::function<std::string(std::uint64_t)>;
 
+  // Trials share the unseen samples, which leaves time for enough of both.
   Score measure(const Traffic& traffic, std::uint64_t trials) {
+    std::uint64_t seed = first_seed_;
+    const std::uint64_t groups = test::fuzz_rounds(std::max<std::uint64_t>(3, trials / 6));
+    std::vector<std::vector<std::uint64_t>> needed(groups);
+    for (std::vector<std::uint64_t>& group : needed) {
+      while (group.size() < kUnseen) group.push_back(advised(traffic(seed++) + "samples: 1"));
+      std::sort(group.begin(), group.end());
+    }
     Score score;
     std::vector<double> oversizes;
     for (std::uint64_t trial = 0; trial < test::fuzz_rounds(trials); ++trial) {
-      const std::uint64_t seed = first_seed_ + trial * 100;
-      const std::string settings = traffic(seed);
+      const std::string settings = traffic(seed++);
       // The samples of a trace only check its advice.
       const bool is_trace = settings.find("trace:") != std::string::npos;
-      const std::uint64_t limit =
-          advised(sweep(io::cat(settings, is_trace ? "samples: 2\n" : "", "max-count: 1")));
-      std::vector<std::uint64_t> needed;
-      for (std::uint64_t sample = 1; sample <= kUnseen; ++sample) {
-        const Result unseen =
-            sweep(io::cat(traffic(seed + sample), "samples: 1\nmax-count: ", limit));
-        ++score.samples;
-        if (unseen.runs.at(0).loss() <= 0.001) ++score.met;
-        needed.push_back(advised(unseen));
+      const std::uint64_t limit = advised(settings + (is_trace ? "samples: 2" : ""));
+      for (const std::vector<std::uint64_t>& group : needed) {
+        score.samples += group.size();
+        for (const std::uint64_t least : group) score.met += least <= limit ? 1 : 0;
       }
-      std::sort(needed.begin(), needed.end());
-      oversizes.push_back(static_cast<double>(limit) / static_cast<double>(needed[kUnseen - 2]));
+      oversizes.push_back(static_cast<double>(limit) /
+                          static_cast<double>(needed[trial % groups][kUnseen - 2]));
     }
     std::sort(oversizes.begin(), oversizes.end());
     score.median_oversize = oversizes[oversizes.size() / 2];
@@ -95,12 +97,11 @@ class HitRate : public testing::Test {
   }
 
  private:
-  Result sweep(const std::string& settings) {
-    const std::string path =
-        scratch_.write("w.yaml", "clock: virtual\nstrategy: reject\nmax-loss: 0.1%\n" + settings);
-    return run_sweep(read_experiment({.files = {path}}).value()).value();
-  }
-  static std::uint64_t advised(const Result& result) {
+  // With one sample, this is the least limit that meets the goal on it.
+  std::uint64_t advised(const std::string& settings) {
+    const std::string path = scratch_.write(
+        "w.yaml", "clock: virtual\nstrategy: reject\nmax-loss: 0.1%\nmax-count: 1\n" + settings);
+    const Result result = run_sweep(read_experiment({.files = {path}}).value()).value();
     return result.advice.at(0).strategies.at(0).max_count.value_or(0);
   }
 
@@ -113,11 +114,11 @@ TEST_F(HitRate, AdviceHoldsWithoutBeingFarTooLarge) {
   // Advice from one trace varies far more than that from 100 seeds, so it gets more trials.
   for (const auto& [name, traffic, trials] :
        std::vector<std::tuple<std::string, Traffic, std::uint64_t>>{
-           {"bursty workload", workload("burst-size: 40"), 2},
+           {"bursty workload", workload("burst-size: 40"), 3},
            {"heavy-tailed sizes", workload("size-sigma: 1.5\ndrain-rate: 1MB/s"), 3},
-           {"bounded bursts", trace(bounded_size), 9},
-           {"exponential bursts", trace(exponential_size), 15},
-           {"Pareto bursts", trace(pareto_size), 15}}) {
+           {"bounded bursts", trace(bounded_size), 24},
+           {"exponential bursts", trace(exponential_size), 36},
+           {"Pareto bursts", trace(pareto_size), 60}}) {
     const Score score = measure(traffic, trials);
     std::cout << name << ": met " << score.met << " of " << score.samples << "; median oversize "
               << score.median_oversize << std::endl;

@@ -19,6 +19,8 @@ constexpr std::size_t kSamplesToAMiss = 50;
 // Of recordings like those given, the share whose bursts each limit is to have room for.
 constexpr double kAdvisedShare = 0.96;
 constexpr double kCautiousShare = 0.99;
+// A slower rung shows bursts that nearly ran together, and another time may. It overstates them.
+constexpr double kSlowerRungShare = 0.94;
 
 // The samples of a trace mostly check its limits, and a long one takes long to play.
 std::size_t default_count(const bench::MessageStream& traffic) {
@@ -141,6 +143,9 @@ absl::Status Samples::add_resamples(std::size_t count) {
                         bench::Bursts::find_from(workload, drain, options_->keep_going));
   for (const bench::Bursts& rung : rungs) {
     const bench::Tail tail(rung.heights(), workload.traces.size());
+    // Every rung gives the lesser sample too, so that a faster consumer never gains a sample.
+    advised_.samples.push_back(with_heights(workload, rung, tail.quantiles(kSlowerRungShare)));
+    if (rung.drain() < drain && &rung != &rungs.back()) continue;
     advised_.samples.push_back(with_heights(workload, rung, tail.quantiles(kAdvisedShare)));
     cautious_.samples.push_back(with_heights(workload, rung, tail.quantiles(kCautiousShare)));
   }

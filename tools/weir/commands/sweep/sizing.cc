@@ -166,7 +166,6 @@ absl::StatusOr<std::vector<LimitChoice>> weigh_choices(const Search& search,
   // The cautious limit is about loss. Its count of samples shows what that costs in other goals.
   Search safer = search;
   if (search.goals.loss) safer.goals = {.loss = search.goals.loss};
-  if (search.goals.loss && search.strategy.overflow == Overflow::kBlock) safer.goals = search.goals;
   if (search.strategy.spills()) safer.given.max_count = advised.max_count;
   WEIR_ASSIGN_OR_RETURN(const Fitted fitted, fit(safer, search.samples.cautious()));
   WEIR_ASSIGN_OR_RETURN(bench::EngineSetup cautious, with_margin(safer, fitted));
