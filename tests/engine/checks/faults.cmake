@@ -22,7 +22,7 @@ file(COPY ${SOURCE}/weir DESTINATION ${DESTINATION})
 
 # Tracks and blocks.
 fault(reused-under-a-taker track/blocks.h "!Sync::are_all(&block.left(first), block.used, parity)" false)
-fault(parity-kept track/blocks.h "block.parity.store(other, kRelaxed)" "void()")
+fault(parity-kept track/blocks.h "block.parity.store(other, kRelease)" "void()")
 fault(link-freed-first track/blocks.h "block.link.load_own().bytes" "0"
   Traffic_Queue)
 fault(freed-under-a-reader lanes/lanes.h "blocks.await_readers()" "void()")
