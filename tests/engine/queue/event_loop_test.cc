@@ -1,3 +1,4 @@
+#include "tests/engine/family/threads.h"
 #include "tests/engine/queue/helpers.h"
 #include "weir/lane_queue.h"
 #include "weir/sharded_queue.h"
@@ -43,6 +44,22 @@ TEST(Sleepers, APushWakesOneAndNotAll) {
   expect_one_woken_for_each(ShardedQueue<int, WakeCountingSync>(2),
                             [](auto& queue) { queue.push("a", 1, 1); });
   expect_one_woken_for_each(LaneQueue<int, WakeCountingSync>(), push);
+}
+
+TEST(ShardRoom, ARefusalInAnotherShardLeavesItReadable) {
+  ShardedQueue<int> queue(2, {.max_count = 1});
+  auto& first = queue.shard(0);
+  auto& second = queue.shard(1);
+  for (auto* const shard : {&first, &second}) {
+    const int room = shard->room_fd();
+    shard->push(1, 1);
+    EXPECT_FALSE(shard->try_push(2, 1).accepted());
+    EXPECT_FALSE(is_readable(room));
+  }
+  EXPECT_EQ(first.try_pop(), 1);
+  EXPECT_FALSE(second.try_push(2, 1).accepted());
+  EXPECT_TRUE(is_readable(first.room_fd()));
+  EXPECT_FALSE(is_readable(second.room_fd()));
 }
 
 }  // namespace

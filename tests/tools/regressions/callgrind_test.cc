@@ -56,9 +56,9 @@ TEST(Callgrind, ACountThatCannotBeTrueIsRefused) {
   // Of two repetitions of 1,000 iterations. Negative if refused.
   const auto count = [](const std::vector<Dump>& dumps, double nanoseconds) {
     const std::vector<double> times{nanoseconds, nanoseconds};
-    const results::Results run{
-        .benchmarks = {
-            {.iterations = 1000, .metrics = {{"real_time", times}, {"cpu_time", times}}}}};
+    results::Results run;
+    run.benchmarks.push_back(
+        {.iterations = 1000, .metrics = {{"real_time", times}, {"cpu_time", times}}});
     const auto profile = profile_of_loop(dumps, run, run.benchmarks[0]);
     return profile.ok() ? profile->total() : -1;
   };
