@@ -260,7 +260,13 @@ void AuditedQueue::check() {
   const std::string breach =
       ledger_.audit(subject_ != nullptr ? std::optional(subject_->stats()) : std::nullopt);
   if (!breach.empty()) fail(breach);
-  if (subject_ != nullptr && !rules.grows() && !subject_->closed()) check_credit();
+  if (subject_ == nullptr) return;
+  if (!rules.grows() && !subject_->closed()) check_credit();
+  // The destructor frees every block, so only this shows one that has dropped out of use.
+  while (subject_->pop(false)) {
+  }
+  subject_->shrink();
+  if (sim::holds_memory_from("/block.h")) fail("a block was lost");
 }
 
 void AuditedQueue::check_credit() {

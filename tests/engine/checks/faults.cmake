@@ -24,7 +24,7 @@ file(COPY ${SOURCE}/weir DESTINATION ${DESTINATION})
 fault(reused-under-a-taker track/blocks.h "!Sync::are_all(&block.left(first), block.used, parity)" false)
 fault(parity-kept track/blocks.h "block.parity.store(other, kRelease)" "void()")
 fault(link-freed-first track/blocks.h "block.link.load_own().bytes" "0"
-  Traffic_Queue)
+  PushUnderAReuse)
 fault(freed-under-a-reader lanes/lanes.h "blocks.await_readers()" "void()")
 fault(stale-view-is-empty track/track.h "this->next_block(view) == nullptr && this->is_at(view)" "this->next_block(view) == nullptr"
   Upkeep_Lanes)

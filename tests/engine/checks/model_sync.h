@@ -147,8 +147,8 @@ struct ModelSync {
   static std::uint64_t thread_pointer() { return Thread::pointer(); }
   static bool is_on_thread(std::uint64_t pointer) { return pointer == thread_pointer(); }
 
-  static void* allocate(std::size_t bytes, std::size_t alignment) {
-    return sim::allocate(bytes, alignment);
+  static void* allocate(std::size_t bytes, std::size_t alignment, Site site = Site::here()) {
+    return sim::allocate(bytes, alignment, site);
   }
   static void deallocate(void* memory, std::size_t /*alignment*/) { sim::deallocate(memory); }
   static void note_write(const void* address, Site site = Site::here()) {

@@ -37,6 +37,7 @@ constexpr unsigned kMostSteps = 100'000;  // A longer execution is a livelock.
 struct Allocation {
   std::unique_ptr<void, void (*)(void*)> memory{nullptr, std::free};
   std::size_t bytes = 0;
+  Site site;
   bool freed = false;
 };
 
@@ -72,6 +73,7 @@ struct World {
   std::array<unsigned, kMaxThreads> unfenced_steps{};
 
   std::optional<unsigned> stopping_thread;
+  std::optional<unsigned> resuming_thread;
   unsigned stop_step = 0;
   unsigned steps_of_call = 0;
   bool stop_is_decided = false;
@@ -220,6 +222,7 @@ void step() {
     await_news(world->resumed);
   }
   const bool due = world->steps_to_stall[thread_index()]-- == 1;
+  if (due && world->resuming_thread == thread_index()) resume_stopped();
   if (due || random(world->switch_odds) == 0) {
     // Now and then a thread falls far behind.
     const bool stalls = due || random(world->stall_odds) == 0;
@@ -244,6 +247,11 @@ void stop_inside(const std::function<void()>& call) {
 
 void wait_until_stopped() { await_news(world->stop_is_decided); }
 void resume_stopped() { tell(world->resumed); }
+
+void resume_stopped_after(unsigned steps) {
+  world->resuming_thread = thread_index();
+  stall_after(steps);
+}
 
 void full_fence(Site site) {
   if (is_weakened(site)) return;
@@ -281,11 +289,12 @@ void note_end(const void* address) {
   if (home_of(address) == nullptr) world->plain.erase(address);
 }
 
-void* allocate(std::size_t bytes, std::size_t alignment) {
+void* allocate(std::size_t bytes, std::size_t alignment, Site site) {
   void* const memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
   std::memset(memory, 0, bytes);
   world->allocations[memory].memory.reset(memory);
   world->allocations[memory].bytes = bytes;
+  world->allocations[memory].site = site;
   world->lifetimes[memory](RL_INFO) = 0;
   return memory;
 }
@@ -293,6 +302,12 @@ void* allocate(std::size_t bytes, std::size_t alignment) {
 void deallocate(void* memory) {
   if (std::exchange(world->allocations.at(memory).freed, true)) fail("memory was freed twice");
   world->lifetimes.at(memory)(RL_INFO) = 0;
+}
+
+bool holds_memory_from(const std::string& file) {
+  return std::ranges::any_of(world->allocations, [&](const auto& each) {
+    return !each.second.freed && std::string_view(each.second.site.file).ends_with(file);
+  });
 }
 
 Word::Word(std::uint64_t value) : state_(&world->words.emplace_back()) {

@@ -85,6 +85,8 @@ void stop_inside(const std::function<void()>& call);
 // Or until that call has ended before that step.
 void wait_until_stopped();
 void resume_stopped();
+// The same, but only at the calling thread's `steps`th further step, where that falls behind.
+void resume_stopped_after(unsigned steps);
 
 void full_fence(Site site = {});
 // A full fence on every thread, wherever it is.
@@ -99,8 +101,10 @@ void note_write(const void* address, Site site);
 void note_end(const void* address);
 
 // So do a use after deallocate(), a use not ordered after allocate(), and a leak.
-void* allocate(std::size_t bytes, std::size_t alignment);
+void* allocate(std::size_t bytes, std::size_t alignment, Site site = {});
 void deallocate(void* memory);
+// Whether any memory that was allocated in a file whose name ends so has yet to be freed.
+bool holds_memory_from(const std::string& file);
 
 // These two are handles, whose state lives until the execution ends.
 class Word {

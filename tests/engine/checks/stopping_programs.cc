@@ -124,6 +124,31 @@ class StoppedInASkip final : public Stopping {
   bool is_late_ = false;
 };
 
+// A push stops. Others pass it and leave its block, and it goes on in the middle of a later pop.
+class PushUnderAReuse final : public Stopping {
+ public:
+  explicit PushUnderAReuse(Family family) : Stopping(family, {.max_count = 8}) {
+    sim::stand_in_for(1);
+    for (unsigned pairs = 1 + sim::random(2); pairs > 0; --pairs) queue.push(), queue.pop();
+  }
+
+  void thread(unsigned index) override {
+    if (index == 0) {
+      sim::stop_inside([this] { queue.push(); });
+    } else if (index == 1) {
+      sim::wait_until_stopped();
+      for (unsigned pairs = sim::random(2); pairs > 0; --pairs) queue.push(), queue.pop();
+      queue.push();
+      sim::resume_stopped_after(sim::random(kMostStepsOfAPop));
+      queue.pop();
+      sim::resume_stopped();
+    }
+  }
+
+ private:
+  static constexpr unsigned kMostStepsOfAPop = 80;
+};
+
 // shrink() stops, and goes on while another thread uses its lane, perhaps for the first time.
 class CallsUnderAShrink final : public Stopping {
  public:
@@ -278,6 +303,7 @@ void add_stopping_programs(std::vector<Program>& programs) {
     programs.push_back(program_of<StoppedEviction>("QuietBesideAPush", family, many, kPush));
   }
   programs.push_back(program_of<StoppedInASkip>("StoppedInASkip", Family::kQueue, 30));
+  programs.push_back(program_of<PushUnderAReuse>("PushUnderAReuse", Family::kQueue, 30));
   programs.push_back(program_of<StoppedMove>("StoppedInProducer", Family::kLanes, 6, kOpenHandle));
   programs.push_back(
       program_of<StoppedEviction>("QuietBesideSetLimits", Family::kLanes, 3, kSetLimits));

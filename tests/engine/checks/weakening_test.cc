@@ -32,10 +32,16 @@ const std::vector<Remark> kRemarks{
     {"hub.h", "light_fence", "SleepUnderAPop"},
     {"level.h", "words_[1].store", "Reuse_Records"},
     {"callers.h", "mask_.", "Callers"},
-    {"pending_cells.h", "", "Flushes_Records"},
-    {"block.h", "kRelease", "Flushes_Records"},
-    {"blocks.h", "other, kRelease", "Flushes_Records"},
+    {"blocks.h", "parity.store", "Flushes_Records"},
     {"blocks.h", "newest_", "Flushes"},
+
+    // These matter only if a block is reused between two loads of a flush, whose caller then races
+    // with a taker of its former cells. The search has not met that.
+    {"block.h", "kRelease", kNotShown},
+    {"blocks.h", "word.store(other", kNotShown},
+    {"pending_cells.h", "const track =", kNotShown},
+    {"pending_cells.h", "origin =", kNotShown},
+    {"pending_cells.h", "", "Flushes_Records"},
 
     // Weakened, these are still acquire or release. They differ only if a seq_cst load can miss a
     // seq_cst store that has run, or a load can see a store that has yet to, and in Relacy neither

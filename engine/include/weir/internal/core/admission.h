@@ -73,6 +73,7 @@ class Admission {
   WEIR_INLINE static void link(Store& store, Overflow overflow) noexcept {
     if (overflow == Overflow::kBlock) {
       store.features.block.link([](Admission& push, PushStatus status) noexcept(kIsNothrow) {
+        const typename Presence<Sync>::Stay stay(push.hub_.own.arrivals.waiting);
         status = push.wait(status);
         return push.hub_.announce_room(), status;  // The line may have kept others out.
       });
@@ -287,7 +288,6 @@ class Admission {
   }
 
   [[gnu::cold]] PushStatus wait(PushStatus status) {
-    const typename Presence<Sync>::Stay stay(hub_.own.arrivals.waiting);
     const Wait wait = terms_.wait.template started<Sync>();
     // The line sends every call down the general path, so a short wait does without it.
     // Each look slows the consumer, so behind a long backlog there are fewer.
