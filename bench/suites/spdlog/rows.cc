@@ -6,6 +6,8 @@
 
 #include <atomic>
 #include <barrier>
+#include <cerrno>
+#include <cstdio>
 #include <deque>
 #include <memory>
 #include <string>
@@ -28,17 +30,20 @@ constexpr std::size_t kLines = 8192;
 constexpr std::uint64_t kBurstsPerTimedOne = 4;
 constexpr std::chrono::nanoseconds kSlowWrite{1000};
 
-// Formats each line as a file's sink would, and then takes `delay` in place of the write.
+// Formats each line and writes it to a file, and then takes `delay` more. With a sink that did
+// less, the async logger's thread would keep falling asleep, and its callers would pay to wake it.
 class Destination final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
  public:
   explicit Destination(std::chrono::nanoseconds delay) : delay_(to_ticks(delay)) {}
 
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::tmpfile(), std::fclose};
   alignas(internal::kIsolationBytes) std::atomic<std::uint64_t> lines = 0;
 
  private:
   void sink_it_(const spdlog::details::log_msg& line) override {
     spdlog::memory_buf_t text;
     formatter_->format(line, text);
+    if (std::fwrite(text.data(), text.size(), 1, file.get()) != 1) return;
     if (delay_ != 0) spin_until(ticks() + delay_);
     // Only this thread writes it, and only the count matters.
     if (line.level == spdlog::level::info)
@@ -99,6 +104,7 @@ struct alignas(internal::kIsolationBytes) LoggingThread {
 template <class Logger>
 absl::StatusOr<Sample> time_logging(const Trial& trial, const Placement& cpus, bool overloads) {
   const auto target = std::make_shared<Destination>(overloads ? kSlowWrite : Duration::zero());
+  if (target->file == nullptr) return absl::ErrnoToStatus(errno, "a temporary file for the log");
   Logger subject(target, overloads);
   std::deque<LoggingThread> threads(cpus.cpus.size());
   std::uint64_t logged = 0;

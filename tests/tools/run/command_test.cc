@@ -132,6 +132,14 @@ TEST_F(Running, CtrlCKeepsWhatFinished) {
   EXPECT_TRUE(folder.has("out/report.html"));
 }
 
+TEST_F(Running, WhereTheSubjectTakesNoPartAnotherOfWeirsQueuesLeads) {
+  const test::Outcome outcome = test::run_weir(
+      {"run", "--suite=targets", "--filter=^flows/overload/1p1c", "--rounds=1", "--time=1ms"},
+      folder.path());
+  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("weir-flows over it"),
+                                          testing::Not(HasSubstr("was not measured"))));
+}
+
 TEST_F(Running, AFilterThatMatchesNothingIsBadUsage) {
   const test::Outcome outcome = test::run_weir({"run", "--filter", "unicorn"}, folder.path());
   EXPECT_EQ(outcome.exit_code, 2);

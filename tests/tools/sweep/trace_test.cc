@@ -104,7 +104,7 @@ TEST_F(TraceFile, OneBurstIsTooFewToTell) {
 TEST_F(TraceFile, WhatIsWrongOrAmbiguousGetsItsLineAndCause) {
   for (const auto& [text, error] : std::vector<std::pair<std::string, std::string>>{
            {"", "t.csv: the file is empty"},
-           {"time,bytes\n", "t.csv:1: no rows"},
+           {"time,bytes\n", "t.csv: the file has no rows"},
            {"at,bytes\n1,2\n", "t.csv:1: no column has a usual name for the time"},
            {"date,time,bytes\n24/03/01,23:59:59,1\n24/03/02,00:00:01,1\n",
             "day-first or year-first"},

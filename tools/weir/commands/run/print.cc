@@ -1,5 +1,6 @@
 #include "tools/weir/commands/run/print.h"
 
+#include <algorithm>
 #include <set>
 
 #include "tools/weir/base/cli/table.h"
@@ -76,11 +77,17 @@ std::vector<cli::Cell> row_cells(const report::Entry& entry, const report::Entry
       {"  " + entry.contender, entry.is_subject ? Style::kBold : Style::kPlain},
       report::figure_cell(entry.time, io::Unit::kNanoseconds, kAscii)};
   report::add_spread_cells(entry, kAscii, cells);
-  if (subject == nullptr || entry.is_subject) return cells;
+  if (subject == nullptr || subject == &entry) return cells;
   if (const auto ratio = results::speedup(subject->benchmark, entry.benchmark)) {
     cells.push_back(report::ratio_cell(*ratio, kAscii));
   }
   return cells;
+}
+
+// Flows, records and the spdlog sink have cases in which the usual subject takes no part.
+const report::Entry* lead_of(const report::Suite& suite, const report::Case& contest) {
+  if (contest.subject() != nullptr || suite.subject != "weir") return contest.subject();
+  return contest.fastest_rival(bench::Role::kWeir);
 }
 
 std::string row_tables(const report::Suite& suite, Rows rows) {
@@ -89,12 +96,14 @@ std::string row_tables(const report::Suite& suite, Rows rows) {
     if (rows != Rows::kAll && !suite.emulated && report::is_curve_case(contest.name)) continue;
     std::vector<cli::Column> columns{"", {"Time", Align::kRight}};
     report::add_spread_columns(columns);
-    columns.emplace_back(suite.subject + " over it", Align::kRight);
+    const report::Entry* const lead = lead_of(suite, contest);
+    columns.emplace_back((lead != nullptr ? lead->contender : suite.subject) + " over it",
+                         Align::kRight);
     const bool crowded = contest.entries.front().counter("oversubscribed") > 0;
     report::Listing listing{.title = contest.name + (crowded ? " (more threads than CPUs)" : ""),
                             .table = cli::Table(std::move(columns))};
     for (const report::Entry* entry : rows_shown(contest, rows, suite.cases.size() == 1)) {
-      listing.table.add_row(row_cells(*entry, suite.emulated ? nullptr : contest.subject()));
+      listing.table.add_row(row_cells(*entry, suite.emulated ? nullptr : lead));
     }
     text += listing_text(listing);
   }
@@ -113,7 +122,8 @@ std::string to_text(const report::Suite& suite, Rows rows) {
     text += paragraph(io::cat(caution.topic, ": ", caution.text), Style::kWarning);
   }
   text += host_text(suite);
-  if (!suite.contenders.contains(suite.subject)) {
+  if (!suite.contenders.contains(suite.subject) &&
+      std::ranges::none_of(suite.cases, [&](const auto& each) { return lead_of(suite, each); })) {
     text += "\n" + paragraph(suite.subject + " was not measured in any of these cases.");
   }
   text += paragraphs(overall_findings(suite, kAscii));

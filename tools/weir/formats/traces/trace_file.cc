@@ -44,7 +44,6 @@ class TraceReading {
         times_(format) {}
 
   absl::Status copy_rows(bench::Trace& trace) {
-    const std::string header = lines_.place(std::max<std::uint64_t>(lines_.number(), 1));
     Record record;
     while (trace.rows() != format_.most_rows) {
       WEIR_ASSIGN_OR_RETURN(const bool has_record, opened_.records->next(record));
@@ -65,7 +64,7 @@ class TraceReading {
       if (untimed_ == kMostUntimedAtFirst && trace.rows() == 0 && !format_.most_untimed) break;
     }
     WEIR_RETURN_IF_ERROR(check_untimed(trace.rows()));
-    if (trace.rows() == 0) return io::bad_input(header, ": no rows follow the header");
+    if (trace.rows() == 0) return io::bad_input(lines_.path(), ": the file has no rows");
     WEIR_RETURN_IF_ERROR(io::with_context(lines_.path(), check_columns()));
     WEIR_RETURN_IF_ERROR(io::with_context(lines_.path(), times_.check_date_order()));
     return trace.finish();
