@@ -31,10 +31,12 @@ Playback::Spreader::Spreader(const Trace& trace, const Workload& workload)
 Duration Playback::Spreader::place(Duration logged) {
   if (tick_ == Duration::zero()) return logged;
   if (left_ == 0) {
+    start_ = logged;
+    // Rows that share a time take those with a finer time in their tick along.
     do {
       ++left_;
       has_row_ahead_ = has_row_ahead_ && ahead_.next(row_ahead_);
-    } while (has_row_ahead_ && row_ahead_.time == logged);
+    } while (has_row_ahead_ && row_ahead_.time - logged < (left_ > 1 ? tick_ : Duration(1)));
     const Duration width = has_row_ahead_ ? std::min(tick_, row_ahead_.time - logged) : tick_;
     width_ = static_cast<double>(width.count());
     rows_ = left_;
@@ -48,7 +50,7 @@ Duration Playback::Spreader::place(Duration logged) {
     passed_ = static_cast<double>(rows_ - left_) / static_cast<double>(rows_);
   }
   --left_;
-  return logged + Duration(std::llround(passed_ * width_));
+  return start_ + Duration(std::llround(passed_ * width_));
 }
 
 Playback::Playback(const Trace& trace, const Workload& workload)

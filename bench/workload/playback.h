@@ -38,7 +38,8 @@ class Playback {
     bool at_random_;
     Random random_;
     bool has_row_ahead_;
-    double width_ = 0;   // Of the current tick, in nanoseconds.
+    Duration start_{};   // Of the current tick.
+    double width_ = 0;   // In nanoseconds.
     double passed_ = 0;  // The share of it.
     std::uint64_t rows_ = 0, left_ = 0;
   };

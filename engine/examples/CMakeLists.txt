@@ -19,6 +19,8 @@ foreach(source IN LISTS examples)
 endforeach()
 if(WEIR_ASIO)
   target_include_directories(example_asio_pipeline SYSTEM PRIVATE ${WEIR_ASIO})
+  # Asio 1.22 does not see that Clang has coroutines.
+  target_compile_definitions(example_asio_pipeline PRIVATE ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE)
 endif()
 if(TARGET spdlog::spdlog)
   target_link_libraries(example_spdlog_sink PRIVATE spdlog::spdlog)

@@ -115,7 +115,7 @@ absl::StatusOr<Sample> time_logging(const Trial& trial, const Placement& cpus, b
     return target->lines + subject.dropped() == logged;
   };
   Ticks end = 0;
-  bool goes_on = true;
+  std::atomic<bool> goes_on = true;
   std::barrier between_bursts(static_cast<std::ptrdiff_t>(threads.size()), [&]() noexcept {
     logged += kLines / threads.size() * threads.size();
     goes_on =

@@ -65,14 +65,14 @@ class SpdlogSink final : public spdlog::sinks::sink {
                   std::copy_n(line.logger_name.data(), header.name_size, text));
     };
     // A target that logs must not wait for room which only it can make.
-    WEIR_LIKELY(!is_writer()) ? queue_.push(size, fill) : queue_.try_push(size, fill);
+    WEIR_LIKELY(!is_in_target()) ? queue_.push(size, fill) : queue_.try_push(size, fill);
     if (WEIR_UNLIKELY(has_failed_.load(std::memory_order_relaxed))) pass_on_failure();
   }
 
   // Returns once each line logged before it has been written or reported as dropped, and the target
   // has been flushed.
   void flush() override {
-    if (is_writer()) return;
+    if (is_in_target()) return;
     after_earlier_lines([this] { report_drops(), target_->flush(); });
     pass_on_failure();
   }
@@ -109,17 +109,23 @@ class SpdlogSink final : public spdlog::sinks::sink {
            options.max_bytes.value_or(kLargestLimit) >= 512 << 10;
   }
 
-  // Relaxed: only the writer can find itself there.
-  [[nodiscard]] bool is_writer() const noexcept {
-    return internal::Cpu::is_on_thread(writers_thread_.load(std::memory_order_relaxed));
+  // Relaxed: a thread can find itself there only by its own store.
+  [[nodiscard]] bool is_in_target() const noexcept {
+    return internal::Cpu::is_on_thread(writers_thread_.load(std::memory_order_relaxed)) ||
+           internal::Cpu::is_on_thread(flushers_thread_.load(std::memory_order_relaxed));
   }
 
   // While lines keep coming it only naps, since a sleeper would have to be woken by a caller.
   void write_until_closed(bool naps) {
     writers_thread_.store(internal::Cpu::thread_pointer(), std::memory_order_relaxed);
-    const auto read = [this](std::span<const std::byte> record) { write(record); };
     const auto report = [this] { with_target([this] { report_drops(); }); };
     auto next_report = std::chrono::steady_clock::now() + kReportInterval;
+    const auto report_if_due = [&] {
+      const auto now = std::chrono::steady_clock::now();
+      if (now >= next_report) report(), next_report = now + kReportInterval;
+    };
+    // After each line, since a slow target takes long over a batch.
+    const auto read = [&](std::span<const std::byte> record) { write(record), report_if_due(); };
     for (int naps_left = 0;;) {
       if (queue_.try_pop_batch({.max_count = 256}, read) != 0) {
         naps_left = naps ? kNapsBeforeSleep : 0;
@@ -128,10 +134,6 @@ class SpdlogSink final : public spdlog::sinks::sink {
       } else if (queue_.pop_until(read, next_report) != PopStatus::kDelivered) {
         report();
         if (queue_.pop(read) == PopStatus::kClosed) break;
-      }
-      if (const auto now = std::chrono::steady_clock::now(); now >= next_report) {
-        report();
-        next_report = now + kReportInterval;
       }
     }
     report();
@@ -172,6 +174,8 @@ class SpdlogSink final : public spdlog::sinks::sink {
   void after_earlier_lines(auto act) {
     queue_.flush();
     const auto locked = lock_target();
+    flushers_thread_.store(internal::Cpu::thread_pointer(), std::memory_order_relaxed);
+    const internal::OnExit leave([this] { flushers_thread_.store(0, std::memory_order_relaxed); });
     act();
   }
   // For the writer, which has no caller to throw to.
@@ -198,6 +202,7 @@ class SpdlogSink final : public spdlog::sinks::sink {
   RecordQueue queue_;
   const spdlog::sink_ptr target_;
   std::atomic<std::uint64_t> writers_thread_{0};
+  std::atomic<std::uint64_t> flushers_thread_{0};
   std::atomic<bool> has_failed_{false};
 
   // The writer changes these at every line.

@@ -24,6 +24,7 @@ class Target final : public spdlog::sinks::base_sink<spdlog::details::null_mutex
   Target() { set_pattern("%v"); }
 
   std::function<void(const Line&)> on_line = [](const Line&) {};
+  std::function<void()> on_flush = [] {};
   std::vector<std::string> lines;
   std::size_t flushed = 0;
 
@@ -34,7 +35,7 @@ class Target final : public spdlog::sinks::base_sink<spdlog::details::null_mutex
     formatter_->format(line, text);
     lines.emplace_back(text.data(), text.size() - 1);
   }
-  void flush_() override { flushed = lines.size(); }
+  void flush_() override { on_flush(), flushed = lines.size(); }
 };
 
 struct SpdlogSinkTest : ::testing::Test {
@@ -80,6 +81,31 @@ TEST_F(SpdlogSinkTest, FlushWaitsForALineThatIsBeingWritten) {
   gate.set_value();
   flushed.get();
   EXPECT_EQ(target->flushed, 1U);
+}
+
+TEST_F(SpdlogSinkTest, ATargetMayLogFromItsFlush) {
+  open();
+  log->flush_on(spdlog::level::err);
+  target->on_flush = [this, is_first = true]() mutable {
+    if (std::exchange(is_first, false)) log->error("the disk is slow");
+  };
+  log->flush();
+  log->flush();
+  EXPECT_THAT(target->lines, ElementsAre("the disk is slow"));
+}
+
+TEST_F(SpdlogSinkTest, DropsAreReportedBetweenTheLinesOfASlowTarget) {
+  open({.max_bytes = 1000});
+  target->on_line = [this](const Line& line) {
+    if (line.payload == spdlog::string_view_t("first")) log->info("slow"), log->info("last");
+    if (line.payload != spdlog::string_view_t("slow")) return;
+    log->info(std::string(1000, 'x'));
+    std::this_thread::sleep_for(std::chrono::milliseconds(110));
+  };
+  log->info("first");
+  log->flush();
+  log->flush();
+  EXPECT_THAT(target->lines, ElementsAre("first", "slow", "dropped 1 log line", "last"));
 }
 
 TEST_F(SpdlogSinkTest, FlushReturnsWhileOthersFloodTheLog) {

@@ -35,6 +35,40 @@ TEST(SpillRoom, ItWakesWhenAnotherQueueFreesTheDisk) {
   EXPECT_TRUE(is_readable(room));
 }
 
+TEST(SpillRoom, ItWakesWhenABatchEmptiesTheDisk) {
+  TestDisk disk({.max_bytes = kRecordBytes});
+  TextQueue queue(disk.buffer, {.max_bytes = 10});
+  const int room = queue.room_fd();
+  ASSERT_EQ(fill(queue, 0, 1), 1);
+  ASSERT_EQ(fill(queue, 1, 2, 10), 1);
+  const auto batch = queue.take();
+  EXPECT_TRUE(is_readable(room));
+  EXPECT_EQ(fill(queue, 1, 2, 10), 2);
+}
+
+TEST(SpillRoom, AMessageThatWasGivenBackExpiresToMakeRoom) {
+  ManualClock clock;
+  TestDisk disk({.max_bytes = kRecordBytes});
+  TextQueue queue(disk.buffer, {.max_count = 0, .ttl = kMoment, .clock = &clock});
+  const int room = queue.room_fd();
+  ASSERT_EQ(fill(queue, 0, 1), 1);
+  queue.take().give_back();
+  ASSERT_EQ(fill(queue, 1, 2), 1);
+  clock.advance(2 * kMoment);
+  EXPECT_TRUE(is_readable(room, kPatience));
+  EXPECT_EQ(fill(queue, 1, 2), 2);
+}
+
+TEST(SpillRoom, SpillExpiresWhatIsAheadOfTheDisk) {
+  ManualClock clock;
+  TestDisk disk({.max_bytes = kRecordBytes});
+  TextQueue queue(disk.buffer, {.ttl = kMoment, .clock = &clock});
+  ASSERT_EQ(fill(queue, 0, 1), 1);
+  ASSERT_TRUE(queue.spill(numbered(1), 1).accepted());
+  clock.advance(2 * kMoment);
+  EXPECT_TRUE(queue.spill(numbered(2), 1).accepted());
+}
+
 TEST(SpillRoom, ItWakesToTryAFailedDiskAgain) {
   TestDisk disk;
   TextQueue queue(disk.buffer, {.max_count = 0});

@@ -281,6 +281,8 @@ TEST_F(Gate, EveryFailureReplacesTheGreenReports) {
            {{"gate", "--base-ref=HEAD", "--build=exit 7"}, 3, "building the candidate failed"},
            {{"gate", "--base-ref=nowhere"}, 2, "names no commit"},
            {{"gate", "--base-ref=HEAD", "--settings=../broken.yaml"}, 2, "key"},
+           {{"gate", "--base-ref=HEAD", "--budget=5"}, 2, "budget"},
+           {{"gate", "--bass-ref=HEAD"}, 2, "unknown option"},
            {{"compare", "absent.json", "absent.json"}, 2, "absent"},
            {{"counts", "absent", "absent.json"}, 2, "absent"}}) {
     ASSERT_EQ(against(":", {"--out", "out"}).exit_code, 0);

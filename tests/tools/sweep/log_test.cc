@@ -54,6 +54,10 @@ class SweepLog : public Sweeping {
 TEST_F(SweepLog, AccessLogsAndFieldsLinesNeedNoFlag) {
   for (const std::string_view text : std::vector<std::string_view>{
            kAccessLog,
+           "a - - [01/Mar/2024:12:00:00 +0000] \"GET /?f=id,time,size,x HTTP/1.1\" 200 1500\n"
+           "a - - [01/Mar/2024:12:00:01 +0000] \"GET /\" 200 0\n"
+           "a - - [01/Mar/2024:12:00:02 +0000] \"GET /\" 200 0\n",
+           "#fields: time in seconds, then sizes\ntime,bytes\n0,1000\n1,0\n2,500\n",
            "#separator \\x09\n#fields\tts\tnote\tsize\n#types\ttime\tstring\tcount\n"
            "1709294400.0\t\"a\t1000\n1709294401.0\t-\t-\n1709294402.0\tb\t500\n#close\t2024\n",
            "#Version: 1.0\n#Date: 2024-03-01 12:00:00\n#Fields: date time sc-bytes time-taken\n"
@@ -137,6 +141,30 @@ TEST_F(SweepLog, AFewRowsWithoutATimeAreCountedAndManyAreRefused) {
   EXPECT_EQ(facts(text, {"--max-untimed", "90%"}), "2 rows, 1500 B, 2 s");
 }
 
+TEST_F(SweepLog, TotalsMayBeManyAndFiguresUnderATableAreDoubted) {
+  std::string text = "time,bytes\n";
+  for (int row = 0; row < 20; ++row) text += io::cat(row, ",1\nSubtotal,1\n");
+  EXPECT_EQ(facts(text), "20 rows, 20 B, 19 s");
+  EXPECT_THAT(read(text + "\ncount,bytes\n20,20\n").warnings.at(0).message,
+              HasSubstr("--messages 20"));
+}
+
+TEST_F(SweepLog, AStrayRecordChangesNoOtherRow) {
+  const std::string first = "{\"timestamp\":1709294400,\"size\":1}\n";
+  const std::string last =
+      R"({"timestamp":1709294402,"size":1,"level":"w","severity":4,"day":"x"})";
+  const std::string stray = "{\"time\":0.3}\n";
+  EXPECT_EQ(facts(first + stray + last), "2 rows, 2 B, 2 s");
+  EXPECT_THAT(refusal(stray + first + last), HasSubstr("--time-column"));
+}
+
+TEST_F(SweepLog, ANamedZoneMayNotChange) {
+  const Flags flags{"--time-format", "%F %T %Z", "--size", "1"};
+  const std::string text = "time\n2024-10-27 02:59:58 CEST\n";
+  EXPECT_EQ(facts(text + "2024-10-27 02:59:59 CEST\n", flags), "2 rows, 2 B, 1 s");
+  EXPECT_THAT(refusal(text + "2024-10-27 02:00:00 CET\n", flags), HasSubstr("another time zone"));
+}
+
 TEST_F(SweepLog, AYearMayComeFirst) {
   const std::string text = "Date,Time,bytes\n24/03/01,23:59:59,1000\n24/03/02,00:00:01,500\n";
   EXPECT_EQ(facts(text, {"--date-order", "year-first"}), "2 rows, 1500 B, 2 s");
@@ -146,6 +174,8 @@ TEST_F(SweepLog, AYearMayComeFirst) {
 TEST_F(SweepLog, SheddingKeepsThePriorityThatMattersMost) {
   EXPECT_EQ(survivor("PRIORITY", {"7", "2", "6"}), "2");
   EXPECT_EQ(survivor("level", {"I", "E", "W", "D"}), "E");
+  EXPECT_EQ(survivor("priority", {"high", "highest", "low"}), "highest");
+  EXPECT_EQ(survivor("priority", {"lowest", "low"}), "low");
   EXPECT_EQ(survivor("level", {"30", "50", "20"}), "50");
   EXPECT_EQ(survivor("priority", {"2", "1", "3"}, {"--priority-order", "smallest-first"}), "1");
   EXPECT_EQ(survivor("priority", {"2", "3", "1"}, {"--priority-order", "largest-first"}), "3");

@@ -59,6 +59,20 @@ TEST_F(TraceAdvice, RowsThatShareATickAreSpreadOverIt) {
   EXPECT_THAT(swept("--drain-rate 0.1").warnings, testing::IsEmpty());
 }
 
+TEST_F(TraceAdvice, AFinerTimeAmongWholeSecondsMakesNoBursts) {
+  for (int second = 0; second < 10; ++second) add_rows(second, 50);
+  add_rows(4.123, 1);
+  EXPECT_EQ(swept("--drain-rate 100").runs.at(0).loss(), 0);
+}
+
+TEST_F(TraceAdvice, AStrategyThatOnlyLacksRoomIsNotRuledOut) {
+  const Advice advice = simulated("--strategy reject --max-loss 0.1% --drain-rate 2.4",
+                                  {"--trace", WEIR_SOURCE_DIR "/docs/examples/access.log"})
+                            .advice.at(0);
+  EXPECT_EQ(advice.strategies.at(0).choices.size(), 3U);
+  EXPECT_THAT(advice.doubts, testing::Contains(testing::Field(&Warning::code, "bursts-merge")));
+}
+
 TEST_F(TraceAdvice, GivesThreeLimitsWithTheirMemoryAndHowOftenTheyHeld) {
   add_batches(60);
   const Advice advice = advice_at(12, 20);

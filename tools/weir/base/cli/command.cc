@@ -50,6 +50,7 @@ Option Option::required() const { return Option(option_->required()); }
 Option Option::value(std::string name) const { return Option(option_->type_name(std::move(name))); }
 Option Option::comma_separated() const { return Option(option_->delimiter(',')); }
 Option Option::group(std::string heading) const { return Option(option_->group(heading)); }
+Option Option::early() const { return Option(option_->trigger_on_parse()); }
 
 Option Option::choices(const Words& allowed) const {
   return Option(option_->type_name("NAME")->check(CLI::IsMember(allowed)));
@@ -114,6 +115,7 @@ void Command::subcommand(Command command) {
 }
 
 void Command::action(Action run) { action_ = std::move(run); }
+void Command::on_refusal(OnRefusal run) { on_refusal_ = std::move(run); }
 
 const Command& Command::chosen_by(const Words& words) const {
   for (const Command& command : subcommands_) {
@@ -154,7 +156,9 @@ absl::StatusOr<Exit> Command::parse_and_run(Words words) const {
     print(app_->help());
     return Exit::kOk;
   } catch (const CLI::ParseError& error) {
-    return io::bad_input(cause_of(error, app), "\nSee '", path_of(app), " --help'.");
+    const std::string cause = cause_of(error, app);
+    if (command.on_refusal_) command.on_refusal_(io::bad_input(cause), words);
+    return io::bad_input(cause, "\nSee '", path_of(app), " --help'.");
   }
   if (!command.action_) return io::bad_input("a command must come first");
   return std::getenv("WEIR_PARSE_ONLY") != nullptr ? Exit::kOk : command.action_();

@@ -51,6 +51,8 @@ class Option {
   Option show_default(std::string text) const;
   // The heading that it goes under in --help.
   Option group(std::string heading) const;
+  // Stores it before the others are checked.
+  Option early() const;
 
  private:
   CLI::Option* option_;
@@ -59,6 +61,7 @@ class Option {
 class Command {
  public:
   using Action = std::function<absl::StatusOr<Exit>()>;
+  using OnRefusal = std::function<void(const absl::Status&, const std::vector<std::string>& words)>;
 
   Command(std::string name, std::string summary);
 
@@ -90,6 +93,9 @@ class Command {
   void subcommand(Command command);
   // An error is printed as "weir: error: ..." and sets the exit code by exit_for.
   void action(Action run);
+  // Runs in place of the action if the words cannot be parsed. Only early options are sure to be
+  // set.
+  void on_refusal(OnRefusal run);
 
   std::string name() const;
 
@@ -108,6 +114,7 @@ class Command {
   std::string details_;
   std::string examples_;
   Action action_;
+  OnRefusal on_refusal_;
 };
 
 // Parses `arguments`, which leave out the program's name, runs the chosen action, and returns the

@@ -59,6 +59,8 @@ inline std::string show(double value, Unit unit, int digits = 3) {
 inline std::string format_number(double value, int digits = 3) {
   return format(value, Unit::kPlain, Notation::kTerminal, digits);
 }
+// Where a fixed number of decimals would hide a small share: 0.0000123 gives "0.00123%".
+inline std::string format_share(double share) { return format_number(share * 100) + '%'; }
 inline std::string format_bytes(std::uint64_t bytes) {
   return format(static_cast<double>(bytes), Unit::kBytes, Notation::kTerminal);
 }

@@ -34,8 +34,6 @@ double lasting_excess(const Experiment& experiment, bench::Rates rates, double l
   return excess;
 }
 
-std::string share_text(double share) { return io::format_number(share * 100) + '%'; }
-
 // Why no limits can help, or empty.
 std::string ruled_out(bench::Strategy strategy, const Goals& goals, double excess) {
   const bool blocks = strategy.overflow == Overflow::kBlock;
@@ -44,8 +42,8 @@ std::string ruled_out(bench::Strategy strategy, const Goals& goals, double exces
   if (blocks) return goals.age_p99 ? "leaves the producer further and further behind" : "";
   if (strategy.overflow == Overflow::kGrow) return "grows for as long as the load lasts";
   if (goals.loss.value_or(1) >= excess) return "";
-  return io::cat("loses ", share_text(excess), " once ", strategy.spills() ? "the disk" : "it",
-                 " is full, whatever the limit");
+  return io::cat("loses ", io::format_share(excess), " once ",
+                 strategy.spills() ? "the disk" : "it", " is full, whatever the limit");
 }
 
 absl::StatusOr<bool> meets_as_given(const Run& run, const Experiment& experiment,
@@ -121,7 +119,7 @@ std::string conclude(const Advice& advice, const Experiment& experiment, double 
   if (advice.overloaded) {
     sentences.push_back(io::cat("The load exceeds the drain rate",
                                 advice.load <= 1 ? " of a busy, stalling or retrying consumer" : "",
-                                " for good: ", share_text(excess),
+                                " for good: ", io::format_share(excess),
                                 " of the traffic can never be served."));
   }
   if (experiment.broker) {

@@ -104,21 +104,7 @@ WorkloadSummary summarise(const Experiment& experiment) {
   return summary;
 }
 
-std::string load_text(double load) {
-  std::string text = io::format_number(load);
-  if (text.find('.') != std::string::npos) text.erase(text.find_last_not_of('0') + 1);
-  if (text.ends_with('.')) text.pop_back();
-  return text;
-}
-
-std::string limits_text(std::optional<std::uint64_t> count, std::optional<std::uint64_t> bytes,
-                        std::optional<std::uint64_t> disk_bytes) {
-  std::vector<std::string> limits;
-  if (count) limits.push_back(io::counted(*count, "message"));
-  if (bytes) limits.push_back(io::format_bytes(*bytes));
-  if (disk_bytes) limits.push_back(io::format_bytes(*disk_bytes) + " of disk");
-  return limits.empty() ? "no limit" : io::in_words(limits);
-}
+std::string load_text(double load) { return io::show(load, io::Unit::kPlain); }
 
 Host this_host() {
   const bench::Host host = bench::describe_host();

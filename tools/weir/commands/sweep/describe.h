@@ -15,8 +15,4 @@ Host this_host();
 // "0.9", "2", "0.583".
 std::string load_text(double load);
 
-// "10 messages and 2.00 kB", or "no limit".
-std::string limits_text(std::optional<std::uint64_t> count, std::optional<std::uint64_t> bytes,
-                        std::optional<std::uint64_t> disk_bytes = {});
-
 }  // namespace weir::tool::sweep

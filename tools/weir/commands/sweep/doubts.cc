@@ -7,8 +7,8 @@
 #include "bench/workload/trace.h"
 #include "tools/weir/base/io/status.h"
 #include "tools/weir/base/io/units.h"
-#include "tools/weir/commands/sweep/describe.h"
 #include "tools/weir/commands/sweep/sizing.h"
+#include "tools/weir/report/sweeps/limits.h"
 
 namespace weir::tool::sweep {
 namespace {
@@ -47,14 +47,15 @@ absl::Status doubt_ticks(Search search, Advice& advice) {
   const bench::EngineSetup& setup = needed.setup;
   advice.doubts.push_back(
       {"coarse-clock",
-       io::cat("The log's clock is too coarse to tell: if the rows in each tick of ",
-               io::format_duration(tick), " came at once, ", search.strategy.name(),
-               shortfall(needed.worst, search.goals).empty()
-                   ? " would need " +
-                         limits_text(setup.max_count, setup.max_bytes,
-                                     search.strategy.spills() ? setup.disk_bytes : std::nullopt)
-                   : " could not meet the goals",
-               '.')});
+       io::cat(
+           "The log's clock is too coarse to tell: if the rows in each tick of ",
+           io::format_duration(tick), " came at once, ", search.strategy.name(),
+           shortfall(needed.worst, search.goals).empty()
+               ? " would need " +
+                     report::limits_text(setup.max_count, setup.max_bytes,
+                                         search.strategy.spills() ? setup.disk_bytes : std::nullopt)
+               : " could not meet the goals",
+           '.')});
   return absl::OkStatus();
 }
 
@@ -91,6 +92,11 @@ void doubt_bursts(const bench::Bursts& bursts, const bench::Workload& workload, 
 
 absl::Status doubt_limits(const Experiment& experiment, const Search& search,
                           const bench::RunOptions& options, Advice& advice) {
+  if (const LimitChoice& cautious = advice.strategies.back().choices.back();
+      cautious.samples >= 100 && !holds(cautious.met, cautious.samples)) {
+    advice.doubts.push_back(
+        {"bursts-merge", "At this drain rate, bursts may run together into far larger ones."});
+  }
   for (const auto& [part, name] :
        {std::pair{Part::kFirstHalf, "first"}, {Part::kSecondHalf, "second"}}) {
     WEIR_ASSIGN_OR_RETURN(const std::string miss, miss_across(experiment, search, options, part));

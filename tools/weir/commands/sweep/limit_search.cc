@@ -122,7 +122,7 @@ absl::StatusOr<Attempt> with_byte_limit(const Search& search, Attempt tried) {
 std::string shortfall(const Outcome& run, const Goals& goals) {
   std::vector<std::string> misses;
   if (goals.loss && run.loss > *goals.loss) {
-    misses.push_back(io::cat("loses ", io::format_number(run.loss * 100), '%'));
+    misses.push_back("loses " + io::format_share(run.loss));
   }
   if (!fresh_enough(run, goals)) {
     misses.push_back(run.delivers_nothing

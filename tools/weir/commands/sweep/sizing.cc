@@ -15,6 +15,8 @@ constexpr std::array<Limit, 3> kLimits{&bench::EngineSetup::max_count,
                                        &bench::EngineSetup::max_bytes,
                                        &bench::EngineSetup::disk_bytes};
 constexpr double kMargin = 1.1;
+constexpr double kAmple =
+    32;  // What fails with so many times the room does not fail for want of it.
 constexpr std::size_t kCurveSamples = 19;  // The next one falls in their range 9 times in 10.
 constexpr std::array<double, 7> kCurveFactors{0.1, 0.25, 0.4, 0.6, 0.8, 1, 1.25};
 
@@ -236,8 +238,12 @@ absl::StatusOr<Sizing> size_queue(const Search& search) {
     for (const LimitChoice& choice : sizing.choices) most_met = std::max(most_met, choice.met);
     // The few samples that a user may ask for prove too little to rule a strategy out.
     if (sure.samples >= 100 && !holds(most_met, sure.samples)) {
-      return Sizing{.shortfall = io::cat("meets the goals on only ", most_met, " of ", sure.samples,
-                                         " samples that the search had not seen")};
+      WEIR_ASSIGN_OR_RETURN(const Confidence roomy,
+                            check_unseen(search, scaled(sizing.setup, search.strategy, kAmple)));
+      if (!holds(roomy.met, roomy.samples)) {
+        return Sizing{.shortfall = io::cat("meets the goals on only ", most_met, " of ",
+                                           sure.samples, " samples that the search had not seen")};
+      }
     }
   }
   WEIR_ASSIGN_OR_RETURN(sizing.curve, trace_curve(search, sizing.setup));

@@ -8,6 +8,7 @@
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/commands/sweep/describe.h"
+#include "tools/weir/report/sweeps/limits.h"
 
 namespace weir::tool::sweep {
 namespace {
@@ -23,7 +24,7 @@ std::string size_text(std::uint64_t bytes) {
   return bytes == 0 ? kNothing : io::format_bytes(bytes);
 }
 
-std::string loss_text(double loss) { return loss == 0 ? "0" : io::format_number(loss * 100) + '%'; }
+std::string loss_text(double loss) { return loss == 0 ? "0" : io::format_share(loss); }
 
 std::string reasons_text(const Run& run) {
   std::vector<std::string> reasons;
@@ -121,7 +122,7 @@ std::string introduction(const Result& result) {
          paragraph(io::cat("Traffic: ", workload.traffic, '.')) +
          paragraph(io::cat("Producers: ", workload.producers, ". Consumers: ", workload.consumers,
                            ". Shards: ", workload.shards, ". Room in each: ",
-                           limits_text(workload.max_count, workload.max_bytes), '.'));
+                           report::limits_text(workload.max_count, workload.max_bytes), '.'));
 }
 
 std::string load_heading(const Run& run, const WorkloadSummary& workload) {
@@ -142,11 +143,9 @@ std::string indented(std::string_view lines) {
 }
 
 std::string choices_table(const std::vector<LimitChoice>& choices, const Advice& advice) {
-  cli::Table table({"", "limit", {"memory when full", cli::Align::kRight}, "held on"});
+  cli::Table table(report::choice_columns());
   for (const LimitChoice& choice : choices) {
-    table.add_row({choice.name, limits_text(choice.max_count, choice.max_bytes, choice.disk_bytes),
-                   io::format_bytes(choice.memory_bytes),
-                   samples_met(choice.met, choice.samples, advice)});
+    table.add_row(report::choice_cells(choice, advice, io::Notation::kTerminal));
   }
   return table.terminal();
 }

@@ -190,6 +190,15 @@ struct Conversions {
   std::string spelled;
 };
 
+// The word for %Z, which Abseil passes over. Conversions of several words come before it.
+std::string_view zone_in(std::string_view text, std::string_view format) {
+  for (auto spaces = std::ranges::count(format.substr(format.find("%Z")), ' '); spaces > 0;
+       --spaces)
+    text = io::trim(text.substr(0, text.rfind(' ')));
+  text.remove_prefix(std::min(text.find_last_of(" 0123456789") + 1, text.size()));
+  return text;
+}
+
 }  // namespace
 
 std::optional<DateTime> parse_date_time(std::string_view text) {
@@ -219,6 +228,7 @@ std::optional<DateTime> parse_date_time(std::string_view text, std::string_view 
   read.clock_fields = used.has_one_of("STXcrs") ? 3 : 2;
   read.has_fraction = used.has_one_of("f") || read.clock % absl::Seconds(1) != absl::ZeroDuration();
   if (used.has_one_of("zs")) read.offset = absl::ZeroDuration();
+  if (format.find("%Z") != std::string_view::npos) read.zone = zone_in(text, format);
   return read;
 }
 

@@ -88,9 +88,15 @@ class JsonRecords : public Records {
       if (known_.size() == kMostKnownMembers) break;
       has_new = known_.insert(name).second || has_new;
     }
+    const bool is_late = !members_[Role::kTime].empty();
     for (const Role role : kRoles) {
       if (!has_new || find(role).first != nullptr) continue;
-      WEIR_ASSIGN_OR_RETURN(const auto place, column_named(names_, role, format_));
+      const auto named = column_named(names_, role, format_);
+      // A stray record must not change how times are read, or stop the file over a label.
+      const bool is_needed =
+          role == Role::kTime || role == Role::kBytes || !format_.columns[role].empty();
+      if (is_late && !is_needed && (role == Role::kDate || !named.ok())) continue;
+      WEIR_ASSIGN_OR_RETURN(const auto place, named);
       if (!place) continue;
       const std::string& name = names_[*place];
       if (role == Role::kDate && std::ranges::count(members_[Role::kTime], name, &Member::name) > 0)

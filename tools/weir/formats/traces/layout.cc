@@ -77,11 +77,15 @@ absl::StatusOr<OpenedRecords> open_from_row(Lines& lines, const TraceFormat& for
   return open_table(lines, format, std::move(row), false);
 }
 
-absl::StatusOr<bool> is_access_log(const Lines& lines) {
-  WEIR_ASSIGN_OR_RETURN(Pattern pattern, Pattern::compile(kAccessLogPattern));
-  return std::ranges::any_of(lines.opening(), [&](const std::string& line) {
-    return pattern.match(line).value_or(false);
-  });
+// A comment above an ordinary header may begin as a #Fields line does.
+bool header_follows(const Lines& lines, const TraceFormat& format, std::size_t index) {
+  while (++index < lines.opening().size() && has_comment_mark(lines.opening()[index])) {
+  }
+  return index < lines.opening().size() && std::ranges::any_of(kSeparators, [&](char mark) {
+           const Split line = split_line(lines, index, mark);
+           return may_name(line.fields, Role::kTime, format) &&
+                  may_name(line.fields, Role::kBytes, format) && !holds_time(line, format);
+         });
 }
 
 absl::StatusOr<OpenedRecords> open_pattern(Lines& lines, const TraceFormat& format, Kind kind) {
@@ -161,6 +165,7 @@ absl::StatusOr<OpenedRecords> open_records(Lines& lines, const TraceFormat& form
   if (!format.pattern.empty()) return open_pattern(lines, format, Kind::kPattern);
   const std::optional<std::size_t> time_column = column_number(format.columns[Role::kTime]);
   std::optional<Split> row = time_column ? first_row(lines, format, *time_column) : std::nullopt;
+  WEIR_ASSIGN_OR_RETURN(Pattern access_log, Pattern::compile(kAccessLogPattern));
   HeaderSearch headers(format);
   for (std::size_t index = 0; index < lines.opening().size(); ++index) {
     const std::string_view line = lines.opening()[index];
@@ -172,7 +177,11 @@ absl::StatusOr<OpenedRecords> open_records(Lines& lines, const TraceFormat& form
                            ": a JSON list is not read; put one record on each line,",
                            " as jq -c '.[]' does");
     }
+    if (!row && !headers.best() && access_log.match(line).value_or(false)) {
+      return open_pattern(lines, format, Kind::kAccessLog);
+    }
     if (is_fields_line(line)) {
+      if (header_follows(lines, format, index)) continue;
       lines.start_at(index);
       return OpenedRecords{table_records(lines, format, {}), Kind::kTable};
     }
@@ -187,8 +196,6 @@ absl::StatusOr<OpenedRecords> open_records(Lines& lines, const TraceFormat& form
   if (const std::optional<Split>& header = headers.best(); header && !time_column) {
     return open_table(lines, format, *header, true);
   }
-  WEIR_ASSIGN_OR_RETURN(const bool is_known, is_access_log(lines));
-  if (is_known) return open_pattern(lines, format, Kind::kAccessLog);
   return why_not_read(lines, format, headers.widest());
 }
 

@@ -16,12 +16,12 @@ namespace {
 using Ranks = std::map<std::string, std::int64_t>;
 
 // From the lowest up. A word that ends in * stands for any that begins so.
-constexpr std::array<std::string_view, 9> kLevels{"trace* verbose* finer finest trc vrb t v",
-                                                  "debug* low* fine config dbg d d1 d2 d3 d4 d5",
+constexpr std::array<std::string_view, 9> kLevels{"trace* verbose* lowest finer finest trc vrb t v",
+                                                  "debug* low fine config dbg d d1 d2 d3 d4 d5",
                                                   "info* inf normal medium default i",
                                                   "notice* n",
-                                                  "warn* high* wrn w",
-                                                  "err* severe* e",
+                                                  "warn* high wrn w",
+                                                  "err* severe* highest e",
                                                   "crit* crt c",
                                                   "fatal* alert* ftl f a",
                                                   "emerg* panic"};

@@ -20,6 +20,7 @@ struct Record {
   ByRole<std::string> cells{};
   Units units{};
   bool has_size = false;
+  bool is_total = false;  // By its label. Such rows may be many.
   // Whether the time could as well go on past a comma, with the later columns one further along.
   bool may_be_shifted = false;
   absl::Status fault{};  // Why it has no time; or if it has one, why it still cannot be read.

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -93,11 +95,20 @@ class TableRecords : public Records {
     if (goes_on) record.cells[Role::kTime] += io::cat('.', row_.field(time + 1));
     record.units = columns_.units;
     record.has_size = columns_.places[Role::kBytes].has_value();
+    record.is_total = !has_digit(record.cells[Role::kTime]) && is_labelled_total();
     record.fault = absl::OkStatus();
     if (!has_header_ || row_.field_count() <= named || goes_on) return;
     record.fault = io::bad_input("the row has ", row_.field_count(), " fields but the header has ",
                                  named, "; a value that holds the separator, such as a number with",
                                  " a decimal comma, must be in quotes");
+  }
+
+  [[nodiscard]] bool is_labelled_total() const {
+    std::size_t first = 0;
+    while (first < row_.field_count() && row_.field(first).empty()) ++first;
+    const std::string label = io::to_lower(row_.field(first));
+    return std::ranges::any_of(std::array{"total", "grand total", "subtotal", "sum", "gesamt"},
+                               [&](const char* word) { return label.starts_with(word); });
   }
 
   // Where the first column is text, a row may begin with "#" too. Then it has a digit for a time.

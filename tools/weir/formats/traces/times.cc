@@ -182,6 +182,16 @@ absl::StatusOr<absl::Duration> TraceTimes::read_number(std::string_view cell,
   const absl::Duration time = exact_time(number, *value, *unit);
   const bool is_instant =
       time >= absl::Seconds(kEarliestEpoch) && time < absl::Seconds(kLatestEpoch);
+  // A duration, or a figure in a summary, would make the trace decades long.
+  const bool is_small = time < absl::Seconds(kEarliestEpoch / 2);
+  if (form_ && all_are_instants_ && is_small) {
+    return no_time(io::cat(io::quote(cell), " is no time since 1970, as the earlier rows have"));
+  }
+  if (is_instant && has_small_numbers_) {
+    return io::bad_input(io::quote(cell), " is a time since 1970, but the earlier rows have none;",
+                         " name the one column of times with --time-column");
+  }
+  has_small_numbers_ = is_small;
   WEIR_RETURN_IF_ERROR(keep_to(Form::kNumber, is_instant, cell));
   if (unit_.value_or(*unit) != *unit) {
     if (!stated_unit_ && !all_are_instants_) {

@@ -64,6 +64,7 @@ class TraceTimes {
   std::optional<Duration> unit_;
   std::optional<Form> form_;
   bool all_are_instants_ = true;
+  bool has_small_numbers_ = false;
   bool forms_vary_ = false;
   absl::Duration whole_step_ = absl::InfiniteDuration();
 

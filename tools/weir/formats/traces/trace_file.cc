@@ -31,6 +31,22 @@ bool is_decimal_tick(Duration step) {
   return tick == step;
 }
 
+// Rows with the time of the row before. They show the clock of a log that has a few finer times.
+class Repeats {
+ public:
+  void add(absl::Duration time) {
+    run_ = time == std::exchange(last_, time) ? run_ + 1 : 0;
+    const bool is_whole = time % absl::Seconds(1) == absl::ZeroDuration();
+    if (run_ > 0) ++(is_whole ? whole_ : finer_);
+    if (run_ == 1 && is_whole) ++seconds_;
+  }
+  [[nodiscard]] bool are_in_whole_seconds() const { return seconds_ >= 5 && whole_ >= 9 * finer_; }
+
+ private:
+  absl::Duration last_ = absl::InfiniteDuration();
+  std::uint64_t run_ = 0, whole_ = 0, finer_ = 0, seconds_ = 0;
+};
+
 // One pass through one file.
 class TraceReading {
  public:
@@ -58,6 +74,8 @@ class TraceReading {
       };
       if (!holds_no_time(row.status())) return at_line();
       if (untimed_++ == 0) first_untimed_ = io::message_of(at_line());
+      totals_ += record.is_total ? 1 : 0;
+      rows_before_untimed_ = trace.rows();
       if (first_unread_.empty() && has_digit(record.cells[Role::kTime])) {
         first_unread_ = io::message_of(at_line());
       }
@@ -83,6 +101,7 @@ class TraceReading {
   // A single time shows nothing of the clock.
   [[nodiscard]] Duration tick() const {
     if (format_.tick) return *format_.tick;
+    if (repeats_.are_in_whole_seconds()) return std::chrono::seconds(1);
     if (common_step_ == 0 || is_decimal_tick(Duration(common_step_))) return Duration(common_step_);
     const Duration::rep whole = absl::ToInt64Nanoseconds(times_.whole_step());
     return Duration(whole == 0 ? 0 : std::gcd(whole, common_step_));
@@ -104,10 +123,15 @@ class TraceReading {
   }
 
   // Empty if every row has a time.
-  [[nodiscard]] std::string describe_untimed() const {
+  [[nodiscard]] std::string describe_untimed(std::uint64_t rows) const {
     if (untimed_ == 0) return "";
+    const std::uint64_t after = rows - rows_before_untimed_;
+    const bool may_be_summary = after > 0 && after <= kFewUntimed && after * 10 <= rows;
     return io::cat("Left out ", io::counted(untimed_, "row"), " without a time, the first at ",
-                   first_untimed_, '.');
+                   first_untimed_, '.',
+                   may_be_summary ? io::cat(" If what follows the last is a summary and no ",
+                                            "messages, give --messages ", rows - after, '.')
+                                  : "");
   }
 
  private:
@@ -145,6 +169,7 @@ class TraceReading {
                            " are not seconds, give --time-unit");
     }
     const Duration since_first = absl::ToChronoNanoseconds(time - *first_);
+    repeats_.add(time);
     common_step_ = std::gcd(common_step_, since_first.count());
     return since_first;
   }
@@ -165,8 +190,9 @@ class TraceReading {
     if (timed == 0) return io::bad_input(cause);
     const std::uint64_t rows = untimed_ + timed;
     const double most = format_.most_untimed.value_or(kUsualUntimedShare);
-    const bool are_few = !format_.most_untimed && untimed_ <= kFewUntimed && untimed_ <= 3 * timed;
-    if (are_few || static_cast<double>(untimed_) <= most * static_cast<double>(rows)) {
+    const std::uint64_t unread = untimed_ - totals_;
+    const bool are_few = !format_.most_untimed && unread <= kFewUntimed && unread <= 3 * timed;
+    if (are_few || static_cast<double>(unread) <= most * static_cast<double>(rows)) {
       return absl::OkStatus();
     }
     return io::bad_input(cause, ". In all, ", io::format_count(untimed_), " of ",
@@ -221,11 +247,14 @@ class TraceReading {
   TraceTimes times_;
   std::optional<absl::Duration> first_;
   Duration::rep common_step_ = 0;  // It divides the time between any two rows.
+  Repeats repeats_;
   ByRole<bool> filled_;
   bool all_may_be_shifted_ = true;
   std::uint64_t size_unit_ = 1;
   std::uint64_t unsized_ = 0;
   std::uint64_t untimed_ = 0;
+  std::uint64_t totals_ = 0;  // Among those.
+  std::uint64_t rows_before_untimed_ = 0;
   std::string first_untimed_;  // Its place, and why it has no time.
   std::string first_unread_;   // Likewise, of those whose cell may be a time in another form.
 };
@@ -261,7 +290,7 @@ class TraceSet {
                       io::format_duration(trace->tick()), '.');
     }
     all_.readings.push_back(std::move(text));
-    if (std::string untimed = reading.describe_untimed(); !untimed.empty()) {
+    if (std::string untimed = reading.describe_untimed(trace->rows()); !untimed.empty()) {
       all_.omissions.push_back(std::move(untimed));
     }
     all_.lack_sizes = all_.lack_sizes || reading.lacks_sizes();

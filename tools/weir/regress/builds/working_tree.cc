@@ -77,7 +77,7 @@ std::vector<std::string> programs_of_both(const Recipe& of_base, const Recipe& o
 absl::StatusOr<FoundPrograms> build_working_tree(const Recipe& of_base, const Recipe& own) {
   Recipe recipe{of_base.build, programs_of_both(of_base, own)};
   WEIR_RETURN_IF_ERROR(recipe.check());
-  // A lone program cannot be dropped, so its build need not be one that makes a deleted file again.
+  // A lone program stays in place, so that its build need not be one that remakes a deleted file.
   std::error_code ignored;
   const bool lone =
       recipe.programs.size() == 1 && std::filesystem::is_regular_file(recipe.programs[0], ignored);

@@ -89,9 +89,16 @@ void OutputFlags::add_to(cli::Command& command) {
       .group(group);
   command.option("--out", out, "Also write JSON, Markdown, JUnit and github-action-benchmark files")
       .value("DIR")
+      .early()
       .group(group);
   command.flag("--no-step-summary", no_step_summary, "Do not append to $GITHUB_STEP_SUMMARY")
       .group(group);
+  command.on_refusal([this](const absl::Status& cause, const std::vector<std::string>& words) {
+    // Any word may have been meant as an input.
+    if (!out.empty() && is_report(out + "/" + kReportFiles[0]) && prepare(words).ok()) {
+      write_reports({.failure = std::string(io::message_of(cause))}, out, false).IgnoreError();
+    }
+  });
 }
 
 absl::Status OutputFlags::prepare(const std::vector<std::string>& inputs) const {

@@ -6,21 +6,12 @@
 #include "tools/weir/base/io/strings.h"
 #include "tools/weir/base/io/units.h"
 #include "tools/weir/report/page/typeset.h"
+#include "tools/weir/report/sweeps/limits.h"
 
 namespace weir::tool::report {
 namespace {
 
 using Cells = std::vector<cli::Cell>;
-
-// "1,000 messages and 2 MB"; empty if none is set.
-std::string limits_in_words(std::optional<std::uint64_t> count, std::optional<std::uint64_t> bytes,
-                            std::optional<std::uint64_t> disk_bytes = {}) {
-  std::vector<std::string> limits;
-  if (count) limits.push_back(io::counted(*count, "message"));
-  if (bytes) limits.push_back(io::show_exact_bytes(*bytes));
-  if (disk_bytes) limits.push_back(io::show_exact_bytes(*disk_bytes) + " of disk");
-  return io::in_words(limits);
-}
 
 std::string as_sentence(std::string_view text) {
   text = io::trim(text);
@@ -36,8 +27,9 @@ std::string sweep_summary(const Survey& survey) {
   text += io::cat(io::counted(workload.producers, "producer"), ", ",
                   io::counted(workload.consumers, "consumer"), " and ",
                   io::counted(workload.shards, "shard"));
-  const std::string limits = limits_in_words(workload.max_count, workload.max_bytes);
-  if (!limits.empty())
+  const std::string limits =
+      limits_text(workload.max_count, workload.max_bytes, {}, io::Notation::kPage);
+  if (limits != kNoLimit)
     text += io::cat(workload.shards > 1 ? ", each" : ",", " limited to ", limits);
   if (workload.pool_bytes)
     text += "; a memory pool of " + io::show_exact_bytes(*workload.pool_bytes);
@@ -161,10 +153,11 @@ Cells recommendation_cells(const sweep::Advice& advice, const sweep::Recommendat
   if (!option.meets_goals) {
     return {show_load(load), brief(option.strategy), "no: " + option.reason, "", "", "", "", ""};
   }
-  const std::string limits = limits_in_words(option.max_count, option.max_bytes, option.disk_bytes);
+  const std::string limits =
+      limits_text(option.max_count, option.max_bytes, option.disk_bytes, io::Notation::kPage);
   return {show_load(load),
           brief(option.strategy),
-          limits.empty() ? "yes" : "yes, at " + limits,
+          limits == kNoLimit ? "yes" : "yes, at " + limits,
           io::show(option.loss, Unit::kShare),
           show_seconds(option.age_p99),
           show_seconds(option.blocked_seconds),
@@ -175,24 +168,19 @@ Cells recommendation_cells(const sweep::Advice& advice, const sweep::Recommendat
 }
 
 Listing choice_listing(const Survey& survey) {
+  std::vector<cli::Column> columns = choice_columns();
+  columns.insert(columns.begin(), {{"Load", kNumeric}, "Strategy"});
   Listing listing{
       .title = "What the margin buys",
       .note = "The needed limit is the least that met the goals on the given traffic itself.",
-      .table = cli::Table({{"Load", kNumeric},
-                           "Strategy",
-                           "Choice",
-                           "Limit",
-                           {"Memory when full", kNumeric},
-                           "Held on"}),
+      .table = cli::Table(std::move(columns)),
       .folded = false};
   for (const sweep::Advice& advice : survey.result->advice) {
     for (const sweep::Recommendation& option : advice.strategies) {
       for (const sweep::LimitChoice& choice : option.choices) {
-        listing.table.add_row(
-            {show_load(advice.load), brief(option.strategy), brief(choice.name),
-             limits_in_words(choice.max_count, choice.max_bytes, choice.disk_bytes),
-             show_size(choice.memory_bytes),
-             sweep::samples_met(choice.met, choice.samples, advice)});
+        Cells cells = choice_cells(choice, advice, io::Notation::kPage);
+        cells.insert(cells.begin(), {show_load(advice.load), brief(option.strategy)});
+        listing.table.add_row(std::move(cells));
       }
     }
   }

@@ -21,8 +21,8 @@ class NativeAtomic {
   using Order = std::memory_order;
 
  public:
-  constexpr NativeAtomic(Value first = {}) noexcept
-      : value_(first) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  constexpr NativeAtomic(Value first = {}) noexcept : value_(first) {}
   NativeAtomic(const NativeAtomic&) = delete;
 
   [[gnu::always_inline]] Value load(Order order) const noexcept {

@@ -57,7 +57,7 @@ class SpillTiers {
   }
 
   std::size_t expire() {
-    std::size_t count = outlet_.shelf.expire(&lender_.source) + memory_.expire();
+    const std::size_t count = expire_in_memory();
     if (epoch() % 2 == 0 || outlet_.shelf.has_any()) return count;
     const Section section(disk_);
     const std::uint64_t before = ledger_.expired.count;
@@ -103,7 +103,7 @@ class SpillTiers {
   PushStatus push_behind_disk(T& message, std::uint64_t bytes, const Expiry& expiry) {
     const Visit visit(core().store.hub, Side::kProducer);
     const MessageInfo info = info_of(bytes, expiry);
-    memory_.expire();
+    expire_in_memory();
     bool in_memory = false;
     const PushStatus status = admit(bytes, [&](SpillLog& log) {
       // Two out for each one in, so that a queue whose backlog fits leaves the disk again.
@@ -126,6 +126,7 @@ class SpillTiers {
   PushStatus push_to_disk(const T& message, std::uint64_t bytes, const Expiry& expiry) {
     const Visit visit(core().store.hub, Side::kProducer);
     const MessageInfo info = info_of(bytes, expiry);
+    expire_in_memory();
     return admit(bytes, [&](SpillLog& log) { return append(log, message, info, memory_load()); });
   }
 
@@ -240,6 +241,12 @@ class SpillTiers {
     hub.announce_arrival(word, 1);
   }
 
+  // What has been given back from the disk is in memory too, but still holds its room there.
+  std::size_t expire_in_memory() {
+    const std::size_t count = outlet_.shelf.has_any() ? outlet_.shelf.expire(&lender_.source) : 0;
+    return count + memory_.expire();
+  }
+
   // kNothing if the head of the queue is not on disk, or has just been dropped.
   template <class Taker>
   Found take_from_disk(const Request& request, Taker& taker) {
@@ -266,6 +273,7 @@ class SpillTiers {
         ledger_.lent += {1, receipt.bytes};
         receipt.ticket = outlet_.loans.next_ticket();
         receipt.disk_bytes = log.pop_on_loan();
+        if (log.empty()) core().store.hub.announce_room();  // A push may go to memory again.
         return taker(std::move(*decoded), receipt), Found::kMessage;
       }
       if constexpr (Taker::kMayThrow) {
@@ -348,9 +356,11 @@ class SpillTiers {
       is_new |= room->pool.ask();
       is_new |= room->other.ask();
       if (is_new) return has_watched = true;
+      const TimePoint queued = head != nullptr
+                                   ? head->info.deadline.value_or(kNever)
+                                   : Expiring<Ordered<T, Sync>>::first_deadline(core().store);
       room->ring_by(outlet_.timing.wake_up_for(
-          head != nullptr ? head->info.deadline.value_or(kNever)
-                          : Expiring<Ordered<T, Sync>>::first_deadline(core().store)));
+          std::min(queued, outlet_.shelf.first_deadline(&lender_.source))));
     } else if (has_watched) {
       room->freed.raise_if_watched();
     }
