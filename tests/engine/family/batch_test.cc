@@ -1,6 +1,6 @@
 // Pushes and pops of several messages at once.
 #include "tests/engine/family/family.h"
-#include "tests/engine/family/threads.h"
+#include "tests/support/threads.h"
 
 namespace weir::test {
 namespace {

@@ -1,6 +1,6 @@
 // Deadlines, and the front of the queue where they are met.
 #include "tests/engine/family/family.h"
-#include "tests/engine/family/threads.h"
+#include "tests/support/threads.h"
 
 namespace weir::test {
 namespace {

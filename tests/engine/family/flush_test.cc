@@ -1,7 +1,7 @@
 // flush() waits for all that came before it, and for nothing that came after.
 #include "tests/engine/family/family.h"
 #include "tests/engine/family/message.h"
-#include "tests/engine/family/threads.h"
+#include "tests/support/threads.h"
 
 namespace weir::test {
 namespace {

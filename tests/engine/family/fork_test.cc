@@ -5,8 +5,8 @@
 
 #include "tests/engine/family/family.h"
 #include "tests/engine/family/message.h"
-#include "tests/engine/family/threads.h"
 #include "tests/engine/spill/child.h"
+#include "tests/support/threads.h"
 #include "weir/memory_pool.h"
 
 namespace weir::test {

@@ -1,6 +1,6 @@
 // When wait_batch stops waiting for more.
 #include "tests/engine/family/family.h"
-#include "tests/engine/family/threads.h"
+#include "tests/support/threads.h"
 
 namespace weir::test {
 namespace {

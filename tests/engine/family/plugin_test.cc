@@ -4,8 +4,8 @@
 #include "tests/engine/family/family.h"
 #include "tests/engine/family/message.h"
 #include "tests/engine/family/plugin.h"
-#include "tests/engine/family/threads.h"
 #include "tests/engine/spill/child.h"
+#include "tests/support/threads.h"
 
 namespace weir::test {
 namespace {

@@ -1,6 +1,6 @@
 // Queues that share a MemoryPool.
 #include "tests/engine/family/family.h"
-#include "tests/engine/family/threads.h"
+#include "tests/support/threads.h"
 
 namespace weir::test {
 namespace {

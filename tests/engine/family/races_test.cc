@@ -1,7 +1,7 @@
 // Answers that must be right beside another thread's call.
 #include "tests/engine/family/family.h"
 #include "tests/engine/family/message.h"
-#include "tests/engine/family/threads.h"
+#include "tests/support/threads.h"
 
 namespace weir::test {
 namespace {

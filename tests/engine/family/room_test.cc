@@ -1,6 +1,6 @@
 // The descriptor that a producer in an event loop waits on.
 #include "tests/engine/family/family.h"
-#include "tests/engine/family/threads.h"
+#include "tests/support/threads.h"
 #include "weir/memory_pool.h"
 
 namespace weir::test {

@@ -4,7 +4,7 @@
 
 #include "tests/engine/family/family.h"
 #include "tests/engine/family/message.h"
-#include "tests/engine/family/threads.h"
+#include "tests/support/threads.h"
 
 namespace weir::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/engine/family/threads.h"
+#include "tests/support/threads.h"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "tests/engine/family/family.h"
-#include "tests/engine/family/threads.h"
+#include "tests/support/threads.h"
 
 namespace weir::test {
 namespace {

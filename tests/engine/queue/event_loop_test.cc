@@ -1,5 +1,5 @@
-#include "tests/engine/family/threads.h"
 #include "tests/engine/queue/helpers.h"
+#include "tests/support/threads.h"
 #include "weir/lane_queue.h"
 #include "weir/sharded_queue.h"
 

@@ -8,8 +8,8 @@
 #include <map>
 #include <stdexcept>
 
-#include "tests/engine/family/threads.h"
 #include "tests/engine/queue/helpers.h"
+#include "tests/support/threads.h"
 #include "weir/spdlog_sink.h"
 
 namespace weir::test {

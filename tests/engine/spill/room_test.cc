@@ -1,6 +1,6 @@
 // room_fd() where it is the disk that refuses.
-#include "tests/engine/family/threads.h"
 #include "tests/engine/spill/fixture.h"
+#include "tests/support/threads.h"
 
 namespace weir::test {
 namespace {

@@ -70,7 +70,7 @@ TEST_F(TraceAdvice, AStrategyThatOnlyLacksRoomIsNotRuledOut) {
                                   {"--trace", WEIR_SOURCE_DIR "/docs/examples/access.log"})
                             .advice.at(0);
   EXPECT_EQ(advice.strategies.at(0).choices.size(), 3U);
-  EXPECT_THAT(advice.doubts, testing::Contains(testing::Field(&Warning::code, "bursts-merge")));
+  EXPECT_THAT(advice.doubts, testing::Contains(testing::Field(&Warning::code, "samples-miss")));
 }
 
 TEST_F(TraceAdvice, GivesThreeLimitsWithTheirMemoryAndHowOftenTheyHeld) {

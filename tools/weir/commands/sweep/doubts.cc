@@ -95,7 +95,7 @@ absl::Status doubt_limits(const Experiment& experiment, const Search& search,
   if (const LimitChoice& cautious = advice.strategies.back().choices.back();
       cautious.samples >= 100 && !holds(cautious.met, cautious.samples)) {
     advice.doubts.push_back(
-        {"bursts-merge", "At this drain rate, bursts may run together into far larger ones."});
+        {"samples-miss", "Even the cautious limit fails on more than one sample in 20."});
   }
   for (const auto& [part, name] :
        {std::pair{Part::kFirstHalf, "first"}, {Part::kSecondHalf, "second"}}) {
