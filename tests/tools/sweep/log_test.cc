@@ -54,10 +54,6 @@ class SweepLog : public Sweeping {
 TEST_F(SweepLog, AccessLogsAndFieldsLinesNeedNoFlag) {
   for (const std::string_view text : std::vector<std::string_view>{
            kAccessLog,
-           "a - - [01/Mar/2024:12:00:00 +0000] \"GET /?f=id,time,size,x HTTP/1.1\" 200 1500\n"
-           "a - - [01/Mar/2024:12:00:01 +0000] \"GET /\" 200 0\n"
-           "a - - [01/Mar/2024:12:00:02 +0000] \"GET /\" 200 0\n",
-           "#fields: time in seconds, then sizes\ntime,bytes\n0,1000\n1,0\n2,500\n",
            "#separator \\x09\n#fields\tts\tnote\tsize\n#types\ttime\tstring\tcount\n"
            "1709294400.0\t\"a\t1000\n1709294401.0\t-\t-\n1709294402.0\tb\t500\n#close\t2024\n",
            "#Version: 1.0\n#Date: 2024-03-01 12:00:00\n#Fields: date time sc-bytes time-taken\n"
@@ -67,6 +63,13 @@ TEST_F(SweepLog, AccessLogsAndFieldsLinesNeedNoFlag) {
            "2024-03-01\t12:00:02\t500\n"}) {
     EXPECT_EQ(facts(text), "3 rows, 1500 B, 2 s") << text;
   }
+}
+
+TEST_F(SweepLog, NeitherAnAddressNorACommentIsTakenForTheHeader) {
+  const std::string request =
+      "a - - [01/Mar/2024:11:59:59 +0000] \"GET /?f=id,time,size,x HTTP/1.1\" 200 0\n";
+  EXPECT_EQ(facts(io::cat(request, kAccessLog)), "4 rows, 1500 B, 3 s");
+  EXPECT_EQ(facts("#fields: time, then sizes\ntime,bytes\n0,1000\n2,500\n"), "2 rows, 1500 B, 2 s");
 }
 
 TEST_F(SweepLog, ColumnsGivenByNumberKeepTheFirstRow) {
