@@ -51,7 +51,7 @@ fault(new-rules-missed-by-a-push ordered/ordered_push.h "store.apply_rules(visit
   SetLimitsUnderAPush_Queue)
 fault(eviction-forgets-loans ordered/ordered.h "(ahead + lent).beyond(rules.limit)" "ahead.beyond(rules.limit)")
 fault(options-pass-the-limit ordered/ordered_push.h "lacking_for(store, caller, view.level, bytes) != Level{}" false)
-fault(options-miss-new-rules ordered/ordered_push.h "hub.attention.load() != me.seen_with_options" false
+fault(options-miss-new-rules ordered/ordered_push.h "hub.attention.load() != me.adopted" false
   PushBesideALowerLimit_Queue)
 fault(charge-kept-after-a-race ordered/ordered_push.h "hub.refund(cost)" "void()")
 fault(pushed-after-close ordered/ordered.h "track.close()" "void()")
@@ -92,6 +92,10 @@ fault(shrink-under-a-call core/core.h "store.is_at_rest() && hub.callers.are_idl
 fault(sleep-unfenced waiting/hold.h "each.fence_everyone(each.load() & kPinned)" "void()")
 fault(watch-unfenced core/consumer.h "each.fence_everyone(each.set(kWatched))" "void(each.set(kWatched))"
   EventLoops)
+fault(first-try-tells-no-loop ordered/ordered_push.h "store.hub.announce(1)" "void()"
+  EventLoops_Queue)
+fault(lane-tells-no-loop lanes/lane_push.h "for_first_tries(offer.word)" lane.seen
+  EventLoops_Lanes)
 fault(watch-without-a-look waiting/descriptor.h "(static_cast<Owner*>(owner_.load(kRelaxed))->*kMayBeReady)()" false)
 fault(room-watched-without-a-look core/admission.h "!is_new" true
   RoomLoops)

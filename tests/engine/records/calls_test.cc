@@ -159,5 +159,13 @@ TEST(Records, HasADescriptorAndMetrics) {
   EXPECT_EQ(poll(&watch, 1, 0), 0);
 }
 
+TEST(RecordBatches, OneGoesOnPastABlockThatEndsEarly) {
+  RecordQueue queue({.max_count = 64, .max_bytes = 12'000});
+  for (int round = 0; round < 100; ++round) {
+    for (std::size_t i = 0; i < 32; ++i) queue.push(64 + i * 37 % 128, [](std::span<std::byte>) {});
+    ASSERT_EQ(queue.try_pop_batch({}, [](std::span<const std::byte>) {}), 32U) << round;
+  }
+}
+
 }  // namespace
 }  // namespace weir::test

@@ -97,6 +97,7 @@ class Callers {
         [&is_busy](const Caller& each) { is_busy |= static_cast<std::int64_t>(each.calls()) > 0; });
     return !is_busy;
   }
+  [[nodiscard]] bool has_single_consumer() const noexcept { return consumer_bits_ == 0; }
   // Relaxed: these are only hints.
   WEIR_INLINE bool is_alone() const noexcept { return count_.load(kRelaxed) == 1; }
   [[nodiscard]] std::size_t allocated_bytes() const noexcept {

@@ -51,7 +51,7 @@ class Consumer {
   // kMessage if the batch has reached its budget; otherwise what ended it.
   [[gnu::noinline]] Found lend(LoanPointer& loan, Budget budget, bool needs_answer) {
     const Level most = level_of(budget.max_count, budget.max_bytes);
-    for (Lending taker{core_, loan};;) {
+    for (Lending taker{core_, loan, most.count};;) {
       const Level lent = loan ? Level{loan->size(), loan->bytes()} : Level{};
       if (lent.count >= most.count || lent.bytes > most.bytes) return Found::kMessage;
       const Found found = look({.most = most - lent,
@@ -123,9 +123,12 @@ class Consumer {
     static constexpr bool kLends = true;
     static constexpr bool kMayThrow = false;
 
-    void prepare(std::uint64_t count, bool /*is_all*/) {
-      if (!loan) loan = std::make_unique<Loan<T, Sync>>(core.outlet());
-      loan->make_room(count);
+    // Where more runs are likely to follow, one allocation serves a usual batch.
+    void prepare(std::uint64_t count, bool is_all) {
+      if (loan) return loan->make_room(count);
+      loan = std::make_unique<Loan<T, Sync>>(core.outlet());
+      loan->make_room(is_all || count < 4 ? count
+                                          : std::max(count, std::min<std::uint64_t>(most, 64)));
     }
     void count(Level /*amount*/) const noexcept {}
     WEIR_INLINE void operator()(T&& message, const auto& receipt) noexcept {
@@ -134,12 +137,15 @@ class Consumer {
 
     CoreType& core;
     LoanPointer& loan;
+    std::uint64_t most;
   };
 
   template <class Taker>
-  WEIR_INLINE Found look(const Request& request, Taker& taker) {
+  WEIR_INLINE Found look(Request&& request, Taker& taker) {
+    // A core of several parts changes the request in place, since a copy would stall on its stores.
+    const bool needs_answer = request.needs_answer;
     const Found found = core_.pop(request, taker);
-    if (found == Found::kNothing && request.needs_answer) core_.arrivals().ready.clear();
+    if (found == Found::kNothing && needs_answer) core_.arrivals().ready.clear();
     return found;
   }
 

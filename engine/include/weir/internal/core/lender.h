@@ -20,12 +20,12 @@ class StoreLender final : public Store::HubType::LoansType::Lender {
     if (WEIR_UNLIKELY(store.hub.lender.load(kRelaxed) == nullptr)) make(store);
   }
 
-  void end_loans(std::span<const Receipt> receipts, Exit exit) noexcept override {
+  std::size_t end_loans(std::span<const Receipt> receipts, Exit exit) noexcept override {
     auto& hub = store_.hub;
     // A push that evicts has taken its sample, and its own message may be in already.
     if (exit != Exit::kEvicted && hub.callers.is_alone()) store_.sample_peak();
     Level all;
-    for (auto each = receipts.begin(); each != receipts.end();) {
+    for (auto each = receipts.begin(); each != receipts.end() && each->source->lender == this;) {
       Source& source = *each->source;
       Level amount;
       for (; each != receipts.end() && each->source == &source; ++each) amount += {1, each->bytes};
@@ -33,9 +33,15 @@ class StoreLender final : public Store::HubType::LoansType::Lender {
       all += amount;
     }
     assert(all.is_within(hub.lent.load_own()));
-    hub.count_in_common(exit, all);
+    // A consumer's own total needs no CAS, unless other threads take turns with its record.
+    const auto* const me = exit == Exit::kDelivered && !hub.callers.has_single_consumer()
+                               ? hub.callers.search(Side::kConsumer)
+                               : nullptr;
+    me != nullptr && me->delivered != nullptr ? me->delivered->add_alone(all)
+                                              : hub.count_in_common(exit, all);
     hub.lent.add_alone(Level{} - all);
     hub.after_exit(all);
+    return all.count;
   }
   WEIR_COLD void note_shelf(Source& source, Level change) noexcept override {
     auto& hub = store_.hub;

@@ -42,10 +42,10 @@ class Loan {
 
   void commit(std::size_t count) noexcept {
     if (!is_open_) return;
-    for (std::size_t i = open_.first; i < open_.first + count; ++i) {
-      bytes_ -= open_.receipts[i].bytes;
-      messages_[i].~T();
-    }
+    if (count == size()) bytes_ = 0;
+    for (std::size_t i = 0; i < count && bytes_ != 0; ++i)
+      bytes_ -= open_.receipts[open_.first + i].bytes;
+    for (std::size_t i = 0; i < count; ++i) begin()[i].~T();
     end(count, Exit::kDelivered);
   }
 

@@ -41,8 +41,8 @@ class Loans {
   // The queue, as a batch knows it. A lane holds no pointer to code, only one to this.
   class Lender {
    public:
-    // Counts lent messages as gone, and frees their room.
-    virtual void end_loans(std::span<const Receipt> receipts, Exit exit) noexcept = 0;
+    // Counts those at the start that it has lent as gone, frees their room, and returns how many.
+    virtual std::size_t end_loans(std::span<const Receipt> receipts, Exit exit) noexcept = 0;
     // `change` has been added to the source's part of the shelf.
     virtual void note_shelf(Source& source, Level change) noexcept = 0;
     // Whether a newer message has taken this one's place.
@@ -58,12 +58,9 @@ class Loans {
   struct Open {
     // Ends the loans of the first `count`, a lender at a time.
     void end_first(std::size_t count, Exit exit) noexcept {
-      const Receipt* each = receipts + std::exchange(first, first + count);
-      for (const Receipt* const last = each + count; each != last && !is_written_off;) {
-        const Receipt* const from = each;
-        while (each != last && each->source->lender == from->source->lender) ++each;
-        from->source->lender->end_loans({from, each}, exit);
-      }
+      std::span<const Receipt> rest(receipts + std::exchange(first, first + count), count);
+      while (!rest.empty() && !is_written_off)
+        rest = rest.subspan(rest.front().source->lender->end_loans(rest, exit));
     }
 
     Receipt* receipts = nullptr;

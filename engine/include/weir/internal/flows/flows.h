@@ -260,6 +260,7 @@ class Flows {
       const Receipt receipt =
           hub.receipt_for(*flow, flow->first_position(), flow->first->bytes, flow->first->deadline);
       Level cost = policy.serve(*flow, [&](T& first) { taker(std::move(first), receipt); });
+      prefetch_for_write(flow->first);  // Among several flows, its turn is some way off.
       flow->in_batches += cost;
       if (flow->keeps_latest) flow->newest_ticket = receipt.ticket;
       lent += cost;

@@ -152,6 +152,7 @@ struct Lane : Track<CellsType, Sync> {
   typename BlockType::Cell* cell = nullptr;
   std::uint64_t parity = 0;
   BlockType* block = nullptr;
+  std::uint64_t seen_unwatched = kNeverSeen;  // That under which they need tell no one.
 
   Pair<Sync> ceiling;  // What has been paid for.
   Level block_end;

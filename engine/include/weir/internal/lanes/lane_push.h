@@ -182,12 +182,13 @@ class LanePush {
   WEIR_INLINE static void finish(Store& store, LaneType& lane, Level tail,
                                  std::uint64_t messages) noexcept {
     Sync::light_fence();  // Pairs with the heavy fences of a sleeper and of set_limits().
-    if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen)) return lane.tail.store(tail);
+    if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen_unwatched))
+      return lane.tail.store(tail);
     finish_slowly(store, lane, messages);
   }
 
-  WEIR_COLD static void finish_slowly(Store& store, LaneType& lane,
-                                      std::uint64_t messages) noexcept {
+  [[gnu::noinline]] static void finish_slowly(Store& store, LaneType& lane,
+                                              std::uint64_t messages) noexcept {
     VisitType visit(store.hub, Side::kProducer, VisitType::IfPaused::kGoOn);
     finish_visit(store, visit, lane, messages);
   }
@@ -381,8 +382,9 @@ class LanePush {
     if (is_new || !lane.is_hot)
       store.budget.settle(lane, need.count > lane.hot_from.load(kRelaxed) ? LaneState::kHot : 0);
     // With a limit of 0 every push is too large, which only the general path says.
-    lane.seen =
-        lane.is_hot && offer.rules.limit.count != 0 ? for_first_tries(offer.word) : kNeverSeen;
+    const bool may_try = lane.is_hot && offer.rules.limit.count != 0;
+    lane.seen = may_try ? for_first_tries(offer.word, kWatched) : kNeverSeen;
+    lane.seen_unwatched = for_first_tries(offer.word);
     if (need.is_within(lane.ceiling.load_own())) return {};
     Level lacking = store.budget.buy(lane, need, limit);
     if (lacking != Level{}) withdraw(lane);

@@ -21,16 +21,17 @@ class Ordered {
   struct State {
     void on_new_thread() noexcept {}
 
-    std::uint64_t seen = kNeverSeen;  // The attention under which first tries may go on.
+    std::uint64_t seen = kNeverSeen;            // The attention under which first tries may go on.
+    std::uint64_t seen_unwatched = kNeverSeen;  // That under which they need tell no one.
     Level ceiling;
     std::uint64_t last = 0;    // Where its last push left the tail.
     std::uint8_t rivalry = 0;  // Calls for which to expect that another thread has the lines.
     bool refuses = false;      // The general path has refused a push, and nothing else was unusual.
+    bool has_only_options = false;  // Nothing else in `adopted` stops a try.
     BackOff<Sync> back_off;
     const void* likely_cell = nullptr;
-    std::uint64_t edition = ~std::uint64_t{0};  // Of `rules` and `ceiling`.
+    std::uint64_t adopted = ~std::uint64_t{0};  // The attention behind `rules` and `ceiling`.
     Rules rules;
-    std::uint64_t seen_with_options = kNeverSeen;  // As `seen`, for the try that heeds those.
   };
   using HubType = Hub<T, State, Sync>;
   using Caller = typename HubType::Caller;

@@ -42,7 +42,7 @@ class OrderedPush {
       me->leave();
       return push_again(store, *me, message, bytes, terms);
     }
-    if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me->state.seen))
+    if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me->state.seen_unwatched))
       return finish_first_try(store, *me, *view.block, view.index);
     me->leave();
     return PushStatus::kAccepted;
@@ -79,7 +79,7 @@ class OrderedPush {
       const std::uint64_t replaced = track.late.replaced();
       View view = track.tail.view();
       if (view.level.count & Track::kClosedTail) return PushStatus::kClosed;
-      if (edition_of(store.hub.attention.load()) != me.edition) return kTryAgain;
+      if (edition_of(store.hub.attention.load()) != edition_of(me.adopted)) return kTryAgain;
       Level lacking = lacking_for(store, visit.me(), view.level, offer.bytes);
       if (lacking != Level{}) {
         const PushStatus refusal = judge(store, offer, lacking);
@@ -208,7 +208,7 @@ class OrderedPush {
     }
   }
 
-  // For a push that has room in a queue with a pool, a total, a time to live or a descriptor.
+  // For a push that has room in a queue with a pool, a total or a time to live.
   [[gnu::noinline]] static bool try_with_options(Store& store, Caller& caller, T& message,
                                                  std::uint64_t bytes) noexcept {
     auto& hub = store.hub;
@@ -216,12 +216,12 @@ class OrderedPush {
     State& me = caller.state;
     if (me.rivalry != 0) prefetch_for_write(&track.tail);
     VisitType visit(hub, caller);
-    if (hub.attention.peek() != me.seen_with_options) return false;
+    if (!me.has_only_options || hub.attention.peek() != me.adopted) return false;
     const TimePoint deadline = hub.own.timing.deadline_for({});
     Level cost{1, bytes};
     for (bool is_charged = false;; is_charged = true) {
       View view = track.tail.view();
-      if (WEIR_UNLIKELY(hub.attention.load() != me.seen_with_options || !view.has_cell() ||
+      if (WEIR_UNLIKELY(hub.attention.load() != me.adopted || !view.has_cell() ||
                         lacking_for(store, caller, view.level, bytes) != Level{} ||
                         !track.has_room_for(view, deadline) ||
                         !(is_charged || hub.try_charge(cost)))) {
@@ -254,7 +254,7 @@ class OrderedPush {
     const bool has_rival = std::exchange(me.last, to.count) != view.level.count;
     if (has_rival) me.rivalry = kCallsOfRivalry;
     me.likely_cell = ahead_of(&view.block->cell(view.index), 2 * sizeof(view.block->cell(0)));
-    if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me.seen))
+    if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me.seen_unwatched))
       return recover(store, visit, *view.block, view.index, to);
     if (!to.is_within(me.ceiling) && me.rules.evicts()) trim_quickly(store, visit, view.level, to);
     if (has_rival && &visit.me() == &caller) Store::end_contested_call(caller);
@@ -288,6 +288,9 @@ class OrderedPush {
   WEIR_COLD static PushStatus finish_first_try(Store& store, Caller& me,
                                                typename Track::BlockType& block,
                                                std::uint64_t index) noexcept {
+    // Then there is only a descriptor to raise.
+    if (store.hub.attention.peek() == me.state.seen)
+      return store.hub.announce(1), me.leave(), PushStatus::kAccepted;
     VisitType visit(store.hub, Side::kProducer, VisitType::IfPaused::kGoOn);
     me.leave();
     recover(store, visit, block, index, {me.state.last, me.state.ceiling.bytes});
@@ -359,7 +362,7 @@ class OrderedPush {
     const std::uint64_t word = store.hub.attention.load_after_stores();
     const State& me = visit.me().state;
     // To apply rules that have not changed would evict for other pushes, which may yet be skipped.
-    const bool has_new_rules = edition_of(word) != me.edition &&
+    const bool has_new_rules = edition_of(word) != edition_of(me.adopted) &&
                                (store.hub.rules.load() != me.rules || store.hub.lent.count() != 0);
     store.hub.attention.note_traffic(word);
     store.hub.announce_arrival(word, messages);
@@ -369,15 +372,15 @@ class OrderedPush {
   }
 
   WEIR_INLINE static State& adopt_rules(Store& store, State& me, const OfferType& offer) noexcept {
-    if (me.edition != edition_of(offer.word)) me.ceiling = store.track.tail_level();
-    me.edition = edition_of(offer.word);
+    if (edition_of(me.adopted) != edition_of(offer.word)) me.ceiling = store.track.tail_level();
+    me.adopted = offer.word;
     me.rules = offer.rules;
     me.refuses = me.refuses && offer.word == me.seen;
     // With a limit of 0 every push is too large, which only the general path says.
-    me.seen = me.rules.limit.count != 0 ? for_first_tries(offer.word) : kNeverSeen;
-    const bool has_only_options =
+    me.seen = me.rules.limit.count != 0 ? for_first_tries(offer.word, kWatched) : kNeverSeen;
+    me.seen_unwatched = for_first_tries(offer.word);
+    me.has_only_options =
         (offer.word & kStopsPushes & ~kOptions) == 0 && (offer.word & (kTtl | kDeadlines)) != kTtl;
-    me.seen_with_options = has_only_options ? offer.word : kNeverSeen;
     return me;
   }
 

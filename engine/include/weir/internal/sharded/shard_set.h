@@ -51,19 +51,22 @@ class ShardSet {
   static bool is_plainly_empty() noexcept { return false; }
 
   template <class Taker>
-  [[gnu::noinline]] Found pop(Request request, Taker& taker) {
+  [[gnu::noinline]] Found pop(Request& request, Taker& taker) {
     if (const Found found = outlet_.pop_given_back(request, taker); found != Found::kNothing)
       return found;
     Turn& turn = turns_.find_or_add(Side::kConsumer);
     std::size_t index = turn.shard.load(kRelaxed);
     std::uint64_t popped = turn.popped.load(kRelaxed);
-    if (popped >= Sync::kRunLength) index = next(index), popped = 0;
+    // A batch that asks again has most likely emptied its last shard.
+    if (popped >= Sync::kRunLength || !request.is_first) index = next(index), popped = 0;
     request.most.count = std::min(request.most.count, Sync::kRunLength);
     request.is_of_a_part = true;
     Found all = Found::kDrained;
     for (std::size_t left = shards.size(); left > 0; --left, index = next(index), popped = 0) {
       turn.shard.store(index, kRelaxed);
       turn.popped.store(popped + request.most.count, kRelaxed);
+      // A batch would otherwise wait for one shard's cells after another's.
+      if (!kTakesOne<Taker>) prefetch_first(part(next(index)));
       const Found found = part(index).pop(request, taker);
       if (found == Found::kMessage || found == Found::kKept) return found;
       if (all != Found::kUnsure && found != Found::kDrained) all = found;
@@ -219,6 +222,11 @@ class ShardSet {
     ShardSet& set_;
   };
 
+  WEIR_INLINE static void prefetch_first(Part& part) noexcept {
+    const void* const cell = part.store.track.head.likely_cell();
+    __builtin_prefetch(cell);
+    __builtin_prefetch(ahead_of(cell, kLineBytes));
+  }
   WEIR_INLINE Part& part(std::size_t index) const noexcept {
     return QueueAccess::core(*shards[index]);
   }

@@ -42,7 +42,7 @@ class SpillTiers {
   static bool is_plainly_empty() noexcept { return false; }
 
   template <class Taker>
-  [[gnu::noinline]] Found pop(Request request, Taker& taker) {
+  [[gnu::noinline]] Found pop(Request& request, Taker& taker) {
     request.is_of_a_part = true;
     for (;;) {
       const std::uint64_t seen = epoch();
@@ -212,12 +212,14 @@ class SpillTiers {
 
     [[nodiscard]] bool has_loans() const noexcept { return loans != 0; }
 
-    void end_loans(std::span<const Receipt> receipts, Exit exit) noexcept override {
-      for (const Receipt& each : receipts) {
+    std::size_t end_loans(std::span<const Receipt> receipts, Exit exit) noexcept override {
+      std::size_t count = 0;
+      for (; count < receipts.size() && receipts[count].source == &source; ++count) {
+        const Receipt& each = receipts[count];
         tiers_.ledger_.ended[static_cast<std::size_t>(exit)].add_alone({1, each.bytes});
         tiers_.disk_.end_loan(each.disk_bytes);
       }
-      loans -= receipts.size();
+      return loans -= count, count;
     }
     void note_shelf(Source& /*disk*/, Level change) noexcept override {
       if (change.count == 1) tiers_.announce();

@@ -67,11 +67,15 @@ class Leaving {
       amount = unusual;
       if (found != Found::kMessage) return track.head.is_at(view) ? found : Found::kLostRace;
     }
-    const bool has_caught_up = amount.count < request.most.count && amount.count <= view.index &&
-                               (view.read(view.index - amount.count) & kParityBit) != 0;
+    const bool has_caught_up =
+        amount.count < request.most.count && amount.count <= view.index &&
+        (view.read(view.index - amount.count) & kParityBit) != 0 &&
+        (!Cells::kEndsEarly || view.block->link.count() == view.block->kNoEnd);
     if (!visit.is_guest()) {
       visit.me().pace.count(amount.count);
-      if (has_caught_up) visit.me().pace.catch_up(80);
+      // Of shards, only a pop's first would wait, so the others need not read the clock.
+      if (has_caught_up && (hub.only_source == nullptr || (request.is_first && !Taker::kLends)))
+        visit.me().pace.catch_up(80);
     }
     taker.prepare(amount.count, has_caught_up && !request.is_of_a_part);
     if (Taker::kLends) hub.lent.add_alone({1, 0});

@@ -42,6 +42,12 @@ class End {
     return {at, reinterpret_cast<BlockType*>(in.bytes), (in.count >> 1) - at.count - 1, in.count};
   }
 
+  // Only to prefetch. It reads no block, and so needs no visit.
+  WEIR_INLINE const void* likely_cell() const noexcept {
+    const View now = view();
+    return ahead_of(now.block, ~now.index * sizeof(typename BlockType::Cell));
+  }
+
   // The start of a block, whose first cell is at that level.
   WEIR_INLINE static View view_of(BlockType& block, Level at) noexcept {
     return {at, &block, block.capacity - 1,

@@ -42,9 +42,10 @@ inline constexpr std::uint64_t kNeverSeen = kSettled;
 
 constexpr std::uint64_t edition_of(std::uint64_t word) noexcept { return word / kOneEdition; }
 
-// What a producer's first tries expect to find, once its general path has found `word`.
-constexpr std::uint64_t for_first_tries(std::uint64_t word) noexcept {
-  return (word & kStopsPushes) == 0 ? word : kNeverSeen;
+// What a producer's first tries expect to find, once its general path has found `word`. They see to
+// the flags in `heeded` themselves.
+constexpr std::uint64_t for_first_tries(std::uint64_t word, std::uint64_t heeded = 0) noexcept {
+  return (word & kStopsPushes & ~heeded) == 0 ? word : kNeverSeen;
 }
 
 template <class Sync>
