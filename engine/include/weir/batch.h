@@ -5,12 +5,11 @@
 // A batch belongs to one thread at a time, and must end before its queue does.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "weir/internal/core/loan.h"
+#include "weir/internal/platform/library.h"
 
 namespace weir {
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <optional>
 
+#include "weir/internal/platform/library.h"
 #include "weir/saturating.h"
 
 namespace weir {

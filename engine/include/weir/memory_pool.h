@@ -6,7 +6,6 @@
 // The level is never passed, with any number of threads, except by lease(). Progress: lock-free.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -14,6 +13,7 @@
 
 #include "weir/internal/accounts/account.h"
 #include "weir/internal/checked.h"
+#include "weir/internal/platform/library.h"
 
 namespace weir {
 

@@ -1,13 +1,13 @@
 // The calls of a consumer, which every type of queue has.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 
 #include "weir/batch.h"
 #include "weir/internal/core/consumer.h"
+#include "weir/internal/platform/library.h"
 #include "weir/results.h"
 
 namespace weir {

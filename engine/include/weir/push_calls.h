@@ -1,9 +1,7 @@
 // The calls of a producer, which every type of queue or its handle has.
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +10,7 @@
 
 #include "weir/forbid_membarrier.h"
 #include "weir/internal/core/admission.h"
+#include "weir/internal/platform/library.h"
 
 namespace weir {
 

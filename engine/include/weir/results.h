@@ -7,14 +7,8 @@
 #include <optional>
 #include <string_view>
 
-// Only std::function is needed, and the rest of <functional> is slow to compile.
-#if defined(__GLIBCXX__)
-#include <bits/std_function.h>
-#else
-#include <functional>
-#endif
-
 #include "weir/clock.h"
+#include "weir/internal/platform/library.h"
 
 namespace weir {
 

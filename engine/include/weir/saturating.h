@@ -1,9 +1,10 @@
 // A duration that any coarser one converts to without overflow.
 #pragma once
 
-#include <chrono>
 #include <ratio>
 #include <type_traits>
+
+#include "weir/internal/platform/library.h"
 
 namespace weir {
 

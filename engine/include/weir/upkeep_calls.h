@@ -1,9 +1,9 @@
 // The calls that are not traffic, which every type of queue has.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 
+#include "weir/internal/platform/library.h"
 #include "weir/internal/waiting/wait.h"
 #include "weir/options.h"
 #include "weir/stats.h"

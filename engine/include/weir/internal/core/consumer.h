@@ -5,9 +5,8 @@
 // for_each_attention().
 #pragma once
 
-#include <memory>
-
 #include "weir/internal/core/loan.h"
+#include "weir/internal/platform/library.h"
 #include "weir/internal/waiting/hold.h"
 #include "weir/internal/waiting/wait.h"
 

@@ -277,6 +277,9 @@ class Core {
       : Core(Setup{options, wanted.rules, wanted.flags, sink, parent}, more...) {
     if (wanted.flags & kCharged) Admission<Store>::link_charging(store);
     if (wanted.flags & kTtl) Expiring<Store>::link(store);
+    if constexpr (requires { Store::Push::link_options(store); }) {
+      if (wanted.flags != 0) Store::Push::link_options(store);
+    }
     if (wanted.has_sink) store.hub.sink.link();
     Admission<Store>::link(store, wanted.rules.overflow);
     if (wanted.reserve != 0) store.reserve(wanted.reserve);

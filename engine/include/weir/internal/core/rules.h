@@ -1,8 +1,6 @@
 // A queue's limits and strategy once they have been checked, and its clock and time to live.
 #pragma once
 
-#include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -10,6 +8,7 @@
 #include "weir/clock.h"
 #include "weir/internal/checked.h"
 #include "weir/internal/platform/level.h"
+#include "weir/internal/platform/library.h"
 #include "weir/options.h"
 #include "weir/results.h"
 

@@ -250,6 +250,7 @@ class Ordered {
 
   HubType hub;
   Features<Ordered> features;
+  OnDemand<bool(Ordered&, Caller&, T&, std::uint64_t) noexcept, Sync> try_with_options;
   TrackType track;
 
  private:

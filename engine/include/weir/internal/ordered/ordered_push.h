@@ -115,6 +115,9 @@ class OrderedPush {
   }
   static void note_refusal(Store& /*store*/, const OfferType& /*offer*/,
                            PushStatus /*why*/) noexcept {}
+  WEIR_INLINE static void link_options(Store& store) noexcept {
+    store.try_with_options.link(&try_with_options);
+  }
 
  private:
   static constexpr std::uint8_t kCallsOfRivalry = 16;
@@ -179,7 +182,8 @@ class OrderedPush {
     if (WEIR_LIKELY(me.state.seen != kNeverSeen && bytes <= me.state.rules.limit.bytes)) {
       VisitType visit(store.hub, me);
       if (WEIR_LIKELY(try_again(store, visit, message, bytes))) return PushStatus::kAccepted;
-    } else if (bytes <= me.state.rules.limit.bytes && try_with_options(store, me, message, bytes)) {
+    } else if (me.state.has_only_options && bytes <= me.state.rules.limit.bytes &&
+               store.try_with_options && store.try_with_options(store, me, message, bytes)) {
       return PushStatus::kAccepted;
     }
     return Admission<Store>::run(store, nullptr, message, bytes, terms);
@@ -216,7 +220,7 @@ class OrderedPush {
     State& me = caller.state;
     if (me.rivalry != 0) prefetch_for_write(&track.tail);
     VisitType visit(hub, caller);
-    if (!me.has_only_options || hub.attention.peek() != me.adopted) return false;
+    if (hub.attention.peek() != me.adopted) return false;
     const TimePoint deadline = hub.own.timing.deadline_for({});
     Level cost{1, bytes};
     for (bool is_charged = false;; is_charged = true) {

@@ -8,13 +8,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <ctime>
 
 #include "weir/clock.h"
 #include "weir/internal/platform/cpu.h"
+#include "weir/internal/platform/library.h"
 
 namespace weir::internal {
 

@@ -2,13 +2,13 @@
 // type here, so the code that they explore is the code that ships.
 #pragma once
 
-#include <algorithm>
 #include <cassert>
 #include <new>
 #include <utility>
 
 #include "weir/internal/platform/failure.h"
 #include "weir/internal/platform/fork_repair.h"
+#include "weir/internal/platform/library.h"
 #include "weir/internal/platform/thread_key.h"
 
 namespace weir::internal {

@@ -1,10 +1,9 @@
 // How long a call is willing to wait.
 #pragma once
 
-#include <algorithm>
-
 #include "weir/clock.h"
 #include "weir/internal/platform/lambdas.h"
+#include "weir/internal/platform/library.h"
 #include "weir/stop_token.h"
 
 namespace weir::internal {
