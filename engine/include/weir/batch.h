@@ -9,7 +9,7 @@
 #include <cstdint>
 
 #include "weir/internal/core/loan.h"
-#include "weir/internal/platform/library.h"
+#include "weir/internal/library.h"
 
 namespace weir {
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <optional>
 
-#include "weir/internal/platform/library.h"
+#include "weir/internal/library.h"
 #include "weir/saturating.h"
 
 namespace weir {

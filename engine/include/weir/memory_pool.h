@@ -13,7 +13,7 @@
 
 #include "weir/internal/accounts/account.h"
 #include "weir/internal/checked.h"
-#include "weir/internal/platform/library.h"
+#include "weir/internal/library.h"
 
 namespace weir {
 

@@ -7,7 +7,7 @@
 
 #include "weir/batch.h"
 #include "weir/internal/core/consumer.h"
-#include "weir/internal/platform/library.h"
+#include "weir/internal/library.h"
 #include "weir/results.h"
 
 namespace weir {

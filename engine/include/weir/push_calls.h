@@ -10,7 +10,7 @@
 
 #include "weir/forbid_membarrier.h"
 #include "weir/internal/core/admission.h"
-#include "weir/internal/platform/library.h"
+#include "weir/internal/library.h"
 
 namespace weir {
 

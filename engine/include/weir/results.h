@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "weir/clock.h"
-#include "weir/internal/platform/library.h"
+#include "weir/internal/library.h"
 
 namespace weir {
 

@@ -4,7 +4,7 @@
 #include <ratio>
 #include <type_traits>
 
-#include "weir/internal/platform/library.h"
+#include "weir/internal/library.h"
 
 namespace weir {
 

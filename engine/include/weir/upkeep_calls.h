@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "weir/internal/platform/library.h"
+#include "weir/internal/library.h"
 #include "weir/internal/waiting/wait.h"
 #include "weir/options.h"
 #include "weir/stats.h"

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "weir/internal/core/loan.h"
-#include "weir/internal/platform/library.h"
+#include "weir/internal/library.h"
 #include "weir/internal/waiting/hold.h"
 #include "weir/internal/waiting/wait.h"
 

@@ -7,8 +7,8 @@
 
 #include "weir/clock.h"
 #include "weir/internal/checked.h"
+#include "weir/internal/library.h"
 #include "weir/internal/platform/level.h"
-#include "weir/internal/platform/library.h"
 #include "weir/options.h"
 #include "weir/results.h"
 

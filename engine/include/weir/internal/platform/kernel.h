@@ -13,8 +13,8 @@
 #include <ctime>
 
 #include "weir/clock.h"
+#include "weir/internal/library.h"
 #include "weir/internal/platform/cpu.h"
-#include "weir/internal/platform/library.h"
 
 namespace weir::internal {
 

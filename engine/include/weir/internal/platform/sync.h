@@ -6,9 +6,9 @@
 #include <new>
 #include <utility>
 
+#include "weir/internal/library.h"
 #include "weir/internal/platform/failure.h"
 #include "weir/internal/platform/fork_repair.h"
-#include "weir/internal/platform/library.h"
 #include "weir/internal/platform/thread_key.h"
 
 namespace weir::internal {

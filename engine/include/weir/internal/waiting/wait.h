@@ -2,8 +2,8 @@
 #pragma once
 
 #include "weir/clock.h"
+#include "weir/internal/library.h"
 #include "weir/internal/platform/lambdas.h"
-#include "weir/internal/platform/library.h"
 #include "weir/stop_token.h"
 
 namespace weir::internal {
