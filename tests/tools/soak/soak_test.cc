@@ -9,6 +9,8 @@
 #include <set>
 #include <string>
 
+#include <thread>
+
 #include "tests/support/commands.h"
 #include "tools/weir/commands/soak/command.h"
 #include "tools/weir/commands/soak/stress.h"
@@ -28,6 +30,8 @@ class FaultyQueue : public Queue<Id> {
   FaultyQueue(Options options, Sink<Id> sink) : Queue(loosened(options), std::move(sink)) {}
 
   std::optional<Id> try_pop() {
+    // A consumer that kept up would leave the queue within its limit by chance.
+    while (fault == Fault::kOverfill && Queue::stats().peak_bytes <= 100) std::this_thread::yield();
     if (held_) return std::exchange(held_, std::nullopt);
     const std::optional<Id> message = Queue::pop().value;
     if (message != 100U) return message;
