@@ -88,7 +88,9 @@ class MemoryPool {
   // For memory that is already in use, and so cannot be refused.
   [[nodiscard]] PoolLease lease(std::uint64_t bytes) noexcept {
     bytes = std::min(bytes, kLargestBytes);
-    const bool is_charged = account_.try_charge_up_to({0, bytes}, internal::kMostLevel);
+    // The first also ends a shortage that is over, which this charge would otherwise bring back.
+    const bool is_charged = account_.try_charge({0, bytes}) ||
+                            account_.try_charge_up_to({0, bytes}, internal::kMostLevel);
     return is_charged ? PoolLease(account_, bytes) : PoolLease();
   }
 

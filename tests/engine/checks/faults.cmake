@@ -94,7 +94,7 @@ fault(watch-unfenced core/consumer.h "each.fence_everyone(each.set(kWatched))" "
   EventLoops)
 fault(first-try-tells-no-loop ordered/ordered_push.h "store.hub.announce(1)" "void()"
   EventLoops_Queue)
-fault(lane-tells-no-loop lanes/lane_push.h "for_first_tries(offer.word)" lane.seen
+fault(lane-tells-no-loop lanes/lane_push.h lane.seen.unwatched lane.seen.word
   EventLoops_Lanes)
 fault(watch-without-a-look waiting/descriptor.h "(static_cast<Owner*>(owner_.load(kRelaxed))->*kMayBeReady)()" false)
 fault(room-watched-without-a-look core/admission.h "!is_new" true

@@ -120,7 +120,7 @@ struct ModelSync {
   using Thread = ModelThread;
   using Site = sim::Site;
   struct Repair {
-    static void start(auto&... /*unused*/) {}
+    static void start(auto&&... /*unused*/) {}
     static void stop() {}
   };
 

@@ -60,8 +60,7 @@ const std::vector<Remark> kRemarks{
     {"callers.h", "slot.key.compare_exchange", kNotShown},
     {"callers.h", "[slot-freed]", kNotShown},
     // No program fails without these fences, perhaps since another stands close by.
-    {"admission.h", "full_fence", kNotShown},
-    {"consumer.h", "full_fence", kNotShown},
+    {"hold.h", "full_fence", kNotShown},
     {"core.h", "full_fence", kNotShown},
     {"hub.h", "full_fence();  // Pairs with that of a sleeper", kNotShown},
     {"late_cells.h", "full_fence", kNotShown},

@@ -97,6 +97,23 @@ TEST_P(DeadlinesUnderBlock, MakeRoomWithoutAConsumer) {
   EXPECT_EQ(status.get(), PushStatus::kAccepted);
 }
 
+TEST_P(DeadlinesUnderBlock, MakeRoomOnceABatchHasBroughtThemToTheFront) {
+  for (const bool gives_back : {true, false}) {
+    ManualClock clock;
+    const auto queue = make({.max_count = 2, .overflow = Overflow::kBlock, .clock = &clock});
+    queue->push(1, 1, gives_back ? Expiry::after(1h) : Expiry{});
+    queue->push(2, 1, gives_back ? Expiry{} : Expiry::after(1h));
+    auto batch = gives_back ? queue->take({1}) : nullptr;
+    auto status = start_waiting([&] { return queue->push(3, 1).status; });
+    std::this_thread::sleep_for(5 * kMoment);  // Its first sleeps are short.
+    batch = gives_back ? nullptr : queue->take({1});
+    clock.advance(1h);
+    EXPECT_TRUE(is_ready(status));
+    queue->close();
+    EXPECT_EQ(status.get(), PushStatus::kAccepted);
+  }
+}
+
 TEST_P(DeadlinesUnderBlock, ASinkThatPushesDoesNotWaitBehindItsOwnThread) {
   ManualClock clock;
   std::unique_ptr<AnyQueue> queue;

@@ -1,4 +1,5 @@
 // A child's copy of a queue, whatever the parent's other threads were doing.
+#include <malloc.h>
 #include <poll.h>
 
 #include <functional>
@@ -77,6 +78,22 @@ TEST_P(Fork, TheChildHasARoomDescriptorOfItsOwn) {
     queue.reset();
   });
   EXPECT_FALSE(is_readable(parents));
+}
+
+// No public call can be stopped while it has this mutex.
+TEST(ForkBesideAPool, WhoseWatchersAreLocked) {
+  struct StallingSync : internal::NativeSync {
+    struct Mutex : internal::Lock {
+      void lock() {
+        Lock::lock();
+        if (gettid() != getpid()) Stall::here();
+      }
+    };
+  };
+  internal::Watchers<StallingSync> watchers;
+  const Stall other([&] { watchers.answer(); });
+  ASSERT_TRUE(other.is_reached());
+  in_child([&] { watchers.answer(); });
 }
 
 TEST_P(Fork, WhileTheForkingThreadHoldsABatch) {
@@ -183,6 +200,66 @@ TEST_P(ForkInsideAMessage, ThatAPopMovesOrReads) {
     on_next_touch = Stall::here;
     EXPECT_EQ(queue->try_pop(), 1);
   });
+}
+
+TEST_P(ForkInsideAMessage, WhoseLaneTheChildCouldFree) {
+  auto queue = make(forked_options());
+  std::jthread([&] { queue->push(1, kIntBytes); }).join();
+  const Stall reader([&] {
+    on_next_touch = Stall::here;
+    queue->try_pop();
+  });
+  ASSERT_TRUE(reader.is_reached());
+  in_child([&] {
+    mallopt(M_PERTURB,
+            0x100);  // Freed memory reads as zeros, so a flush would wait for the reader.
+    queue->shrink();
+    expect_as_new(queue);
+  });
+}
+
+// The sink forks at the first message to expire. In the child `call` goes on, and is ended by
+// `release` from another thread.
+void fork_in_the_sink_of(Kind kind, Overflow overflow, const std::function<void(AnyQueue&)>& call,
+                         const std::function<void(AnyQueue&)>& release) {
+  ManualClock clock;
+  pid_t child = -1;
+  std::unique_ptr<AnyQueue> queue;
+  std::thread releaser;
+  const pid_t caller = gettid();
+  queue = make_queue(kind, {.max_bytes = 10, .overflow = overflow, .clock = &clock},
+                     [&](int&&, DropReason) {
+                       std::fflush(stdout);
+                       if ((child = fork()) == 0) alarm(120);
+                       releaser = std::thread([&, thread = gettid()] {
+                         await_sleep(thread, [] { return false; });
+                         std::this_thread::sleep_for(5 * kMoment);  // Its first sleeps are short.
+                         release(*queue);
+                       });
+                     });
+  if (overflow == Overflow::kBlock) queue->push(1, 5, Expiry::after(1h)), queue->push(2, 5);
+  const std::jthread expirer([&] {
+    await_sleep(caller, [] { return false; });
+    clock.advance(1h);
+    if (overflow != Overflow::kBlock) queue->push(1, 5, Expiry::after(0s));
+  });
+  call(*queue);
+  releaser.join();
+  auto sleeper = start_waiting([&] { return drain(*queue), queue->pop().value; });
+  std::this_thread::sleep_for(5 * kMoment);
+  queue->push(4, 5);
+  EXPECT_EQ(sleeper.get(), 4);
+  child == 0 ? end_child() : expect_success(child);
+}
+
+TEST_P(ForkInOverload, InTheSinkOfACallThatSleeps) {
+  fork_in_the_sink_of(
+      GetParam(), Overflow::kReject, [](AnyQueue& queue) { EXPECT_EQ(queue.pop().value, 3); },
+      [](AnyQueue& queue) { queue.push(3, 5); });
+  fork_in_the_sink_of(
+      GetParam(), Overflow::kBlock,
+      [](AnyQueue& queue) { EXPECT_TRUE(queue.push(3, 10).accepted()); },
+      [](AnyQueue& queue) { queue.try_pop(); });
 }
 
 TEST_P(ForkInOverload, WhileAPushIsInTheSink) {

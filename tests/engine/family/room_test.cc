@@ -88,6 +88,17 @@ TEST_P(Room, ItWakesWhenAMessageIsDueToExpire) {
   }
 }
 
+TEST_P(Room, ItWakesForADeadlineThatABatchHasUncovered) {
+  const auto queue = make({.max_count = 2});
+  const int room = queue->room_fd();
+  queue->push(1, 1);
+  queue->push(2, 1, Expiry::after(0s));
+  EXPECT_FALSE(queue->try_push(3, 1).accepted());
+  const auto batch = queue->take({1});
+  EXPECT_TRUE(is_readable(room, kPatience));
+  EXPECT_TRUE(queue->try_push(3, 1).accepted());
+}
+
 TEST_P(Room, ItWakesWhenAnotherFreesThePool) {
   MemoryPool pool({.capacity_bytes = 100, .back_pressure_level = 1});
   const auto queue = make({.pool = &pool});

@@ -25,6 +25,18 @@ TEST(Pool, RefusesAtItsLevelUntilItsResumeLevel) {
   EXPECT_EQ(pool.stats().refusals, 6U);
 }
 
+TEST(Pool, ALeaseDoesNotBringBackAShortageThatHasEnded) {
+  MemoryPool pool({.capacity_bytes = 1000});
+  {
+    const PoolLease first = pool.lease(700);
+    EXPECT_FALSE(pool.try_lease(100));
+    EXPECT_TRUE(pool.refusing());
+  }
+  const PoolLease second = pool.lease(700);
+  EXPECT_FALSE(pool.refusing());
+  EXPECT_TRUE(pool.try_lease(10));
+}
+
 // What a pool promises to one thread, with none of its short cuts.
 struct PlainPool {
   bool try_charge(std::uint64_t bytes) {

@@ -59,6 +59,17 @@ TEST(SpillRoom, AMessageThatWasGivenBackExpiresToMakeRoom) {
   EXPECT_EQ(fill(queue, 1, 2), 2);
 }
 
+TEST(SpillRoom, ItWakesWhenABatchWithDeadlinesIsGivenBack) {
+  TestDisk disk({.max_bytes = kRecordBytes});
+  TextQueue queue(disk.buffer, {.max_count = 0, .ttl = std::chrono::hours(1)});
+  const int room = queue.room_fd();
+  ASSERT_EQ(fill(queue, 0, 1), 1);
+  auto batch = queue.take();
+  ASSERT_EQ(fill(queue, 1, 2), 1);
+  batch.give_back();
+  EXPECT_TRUE(is_readable(room));
+}
+
 TEST(SpillRoom, SpillExpiresWhatIsAheadOfTheDisk) {
   ManualClock clock;
   TestDisk disk({.max_bytes = kRecordBytes});

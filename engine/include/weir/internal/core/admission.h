@@ -65,7 +65,12 @@ class Admission {
     return why;
   }
 
-  WEIR_INLINE static void link_charging(Store& store) noexcept {
+  WEIR_INLINE static void link_options(Store& store, std::uint64_t flags) noexcept {
+    if constexpr (requires { Push::link_options(store); }) {
+      if (flags != 0) Push::link_options(store);
+    }
+    if (flags & kTtl) Expiring<Store>::link(store);
+    if ((flags & kCharged) == 0) return;
     store.hub.link_refunds();
     store.features.charge.link([](Admission& push, VisitType& visit, bool is_last) noexcept(
                                    kIsNothrow) { return push.charge_and_put(visit, is_last); });
@@ -129,9 +134,7 @@ class Admission {
         return note(reason);
     }
     // Overdue messages go before anything is refused or evicted.
-    const bool may_expire =
-        !has_expired && ((offer_.word & kDeadlines) != 0 ||
-                         (total != nullptr && total->has_deadlines.load(kRelaxed)));
+    const bool may_expire = !has_expired && has_deadlines(offer_.word);
     offer_.may_evict = offer_.rules.evicts() && !may_expire;
     const PushStatus status = offer_.word & kCharged
                                   ? store_.features.charge(*this, visit, !may_expire)
@@ -142,6 +145,11 @@ class Admission {
     if (Store::kMayBeShard && short_of_ == Shortage::kTotal) hub_.top.total->expire();
     visit.resume_after_callback();
     return kTryAgain;
+  }
+
+  WEIR_INLINE bool has_deadlines(std::uint64_t word) const noexcept {
+    return (word & kDeadlines) != 0 || (Store::kMayBeShard && hub_.top.total != nullptr &&
+                                        hub_.top.total->has_deadlines.load(kRelaxed));
   }
 
   // For the store's own answer.
@@ -240,8 +248,8 @@ class Admission {
     for_each_descriptor([expiry](auto& room) { room.ring_by(expiry); });
     return status;
   }
-  // When to look again, by the steady clock, for a message to have expired that is in the way.
   TimePoint next_expiry() noexcept {
+    if (!has_deadlines(hub_.attention.load())) return kNever;
     return hub_.own.timing.wake_up_for(short_of_ == Shortage::kTotal
                                            ? hub_.top.total->first_deadline()
                                            : Expiring<Store>::first_deadline(store_));
@@ -298,12 +306,10 @@ class Admission {
       try_again(wait, status);
       if (short_of_ == Shortage::kNone) return status;
     }
-    Hold<Admission, Sync> hold(*this);
+    Hold<Admission, Sync> hold(*this, hub_.own.arrivals.waiting);
     typename WaitingLine<Sync>::Waiter waiter(hub_.line, status);
-    const auto sleep = [&](auto& room, TimePoint latest) {
-      typename std::remove_reference_t<decltype(room)>::Sleeper sleeper(room);
-      Sync::full_fence();  // Pairs with that of a consumer that has made room.
-      if (try_again(wait, status)) sleeper.sleep(std::min({latest, wait.deadline, next_expiry()}));
+    const auto look = [&] {
+      return try_again(wait, status) ? std::min(wait.deadline, next_expiry()) : kStayAwake;
     };
     const auto stand_in_line = [&] {
       while (short_of_ != Shortage::kNone) {
@@ -311,10 +317,11 @@ class Admission {
           typename Signal<Sync>::Sleeper sleeper(waiter.turn);
           is_first_in_line_ = waiter.is_first();
           if (try_again(wait, status) && !is_first_in_line_) sleeper.sleep(wait.deadline);
-        } else if (const TimePoint latest = hold.latest_wake(); short_of_ == Shortage::kPool) {
-          sleep(hub_.pool->room, latest);
+        } else if (short_of_ == Shortage::kPool) {
+          hold.sleep(hub_.pool->room, look);
         } else {
-          sleep(short_of_ == Shortage::kTotal ? hub_.top.total->account.room : hub_.room, latest);
+          hold.sleep(short_of_ == Shortage::kTotal ? hub_.top.total->account.room : hub_.room,
+                     look);
         }
       }
     };

@@ -121,13 +121,15 @@ class Consumer {
   struct Lending {
     static constexpr bool kLends = true;
     static constexpr bool kMayThrow = false;
+    static constexpr std::uint64_t kRunOfABacklog = 4;
+    static constexpr std::uint64_t kUsualBatch = 64;
 
     // Where more runs are likely to follow, one allocation serves a usual batch.
     void prepare(std::uint64_t count, bool is_all) {
       if (loan) return loan->make_room(count);
       loan = std::make_unique<Loan<T, Sync>>(core.outlet());
-      loan->make_room(is_all || count < 4 ? count
-                                          : std::max(count, std::min<std::uint64_t>(most, 64)));
+      const bool expects_more = !is_all && count >= kRunOfABacklog;
+      loan->make_room(expects_more ? std::max(count, std::min(most, kUsualBatch)) : count);
     }
     void count(Level /*amount*/) const noexcept {}
     WEIR_INLINE void operator()(T&& message, const auto& receipt) noexcept {
@@ -169,14 +171,14 @@ class Consumer {
     Arrivals<Sync>& arrivals = core_.arrivals();
     const typename Presence<Sync>::Stay stay(arrivals.waiting);
     Found found = Found::kNothing;
+    const auto look_once_more = [&] {
+      if (!is_nothing(found = look(true)) || wait.is_over<Sync>()) return kStayAwake;
+      const TimePoint soon = found == Found::kUnsure ? Sync::steady_now() + kUnsureSleep : kNever;
+      return std::min(wait.deadline, soon);
+    };
     const auto look_and_sleep = [&] {
-      for (Hold<CoreType, Sync> hold(core_);;) {
-        const TimePoint latest = hold.latest_wake();
-        typename Signal<Sync>::Sleeper sleeper(arrivals.sleepers);
-        Sync::full_fence();  // Pairs with that of an announcement.
-        if (!is_nothing(found = look(true)) || wait.is_over<Sync>()) return;
-        const TimePoint soon = found == Found::kUnsure ? Sync::steady_now() + kUnsureSleep : kNever;
-        sleeper.sleep(std::min({wait.deadline, latest, soon}));
+      for (Hold<CoreType, Sync> hold(core_, arrivals.waiting);
+           hold.sleep(arrivals.sleepers, look_once_more);) {
       }
     };
     wait.run(look_and_sleep, [&arrivals] { arrivals.sleepers.wake_all(); });

@@ -275,11 +275,7 @@ class Core {
   WEIR_INLINE Core(Wanted wanted, const Options& options, Sink<Value>& sink,
                    Outlet<Value, Sync>* parent, const More&... more)
       : Core(Setup{options, wanted.rules, wanted.flags, sink, parent}, more...) {
-    if (wanted.flags & kCharged) Admission<Store>::link_charging(store);
-    if (wanted.flags & kTtl) Expiring<Store>::link(store);
-    if constexpr (requires { Store::Push::link_options(store); }) {
-      if (wanted.flags != 0) Store::Push::link_options(store);
-    }
+    Admission<Store>::link_options(store, wanted.flags);
     if (wanted.has_sink) store.hub.sink.link();
     Admission<Store>::link(store, wanted.rules.overflow);
     if (wanted.reserve != 0) store.reserve(wanted.reserve);
@@ -287,7 +283,7 @@ class Core {
   template <class... More>
   WEIR_COLD explicit Core(const Setup& setup, const More&... more) noexcept
       : store(setup, more...) {
-    if (setup.parent == nullptr) repair_.start(*this, mutex());
+    if (setup.parent == nullptr) repair_.start(*this, &mutex());
   }
 
   auto& mutex() noexcept { return outlet().mutex; }

@@ -50,7 +50,7 @@ class StoreLender final : public Store::HubType::LoansType::Lender {
     store_.note_shelf(source, change);
     if (!had_any) hub.attention.set(kShelved);
     if (hub.shelved.count() == 0) hub.attention.clear(kShelved);
-    if (change.count == 1) hub.announce(1), hub.announce_room();  // It can be evicted again.
+    if (change.count == 1) hub.announce(1), hub.wake_first_producer();  // It can be lost again.
   }
   bool was_replaced(const Receipt& receipt) noexcept override {
     return store_.was_replaced(receipt);

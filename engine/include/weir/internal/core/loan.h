@@ -42,10 +42,13 @@ class Loan {
 
   void commit(std::size_t count) noexcept {
     if (!is_open_) return;
-    if (count == size()) bytes_ = 0;
-    for (std::size_t i = 0; i < count && bytes_ != 0; ++i)
-      bytes_ -= open_.receipts[open_.first + i].bytes;
-    for (std::size_t i = 0; i < count; ++i) begin()[i].~T();
+    if (count == size()) {
+      bytes_ = 0;
+    } else {
+      for (const Receipt& each : std::span(open_.receipts + open_.first, count))
+        bytes_ -= each.bytes;
+    }
+    std::destroy_n(begin(), count);
     end(count, Exit::kDelivered);
   }
 

@@ -103,11 +103,14 @@ class Timing {
     return deadline != kNever && deadline <= now();
   }
 
-  // When to look again, by the steady clock, for a message with this deadline to have expired.
-  [[nodiscard]] TimePoint wake_up_for(TimePoint deadline) const noexcept {
+  // When a producer looks again, by the steady clock, for a message to have expired. It never waits
+  // long, since a take() or a push in progress can bring an earlier deadline to the front unseen.
+  [[nodiscard]] TimePoint wake_up_for(TimePoint first_deadline) const noexcept {
     constexpr std::chrono::milliseconds kOtherClockPoll{5};
-    return deadline == kNever || clock_ == nullptr ? deadline
-                                                   : Sync::steady_now() + kOtherClockPoll;
+    constexpr std::chrono::milliseconds kLongestWait{250};
+    const TimePoint now = Sync::steady_now();
+    if (clock_ != nullptr && first_deadline != kNever) return now + kOtherClockPoll;
+    return std::min(first_deadline, now + kLongestWait);
   }
 
  private:

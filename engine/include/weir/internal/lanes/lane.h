@@ -146,13 +146,12 @@ struct Lane : Track<CellsType, Sync> {
   // All that a first try touches. Other threads seldom read it. The tail is what has been
   // published, and storing it is a push's last touch of the lane.
   alignas(kIsolationBytes) Pair<Sync> tail;
-  Pair<Sync> spent;                 // The same, and what a push in progress is about to add.
-  Level stop;                       // The ceiling, or the end of the block if that comes first.
-  std::uint64_t seen = kNeverSeen;  // The attention under which first tries may go on.
+  Pair<Sync> spent;  // The same, and what a push in progress is about to add.
+  Level stop;        // The ceiling, or the end of the block if that comes first.
+  Seen seen;
   typename BlockType::Cell* cell = nullptr;
   std::uint64_t parity = 0;
   BlockType* block = nullptr;
-  std::uint64_t seen_unwatched = kNeverSeen;  // That under which they need tell no one.
 
   Pair<Sync> ceiling;  // What has been paid for.
   Level block_end;

@@ -157,7 +157,7 @@ class LanePush {
   WEIR_INLINE static bool announce(Store& store, LaneType& lane, Level spent) noexcept {
     show(lane, spent);
     Sync::light_fence();  // Pairs with the heavy fences of a recall, close() and shrink().
-    if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen)) return true;
+    if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen.word)) return true;
     withdraw(lane);
     return false;
   }
@@ -182,7 +182,7 @@ class LanePush {
   WEIR_INLINE static void finish(Store& store, LaneType& lane, Level tail,
                                  std::uint64_t messages) noexcept {
     Sync::light_fence();  // Pairs with the heavy fences of a sleeper and of set_limits().
-    if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen_unwatched))
+    if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen.unwatched))
       return lane.tail.store(tail);
     finish_slowly(store, lane, messages);
   }
@@ -207,7 +207,7 @@ class LanePush {
   // A push that has been paid for does not go in after all.
   WEIR_COLD static void abandon(Store& store, LaneType& lane) noexcept {
     VisitType visit(store.hub, Side::kProducer, VisitType::IfPaused::kGoOn);
-    lane.seen = kNeverSeen;
+    lane.seen = {};
     store.budget.settle(lane, 0);
     withdraw(lane);
     visit.count_exit(Exit::kEvicted, {});  // A blocked producer may have room now.
@@ -221,8 +221,8 @@ class LanePush {
   static PushStatus refuse(Store& store, LaneType& lane, Input& message, std::uint64_t bytes,
                            const Terms& terms) noexcept(!Cells::kEndsEarly) {
     Level room;
-    if (store.budget.find_room(lane.rules.limit, room) && store.hub.attention.peek() == lane.seen &&
-        bytes <= lane.rules.limit.bytes) {
+    if (store.budget.find_room(lane.rules.limit, room) &&
+        store.hub.attention.peek() == lane.seen.word && bytes <= lane.rules.limit.bytes) {
       Caller* const me = caller_of(store, lane);
       const bool by_count = static_cast<std::int64_t>(room.count) <= 0;
       if (me != nullptr && (by_count || static_cast<std::int64_t>(room.bytes - bytes) < 0)) {
@@ -243,7 +243,8 @@ class LanePush {
       return push_again(store, handle, message, bytes, terms);
     if (Caller* const me = caller_of(store, lane)) {
       VisitType visit(store.hub, *me);
-      if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen && bytes <= lane.rules.limit.bytes))
+      if (WEIR_LIKELY(store.hub.attention.peek() == lane.seen.word &&
+                      bytes <= lane.rules.limit.bytes))
         status = try_barter(store, visit, lane, message, bytes);
     }
     if (WEIR_LIKELY(status == PushStatus::kAccepted)) return status;
@@ -310,7 +311,7 @@ class LanePush {
       if (WEIR_LIKELY(lane != nullptr && is_free(*lane))) {
         Level need = lane->tail.load_own() + Level{1, bytes};
         const bool is_paid =
-            visit.word == lane->seen && bytes <= lane->rules.limit.bytes &&
+            visit.word == lane->seen.word && bytes <= lane->rules.limit.bytes &&
             (show(*lane, need), need.is_within(lane->ceiling.load_own()) ||
                                     store.budget.buy(*lane, need, lane->rules.limit) == Level{});
         status = is_paid ? put_paid(store, *lane, message, bytes) : give_way(store, *lane);
@@ -332,7 +333,7 @@ class LanePush {
   WEIR_INLINE static bool try_put(Store& store, LaneType& lane, Input& message,
                                   std::uint64_t bytes) {
     Sync::light_fence();  // As in announce().
-    if (store.hub.attention.peek() != lane.seen) return false;
+    if (store.hub.attention.peek() != lane.seen.word) return false;
     Level tail = lane.tail.load_own();
     lane.aim();
     publish(store, lane, message, tail.bytes, bytes, 0);
@@ -378,13 +379,12 @@ class LanePush {
     const bool is_new = lane.edition != edition_of(offer.word);
     lane.edition = edition_of(offer.word);
     lane.rules = offer.rules;
-    if (offer.word != lane.seen) lane.if_full = Overflow::kBlock;
+    if (offer.word != lane.seen.word) lane.if_full = Overflow::kBlock;
     if (is_new || !lane.is_hot)
       store.budget.settle(lane, need.count > lane.hot_from.load(kRelaxed) ? LaneState::kHot : 0);
     // With a limit of 0 every push is too large, which only the general path says.
     const bool may_try = lane.is_hot && offer.rules.limit.count != 0;
-    lane.seen = may_try ? for_first_tries(offer.word, kWatched) : kNeverSeen;
-    lane.seen_unwatched = for_first_tries(offer.word);
+    lane.seen = may_try ? Seen::after(offer.word) : Seen{};
     if (need.is_within(lane.ceiling.load_own())) return {};
     Level lacking = store.budget.buy(lane, need, limit);
     if (lacking != Level{}) withdraw(lane);
@@ -409,7 +409,7 @@ class LanePush {
 
   static void note_shortage(Store& store, LaneType& lane) noexcept {
     store.budget.note_shortage();
-    if ((lane.seen & (kDeadlines | kShelved | kRoomWatched)) == 0)
+    if ((lane.seen.word & (kDeadlines | kShelved | kRoomWatched)) == 0)
       lane.if_full = lane.rules.overflow;
     // A sample reads every lane.
     const std::uint64_t lanes = store.lanes.awake();

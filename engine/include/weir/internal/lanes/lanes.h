@@ -78,7 +78,7 @@ class Lanes {
     return WEIR_LIKELY(own != nullptr) ? own : first_lane(visit.me());
   }
   void release(LaneType& lane) noexcept {
-    lane.seen = kNeverSeen;
+    lane.seen = {};
     budget.settle(lane, LaneState::kOrphan);
   }
 

@@ -21,8 +21,7 @@ class Ordered {
   struct State {
     void on_new_thread() noexcept {}
 
-    std::uint64_t seen = kNeverSeen;            // The attention under which first tries may go on.
-    std::uint64_t seen_unwatched = kNeverSeen;  // That under which they need tell no one.
+    Seen seen;
     Level ceiling;
     std::uint64_t last = 0;    // Where its last push left the tail.
     std::uint8_t rivalry = 0;  // Calls for which to expect that another thread has the lines.

@@ -42,7 +42,7 @@ class OrderedPush {
       me->leave();
       return push_again(store, *me, message, bytes, terms);
     }
-    if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me->state.seen_unwatched))
+    if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me->state.seen.unwatched))
       return finish_first_try(store, *me, *view.block, view.index);
     me->leave();
     return PushStatus::kAccepted;
@@ -54,7 +54,7 @@ class OrderedPush {
     VisitType visit(store.hub, Side::kProducer);
     State& me = visit.me().state;
     View view = store.track.tail.view();
-    if (store.hub.attention.peek() != me.seen || !view.has_cell() ||
+    if (store.hub.attention.peek() != me.seen.word || !view.has_cell() ||
         !view.level.is_within(me.ceiling))
       return 0;
     Level room = me.ceiling - view.level;
@@ -132,7 +132,7 @@ class OrderedPush {
   // The attention is read after the tail, so a CAS that succeeds proves that the rules still stood.
   WEIR_INLINE static bool try_claim(Store& store, State& me, Level tail, std::uint64_t bytes,
                                     View& view) noexcept {
-    if (store.hub.attention.peek() != me.seen) return false;
+    if (store.hub.attention.peek() != me.seen.word) return false;
     view = store.track.tail.view_from(tail);
     if (!view.has_cell() || !store.track.tail.level.swap(tail, tail + Level{1, bytes}))
       return false;
@@ -161,7 +161,7 @@ class OrderedPush {
       Level to = store.track.tail.level.load() + Level{1, bytes};
       if (!to.is_within(me.state.ceiling)) {
         Level lacking = to.beyond(store.gone() + me.state.rules.limit);
-        if (lacking != Level{} && store.hub.attention.peek() == me.state.seen)
+        if (lacking != Level{} && store.hub.attention.peek() == me.state.seen.word)
           return Admission<Store>::refuse(store, me, me.state.rules.overflow, refusal_for(lacking),
                                           message, bytes);
       }
@@ -179,7 +179,7 @@ class OrderedPush {
   // The second try, for a rival, the end of a block, a stale ceiling, eviction and growth.
   [[gnu::noinline]] static PushStatus push_again(Store& store, Caller& me, T& message,
                                                  std::uint64_t bytes, const Terms& terms) noexcept {
-    if (WEIR_LIKELY(me.state.seen != kNeverSeen && bytes <= me.state.rules.limit.bytes)) {
+    if (WEIR_LIKELY(me.state.seen.word != kNeverSeen && bytes <= me.state.rules.limit.bytes)) {
       VisitType visit(store.hub, me);
       if (WEIR_LIKELY(try_again(store, visit, message, bytes))) return PushStatus::kAccepted;
     } else if (me.state.has_only_options && bytes <= me.state.rules.limit.bytes &&
@@ -194,12 +194,12 @@ class OrderedPush {
     Track& track = store.track;
     State& me = visit.me().state;
     const bool evicts =
-        me.rules.evicts() && (me.seen & kDeadlines) == 0 && store.hub.lent.count() == 0;
+        me.rules.evicts() && (me.seen.word & kDeadlines) == 0 && store.hub.lent.count() == 0;
     if (me.rivalry != 0) expect_rival(track, me);
     for (;;) {
       // As in try_claim(), and no block is read before it has been seen that shrink() is away.
       Level tail = track.tail.level.load();
-      if (WEIR_UNLIKELY(store.hub.attention.load() != me.seen)) return false;
+      if (WEIR_UNLIKELY(store.hub.attention.load() != me.seen.word)) return false;
       Level lacking = evicts ? Level{} : lacking_for(store, visit.me(), tail, bytes);
       if (lacking != Level{} && !lacking.is_within(me.rules.most() - me.rules.limit)) return false;
       View view = track.tail.view_from(tail);
@@ -258,8 +258,11 @@ class OrderedPush {
     const bool has_rival = std::exchange(me.last, to.count) != view.level.count;
     if (has_rival) me.rivalry = kCallsOfRivalry;
     me.likely_cell = ahead_of(&view.block->cell(view.index), 2 * sizeof(view.block->cell(0)));
-    if (WEIR_UNLIKELY(publish(store, view, message, bytes, 0) != me.seen_unwatched))
-      return recover(store, visit, *view.block, view.index, to);
+    if (const std::uint64_t word = publish(store, view, message, bytes, 0);
+        WEIR_UNLIKELY(word != me.seen.unwatched)) {
+      if (word != me.seen.word) return recover(store, visit, *view.block, view.index, to);
+      store.hub.announce(1);
+    }
     if (!to.is_within(me.ceiling) && me.rules.evicts()) trim_quickly(store, visit, view.level, to);
     if (has_rival && &visit.me() == &caller) Store::end_contested_call(caller);
   }
@@ -279,7 +282,7 @@ class OrderedPush {
     if (WEIR_UNLIKELY(!enough.is_within(amount) || hub.lent.count() != 0 ||
                       (amount.count != 0 &&
                        (view.level.count + amount.count >= tail.count ||
-                        hub.attention.peek() != me.seen || !head.claim(view, amount))))) {
+                        hub.attention.peek() != me.seen.word || !head.claim(view, amount))))) {
       me.ceiling = store.gone() + me.rules.limit;  // One that fell 2^63 behind would seem ahead.
       return store.trim(visit, me.rules, tail);
     }
@@ -293,7 +296,7 @@ class OrderedPush {
                                                typename Track::BlockType& block,
                                                std::uint64_t index) noexcept {
     // Then there is only a descriptor to raise.
-    if (store.hub.attention.peek() == me.state.seen)
+    if (store.hub.attention.peek() == me.state.seen.word)
       return store.hub.announce(1), me.leave(), PushStatus::kAccepted;
     VisitType visit(store.hub, Side::kProducer, VisitType::IfPaused::kGoOn);
     me.leave();
@@ -379,10 +382,10 @@ class OrderedPush {
     if (edition_of(me.adopted) != edition_of(offer.word)) me.ceiling = store.track.tail_level();
     me.adopted = offer.word;
     me.rules = offer.rules;
-    me.refuses = me.refuses && offer.word == me.seen;
+    me.refuses = me.refuses && offer.word == me.seen.word;
     // With a limit of 0 every push is too large, which only the general path says.
-    me.seen = me.rules.limit.count != 0 ? for_first_tries(offer.word, kWatched) : kNeverSeen;
-    me.seen_unwatched = for_first_tries(offer.word);
+    me.seen = me.rules.limit.count != 0 ? Seen::after(offer.word) : Seen{};
+    // The general path sets kDeadlines before the first message gets one.
     me.has_only_options =
         (offer.word & kStopsPushes & ~kOptions) == 0 && (offer.word & (kTtl | kDeadlines)) != kTtl;
     return me;

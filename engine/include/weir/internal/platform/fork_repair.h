@@ -17,17 +17,17 @@ struct ForkRegistry {
   struct Entry {
     void* queue;
     void (*repair)(void*);
-    Lock* mutex;
+    Lock* mutex;  // Or null.
     Entry* older = nullptr;
     Entry* newer = nullptr;
   };
 
   WEIR_COLD void lock_all() noexcept {
     lock.lock();
-    entries.for_each([](Entry& each) { each.mutex->lock(); });
+    entries.for_each([](Entry& each) { each.mutex != nullptr ? each.mutex->lock() : void(); });
   }
   WEIR_COLD void unlock_all(bool in_child) noexcept {
-    entries.for_each([](Entry& each) { each.mutex->unlock(); });
+    entries.for_each([](Entry& each) { each.mutex != nullptr ? each.mutex->unlock() : void(); });
     lock.unlock();
     if (in_child) entries.for_each([](Entry& each) { each.repair(each.queue); });
   }
@@ -57,8 +57,8 @@ class ForkRepair {
   ForkRepair(const ForkRepair&) = delete;
 
   template <class Queue>
-  void start(Queue& queue, Lock& mutex) noexcept {
-    entry_ = {&queue, [](void* each) { static_cast<Queue*>(each)->repair_after_fork(); }, &mutex};
+  void start(Queue& queue, Lock* mutex) noexcept {
+    entry_ = {&queue, [](void* each) { static_cast<Queue*>(each)->repair_after_fork(); }, mutex};
     registry_ = &fork_registry();
     const Locked locked(&registry_->lock);
     registry_->entries.append(entry_);

@@ -27,7 +27,7 @@ class ShardSet {
       shards.emplace_back(new Queue<T, Sync>(QueueAccess::make_part<T, Sync>(
           options, sink_ ? Sink<T>(std::cref(sink_)) : nullptr, outlet_)));
     }
-    repair_.start(*this, outlet_.mutex);
+    repair_.start(*this, &outlet_.mutex);
   }
   // A call in one shard may be using another.
   ~ShardSet() {

@@ -14,10 +14,6 @@ struct SpillLedger {
     ++rejections[static_cast<std::size_t>(status)];
   }
 
-  void raise_peak(Level load) noexcept {
-    peak = {std::max(peak.count, load.count), std::max(peak.bytes, load.bytes)};
-  }
-
   [[nodiscard]] SpillStats total(const Stats& memory, const SpillLog& log) const noexcept {
     SpillStats s{memory};
     const Level ends[] = {ended[0].load(), ended[1].load(), ended[2].load()};

@@ -26,7 +26,7 @@ class SpillTiers {
         memory_(QueueAccess::make_part<T, Sync>(memory_options(options), memory_sink(), outlet_)),
         codec_(std::move(codec)) {
     outlet_.spills = true;
-    repair_.start(*this, outlet_.mutex);
+    repair_.start(*this, &outlet_.mutex);
   }
   ~SpillTiers() {
     arrivals().waiting.await_absence();
@@ -101,11 +101,8 @@ class SpillTiers {
   }
 
   PushStatus push_behind_disk(T& message, std::uint64_t bytes, const Expiry& expiry) {
-    const Visit visit(core().store.hub, Side::kProducer);
-    const MessageInfo info = info_of(bytes, expiry);
-    expire_in_memory();
     bool in_memory = false;
-    const PushStatus status = admit(bytes, [&](SpillLog& log) {
+    const PushStatus status = admit(bytes, expiry, [&](SpillLog& log, const MessageInfo& info) {
       // Two out for each one in, so that a queue whose backlog fits leaves the disk again.
       Level queued = memory_load();
       for (std::size_t quota = 2;; quota *= 2) {
@@ -124,10 +121,9 @@ class SpillTiers {
   }
 
   PushStatus push_to_disk(const T& message, std::uint64_t bytes, const Expiry& expiry) {
-    const Visit visit(core().store.hub, Side::kProducer);
-    const MessageInfo info = info_of(bytes, expiry);
-    expire_in_memory();
-    return admit(bytes, [&](SpillLog& log) { return append(log, message, info, memory_load()); });
+    return admit(bytes, expiry, [&](SpillLog& log, const MessageInfo& info) {
+      return append(log, message, info, memory_load());
+    });
   }
 
   [[nodiscard]] Limits limits() const noexcept { return memory_.limits(); }
@@ -202,6 +198,7 @@ class SpillTiers {
   using Section = typename GuardedLog<T>::Section;
   using Stay = typename Presence<Sync>::Stay;
   using Receipt = typename Loans<T, Sync>::Receipt;
+  using Expiries = Expiring<Ordered<T, Sync>>;
 
   // Its loans end under the loans' mutex, which is never held while the disk's is waited for.
   class DiskLender final : public Loans<T, Sync>::Lender {
@@ -222,7 +219,7 @@ class SpillTiers {
       return loans -= count, count;
     }
     void note_shelf(Source& /*disk*/, Level change) noexcept override {
-      if (change.count == 1) tiers_.announce();
+      if (change.count == 1) tiers_.announce(), tiers_.core().store.hub.announce_room();
     }
     void lose(T& message, DropReason reason) noexcept override {
       tiers_.core().lose(message, reason);
@@ -245,6 +242,7 @@ class SpillTiers {
 
   // What has been given back from the disk is in memory too, but still holds its room there.
   std::size_t expire_in_memory() {
+    // The test spares each push to the disk a cold call.
     const std::size_t count = outlet_.shelf.has_any() ? outlet_.shelf.expire(&lender_.source) : 0;
     return count + memory_.expire();
   }
@@ -308,28 +306,27 @@ class SpillTiers {
     return [this](T&& message, DropReason reason) { disk_.expire(std::move(message), reason); };
   }
 
-  [[nodiscard]] MessageInfo info_of(std::uint64_t bytes, const Expiry& expiry) const {
-    return describe(bytes, outlet_.timing.deadline_for(expiry));
-  }
-
   // Runs `place` under the lock, again each time that expiry makes room, and counts a refusal.
-  template <class Place>
-  PushStatus admit(std::uint64_t bytes, const Place& place) {
-    const PushStatus status = admit_quietly(bytes, place);
+  PushStatus admit(std::uint64_t bytes, const Expiry& expiry, const auto& place) {
+    auto& store = core().store;
+    const Visit visit(store.hub, Side::kProducer);
+    if (expiry.ttl || expiry.deadline) Expiries::link_late(store);
+    const MessageInfo info = describe(bytes, Expiries::deadline_for(store, expiry));
+    expire_in_memory();
+    const PushStatus status = admit_quietly(info, place);
     // After the section, which is when consumers can see the message.
     status == PushStatus::kAccepted ? announce() : arrivals().announce_full();
     return status;
   }
 
-  template <class Place>
-  PushStatus admit_quietly(std::uint64_t bytes, const Place& place) {
+  PushStatus admit_quietly(const MessageInfo& info, const auto& place) {
     for (bool has_watched = false;;) {
       const Section section(disk_);
       SpillLog& log = section.log();
       PushStatus status = PushStatus::kClosed;
       bool tries_again = false;
       const bool has_memory = has_memory_for([&] {
-        if (!closed()) status = place(log);
+        if (!closed()) status = place(log, info);
         const SpillRecord* const head =
             status == PushStatus::kDiskLimit ? head_on_disk(log) : nullptr;
         tries_again = (head != nullptr && expire_if_overdue(log, *head)) ||
@@ -337,7 +334,7 @@ class SpillTiers {
       });
       if (tries_again) continue;
       if (!has_memory) status = PushStatus::kNoMemory;
-      if (status != PushStatus::kAccepted) ledger_.reject(status, bytes);
+      if (status != PushStatus::kAccepted) ledger_.reject(status, info.bytes);
       return status;
     }
   }
@@ -358,11 +355,11 @@ class SpillTiers {
       is_new |= room->pool.ask();
       is_new |= room->other.ask();
       if (is_new) return has_watched = true;
-      const TimePoint queued = head != nullptr
-                                   ? head->info.deadline.value_or(kNever)
-                                   : Expiring<Ordered<T, Sync>>::first_deadline(core().store);
-      room->ring_by(outlet_.timing.wake_up_for(
-          std::min(queued, outlet_.shelf.first_deadline(&lender_.source))));
+      const TimePoint first = std::min(head != nullptr ? head->info.deadline.value_or(kNever)
+                                                       : Expiries::first_deadline(core().store),
+                                       outlet_.shelf.first_deadline(&lender_.source));
+      const bool has_deadlines = core().store.hub.attention.has(kDeadlines);
+      room->ring_by(has_deadlines ? outlet_.timing.wake_up_for(first) : kNever);
     } else if (has_watched) {
       room->freed.raise_if_watched();
     }
@@ -387,7 +384,7 @@ class SpillTiers {
       is_encoded = true;
     }
     const PushStatus status = log.commit(info);
-    if (status == PushStatus::kAccepted) ledger_.raise_peak(queued + log.held());
+    if (status == PushStatus::kAccepted) ledger_.peak = ledger_.peak.at_least(queued + log.held());
     return status;
   }
 

@@ -73,7 +73,7 @@ class Leaving {
         (!Cells::kEndsEarly || view.block->link.count() == view.block->kNoEnd);
     if (!visit.is_guest()) {
       visit.me().pace.count(amount.count);
-      // Of shards, only a pop's first would wait, so the others need not read the clock.
+      // In a part of a larger queue only a pop's first run would wait, so no other reads the clock.
       if (has_caught_up && (hub.only_source == nullptr || (request.is_first && !Taker::kLends)))
         visit.me().pace.catch_up(80);
     }

@@ -33,17 +33,18 @@ bool find_pending_cells(const Blocks<Cells, Sync>& blocks, auto is_sought) {
     if (block->parity.load(kAcquire) != parity || block->track.load(kAcquire) != track ||
         block->origin.load(kAcquire) != origin)
       continue;
-    const std::uint64_t from = std::max(origin + block->capacity - 1 - first, track->forked_at);
-    const std::uint64_t end = origin + block->capacity - last;
-    if (from < end && is_sought(*track, from, end)) return true;
+    const std::uint64_t end = origin + block->capacity;
+    if (is_sought(*track, end - 1 - first, end - last)) return true;
   }
   return false;
 }
 
-// The same for a flush. It needs the lock too.
+// The same for a flush, which does not wait for takers that a fork has left behind. It needs the
+// lock too.
 bool find_in_blocks(const auto& blocks, auto& loans, IsSought is_sought) {
   return find_pending_cells(blocks, [&](auto& track, std::uint64_t first, std::uint64_t end) {
-    return is_sought({loans.name_of(track), first, end});
+    return track.forked_at < end &&
+           is_sought({loans.name_of(track), std::max(first, track.forked_at), end});
   });
 }
 

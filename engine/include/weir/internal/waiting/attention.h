@@ -32,8 +32,8 @@ inline constexpr std::uint64_t kOneHold = 1 << 12;
 inline constexpr std::uint64_t kOneEdition = std::uint64_t{1} << 31;
 inline constexpr std::uint64_t kHolds = kOneEdition - kOneHold;
 
-// The flags that come of a queue's options, and stay for good.
-inline constexpr std::uint64_t kOptions = kCharged | kTtl | kWatched;
+// The flags that come of a queue's options.
+inline constexpr std::uint64_t kOptions = kCharged | kTtl;
 inline constexpr std::uint64_t kStopsPushes = kOptions | kFenced | kClosed | kPaused | kHolds;
 inline constexpr std::uint64_t kStopsPops = kFenced | kShelved | kPaused | kHolds;
 
@@ -42,11 +42,16 @@ inline constexpr std::uint64_t kNeverSeen = kSettled;
 
 constexpr std::uint64_t edition_of(std::uint64_t word) noexcept { return word / kOneEdition; }
 
-// What a producer's first tries expect to find, once its general path has found `word`. They see to
-// the flags in `heeded` themselves.
-constexpr std::uint64_t for_first_tries(std::uint64_t word, std::uint64_t heeded = 0) noexcept {
-  return (word & kStopsPushes & ~heeded) == 0 ? word : kNeverSeen;
-}
+// The words that a producer's first tries expect to find.
+struct Seen {
+  // Once its general path has found `found`.
+  static constexpr Seen after(std::uint64_t found) noexcept {
+    return (found & kStopsPushes) == 0 ? Seen{found, found & ~kWatched} : Seen{};
+  }
+
+  std::uint64_t word = kNeverSeen;       // Under which they may go on.
+  std::uint64_t unwatched = kNeverSeen;  // Under which they need tell no one.
+};
 
 template <class Sync>
 class Attention {

@@ -9,24 +9,49 @@
 
 #include "weir/clock.h"
 #include "weir/internal/waiting/attention.h"
+#include "weir/internal/waiting/presence.h"
 
 namespace weir::internal {
+
+inline constexpr TimePoint kStayAwake = TimePoint::min();
 
 // `Queue` has for_each_attention(act), since shards have a word each.
 template <class Queue, class Sync>
 class Hold {
  public:
-  explicit Hold(Queue& queue) noexcept : queue_(queue) {
-    queue_.for_each_attention(
-        [this](Attention<Sync>& each) { is_seen_ = (each.hold() & kSettled) != 0 && is_seen_; });
+  Hold(Queue& queue, const Presence<Sync>& waiting) noexcept : queue_(queue), waiting_(waiting) {
+    take();
   }
   Hold(const Hold&) = delete;
   Hold& operator=(const Hold&) = delete;
   ~Hold() {
-    queue_.for_each_attention([](Attention<Sync>& each) { each.clear(kOneHold); });
+    if (is_held()) queue_.for_each_attention([](Attention<Sync>& each) { each.clear(kOneHold); });
   }
 
-  // Ask before the last look at the queue: how long may the sleep after that look last?
+  // One sleep. `last_look()` says until when, and the answer is false if it says kStayAwake.
+  template <class AnySignal>
+  bool sleep(AnySignal& signal, const auto& last_look) {
+    if (!is_held()) take();
+    const TimePoint latest = latest_wake();
+    typename AnySignal::Sleeper sleeper(signal);
+    Sync::full_fence();  // Pairs with that of an announcement.
+    const TimePoint until = last_look();
+    if (until != kStayAwake && is_held()) sleeper.sleep(std::min(until, latest));
+    return until != kStayAwake;
+  }
+
+ private:
+  // A fork ends every hold, also that of a call whose own sink has forked.
+  [[nodiscard]] bool is_held() const noexcept { return forks_ == waiting_.forks(); }
+  void take() noexcept {
+    forks_ = waiting_.forks();
+    is_seen_ = true;
+    began_ = fenced_ = kNever;
+    queue_.for_each_attention(
+        [this](Attention<Sync>& each) { is_seen_ = (each.hold() & kSettled) != 0 && is_seen_; });
+  }
+
+  // It is asked before the last look at the queue: how long may the sleep after that look last?
   WEIR_COLD TimePoint latest_wake() noexcept {
     if (is_seen_) return kNever;
     const TimePoint now = Sync::steady_now();
@@ -46,11 +71,12 @@ class Hold {
     return kNever;
   }
 
- private:
   Queue& queue_;
-  bool is_seen_ = true;
-  TimePoint began_ = kNever;
-  TimePoint fenced_ = kNever;
+  const Presence<Sync>& waiting_;
+  std::uint32_t forks_ = 0;
+  bool is_seen_ = false;
+  TimePoint began_;
+  TimePoint fenced_;
 };
 
 }  // namespace weir::internal

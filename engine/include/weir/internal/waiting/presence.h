@@ -39,6 +39,7 @@ class Presence {
     ++forks_;
     count_.store(0, kRelaxed);
   }
+  [[nodiscard]] std::uint32_t forks() const noexcept { return forks_; }
 
  private:
   Atomic<Sync, std::uint32_t> count_{0};

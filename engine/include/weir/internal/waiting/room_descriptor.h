@@ -63,7 +63,9 @@ class RoomWatch {
  public:
   RoomWatch() = default;
   RoomWatch(const RoomWatch&) = delete;
-  ~RoomWatch() { end(false); }
+  ~RoomWatch() {
+    if (destroy_) destroy_(descriptor_.load(kRelaxed));
+  }
 
   // [room-seen] seq_cst; pairs with [room-opened].
   WEIR_INLINE RoomDescriptor<Sync>* descriptor() const noexcept {
@@ -78,12 +80,7 @@ class RoomWatch {
       core.watch_room();
       const Locked locked(&core.outlet().mutex);
       if (descriptor() != nullptr) return descriptor()->number();
-      end_.link([](RoomWatch& self, bool is_forked) noexcept {
-        RoomDescriptor<Sync>* const old = self.descriptor_.exchange(nullptr, kRelaxed);
-        if (!is_forked) return delete old;
-        // As in Descriptor, the parent's stays open.
-        if (old != nullptr) old->pool.repair_after_fork(), old->other.repair_after_fork();
-      });
+      destroy_.link([](RoomDescriptor<Sync>* opened) noexcept { delete opened; });
       // [room-opened] seq_cst; pairs with [room-seen].
       descriptor_.store(new RoomDescriptor<Sync>(core, of_pool, of_other), kSeqCst);
     }
@@ -95,15 +92,12 @@ class RoomWatch {
     if (RoomDescriptor<Sync>* const room = descriptor()) room->freed.raise_if_watched();
   }
 
-  void repair_after_fork() noexcept { end(true); }
+  // As in Descriptor, the parent's stays open.
+  void repair_after_fork() noexcept { descriptor_.store(nullptr, kRelaxed); }
 
  private:
-  WEIR_INLINE void end(bool is_forked) noexcept {
-    if (end_) end_(*this, is_forked);
-  }
-
   Atomic<Sync, RoomDescriptor<Sync>*> descriptor_{nullptr};
-  OnDemand<void(RoomWatch&, bool) noexcept, Sync> end_;
+  OnDemand<void(RoomDescriptor<Sync>*) noexcept, Sync> destroy_;
 };
 
 }  // namespace weir::internal

@@ -51,8 +51,11 @@ class WaitingLine {
     waiters_.for_each([](Waiter& each) { each.turn.wake_one(); });
   }
 
+  // The forking thread is in the line if it has forked in a sink.
   void repair_after_fork() noexcept {
-    waiters_ = {};
+    waiters_.for_each([this](Waiter& each) {
+      each.thread == Sync::thread_pointer() ? each.turn.wake_one() : waiters_.remove(each);
+    });
     publish_reason();
   }
 

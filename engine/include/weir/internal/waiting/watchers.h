@@ -34,11 +34,6 @@ class Watchers {
       return true;
     }
 
-    // All descriptors are the parent's, and a vanished thread may have had the mutex.
-    void repair_after_fork() noexcept {
-      if (all_ != nullptr) ::new (all_) Watchers;
-    }
-
     Watcher* older = nullptr;
     Watcher* newer = nullptr;
 
@@ -48,6 +43,16 @@ class Watchers {
     Descriptor<Sync>& descriptor_;
     Atomic<Sync, bool> has_asked_{false};
   };
+
+  // A fork does not wait for this mutex, which is taken under those of queues.
+  Watchers() noexcept { repair_.start(*this, nullptr); }
+  ~Watchers() { repair_.stop(); }
+
+  // All descriptors are the parent's, and a vanished thread may have had the mutex.
+  void repair_after_fork() noexcept {
+    ::new (&mutex_) typename Sync::Mutex;
+    list_ = {};
+  }
 
   // [answered] seq_cst; the caller has made the room with a seq_cst change.
   WEIR_INLINE bool is_asked() const noexcept { return is_asked_.load(kSeqCst); }
@@ -63,6 +68,7 @@ class Watchers {
   Atomic<Sync, bool> is_asked_{false};
   typename Sync::Mutex mutex_;
   List<Watcher> list_;
+  typename Sync::Repair repair_;
 };
 
 }  // namespace weir::internal
