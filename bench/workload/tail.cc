@@ -100,7 +100,7 @@ std::vector<double> Tail::draw(Random& random) const {
   return drawn;
 }
 
-std::vector<double> Tail::quantiles(double share) const {
+std::vector<std::vector<double>> Tail::quantiles(std::initializer_list<double> shares) const {
   Random random(0, 1);
   std::vector<std::vector<double>> by_rank;
   for (std::size_t count = 0; count < kQuantileDraws; ++count) {
@@ -108,14 +108,16 @@ std::vector<double> Tail::quantiles(double share) const {
     by_rank.resize(drawn.size());
     for (std::size_t rank = 0; rank < drawn.size(); ++rank) by_rank[rank].push_back(drawn[rank]);
   }
-  std::vector<double> heights;
-  heights.reserve(by_rank.size());
-  for (std::vector<double>& drawn : by_rank) {
-    const auto place = drawn.begin() + std::lround(share * (kQuantileDraws - 1));
-    std::nth_element(drawn.begin(), place, drawn.end());
-    heights.push_back(*place);
+  std::vector<std::vector<double>> by_share;
+  for (const double share : shares) {
+    std::vector<double>& heights = by_share.emplace_back();
+    for (std::vector<double>& drawn : by_rank) {
+      const auto place = drawn.begin() + std::lround(share * (kQuantileDraws - 1));
+      std::nth_element(drawn.begin(), place, drawn.end());
+      heights.push_back(*place);
+    }
   }
-  return heights;
+  return by_share;
 }
 
 }  // namespace weir::bench

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <span>
 #include <vector>
 
@@ -24,8 +25,9 @@ class Tail {
   // The highest bursts of one more recording, from the highest down. Always as many.
   [[nodiscard]] std::vector<double> draw(Random& random) const;
 
-  // For each rank, the height that this share of draws stays under.
-  [[nodiscard]] std::vector<double> quantiles(double share) const;
+  // For each share, and in it for each rank, the height that this share of draws stays under.
+  [[nodiscard]] std::vector<std::vector<double>> quantiles(
+      std::initializer_list<double> shares) const;
 
  private:
   struct Fit {

@@ -110,6 +110,28 @@ TEST_F(TraceAdvice, AFasterConsumerIsNeverAdvisedMoreRoom) {
   }
 }
 
+TEST_F(TraceAdvice, NorIsOneThatSendsBatches) {
+  bench::Random random(3, 0);
+  for (int row = 0; row < 300; ++row) {
+    add_rows(now(), 1 + random.below(3));
+    wait(bench::draw_exponential(random) / 50);
+  }
+  std::vector<LimitChoice> slower(3, {.max_count = UINT64_MAX});
+  for (const int drain_rate : {200, 335, 350, 365, 380}) {
+    const std::vector<LimitChoice> faster =
+        swept(io::cat("--batch 20 --send-time 50ms --max-loss 2% --samples 2 --drain-rate ",
+                      drain_rate))
+            .advice.at(0)
+            .strategies.at(0)
+            .choices;
+    SCOPED_TRACE(drain_rate);
+    EXPECT_GT(faster.at(1).max_count, faster.at(0).max_count);
+    EXPECT_LE(faster.at(1).max_count, slower[1].max_count);
+    EXPECT_LE(faster.at(2).max_count, slower[2].max_count);
+    slower = faster;
+  }
+}
+
 TEST_F(TraceAdvice, IsUnsureOfOneLargeBurstAndOfOneThatIsCutOff) {
   add_batches(30);
   add_rows(now(), 100);

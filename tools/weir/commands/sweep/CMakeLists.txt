@@ -10,9 +10,9 @@ endforeach()
 file(CONFIGURE OUTPUT shipped_workloads.inc CONTENT "@entries@" @ONLY)
 
 weir_add_library(weir_sweep_command
-  SOURCES advice.cc advised_code.cc command.cc describe.cc doubts.cc flows.cc inputs.cc
-    limit_search.cc make_experiment.cc output.cc runner.cc samples.cc setting_values.cc settings.cc
-    sizing.cc terminal.cc workload_file.cc
+  SOURCES advice.cc advised_code.cc command.cc describe.cc doubts.cc drain_steps.cc flows.cc
+    inputs.cc limit_search.cc make_experiment.cc output.cc runner.cc samples.cc setting_values.cc
+    settings.cc sizing.cc terminal.cc workload_file.cc
   PUBLIC weir_cli weir_sweep_format weir_traces_format weir_workload
   PRIVATE weir_brokers weir_report)
 target_include_directories(weir_sweep_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -26,9 +26,9 @@ absl::StatusOr<std::string> miss_across(const Experiment& experiment, const Sear
   WEIR_ASSIGN_OR_RETURN(const bench::MessageStream traffic,
                         whole.samples.first().resampled(workload, options.keep_going));
   WEIR_ASSIGN_OR_RETURN(Samples half, Samples::create(experiment, traffic, options));
-  WEIR_ASSIGN_OR_RETURN(
-      const Sizing sizing,
-      advised_limits({half, whole.given, whole.strategy, whole.goals, whole.least_lasting_loss}));
+  WEIR_ASSIGN_OR_RETURN(const Sizing sizing,
+                        advised_at_its_rate({half, whole.given, whole.strategy, whole.goals,
+                                             whole.least_lasting_loss}));
   const std::size_t other =
       half.add({.part = from == Part::kFirstHalf ? Part::kSecondHalf : Part::kFirstHalf});
   WEIR_ASSIGN_OR_RETURN(const Outcome outcome, half.play(other, sizing.setup, whole.strategy));

@@ -54,7 +54,9 @@ absl::StatusOr<Attempt> bisect(const Search& search, Limit limit, Attempt passin
       middle = middle / step * step;
       if (middle <= low) middle += step;
     }
-    if (middle <= low || middle >= high) return passing;
+    const bool is_near =
+        static_cast<double>(high - low) < search.tolerance * static_cast<double>(low);
+    if (is_near || middle <= low || middle >= high) return passing;
     bench::EngineSetup setup = passing.setup;
     setup.*limit = middle;
     WEIR_ASSIGN_OR_RETURN(Attempt tried, attempt(search, setup, passes));

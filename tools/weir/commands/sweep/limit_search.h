@@ -32,6 +32,7 @@ struct Search {
   Goals goals;
   double least_lasting_loss = 0;         // Less than this would only be owed to the run's end.
   std::vector<std::size_t> deciding{0};  // The samples to suit, the likeliest to fail first.
+  double tolerance = 0;  // The share by which limits may miss the best, for a shorter search.
 };
 
 // The best attempt, which may still fall short.

@@ -65,34 +65,49 @@ Outcome outcome_of(const bench::Measurement& run) {
 absl::StatusOr<Samples> Samples::create(const Experiment& experiment,
                                         const bench::MessageStream& traffic,
                                         const bench::RunOptions& options) {
-  Samples samples(traffic, options);
-  samples.judges_memory_ = experiment.goals && experiment.goals->memory_bytes;
-  const bench::Workload& workload = traffic.workload();
-  samples.add(workload);
+  Samples samples(experiment, traffic, options);
+  WEIR_RETURN_IF_ERROR(samples.add_all(/*is_a_step=*/false));
+  return samples;
+}
+
+absl::StatusOr<Samples*> Samples::at_drain_rate(double drain) {
+  std::unique_ptr<Samples>& known = by_drain_rate_[drain];
+  if (known) return known.get();
+  WEIR_ASSIGN_OR_RETURN(
+      bench::MessageStream traffic,
+      bench::MessageStream::create(traffic_->workload(), {traffic_->rates().arrival, drain},
+                                   options_->keep_going));
+  Samples samples(*experiment_, other_traffic_.emplace_back(std::move(traffic)), *options_);
+  WEIR_RETURN_IF_ERROR(samples.add_all(/*is_a_step=*/true));
+  return (known = std::make_unique<Samples>(std::move(samples))).get();
+}
+
+absl::Status Samples::add_all(bool is_a_step) {
+  const bench::Workload& workload = traffic_->workload();
+  add(workload);
   for (std::size_t index = 1; index < workload.traces.size(); ++index) {
     bench::Workload other = workload;
     std::swap(other.traces.front(), other.traces[index]);
-    samples.given_.samples.push_back(samples.add(std::move(other)));
+    given_.samples.push_back(add(std::move(other)));
   }
-  samples.advised_ = samples.cautious_ = samples.given_;
+  advised_ = cautious_ = given_;
 
-  const std::size_t count = experiment.samples.value_or(default_count(traffic));
+  const std::size_t count = experiment_->samples.value_or(default_count(*traffic_));
   const std::size_t shards =
-      experiment.broker ? experiment.broker->shards : experiment.engine.shards;
+      experiment_->broker ? experiment_->broker->shards : experiment_->engine.shards;
   const bool is_random = bench::depends_on_seed(workload, shards);
-  if (count == 1) return samples;
+  if (count == 1) return absl::OkStatus();
   if (workload.traces.empty()) {
-    if (!is_random) return samples;
-    samples.add_seeds(count);
-    samples.advised_.may_miss = count / kSamplesToAMiss;
-    for (std::size_t drawn = 0; drawn < count; ++drawn) {
-      samples.unseen_.push_back(samples.add(samples.reseeded(count + drawn)));
-    }
-    return samples;
+    if (!is_random) return absl::OkStatus();
+    add_seeds(count);
+    advised_.may_miss = count / kSamplesToAMiss;
+    for (std::size_t drawn = 0; drawn < count; ++drawn)
+      unseen_.push_back(add(reseeded(count + drawn)));
+    return absl::OkStatus();
   }
-  WEIR_RETURN_IF_ERROR(samples.add_resamples(count));
-  if (is_random || workload.stall || workload.offline) samples.add_seeds(count);
-  return samples;
+  WEIR_RETURN_IF_ERROR(add_resamples(count, is_a_step));
+  if (is_random || workload.stall || workload.offline) add_seeds(count);
+  return absl::OkStatus();
 }
 
 std::size_t Samples::add(bench::Workload workload) {
@@ -130,7 +145,7 @@ void Samples::add_seeds(std::size_t count) {
   }
 }
 
-absl::Status Samples::add_resamples(std::size_t count) {
+absl::Status Samples::add_resamples(std::size_t count, bool is_a_step) {
   bench::Workload workload = traffic_->workload();
   workload.replay.ticks = bench::Replay::Ticks::kAtRandom;
   const double drain = bench::sustained_drain_rate(workload, traffic_->rates());
@@ -139,26 +154,31 @@ absl::Status Samples::add_resamples(std::size_t count) {
     sample.replay.swells = bursts.swells_to(heights);
     return add(std::move(sample));
   };
-  WEIR_ASSIGN_OR_RETURN(const std::vector<bench::Bursts> rungs,
-                        bench::Bursts::find_from(workload, drain, options_->keep_going));
-  for (const bench::Bursts& rung : rungs) {
-    const bench::Tail tail(rung.heights(), workload.traces.size());
-    // Every rung gives the lesser sample too, so that a faster consumer never gains a sample.
-    advised_.samples.push_back(with_heights(workload, rung, tail.quantiles(kSlowerRungShare)));
-    if (rung.drain() < drain && &rung != &rungs.back()) continue;
-    advised_.samples.push_back(with_heights(workload, rung, tail.quantiles(kAdvisedShare)));
-    cautious_.samples.push_back(with_heights(workload, rung, tail.quantiles(kCautiousShare)));
-  }
-
   WEIR_ASSIGN_OR_RETURN(const bench::Bursts own,
                         bench::Bursts::find(workload, drain, options_->keep_going));
+  bursts_ = own;
+  std::vector<bench::Bursts> rungs{own};
+  if (!is_a_step) {
+    WEIR_ASSIGN_OR_RETURN(rungs, bench::Bursts::find_from(workload, drain, options_->keep_going));
+  }
+  for (const bench::Bursts& rung : rungs) {
+    const auto heights = bench::Tail(rung.heights(), workload.traces.size())
+                             .quantiles({kSlowerRungShare, kAdvisedShare, kCautiousShare});
+    // Every rung gives the lesser sample too, so that a faster consumer never gains a sample.
+    if (!is_a_step) advised_.samples.push_back(with_heights(workload, rung, heights[0]));
+    if (rung.drain() < drain && &rung != &rungs.back()) continue;
+    swollen_ = with_heights(workload, rung, heights[1]);
+    advised_.samples.push_back(swollen_);
+    cautious_.samples.push_back(with_heights(workload, rung, heights[2]));
+  }
+  if (is_a_step) return absl::OkStatus();
+
   const bench::Tail tail(own.heights(), workload.traces.size());
   for (std::size_t drawn = 0; drawn < count; ++drawn) {
     bench::Workload sample = reseeded(count + drawn);
     bench::Random random(sample.seed, kFirstSampleStream);
     unseen_.push_back(with_heights(std::move(sample), own, tail.draw(random)));
   }
-  bursts_ = own;
   return absl::OkStatus();
 }
 
@@ -184,7 +204,8 @@ absl::StatusOr<Outcome> Samples::play(std::size_t index, const bench::EngineSetu
   if (const auto known = outcomes_.find(key); known != outcomes_.end()) return known->second;
 
   // A queue that never fills does the same under any strategy and limits, but for a little memory.
-  const bool may_reuse = index > 0 && !judges_memory_ && strategy.kind == bench::QueueKind::kPlain;
+  const bool judges_memory = experiment_->goals && experiment_->goals->memory_bytes;
+  const bool may_reuse = index > 0 && !judges_memory && strategy.kind == bench::QueueKind::kPlain;
   std::optional<Outcome>& with_room = samples_[index].with_room;
   if (may_reuse && with_room && fits(*with_room, setup)) return *with_room;
   WEIR_ASSIGN_OR_RETURN(const Outcome outcome, play(index, engine_model(setup, strategy)));

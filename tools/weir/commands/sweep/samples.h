@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -58,9 +59,16 @@ class Samples {
   // For checking limits, which no search sees. Empty if the given traffic is all that there is.
   [[nodiscard]] const std::vector<std::size_t>& unseen() const { return unseen_; }
 
+  // The first trace with the bursts that the advised limits allow for. It needs bursts().
+  [[nodiscard]] std::size_t swollen() const { return swollen_; }
+
   [[nodiscard]] const bench::MessageStream& first() const { return *traffic_; }
   // Of the traces, at the traffic's own drain rate.
   [[nodiscard]] const std::optional<bench::Bursts>& bursts() const { return bursts_; }
+
+  // For a step of drain_steps.h: the same traffic before a slower or faster consumer. They have
+  // the bursts of that rate alone, and no unseen samples, and last as long as these do.
+  absl::StatusOr<Samples*> at_drain_rate(double drain);
 
   // Adds the first trace, played in another way, and returns its index.
   std::size_t add(bench::Replay replay);
@@ -83,22 +91,27 @@ class Samples {
   };
   using Bound = std::optional<std::uint64_t>;
 
-  Samples(const bench::MessageStream& traffic, const bench::RunOptions& options)
-      : traffic_(&traffic), options_(&options) {}
+  Samples(const Experiment& experiment, const bench::MessageStream& traffic,
+          const bench::RunOptions& options)
+      : experiment_(&experiment), traffic_(&traffic), options_(&options) {}
 
   std::size_t add(bench::Workload workload);
   [[nodiscard]] bench::Workload reseeded(std::uint64_t number) const;
+  absl::Status add_all(bool is_a_step);
   void add_seeds(std::size_t count);
-  absl::Status add_resamples(std::size_t count);
+  absl::Status add_resamples(std::size_t count, bool is_a_step);
 
+  const Experiment* experiment_;
   const bench::MessageStream* traffic_;
   const bench::RunOptions* options_;
-  bool judges_memory_ = false;
   Basis given_, advised_, cautious_;
+  std::size_t swollen_ = 0;
   std::vector<std::size_t> unseen_;
   std::optional<bench::Bursts> bursts_;
   std::deque<Sample> samples_;
   std::map<std::tuple<std::size_t, std::string, Bound, Bound, Bound>, Outcome> outcomes_;
+  std::deque<bench::MessageStream> other_traffic_;
+  std::map<double, std::unique_ptr<Samples>> by_drain_rate_;
 };
 
 }  // namespace weir::tool::sweep

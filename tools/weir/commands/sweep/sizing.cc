@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/weir/base/io/status.h"
+#include "tools/weir/commands/sweep/drain_steps.h"
 
 namespace weir::tool::sweep {
 namespace {
@@ -113,22 +114,61 @@ absl::StatusOr<Fitted> fit(const Search& search, const Basis& basis) {
   return fitted;
 }
 
+absl::StatusOr<bool> suits(const Search& search, const std::vector<std::size_t>& samples,
+                           const bench::EngineSetup& setup, const Goals& goals) {
+  for (const std::size_t index : samples) {
+    WEIR_ASSIGN_OR_RETURN(const Outcome outcome,
+                          search.samples.play(index, setup, search.strategy));
+    if (!shortfall(outcome, goals).empty()) return false;
+  }
+  return true;
+}
+
+// Whether so much room still meets the goals for age and memory.
+absl::StatusOr<bool> is_affordable(const Search& search, const std::vector<std::size_t>& samples,
+                                   const bench::EngineSetup& setup) {
+  const Goals costs{.age_p99 = search.goals.age_p99, .memory_bytes = search.goals.memory_bytes};
+  if (!costs.age_p99 && !costs.memory_bytes) return true;
+  return suits(search, samples, setup, costs);
+}
+
 // Swollen bursts are a margin already, so with them it counts from what the recordings needed.
 // It is left out where it would itself miss a goal for age or memory.
 absl::StatusOr<bench::EngineSetup> with_margin(const Search& search, const Fitted& fitted) {
   Samples& samples = search.samples;
   const bench::EngineSetup& least = fitted.best.setup;
-  if (samples.unseen().empty() || !search.goals.loss) return least;
+  const bool is_exact = samples.unseen().empty() && !samples.bursts();
+  if (is_exact || !search.goals.loss) return least;
   WEIR_ASSIGN_OR_RETURN(const Fitted base,
                         samples.bursts() ? fit(search, samples.given()) : fitted);
   const bench::EngineSetup wider =
       at_least(least, scaled(base.best.setup, search.strategy, kMargin));
-  if (!search.goals.age_p99 && !search.goals.memory_bytes) return wider;
-  for (const std::size_t index : fitted.suited) {
-    WEIR_ASSIGN_OR_RETURN(const Outcome outcome, samples.play(index, wider, search.strategy));
-    if (!shortfall(outcome, search.goals).empty()) return least;
+  WEIR_ASSIGN_OR_RETURN(const bool affordable, is_affordable(search, fitted.suited, wider));
+  return affordable ? wider : least;
+}
+
+absl::StatusOr<Sizing> cautious_at_its_rate(const Search& search) {
+  WEIR_ASSIGN_OR_RETURN(const Fitted fitted, fit(search, search.samples.cautious()));
+  WEIR_ASSIGN_OR_RETURN(const bench::EngineSetup setup, with_margin(search, fitted));
+  return Sizing{.setup = setup};
+}
+
+// The user's own rate decides if no limits will do at some step, or if those of the steps miss a
+// goal at that rate.
+absl::StatusOr<Sizing> over_drain_steps(const Search& search, const auto& size_at) {
+  WEIR_ASSIGN_OR_RETURN(const std::vector<Search> steps, drain_steps(search));
+  std::optional<bench::EngineSetup> largest;
+  for (const Search& step : steps) {
+    WEIR_ASSIGN_OR_RETURN(const Sizing there, size_at(step));
+    if (!there.shortfall.empty()) return size_at(search);
+    largest = at_least(there.setup, largest.value_or(there.setup));
   }
-  return wider;
+  if (!largest) return size_at(search);
+  WEIR_ASSIGN_OR_RETURN(const bool is_enough,
+                        suits(search, search.samples.given().samples, *largest, search.goals));
+  WEIR_ASSIGN_OR_RETURN(const bool affordable,
+                        is_affordable(search, search.samples.advised().samples, *largest));
+  return is_enough && affordable ? Sizing{.setup = *largest} : size_at(search);
 }
 
 absl::StatusOr<Confidence> check_unseen(const Search& search, const bench::EngineSetup& setup) {
@@ -169,8 +209,8 @@ absl::StatusOr<std::vector<LimitChoice>> weigh_choices(const Search& search,
   Search safer = search;
   if (search.goals.loss) safer.goals = {.loss = search.goals.loss};
   if (search.strategy.spills()) safer.given.max_count = advised.max_count;
-  WEIR_ASSIGN_OR_RETURN(const Fitted fitted, fit(safer, search.samples.cautious()));
-  WEIR_ASSIGN_OR_RETURN(bench::EngineSetup cautious, with_margin(safer, fitted));
+  WEIR_ASSIGN_OR_RETURN(const Sizing safe, over_drain_steps(safer, cautious_at_its_rate));
+  bench::EngineSetup cautious = safe.setup;
   if (search.goals.loss) cautious = at_least(cautious, scaled(advised, search.strategy, kMargin));
   WEIR_ASSIGN_OR_RETURN(choices.emplace_back(), weigh(search, "needed", needed.best.setup));
   WEIR_ASSIGN_OR_RETURN(choices.emplace_back(), weigh(search, "advised", advised));
@@ -209,7 +249,7 @@ absl::StatusOr<std::optional<LossCurve>> trace_curve(const Search& search,
 
 }  // namespace
 
-absl::StatusOr<Sizing> advised_limits(const Search& search) {
+absl::StatusOr<Sizing> advised_at_its_rate(const Search& search) {
   WEIR_ASSIGN_OR_RETURN(const Fitted fitted, fit(search, search.samples.advised()));
   const Attempt& best = fitted.best;
   Sizing sizing{.setup = best.setup, .shortfall = shortfall(best.worst, search.goals)};
@@ -224,6 +264,10 @@ absl::StatusOr<Sizing> advised_limits(const Search& search) {
   }
   if (sizing.shortfall.ends_with(',')) sizing.shortfall.pop_back();
   return sizing;
+}
+
+absl::StatusOr<Sizing> advised_limits(const Search& search) {
+  return over_drain_steps(search, advised_at_its_rate);
 }
 
 absl::StatusOr<Sizing> size_queue(const Search& search) {

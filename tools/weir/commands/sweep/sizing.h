@@ -23,7 +23,9 @@ struct Sizing {
 // At least 19 in 20.
 inline bool holds(std::uint64_t met, std::uint64_t samples) { return met * 20 >= samples * 19; }
 
-// Only the setup and the shortfall.
+// These two give only the setup and the shortfall. The first is quicker, and may rise with the
+// drain rate.
+absl::StatusOr<Sizing> advised_at_its_rate(const Search& search);
 absl::StatusOr<Sizing> advised_limits(const Search& search);
 
 absl::StatusOr<Sizing> size_queue(const Search& search);
