@@ -35,6 +35,15 @@ TEST_F(Answering, ASentenceGivesTheRatioItsIntervalAndTheLosses) {
   EXPECT_THAT(page(), HasSubstr("weir::Queue ran at 1× the speed"));
 }
 
+TEST_F(Answering, FeaturesCountOnlyWhereNothingElseRan) {
+  Times times{{"features/take/queue/limit:64/weir", steady(10)},
+              {"features/take/queue/limit:64/ring", steady(80)}};
+  EXPECT_THAT(answer(times), HasSubstr("weir::Queue ran at 8.00x"));
+  times.merge(two_loads());
+  EXPECT_THAT(answer(times), HasSubstr("weir::Queue ran at 1.00x"));
+  EXPECT_NEAR(*saved()["weir_summary"]["overall"]["ratio"].as_double(), 1, 1e-9);
+}
+
 TEST_F(Answering, LanesAreHeldToEveryPeerAndQueueToThoseInOneOrder) {
   EXPECT_THAT(answer({{"a/weir", steady(10)},
                       {"a/weir-lanes", steady(10)},

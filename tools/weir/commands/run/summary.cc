@@ -95,7 +95,7 @@ io::Json advice_json(const report::Suite& suite) {
 
 io::Json overall_json(const report::Suite& suite, const report::Headline& headline) {
   io::Json overall;
-  if (const auto ratio = report::overall_ratio(report::duels_of(suite, headline))) {
+  if (const auto ratio = report::overall_ratio(report::overall_duels(suite, headline))) {
     add_ratio(overall = io::Json::object(), "ratio", *ratio);
   }
   return overall;

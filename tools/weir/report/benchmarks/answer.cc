@@ -203,6 +203,13 @@ std::vector<Duel> duels_of(const Suite& suite, const Headline& headline) {
   return duels;
 }
 
+std::vector<Duel> overall_duels(const Suite& suite, const Headline& headline) {
+  std::vector<Duel> duels = duels_of(suite, headline);
+  const auto is_feature = [](const Duel& duel) { return is_feature_case(duel.source->name); };
+  if (!std::ranges::all_of(duels, is_feature)) std::erase_if(duels, is_feature);
+  return duels;
+}
+
 std::optional<results::Ratio> overall_ratio(const std::vector<Duel>& duels) {
   std::vector<std::vector<results::Round>> cases;
   cases.reserve(duels.size());
@@ -213,7 +220,7 @@ std::optional<results::Ratio> overall_ratio(const std::vector<Duel>& duels) {
 std::vector<Highlight> overall_findings(const Suite& suite, Notation notation) {
   std::vector<Highlight> findings;
   for (const Headline& headline : headlines_of(suite)) {
-    const std::vector<Duel> duels = duels_of(suite, headline);
+    const std::vector<Duel> duels = overall_duels(suite, headline);
     if (const std::optional<results::Ratio> overall = overall_ratio(duels)) {
       findings.push_back({.topic = headline.only_one_order ? "In one order" : "Overall",
                           .text = sentence_of(headline, duels, *overall, notation)});

@@ -45,6 +45,9 @@ struct Duel {
 
 // One for each case that has both, the worst first.
 std::vector<Duel> duels_of(const Suite& suite, const Headline& headline);
+// Those that sum up the run. The features meet no fast peer and would flatter it, so they count
+// only where nothing else ran.
+std::vector<Duel> overall_duels(const Suite& suite, const Headline& headline);
 // Their geometric mean.
 std::optional<results::Ratio> overall_ratio(const std::vector<Duel>& duels);
 // That in a sentence for each headline, with the losses.

@@ -177,6 +177,8 @@ bool is_curve_case(std::string_view name) {
   return is_among(family_of(name), {"scaling", "paced", "highest-rate", "crowded", "sleep"});
 }
 
+bool is_feature_case(std::string_view name) { return family_of(name) == "features"; }
+
 std::string setting_of_curve(std::string_view name) {
   const std::vector<std::string_view> segments = io::split(name, '/');
   const std::optional<Threads> threads = threads_in(segments);

@@ -22,6 +22,8 @@ std::string kind_of_load(std::string_view name);
 
 // A point of a curve, which curves.h draws.
 bool is_curve_case(std::string_view name);
+// Its only peer is the same feature behind a mutex.
+bool is_feature_case(std::string_view name);
 // What the cases of one curve share: "scaling/drop-oldest/4p1c/8B/overload" gives "in overload".
 std::string setting_of_curve(std::string_view name);
 
