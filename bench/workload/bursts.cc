@@ -91,22 +91,21 @@ absl::StatusOr<Bursts> Bursts::find(const Workload& workload, double drain,
   return all;
 }
 
-absl::StatusOr<std::vector<Bursts>> Bursts::find_from(const Workload& workload, double drain,
-                                                      const std::function<bool()>& keep_going) {
+absl::StatusOr<std::vector<Bursts>> Bursts::find_ladder(const Workload& workload,
+                                                        const std::function<bool()>& keep_going) {
   const double mean = workload.traces.front()->mean_rate();
   std::vector<Bursts> rungs;
-  std::size_t first = 0;
   double rate = 0;
   for (double spare = kLeastSpare; rate < kFastestRung;) {
     rate = mean * (1 + spare);
     spare *= kSpareStep;
     absl::StatusOr<Bursts> rung = find(workload, rate, keep_going);
     if (!rung.ok()) return rung.status();
-    if (rate < drain) first = rungs.size();
+    if (!rungs.empty()) rungs.back().next_drain_ = rate;
     if (rungs.emplace_back(*std::move(rung)).heights_.front() < kLowHeight) break;
   }
   std::vector<Bursts> distinct;
-  for (std::size_t index = rungs.size(); index-- > first;) {
+  for (std::size_t index = rungs.size(); index-- > 0;) {
     if (distinct.empty() || sum_of_highest(rungs[index]) > 1.02 * sum_of_highest(distinct.back())) {
       distinct.push_back(std::move(rungs[index]));
     }

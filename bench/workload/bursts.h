@@ -5,6 +5,7 @@
 // taken from them, while they rise. So all else in it stays as it was recorded.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -22,14 +23,16 @@ class Bursts {
   static absl::StatusOr<Bursts> find(const Workload& workload, double drain,
                                      const std::function<bool()>& keep_going);
 
-  // The same at each rung of a ladder of drain rates, from the last below `drain` upwards.
+  // The same at each rung of a ladder of drain rates, from the slowest.
   //
-  // The rungs depend on the traces alone, so those of a faster consumer are among those of a slower
-  // one. Limits that suit a sample from each therefore never rise with the drain rate.
-  static absl::StatusOr<std::vector<Bursts>> find_from(const Workload& workload, double drain,
-                                                       const std::function<bool()>& keep_going);
+  // The rungs depend on the traces alone. Limits that suit a sample from each, from the last below
+  // a consumer's rate upwards, therefore suit all the samples of a faster one.
+  static absl::StatusOr<std::vector<Bursts>> find_ladder(const Workload& workload,
+                                                         const std::function<bool()>& keep_going);
 
   [[nodiscard]] double drain() const { return drain_; }
+  // That of the rung above, even if it was left out for being so like its neighbour.
+  [[nodiscard]] double next_drain() const { return next_drain_; }
 
   // Of at most the 500 highest in each trace, in messages of the mean size, from the highest down.
   [[nodiscard]] std::span<const double> heights() const { return heights_; }
@@ -56,6 +59,7 @@ class Bursts {
   std::vector<Burst> of_first_trace_;  // The highest first.
   std::vector<double> heights_;
   double drain_ = 0;
+  double next_drain_ = HUGE_VAL;
   bool highest_is_cut_off_ = false;
 };
 

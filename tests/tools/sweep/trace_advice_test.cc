@@ -10,6 +10,8 @@ class TraceAdvice : public Sweeping {
     for (; rows > 0; --rows) text_ += io::cat(time, ',', 100 + sizes_.below(20), '\n');
   }
 
+  void add_row(std::uint64_t bytes) { text_ += io::cat(now_, ',', bytes, '\n'); }
+
   // Of 5 to 15 rows each, about three seconds apart.
   void add_batches(std::uint64_t count, std::uint64_t scale = 1) {
     for (; count > 0; --count) {
@@ -18,9 +20,9 @@ class TraceAdvice : public Sweeping {
     }
   }
 
-  Result swept(std::string_view flags) const {
-    return simulated(io::cat("--strategy reject --max-count 10 ", flags),
-                     {"--trace", scratch_.write("t.csv", text_)});
+  std::string trace() const { return scratch_.write("t.csv", text_); }
+  Result swept(std::string_view flags, std::string_view limit = "--max-count 10") const {
+    return simulated(io::cat("--strategy reject ", limit, ' ', flags), {"--trace", trace()});
   }
 
   Advice advice_at(double drain_rate, int samples = 2) const {
@@ -130,6 +132,35 @@ TEST_F(TraceAdvice, NorIsOneThatSendsBatches) {
     EXPECT_LE(faster.at(2).max_count, slower[2].max_count);
     slower = faster;
   }
+}
+
+TEST_F(TraceAdvice, NorIsOneWithALimitInBytes) {
+  bench::Random random(4, 0);
+  for (int burst = 0; burst < 30; ++burst) {
+    for (std::uint64_t rows = 1 + random.below(30); rows > 0; --rows)
+      add_row(1 + random.below(2000));
+    wait(bench::draw_exponential(random) / 5);
+  }
+  std::optional<std::uint64_t> slower = UINT64_MAX;
+  for (const int drain_rate : {232, 236, 256, 260}) {
+    const auto faster =
+        swept(io::cat("--max-loss 20% --samples 2 --drain-rate ", drain_rate), "--max-bytes 1MB")
+            .advice.at(0)
+            .strategies.at(0)
+            .max_bytes;
+    ASSERT_TRUE(faster);
+    EXPECT_LE(faster, slower) << drain_rate;
+    slower = faster;
+  }
+}
+
+TEST_F(TraceAdvice, SpillIsGivenNoDiskWhereMemoryMeetsTheGoal) {
+  add_batches(10);
+  const Result result =
+      simulated("--strategy spill --max-count 8 --max-loss 50% --samples 2 --drain-rate 20",
+                {"--trace", trace()});
+  EXPECT_GT(result.runs.at(0).peak_disk_bytes, 0U);
+  EXPECT_EQ(result.advice.at(0).strategies.at(0).disk_bytes, 0U);
 }
 
 TEST_F(TraceAdvice, IsUnsureOfOneLargeBurstAndOfOneThatIsCutOff) {

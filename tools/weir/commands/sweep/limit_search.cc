@@ -90,6 +90,12 @@ absl::StatusOr<Attempt> tighten(const Search& search, Limit limit, Attempt roomy
     return run.loss <= loss && (!blocks || fresh_enough(run, goals));
   };
   if (!enough(roomy.worst)) return roomy;
+  if (limit == &bench::EngineSetup::disk_bytes) {
+    bench::EngineSetup without = roomy.setup;
+    without.disk_bytes = 0;
+    WEIR_ASSIGN_OR_RETURN(Attempt tried, attempt(search, without, enough));
+    if (enough(tried.worst)) return tried;
+  }
   return bisect(search, limit, std::move(roomy), 0, enough);
 }
 

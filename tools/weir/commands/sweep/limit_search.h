@@ -20,6 +20,12 @@ std::string shortfall(const Outcome& run, const Goals& goals);
 
 using Limit = std::optional<std::uint64_t> bench::EngineSetup::*;
 
+// The one that a search moves. A byte limit beside a count only guards against larger messages.
+inline Limit main_limit(const bench::EngineSetup& setup, bench::Strategy strategy) {
+  if (strategy.spills()) return &bench::EngineSetup::disk_bytes;
+  return setup.max_count ? &bench::EngineSetup::max_count : &bench::EngineSetup::max_bytes;
+}
+
 struct Attempt {
   bench::EngineSetup setup{};
   Outcome worst{};

@@ -66,7 +66,7 @@ absl::StatusOr<Samples> Samples::create(const Experiment& experiment,
                                         const bench::MessageStream& traffic,
                                         const bench::RunOptions& options) {
   Samples samples(experiment, traffic, options);
-  WEIR_RETURN_IF_ERROR(samples.add_all(/*is_a_step=*/false));
+  WEIR_RETURN_IF_ERROR(samples.add_all());
   return samples;
 }
 
@@ -78,11 +78,12 @@ absl::StatusOr<Samples*> Samples::at_drain_rate(double drain) {
       bench::MessageStream::create(traffic_->workload(), {traffic_->rates().arrival, drain},
                                    options_->keep_going));
   Samples samples(*experiment_, other_traffic_.emplace_back(std::move(traffic)), *options_);
-  WEIR_RETURN_IF_ERROR(samples.add_all(/*is_a_step=*/true));
+  samples.ladder_ = ladder_;
+  WEIR_RETURN_IF_ERROR(samples.add_all());
   return (known = std::make_unique<Samples>(std::move(samples))).get();
 }
 
-absl::Status Samples::add_all(bool is_a_step) {
+absl::Status Samples::add_all() {
   const bench::Workload& workload = traffic_->workload();
   add(workload);
   for (std::size_t index = 1; index < workload.traces.size(); ++index) {
@@ -105,7 +106,7 @@ absl::Status Samples::add_all(bool is_a_step) {
       unseen_.push_back(add(reseeded(count + drawn)));
     return absl::OkStatus();
   }
-  WEIR_RETURN_IF_ERROR(add_resamples(count, is_a_step));
+  WEIR_RETURN_IF_ERROR(add_resamples(count));
   if (is_random || workload.stall || workload.offline) add_seeds(count);
   return absl::OkStatus();
 }
@@ -145,7 +146,7 @@ void Samples::add_seeds(std::size_t count) {
   }
 }
 
-absl::Status Samples::add_resamples(std::size_t count, bool is_a_step) {
+absl::Status Samples::add_resamples(std::size_t count) {
   bench::Workload workload = traffic_->workload();
   workload.replay.ticks = bench::Replay::Ticks::kAtRandom;
   const double drain = bench::sustained_drain_rate(workload, traffic_->rates());
@@ -154,31 +155,34 @@ absl::Status Samples::add_resamples(std::size_t count, bool is_a_step) {
     sample.replay.swells = bursts.swells_to(heights);
     return add(std::move(sample));
   };
-  WEIR_ASSIGN_OR_RETURN(const bench::Bursts own,
-                        bench::Bursts::find(workload, drain, options_->keep_going));
-  bursts_ = own;
-  std::vector<bench::Bursts> rungs{own};
-  if (!is_a_step) {
-    WEIR_ASSIGN_OR_RETURN(rungs, bench::Bursts::find_from(workload, drain, options_->keep_going));
+  if (!ladder_) {
+    WEIR_ASSIGN_OR_RETURN(std::vector<bench::Bursts> rungs,
+                          bench::Bursts::find_ladder(workload, options_->keep_going));
+    ladder_ = std::make_shared<std::vector<Rung>>();
+    for (bench::Bursts& each : rungs) ladder_->push_back({std::move(each)});
   }
-  for (const bench::Bursts& rung : rungs) {
-    const auto heights = bench::Tail(rung.heights(), workload.traces.size())
-                             .quantiles({kSlowerRungShare, kAdvisedShare, kCautiousShare});
+  for (auto& [rung, heights] : *ladder_) {
+    if (rung.next_drain() < drain) continue;
+    if (heights.empty()) {
+      heights = bench::Tail(rung.heights(), workload.traces.size())
+                    .quantiles({kSlowerRungShare, kAdvisedShare, kCautiousShare});
+    }
     // Every rung gives the lesser sample too, so that a faster consumer never gains a sample.
-    if (!is_a_step) advised_.samples.push_back(with_heights(workload, rung, heights[0]));
-    if (rung.drain() < drain && &rung != &rungs.back()) continue;
-    swollen_ = with_heights(workload, rung, heights[1]);
-    advised_.samples.push_back(swollen_);
+    advised_.samples.push_back(with_heights(workload, rung, heights[0]));
+    if (rung.drain() < drain && &rung != &ladder_->back().bursts) continue;
+    advised_.samples.push_back(with_heights(workload, rung, heights[1]));
     cautious_.samples.push_back(with_heights(workload, rung, heights[2]));
   }
-  if (is_a_step) return absl::OkStatus();
 
+  WEIR_ASSIGN_OR_RETURN(const bench::Bursts own,
+                        bench::Bursts::find(workload, drain, options_->keep_going));
   const bench::Tail tail(own.heights(), workload.traces.size());
   for (std::size_t drawn = 0; drawn < count; ++drawn) {
     bench::Workload sample = reseeded(count + drawn);
     bench::Random random(sample.seed, kFirstSampleStream);
     unseen_.push_back(with_heights(std::move(sample), own, tail.draw(random)));
   }
+  bursts_ = own;
   return absl::OkStatus();
 }
 

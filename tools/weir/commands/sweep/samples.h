@@ -59,15 +59,11 @@ class Samples {
   // For checking limits, which no search sees. Empty if the given traffic is all that there is.
   [[nodiscard]] const std::vector<std::size_t>& unseen() const { return unseen_; }
 
-  // The first trace with the bursts that the advised limits allow for. It needs bursts().
-  [[nodiscard]] std::size_t swollen() const { return swollen_; }
-
   [[nodiscard]] const bench::MessageStream& first() const { return *traffic_; }
   // Of the traces, at the traffic's own drain rate.
   [[nodiscard]] const std::optional<bench::Bursts>& bursts() const { return bursts_; }
 
-  // For a step of drain_steps.h: the same traffic before a slower or faster consumer. They have
-  // the bursts of that rate alone, and no unseen samples, and last as long as these do.
+  // The same traffic before a slower or faster consumer. They last as long as these do.
   absl::StatusOr<Samples*> at_drain_rate(double drain);
 
   // Adds the first trace, played in another way, and returns its index.
@@ -89,6 +85,10 @@ class Samples {
     std::optional<bench::MessageStream> traffic{};
     std::optional<Outcome> with_room{};  // Of a plain queue that never filled.
   };
+  struct Rung {
+    bench::Bursts bursts;
+    std::vector<std::vector<double>> heights{};  // By the share of recordings, once it is used.
+  };
   using Bound = std::optional<std::uint64_t>;
 
   Samples(const Experiment& experiment, const bench::MessageStream& traffic,
@@ -97,17 +97,17 @@ class Samples {
 
   std::size_t add(bench::Workload workload);
   [[nodiscard]] bench::Workload reseeded(std::uint64_t number) const;
-  absl::Status add_all(bool is_a_step);
+  absl::Status add_all();
   void add_seeds(std::size_t count);
-  absl::Status add_resamples(std::size_t count, bool is_a_step);
+  absl::Status add_resamples(std::size_t count);
 
   const Experiment* experiment_;
   const bench::MessageStream* traffic_;
   const bench::RunOptions* options_;
   Basis given_, advised_, cautious_;
-  std::size_t swollen_ = 0;
   std::vector<std::size_t> unseen_;
   std::optional<bench::Bursts> bursts_;
+  std::shared_ptr<std::vector<Rung>> ladder_;  // Those at other drain rates share it.
   std::deque<Sample> samples_;
   std::map<std::tuple<std::size_t, std::string, Bound, Bound, Bound>, Outcome> outcomes_;
   std::deque<bench::MessageStream> other_traffic_;

@@ -137,8 +137,7 @@ absl::StatusOr<bool> is_affordable(const Search& search, const std::vector<std::
 absl::StatusOr<bench::EngineSetup> with_margin(const Search& search, const Fitted& fitted) {
   Samples& samples = search.samples;
   const bench::EngineSetup& least = fitted.best.setup;
-  const bool is_exact = samples.unseen().empty() && !samples.bursts();
-  if (is_exact || !search.goals.loss) return least;
+  if (samples.unseen().empty() || !search.goals.loss) return least;
   WEIR_ASSIGN_OR_RETURN(const Fitted base,
                         samples.bursts() ? fit(search, samples.given()) : fitted);
   const bench::EngineSetup wider =
@@ -147,28 +146,30 @@ absl::StatusOr<bench::EngineSetup> with_margin(const Search& search, const Fitte
   return affordable ? wider : least;
 }
 
-absl::StatusOr<Sizing> cautious_at_its_rate(const Search& search) {
-  WEIR_ASSIGN_OR_RETURN(const Fitted fitted, fit(search, search.samples.cautious()));
-  WEIR_ASSIGN_OR_RETURN(const bench::EngineSetup setup, with_margin(search, fitted));
-  return Sizing{.setup = setup};
+using BasisOf = const Basis& (Samples::*)() const;
+
+// The goals may be out of reach, and these are then the limits that come nearest.
+absl::StatusOr<bench::EngineSetup> limits_to_suit(const Search& search, BasisOf basis) {
+  WEIR_ASSIGN_OR_RETURN(const Fitted fitted, fit(search, (search.samples.*basis)()));
+  return with_margin(search, fitted);
 }
 
-// The user's own rate decides if no limits will do at some step, or if those of the steps miss a
-// goal at that rate.
-absl::StatusOr<Sizing> over_drain_steps(const Search& search, const auto& size_at) {
-  WEIR_ASSIGN_OR_RETURN(const std::vector<Search> steps, drain_steps(search));
+// In place of `own`, which are those of the user's own rate, unless these miss a goal at that rate.
+absl::StatusOr<bench::EngineSetup> largest_over_steps(const Search& search, BasisOf basis,
+                                                      const bench::EngineSetup& own) {
+  const auto advised = [](const Search& step) { return limits_to_suit(step, &Samples::advised); };
+  WEIR_ASSIGN_OR_RETURN(const std::vector<Search> steps, drain_steps(search, advised));
   std::optional<bench::EngineSetup> largest;
   for (const Search& step : steps) {
-    WEIR_ASSIGN_OR_RETURN(const Sizing there, size_at(step));
-    if (!there.shortfall.empty()) return size_at(search);
-    largest = at_least(there.setup, largest.value_or(there.setup));
+    WEIR_ASSIGN_OR_RETURN(const bench::EngineSetup there, limits_to_suit(step, basis));
+    largest = at_least(there, largest.value_or(there));
   }
-  if (!largest) return size_at(search);
+  if (!largest) return own;
   WEIR_ASSIGN_OR_RETURN(const bool is_enough,
                         suits(search, search.samples.given().samples, *largest, search.goals));
   WEIR_ASSIGN_OR_RETURN(const bool affordable,
                         is_affordable(search, search.samples.advised().samples, *largest));
-  return is_enough && affordable ? Sizing{.setup = *largest} : size_at(search);
+  return is_enough && affordable ? *largest : own;
 }
 
 absl::StatusOr<Confidence> check_unseen(const Search& search, const bench::EngineSetup& setup) {
@@ -209,8 +210,8 @@ absl::StatusOr<std::vector<LimitChoice>> weigh_choices(const Search& search,
   Search safer = search;
   if (search.goals.loss) safer.goals = {.loss = search.goals.loss};
   if (search.strategy.spills()) safer.given.max_count = advised.max_count;
-  WEIR_ASSIGN_OR_RETURN(const Sizing safe, over_drain_steps(safer, cautious_at_its_rate));
-  bench::EngineSetup cautious = safe.setup;
+  WEIR_ASSIGN_OR_RETURN(bench::EngineSetup cautious, limits_to_suit(safer, &Samples::cautious));
+  WEIR_ASSIGN_OR_RETURN(cautious, largest_over_steps(safer, &Samples::cautious, cautious));
   if (search.goals.loss) cautious = at_least(cautious, scaled(advised, search.strategy, kMargin));
   WEIR_ASSIGN_OR_RETURN(choices.emplace_back(), weigh(search, "needed", needed.best.setup));
   WEIR_ASSIGN_OR_RETURN(choices.emplace_back(), weigh(search, "advised", advised));
@@ -221,9 +222,7 @@ absl::StatusOr<std::vector<LimitChoice>> weigh_choices(const Search& search,
 absl::StatusOr<std::optional<LossCurve>> trace_curve(const Search& search,
                                                      const bench::EngineSetup& advised) {
   const Overflow overflow = search.strategy.overflow;
-  const Limit limit = search.strategy.spills() ? &bench::EngineSetup::disk_bytes
-                      : advised.max_count      ? &bench::EngineSetup::max_count
-                                               : &bench::EngineSetup::max_bytes;
+  const Limit limit = main_limit(advised, search.strategy);
   const bool loses = overflow != Overflow::kBlock && overflow != Overflow::kGrow;
   if (!loses || (advised.*limit).value_or(0) == 0) return std::optional<LossCurve>();
   LossCurve curve{.limit = search.strategy.spills() ? "disk_bytes"
@@ -267,7 +266,10 @@ absl::StatusOr<Sizing> advised_at_its_rate(const Search& search) {
 }
 
 absl::StatusOr<Sizing> advised_limits(const Search& search) {
-  return over_drain_steps(search, advised_at_its_rate);
+  WEIR_ASSIGN_OR_RETURN(Sizing sizing, advised_at_its_rate(search));
+  if (!sizing.shortfall.empty()) return sizing;
+  WEIR_ASSIGN_OR_RETURN(sizing.setup, largest_over_steps(search, &Samples::advised, sizing.setup));
+  return sizing;
 }
 
 absl::StatusOr<Sizing> size_queue(const Search& search) {
