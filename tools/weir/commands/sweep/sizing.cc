@@ -225,9 +225,9 @@ absl::StatusOr<std::optional<LossCurve>> trace_curve(const Search& search,
   const Limit limit = main_limit(advised, search.strategy);
   const bool loses = overflow != Overflow::kBlock && overflow != Overflow::kGrow;
   if (!loses || (advised.*limit).value_or(0) == 0) return std::optional<LossCurve>();
-  LossCurve curve{.limit = search.strategy.spills() ? "disk_bytes"
-                           : advised.max_count      ? "max_count"
-                                                    : "max_bytes"};
+  LossCurve curve{.limit = limit == &bench::EngineSetup::disk_bytes  ? "disk_bytes"
+                           : limit == &bench::EngineSetup::max_count ? "max_count"
+                                                                     : "max_bytes"};
   Samples& samples = search.samples;
   const std::vector<std::size_t>& played =
       samples.unseen().empty() ? samples.given().samples : samples.unseen();
